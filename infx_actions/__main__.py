@@ -1,0 +1,3 @@
+from infx_actions.cli import main
+
+main()

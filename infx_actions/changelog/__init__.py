@@ -1,0 +1,1 @@
+"""Checking, extending, repairing and merging the changelog."""

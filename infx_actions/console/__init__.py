@@ -1,0 +1,1 @@
+"""What every command shares: options, rendering, and the one place errors are caught."""

@@ -1,0 +1,93 @@
+"""Printing: data to stdout, diagnostics to stderr, and untrusted text inert in both."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from infx_actions.core.findings import LEVELS, Finding, errors, in_reading_order
+from infx_actions.core.text import markdown_code, markdown_message, markdown_table, plural
+from infx_actions.github.runner import Runner, inert
+
+_ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
+
+
+def say(text: str) -> None:
+    """A diagnostic."""
+    print(inert(text), file=sys.stderr)
+
+
+def print_text(text: str) -> None:
+    print(inert(text))
+
+
+def print_json(value: Any) -> None:
+    # The runner obeys `##[` in mid-line. It can only stand in a string, where this is equal.
+    print(json.dumps(value, allow_nan=False).replace("##[", "#\\u0023["))
+
+
+def emit(output_format: str, data: Any, readable: Callable[[], str]) -> None:
+    """Print a command's result in the chosen format."""
+    if output_format == "json":
+        print_json(data)
+    else:
+        print_text(readable())
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Columns for a terminal."""
+    from tabulate import tabulate
+
+    return tabulate(list(rows), headers, disable_numparse=True)
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    counts = Counter(finding.level for finding in findings)
+    return ", ".join(plural(counts[level], level) for level in LEVELS if counts[level])
+
+
+def findings_markdown(title: str, findings: Sequence[Finding]) -> str:
+    heading = f"### {title}: {tally(findings) or 'no findings'}"
+    rows = [
+        (
+            _ICONS[finding.level],
+            markdown_code(finding.rule),
+            markdown_code(f"{finding.file}:{finding.line}" if finding.file else ""),
+            markdown_message(finding.message),
+        )
+        for finding in findings
+    ]
+    return heading + (f"\n\n{markdown_table(['', 'Rule', 'Where', 'What'], rows)}" if rows else "")
+
+
+def publish_findings(title: str, findings: Sequence[Finding]) -> None:
+    """Annotations and a step summary, when run in Actions."""
+    runner = Runner.from_environment()
+    runner.annotate(findings)
+    if runner.summary_file:
+        runner.add_summary(findings_markdown(title, findings))
+
+
+def warn(title: str, findings: Iterable[Finding]) -> None:
+    """Findings that accompany a command's data: to stderr, and to Actions."""
+    if ordered := in_reading_order(findings):
+        say("\n".join(map(str, ordered)))
+        publish_findings(title, ordered)
+
+
+def report(
+    title: str,
+    findings: Iterable[Finding],
+    output_format: str,
+    extra: Mapping[str, Any] | None = None,
+) -> int:
+    """The findings that are a checking command's result. Returns its exit code."""
+    ordered = in_reading_order(findings)
+    emit(
+        output_format,
+        {"findings": [finding.to_json() for finding in ordered], **(extra or {})},
+        lambda: "\n".join([*map(str, ordered), f"{title}: {tally(ordered) or 'no findings'}."]),
+    )
+    publish_findings(title, ordered)
+    return 1 if errors(ordered) else 0

@@ -1,0 +1,1 @@
+"""What every capability shares: files, YAML, schemas, findings, settings and revisions."""

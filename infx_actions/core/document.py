@@ -1,0 +1,60 @@
+"""Parsed YAML that remembers where each value stood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from infx_actions.core.findings import Finding, Level
+
+KeyPath = tuple[str | int, ...]
+
+
+class Duplicate(NamedTuple):
+    path: KeyPath
+    first_line: int
+    line: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Document:
+    """`data` holds JSON types only, and must not be changed: revisions share parts of it."""
+
+    file: str
+    text: str
+    data: Any
+    # For each mapping or list, by its id, the line of each key or item.
+    lines: dict[int, Any]
+    duplicates: tuple[Duplicate, ...] = ()
+    has_anchors: bool = False
+    # How far each top-level item stands from where `lines` saw it (see reparse.py).
+    shifts: dict[str | int, int] = field(default_factory=dict)
+
+    def line(self, path: Sequence[str | int] = ()) -> int:
+        """The line of the value at `path`, or of its nearest ancestor that exists."""
+        value, line = self.data, 1
+        for depth, step in enumerate(path):
+            try:
+                line = self.lines[id(value)][step] + (self.shifts.get(path[0], 0) if depth else 0)
+                value = value[step]
+            except (LookupError, TypeError):
+                break
+        return line
+
+    def finding(
+        self, rule: str, path: Sequence[str | int], message: str, level: Level = "error"
+    ) -> Finding:
+        return Finding(rule, level, self.file, self.line(path), message)
+
+    def duplicate_findings(self, under: KeyPath = ()) -> list[Finding]:
+        return [
+            Finding(
+                "duplicate-key",
+                "error",
+                self.file,
+                line,
+                f"`{path[-1]}` stands on line {first_line} and again on line {line}, so one is "
+                "lost. Remove or rename one; if a new list item starts here, give it its `- `.",
+            )
+            for path, first_line, line in self.duplicates
+            if path[: len(under)] == under
+        ]

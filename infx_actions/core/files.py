@@ -1,0 +1,86 @@
+"""Reading files within limits, and writing them whole or not at all."""
+
+import codecs
+import json
+import os
+import stat
+from pathlib import Path
+from typing import Any
+
+from infx_actions.core import limits
+from infx_actions.core.errors import InputError, OutsideError
+
+
+def too_large(name: str, most: int = limits.FILE_BYTES) -> InputError:
+    message = f"The file is larger than the limit of {most // 2**20} MiB. Split or shorten it."
+    return InputError.at("limit", name, 1, message)
+
+
+def read_bytes(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> bytes:
+    """The file's bytes. `name` is how messages call it."""
+    name = name or str(path)
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # Pipes and devices report no size; read one byte past the limit to learn it.
+            data = b"" if size > most else file.read(size + 1 if size else most + 1)
+    except OSError as error:
+        message = f"The file cannot be read: {error.strerror}. Check its path and permissions."
+        raise InputError.at("unreadable", name, 1, message) from None
+    if max(size, len(data)) > most:
+        raise too_large(name, most)
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text with LF line ends, from UTF-8 or from UTF-16 with a byte order mark."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        message = f"Byte 0x{data[error.start]:02X} is not UTF-8. Save the file as UTF-8."
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError.at("encoding", name, line, message) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def parse_json(data: bytes, name: str) -> Any:
+    """Any JSON value. NaN and Infinity are read as floats, for the caller to judge."""
+    text = decode(data, name)
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line, cause = error.lineno, error.msg
+    except (RecursionError, ValueError):
+        line, cause = 1, "it nests too deeply or holds a number too long to read"
+    message = f"The file is not valid JSON: {cause}. Produce it again; it may be cut short."
+    raise InputError.at("json-syntax", name, line, message)
+
+
+def read_json(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> Any:
+    return parse_json(read_bytes(path, name, most), name or str(path))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Replace the file in one step, keeping its mode and any link that leads to it."""
+    target = path.resolve()
+    draft = target.with_name(f".infx-{os.urandom(8).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        message = f"Cannot write {path}: {error.strerror}. Check the folder and its free space."
+        raise OutsideError(message) from None
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_bytes(path, (json.dumps(value, indent=2, allow_nan=False) + "\n").encode())

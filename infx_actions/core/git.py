@@ -1,0 +1,112 @@
+"""Running git so that the user's settings cannot change what we read."""
+
+import os
+import subprocess
+import weakref
+from functools import cached_property
+from pathlib import Path
+
+from infx_actions.core import limits
+from infx_actions.core.errors import OutsideError
+from infx_actions.core.files import too_large
+
+_GIT = ("git", "--no-pager", "--literal-pathspecs", "-c", "color.ui=false")
+_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
+
+class Git:
+    """The repository whose working tree is `root`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                [*_GIT, *arguments], cwd=self.root, input=stdin, capture_output=True, check=False
+            )
+        except FileNotFoundError:
+            raise OutsideError("git is not installed. Install it and try again.") from None
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        done = self.attempt(*arguments, stdin=stdin)
+        if done.returncode:
+            detail = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise OutsideError(f"git {arguments[0]} failed in {self.root}: {detail}")
+        return done.stdout
+
+    def text(self, *arguments: str) -> str:
+        return os.fsdecode(self.run(*arguments)).strip()
+
+    def paths(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
+
+    def find_commit(self, ref: str) -> str | None:
+        done = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        if done.returncode == 0:
+            return done.stdout.decode().strip()
+        # Status 128 also stands for "no repository here", which must not read as "no such ref".
+        self.run("rev-parse", "--git-dir")
+        return None
+
+    def commit(self, ref: str) -> str:
+        if found := self.find_commit(ref):
+            return found
+        name = ref.removeprefix("origin/")
+        fetch = f"git fetch origin {name}" + (f":refs/remotes/{ref}" if name != ref else "")
+        if self.is_shallow():
+            fetch = "git fetch --unshallow origin" + ("" if "~" in ref else f" && {fetch}")
+        raise OutsideError(f"`{ref}` is no commit of this clone. Check it, or run `{fetch}`.")
+
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def find_merge_base(self, first: str, second: str) -> str | None:
+        return self.attempt("merge-base", first, second).stdout.decode().strip() or None
+
+    def merge_base(self, first: str, second: str) -> str:
+        """The commit at which two refs parted."""
+        if found := self.find_merge_base(self.commit(first), self.commit(second)):
+            return found
+        remedy = (
+            "This clone is shallow: run `git fetch --unshallow origin`, or check out with "
+            "`fetch-depth: 0`."
+            if self.is_shallow()
+            else "Give --base-ref the branch that this change will be merged into."
+        )
+        raise OutsideError(f"`{first}` and `{second}` share no history here. {remedy}")
+
+    def main_branch(self, configured: str = "") -> str | None:
+        """The ref that changes are merged into, as far as this clone knows it."""
+        names = (f"origin/{configured}", configured) if configured else _MAIN_BRANCHES
+        return next((name for name in names if self.find_commit(name)), None)
+
+    def read_file(self, commit: str, path: str) -> bytes | None:
+        """A file of a commit, through links that stay in the repository."""
+        if any(mark in path for mark in "\n\r\0") or {"", ".", ".."} & set(path.split("/")):
+            return None
+        reader = self._reader
+        assert reader.stdin and reader.stdout
+        reader.stdin.write(os.fsencode(f"{commit}:{path}\n"))
+        reader.stdin.flush()
+        header = reader.stdout.readline().split()
+        if not header:
+            raise OutsideError(f"git could not read {path} at {commit}. Run `git fsck`.")
+        if not header[-1].isdigit():
+            return None
+        if int(header[-1]) > limits.FILE_BYTES:
+            reader.kill()
+            del self._reader
+            raise too_large(path)
+        content = reader.stdout.read(int(header[-1]) + 1)[:-1]
+        return content if header[-2] == b"blob" else None
+
+    @cached_property
+    def _reader(self) -> "subprocess.Popen[bytes]":
+        command = [*_GIT, "cat-file", "--batch", "--follow-symlinks"]
+        reader = subprocess.Popen(
+            command, cwd=self.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        weakref.finalize(self, reader.communicate)
+        return reader

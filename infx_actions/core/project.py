@@ -1,0 +1,79 @@
+"""Where a benchmark project stands in a repository, at one revision."""
+
+import os
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+
+from infx_actions.core.document import Document
+from infx_actions.core.errors import InputError
+from infx_actions.core.revisions import Revision, WorkingTree
+from infx_actions.core.settings import SETTINGS_FILE, Settings, read_settings
+from infx_actions.core.yaml_loader import load_yaml
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The `project` section of the settings."""
+
+    folders: list[str]
+    configs: list[str]
+    runners: str
+    changelog: str
+    single_node_recipes: str
+    multi_node_recipes: str
+    shared_recipe_blocks: str
+    main_branch: str
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    revision: Revision
+    settings: Settings
+    layout: Layout
+    # Relative to the repository's root; empty when the project is the whole repository.
+    folder: str
+
+    def path(self, relative: str) -> str:
+        """A path of the project as a path of the repository."""
+        return posixpath.normpath(posixpath.join(self.folder, relative))
+
+    def read(self, relative: str) -> bytes | None:
+        return self.revision.read(self.path(relative))
+
+    def load(self, relative: str) -> Document:
+        data = self.read(relative)
+        if data is None:
+            raise self.missing(self.path(relative))
+        return load_yaml(data, self.path(relative))
+
+    def missing(self, path: str) -> InputError:
+        message = (
+            f"There is no such file in {self.revision.name}. Add it (`infx init` writes an "
+            f"example), or give its real path in {SETTINGS_FILE}."
+        )
+        return InputError.at("missing-file", path, 1, message)
+
+
+def open_project(revision: Revision, settings: Settings | None = None) -> Project:
+    """The project at a revision, by its own settings unless others are given."""
+    settings = settings or read_settings(revision)
+    layout = settings.section("project", Layout)
+    holding = (f for f in layout.folders if revision.exists(posixpath.join(f, layout.runners)))
+    return Project(revision, settings, layout, next(holding, "").rstrip("/"))
+
+
+def find_root(start: Path | None = None) -> Path:
+    """The repository around `start`; outside git, the nearest folder that looks like a project."""
+    start = (start or Path.cwd()).resolve()
+    around = [start, *start.parents]
+    top = next((folder for folder in around if os.path.exists(folder / ".git")), None)
+    if top:
+        return top
+    marks = (SETTINGS_FILE, "configs/runners.yaml")
+    return next((f for mark in marks for f in around if os.path.exists(f / mark)), start)
+
+
+def local_project(start: Path | None = None) -> Project:
+    """The project in the working tree around `start`."""
+    return open_project(WorkingTree(find_root(start)))

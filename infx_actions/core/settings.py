@@ -1,0 +1,80 @@
+"""The optional settings file. Each section's schema holds its defaults."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from infx_actions.core.document import Document
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Level
+from infx_actions.core.revisions import Revision
+from infx_actions.core.schemas import schema, schema_findings
+from infx_actions.core.text import did_you_mean, listing
+from infx_actions.core.yaml_loader import load_yaml
+
+SETTINGS_FILE = "infx.yaml"
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What a repository wrote in its settings file. `Settings()` is all defaults."""
+
+    written: Mapping[str, Any] = field(default_factory=dict)
+    document: Document | None = None
+
+    def section(self, name: str, build: Callable[..., T]) -> T:
+        """Call `build` with each key of a section as a keyword, `a-b` becoming `a_b`.
+
+        A written key replaces its default; only a mapping with fixed keys is merged into it.
+        """
+        values = _with_defaults(schema(f"settings/{name}"), self.written.get(name) or {})
+        return build(**{key.replace("-", "_"): value for key, value in values.items()})
+
+    @property
+    def rule_levels(self) -> Mapping[str, Level]:
+        """The rules whose level the repository chose."""
+        return self.written.get("rules") or {}
+
+    def fault(self, path: tuple[str | int, ...], message: str) -> InputError:
+        """An error at a setting that fits its schema and still cannot be used."""
+        line = self.document.line(path) if self.document else 1
+        return InputError.at("schema", SETTINGS_FILE, line, message)
+
+
+def read_settings(revision: Revision) -> Settings:
+    data = revision.read(SETTINGS_FILE)
+    if data is not None:
+        return parse_settings(data)
+    if revision.exists("infx.yml"):
+        raise InputError.at("schema", "infx.yml", 1, f"Rename this file to `{SETTINGS_FILE}`.")
+    return Settings()
+
+
+def parse_settings(data: bytes) -> Settings:
+    document = load_yaml(data, SETTINGS_FILE)
+    written = {} if document.data is None else document.data
+    if not isinstance(written, dict):
+        raise InputError.at("schema", SETTINGS_FILE, 1, "Write the settings as `section: ...`.")
+    sections = schema("settings")["properties"]
+    findings = document.duplicate_findings()
+    for name, value in written.items():
+        if name not in sections:
+            remedy = did_you_mean(name, sections) or f"The sections are {listing(sections, 30)}."
+            findings.append(document.finding("schema", [name], f"`{name}` is no section. {remedy}"))
+        elif value is not None:
+            findings += schema_findings(f"settings/{name}", document, (name,))
+    if findings:
+        raise InputError(dict.fromkeys(findings))
+    return Settings(written, document)
+
+
+def _with_defaults(part: Mapping[str, Any], written: Mapping[str, Any]) -> dict[str, Any]:
+    values = {}
+    for key, rule in part["properties"].items():
+        if "properties" in rule and "default" not in rule:
+            values[key] = _with_defaults(rule, written.get(key, {}))
+        else:
+            values[key] = written.get(key, rule.get("default"))
+    return values

@@ -1,0 +1,71 @@
+"""Small helpers for messages, and for keeping untrusted text inert in Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def plural(count: int, noun: str, many: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """`a, b and c`, cut after `most` items with a count of the rest."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def shorten(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence naming the nearest choice, or nothing."""
+    import difflib
+
+    spelled = shorten(word, 200).strip().lower().replace("_", "-")
+    by_spelling = {choice.lower().replace("_", "-"): choice for choice in choices}
+    nearest = difflib.get_close_matches(spelled, by_spelling, n=1, cutoff=0.7)
+    return f"Did you mean `{by_spelling[nearest[0]]}`?" if nearest else ""
+
+
+def markdown_text(text: object) -> str:
+    """One line that renders as written: no markup, HTML, link, mention or table break."""
+    line = " ".join(str(text).split())
+    line = re.sub(r"[\\`*_\[\]|~#!$]", r"\\\g<0>", line.replace("&", "&amp;"))
+    line = line.replace("<", "&lt;").replace(">", "&gt;")
+    return line.replace("@", "@&#8203;").replace("://", ":&#8203;//")
+
+
+def markdown_code(text: object) -> str:
+    """One code span that its content cannot close."""
+    line = " ".join(str(text).split()).replace("`", "'").replace("|", "¦")
+    # A comment's markers are searched for in its source, where a code span hides nothing.
+    return f"`{line.replace('<!--', '<! --')}`" if line else ""
+
+
+def markdown_message(message: str) -> str:
+    """A finding's message with its `code spans` kept and all else inert."""
+    parts = re.split(r"(?<!`)`([^`\n]*[^`\s][^`\n]*)`(?!`)", shorten(message, 4000))
+    # The bars keep each part's outer spaces through markdown_text.
+    return "".join(
+        markdown_code(part) if index % 2 else markdown_text(f"|{part}|")[2:-2]
+        for index, part in enumerate(parts)
+    )
+
+
+def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A table of cells that are already safe Markdown."""
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def fit_markdown(text: str, most_bytes: int) -> str:
+    """Cut at a line so that the text fits, and say how much was left out."""
+    data = text.encode(errors="replace")
+    if len(data) <= most_bytes:
+        return text
+    kept = data[: max(most_bytes - 200, 0)].rpartition(b"\n")[0]
+    left_out = plural(data[len(kept) :].strip(b"\n").count(b"\n") + 1, "more line")
+    return f"{kept.decode()}\n\n_Left out to fit GitHub's size limit: {left_out}._\n"

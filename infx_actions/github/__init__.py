@@ -1,0 +1,1 @@
+"""Everything that speaks to GitHub: its API, its events and its runner."""

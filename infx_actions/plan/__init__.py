@@ -1,0 +1,1 @@
+"""A changelog change to the jobs that it asks for."""

@@ -1,0 +1,59 @@
+"""The plan as a file: what `plan` writes and every later stage reads."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import parse_json, read_bytes
+from infx_actions.core.findings import Finding
+from infx_actions.core.schemas import schema_faults
+from infx_actions.matrix.rows import FIXED, Row, is_multinode, scenario, workload
+
+PlanJson = dict[str, Any]
+
+# A plan of the most rows that we allow.
+PLAN_BYTES = 128 * 1024 * 1024
+THROUGHPUT_GROUPS = ("single_node", "multi_node")
+EVAL_GROUPS = ("evals", "agentic_evals", "multinode_evals", "multinode_agentic_evals")
+
+
+def eval_group(row: Row) -> str:
+    return EVAL_GROUPS[2 * is_multinode(row) + (scenario(row) != FIXED)]
+
+
+def assemble(throughput: list[Row], evals: list[Row], metadata: dict[str, Any]) -> PlanJson:
+    """Route each row to the one list that it belongs in."""
+    plan: PlanJson = {group: {} for group in THROUGHPUT_GROUPS}
+    plan |= {group: [] for group in EVAL_GROUPS} | {"changelog_metadata": metadata}
+    for row in throughput:
+        plan[THROUGHPUT_GROUPS[is_multinode(row)]].setdefault(workload(row), []).append(row)
+    for row in evals:
+        plan[eval_group(row)].append(row)
+    return plan
+
+
+def throughput_rows(plan: PlanJson) -> Iterator[Row]:
+    for group in THROUGHPUT_GROUPS:
+        for rows in plan[group].values():
+            yield from rows
+
+
+def eval_rows(plan: PlanJson) -> Iterator[Row]:
+    for group in EVAL_GROUPS:
+        yield from plan[group]
+
+
+def parse_plan(data: bytes, name: str) -> PlanJson:
+    plan: PlanJson = parse_json(data, name)
+    remedy = "A plan is the output of `infx plan`."
+    if faults := schema_faults("plan", plan):
+        raise InputError(
+            Finding("schema", "error", name, 1, f"At /{'/'.join(map(str, path))}: {fault} {remedy}")
+            for path, fault in faults[:10]
+        )
+    return plan
+
+
+def read_plan(path: Path) -> PlanJson:
+    return parse_plan(read_bytes(path, most=PLAN_BYTES), str(path))
