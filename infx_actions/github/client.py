@@ -1,0 +1,165 @@
+"""The one GitHub client: plain JSON over ghapi, with paging, timeouts and careful retries."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, urlsplit
+
+from infx_actions.core.errors import InfxError, UsageError
+from infx_actions.github.failures import GitHubError, NotFound, failure_of
+
+T = TypeVar("T")
+
+DEFAULT_API_URL = "https://api.github.com"
+TIMEOUT_SECONDS = 30.0
+ATTEMPTS = 4
+# A rate limit that lasts longer is reported, not waited for.
+LONGEST_WAIT_SECONDS = 300.0
+MOST_PAGES = 300
+DOWNLOAD_BYTES = 64 * 1024 * 1024
+
+
+class GitHub:
+    """A path such as `pulls/7` is below the repository; one such as `/user` is below the API."""
+
+    def __init__(
+        self,
+        repository: str,
+        token: str = "",
+        api_url: str = DEFAULT_API_URL,
+        *,
+        timeout: float = TIMEOUT_SECONDS,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self.repository = repository
+        self.sleep = sleep
+        self._token = token
+        self._api_url = api_url.rstrip("/")
+        self._timeout = timeout
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str]) -> "GitHub":
+        repository = environ.get("GITHUB_REPOSITORY", "")
+        token = environ.get("GITHUB_TOKEN", "").strip()
+        api_url = environ.get("GITHUB_API_URL") or DEFAULT_API_URL
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository, re.ASCII):
+            raise UsageError("Set GITHUB_REPOSITORY to the repository, as `owner/name`.")
+        if not re.fullmatch(r"[!-~]+", token):
+            raise UsageError("Set GITHUB_TOKEN to a token for the repository.")
+        if not re.fullmatch(r"https?://[\w.\[\]:-]+(/[!-~]*)?", api_url, re.ASCII):
+            raise UsageError(f"Set GITHUB_API_URL to an address such as {DEFAULT_API_URL}.")
+        return cls(repository, token, api_url)
+
+    def get(self, path: str, **query: object) -> Any:
+        return self._exchange("GET", path, query)[0]
+
+    def find(self, path: str, **query: object) -> Any:
+        """Like `get`, but None if there is no such thing."""
+        try:
+            return self.get(path, **query)
+        except NotFound:
+            return None
+
+    def pages(self, path: str, key: str | None = None, **query: object) -> Iterator[Any]:
+        """Every item of a listing. `key` names the list in a reply such as `{"jobs": [...]}`."""
+        query = {"per_page": 100, **query}
+        for _ in range(MOST_PAGES):
+            data, following = self._exchange("GET", path, query)
+            items = data.get(key) if key and isinstance(data, dict) else data
+            if not isinstance(items, list):
+                raise GitHubError(f"GET {path} gave no list. Check GITHUB_API_URL.")
+            yield from items
+            if not (items and following):
+                return
+            # Only the link's query is used, so that no reply can send the token elsewhere.
+            query |= parse_qsl(urlsplit(following).query)
+        raise GitHubError(f"GET {path} has more than {MOST_PAGES} pages, which is the limit.")
+
+    def post(self, path: str, body: Mapping[str, Any] | None = None, **fields: Any) -> Any:
+        """Sent again only when it is certain that GitHub did nothing."""
+        return self._exchange("POST", path, {}, {**(body or {}), **fields})[0]
+
+    def patch(self, path: str, body: Mapping[str, Any] | None = None, **fields: Any) -> Any:
+        return self._exchange("PATCH", path, {}, {**(body or {}), **fields})[0]
+
+    def delete(self, path: str) -> None:
+        """What is already gone counts as deleted."""
+        try:
+            self._exchange("DELETE", path, {})
+        except NotFound:
+            return
+
+    def download(self, path: str, most: int = DOWNLOAD_BYTES) -> bytes:
+        """A file such as `actions/artifacts/1/zip`. The host it redirects to gets no token."""
+
+        def fetch() -> bytes:
+            client, data = self._api.transport.client, bytearray()
+            with client.stream("GET", self._url(path), headers=self._api.headers) as reply:
+                if not reply.is_success:
+                    reply.read()
+                    reply.raise_for_status()
+                for chunk in reply.iter_bytes():
+                    data += chunk
+                    if len(data) > most:
+                        raise InfxError(f"{path} is larger than the limit of {most:,} bytes.")
+            return bytes(data)
+
+        return self._with_retries("GET", path, fetch)
+
+    @cached_property
+    def _api(self) -> Any:
+        import httpx2
+        from ghapi.core import GhApi
+
+        # Left to authenticate, ghapi would prefer other tokens that it finds in the environment.
+        connect: Any = GhApi
+        api = connect(gh_host=self._api_url, sync=True, authenticate=False)
+        api.headers["X-GitHub-Api-Version"] = "2022-11-28"
+        if self._token:
+            api.headers["Authorization"] = f"token {self._token}"
+        api.transport.retries = 0
+        api.transport.client = httpx2.Client(timeout=self._timeout, follow_redirects=True)
+        return api
+
+    def _url(self, path: str) -> str:
+        if {".", ".."} & set(path.split("/")) or re.search(r"[?#\s\x00-\x1f]", path):
+            raise InfxError(f"`{path}` cannot be part of a GitHub address. Check the name in it.")
+        below = path if path.startswith("/") else f"/repos/{self.repository}/{path}"
+        return self._api_url + below.rstrip("/")
+
+    def _exchange(
+        self, method: str, path: str, query: Mapping[str, object], body: object = None
+    ) -> tuple[Any, str]:
+        """The reply's JSON, and the address of its next page."""
+        url = self._url(path)
+        params = {name: value for name, value in query.items() if value is not None}
+        reply = self._with_retries(
+            method,
+            path,
+            lambda: self._api.transport.request(method, url, params=params, json=body, raw=True),
+        )
+        if reply.request.method != method:
+            raise GitHubError(f"{method} {path} was redirected and lost. Check GITHUB_REPOSITORY.")
+        try:
+            data = reply.json() if reply.content else None
+        except ValueError:
+            raise GitHubError(f"{method} {path} gave no JSON. Check GITHUB_API_URL.") from None
+        return data, reply.links.get("next", {}).get("url", "")
+
+    def _with_retries(self, method: str, path: str, send: Callable[[], T]) -> T:
+        import httpx2
+
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                return send()
+            except (httpx2.HTTPError, httpx2.InvalidURL) as cause:
+                error = failure_of(f"{method} {path}", cause, attempt)
+            unsafe = method == "POST" and error.uncertain
+            wait = error.retry_after
+            if unsafe or wait is None or wait > LONGEST_WAIT_SECONDS or attempt == ATTEMPTS:
+                raise error
+            self.sleep(wait)

@@ -1,0 +1,31 @@
+"""What a user may do in the repository, by the collaborator-permission API."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from infx_actions.github.client import GitHub
+
+WRITERS = frozenset({"admin", "maintain", "write"})
+
+
+@dataclass(frozen=True, slots=True)
+class Permission:
+    """Both fields must agree: a custom role reports its base role in `permission` alone."""
+
+    permission: str
+    role_name: str
+
+    @property
+    def can_write(self) -> bool:
+        return self.permission in WRITERS and self.role_name in WRITERS
+
+    @property
+    def is_admin(self) -> bool:
+        return self.permission == self.role_name == "admin"
+
+
+def permission_of(github: GitHub, login: str) -> Permission:
+    """An unknown user has none. Any other failure is raised, never taken for a refusal."""
+    data = github.find(f"collaborators/{quote(login, safe='')}/permission") if login else None
+    data = data or {}
+    return Permission(data.get("permission") or "none", data.get("role_name") or "none")
