@@ -1,0 +1,60 @@
+name: Ingest
+description: >-
+  Tells the dashboard's repository to ingest a run's results. It fails, and sends nothing, if that
+  run's aggregates hold no usable row; with no repository configured it does nothing. Run it on the
+  main branch, after the collectors. It needs `actions: read` for the run's artifacts, and
+  `contents: read` and a checkout for the settings.
+
+inputs:
+  token:
+    description: A token that may write the contents of the repository that ingests.
+    required: true
+  repository:
+    description: The `owner/name` that ingests. By default it comes from the settings.
+  source-run-id:
+    description: The run that holds the results, when a sweep is reused. By default, this run.
+  plan-artifact:
+    description: The artifact that holds `plan.json`. Set it to empty text to work without a plan.
+    default: sweep-plan
+  dry-run:
+    description: Set to `true` to print the events and send nothing.
+    default: "false"
+
+outputs:
+  sent:
+    description: Whether an event was sent, `true` or `false`.
+    value: ${{ steps.ingest.outputs.sent }}
+
+runs:
+  using: composite
+  steps:
+    - if: inputs.plan-artifact != ''
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ inputs.plan-artifact }}
+        path: ${{ runner.temp }}/infx-plan
+    # A pattern, unlike a name, may match nothing: a sweep can lack either aggregate.
+    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: results_bmk
+        path: ${{ runner.temp }}/infx-ingest
+        run-id: ${{ inputs.source-run-id || github.run_id }}
+        github-token: ${{ github.token }}
+    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: eval_results_all
+        path: ${{ runner.temp }}/infx-ingest
+        run-id: ${{ inputs.source-run-id || github.run_id }}
+        github-token: ${{ github.token }}
+    - id: ingest
+      shell: bash
+      env:
+        INFX_PLAN: ${{ inputs.plan-artifact && format('{0}/infx-plan/plan.json', runner.temp) || '' }}
+        INFX_REPOSITORY: ${{ inputs.repository }}
+        INFX_SOURCE_RUN_ID: ${{ inputs.source-run-id }}
+        INFX_DRY_RUN: ${{ inputs.dry-run }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        FOLDER: ${{ runner.temp }}/infx-ingest
+      run: |
+        mkdir -p "$FOLDER"
+        python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" results ingest "$FOLDER" --format table
