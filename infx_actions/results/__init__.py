@@ -1,0 +1,1 @@
+"""Benchmark results: collect, reconcile, judge curves, report, and send them on."""

@@ -1,0 +1,61 @@
+"""The `repository_dispatch` events that ask the dashboard to take in a run's results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from infx_actions.core.errors import InfxError
+from infx_actions.evals.judge import row_failure
+from infx_actions.evals.traits import result_scenario
+from infx_actions.matrix.rows import AGENTIC, VIDEO, Row, scenario
+from infx_actions.plan.file import PlanJson, throughput_rows
+from infx_actions.results.metrics import point_failure
+from infx_actions.results.settings import ResultSettings
+
+
+@dataclass(frozen=True, slots=True)
+class IngestEvent:
+    event_type: str
+    client_payload: dict[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        """The body of the API call."""
+        return {"event_type": self.event_type, "client_payload": self.client_payload}
+
+
+def ingest_repository(settings: ResultSettings, repository: str) -> str:
+    """Where this repository's results go; empty if nowhere."""
+    targets = {source.lower(): target for source, target in settings.ingest_repositories.items()}
+    return targets.get(repository.lower(), "")
+
+
+def ingest_events(
+    benchmarks: Sequence[Row],
+    evals: Sequence[Row],
+    plan: PlanJson | None,
+    *,
+    source_run_id: int,
+    merge_run_id: int,
+    database_target: str,
+) -> list[IngestEvent]:
+    """The source run holds the rows; it is the merge's own run unless a sweep is reused."""
+    measured = {result_scenario(row) for row in benchmarks if not point_failure(row)}
+    planned = {scenario(row) for row in throughput_rows(plan)} if plan else set()
+    source, merge = str(source_run_id), str(merge_run_id)
+    events = []
+    if measured - {VIDEO} or not all(map(row_failure, evals)):
+        payload = {"source-run-id": source, "merge-run-id": merge}
+        if AGENTIC in measured | planned:
+            payload["database-target"] = database_target
+            events.append(IngestEvent("ingest-agentic-results", payload))
+        else:
+            events.append(IngestEvent("ingest-results", payload))
+    if VIDEO in measured:
+        payload = {"source_run_id": source, "merge_run_id": merge}
+        events.append(IngestEvent("publish-video-results", payload))
+    if not events:
+        raise InfxError(
+            f"Run {source} has no usable benchmark or eval row, so nothing is sent. "
+            "Run its failed jobs again, or sweep anew if its artifacts have expired."
+        )
+    return events

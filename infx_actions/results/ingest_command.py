@@ -1,0 +1,84 @@
+"""`infx results ingest`."""
+
+import os
+import re
+from pathlib import Path
+
+import click
+
+from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.core.errors import InfxError, InputError, UsageError
+from infx_actions.core.findings import errors
+from infx_actions.core.project import local_project
+from infx_actions.evals.shared_command import finish, plan_option
+from infx_actions.github.client import GitHub
+from infx_actions.github.runner import Runner
+from infx_actions.plan.file import read_plan
+from infx_actions.results.files import read_results
+from infx_actions.results.ingest import ingest_events, ingest_repository
+from infx_actions.results.report_command import paths_argument, paths_or_aggregates
+from infx_actions.results.settings import result_settings
+
+_RUN_ID = click.IntRange(1)
+
+
+@click.command("ingest", cls=Command)
+@paths_argument
+@plan_option
+@click.option("--repository", help="The `owner/name` that ingests. Default: from the settings.")
+@click.option("--source-run-id", type=_RUN_ID, help="The run with the rows. Default: the merge's.")
+@click.option(
+    "--merge-run-id",
+    type=_RUN_ID,
+    envvar="GITHUB_RUN_ID",
+    required=True,
+    help="The run of the merge. Default: GITHUB_RUN_ID.",
+)
+@dry_run_option
+@format_option
+def ingest_command(
+    paths: tuple[Path, ...],
+    plan_file: Path | None,
+    repository: str | None,
+    source_run_id: int | None,
+    merge_run_id: int,
+    dry_run: bool,
+    output_format: str,
+) -> int:
+    """Ask the dashboard's repository to ingest a run, if it has data.
+
+    Each PATH is a file or folder of the source run's aggregates; by default, agg_bmk.json and
+    agg_eval_all.json.
+    """
+    runner, settings = Runner.from_environment(), result_settings(local_project().settings)
+    runner.set_outputs({"sent": False})
+    target = repository or ingest_repository(settings, os.environ.get("GITHUB_REPOSITORY", ""))
+    if not target:
+        line = "Nothing is sent: the setting results.ingest-repositories lacks this repository."
+        return finish("Ingest", [line], [], [], output_format, {"sent": False, "events": []})
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", target, re.ASCII):
+        raise UsageError("Write --repository as `owner/name`.")
+    if os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request") and not dry_run:
+        raise InfxError("A pull request's results are not ingested. Run this after the merge.")
+    results = read_results(paths_or_aggregates(paths))
+    if errors(f for f in results.findings if f.rule != "not-finite"):
+        raise InputError(results.findings)
+    source = source_run_id or merge_run_id
+    events = ingest_events(
+        results.benchmarks,
+        results.evals,
+        read_plan(plan_file) if plan_file else None,
+        source_run_id=source,
+        merge_run_id=merge_run_id,
+        database_target=settings.database_target,
+    )
+    if not dry_run:
+        github = GitHub.from_environment({**os.environ, "GITHUB_REPOSITORY": target})
+        for event in events:
+            github.post("dispatches", event.to_json())
+            runner.set_outputs({"sent": True})
+    verb = "Would send" if dry_run else "Sent"
+    lines = [f"{verb} {event.event_type} for run {source} to {target}." for event in events]
+    data = {"sent": not dry_run, "repository": target, "events": [e.to_json() for e in events]}
+    warnings = [finding.at_most_warning() for finding in results.findings]
+    return finish("Ingest", lines, [], warnings, output_format, data)

@@ -1,0 +1,151 @@
+"""The report as one HTML page that runs no script and loads nothing."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from infx_actions.core.findings import in_reading_order
+from infx_actions.core.text import plural
+from infx_actions.evals.tables import Table, verdict_table
+from infx_actions.results.pareto import CurveVerdict
+from infx_actions.results.plots import curve_plot, score_plot
+from infx_actions.results.review import Review
+from infx_actions.results.tables import (
+    STATISTICS,
+    change_table,
+    curve_table,
+    figure,
+    score_change_table,
+)
+
+MOST_PLOTS = 300
+MOST_BARS = 30
+
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>Sweep report</title>
+<style>
+body { font: 14px/1.45 system-ui, sans-serif; color: #1f2328; background: #fff;
+  max-width: 1240px; margin: 20px auto; padding: 0 16px; }
+h1 { font-size: 24px; margin: 0 0 12px; }
+h2 { font-size: 18px; margin: 22px 0 8px; }
+h3 { font-size: 14px; margin: 0; overflow-wrap: anywhere; }
+p { margin: 4px 0; color: #59636e; }
+img { max-width: 100%; }
+summary { cursor: pointer; color: #0969da; }
+.cards { display: grid; gap: 12px; align-items: start;
+  grid-template-columns: repeat(auto-fill, minmax(min(360px, 100%), 1fr)); }
+.answers { align-items: stretch; grid-template-columns: repeat(auto-fit, minmax(240px, 1fr)); }
+.cards > div { border: 1px solid #d1d9e0; border-radius: 6px; padding: 10px 12px; }
+.scroll { overflow-x: auto; }
+table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: 4px 8px; border-bottom: 1px solid #e6eaef; }
+.badge { font-size: 12px; padding: 1px 7px; border-radius: 9px; background: #e6eaef; }
+.PASS { background: #dafbe1; color: #116329; }
+.WARN, .warning { background: #fff8c5; color: #7d4e00; }
+.FAIL, .error { background: #ffebe9; color: #a40e26; }
+</style>
+<h1>Sweep report</h1>
+"""
+_BADGES = ("PASS", "WARN", "FAIL", "error", "warning", "notice")
+
+
+def render_page(review: Review, baseline_curves: Sequence[CurveVerdict]) -> str:
+    answers = (
+        f"<div><h3>{_badge(a.status)} {a.question}</h3><p>{escape(a.reason)}</p></div>"
+        for a in review.answers
+    )
+    parts = [
+        f'<div class="cards answers">{"".join(answers)}</div>',
+        *_findings(review),
+        *_scores(review),
+        *_curves(review.curves, baseline_curves),
+        *_changes(review),
+    ]
+    return _HEAD + "\n".join(parts) + "\n</html>\n"
+
+
+def _findings(review: Review) -> Iterator[str]:
+    if findings := in_reading_order(review.findings):
+        rows = [[finding.level, finding.message, finding.file] for finding in findings]
+        table = Table(plural(len(rows), "finding"), ["Level", "What", "File"], rows)
+        yield "<p></p>" + _folded(table, findings[0].level == "error" and len(rows) <= 20)
+
+
+def _scores(review: Review) -> Iterator[str]:
+    if not review.judgement:
+        return
+    yield "<h2>Eval scores against their thresholds</h2>"
+    gated = [verdict for verdict in review.judgement.verdicts if verdict.status != "GROUP"]
+    gated.sort(key=lambda verdict: (verdict.lowest or 0) - verdict.threshold.value)
+    if len(gated) > MOST_BARS:
+        yield f"<p>The plot shows the {MOST_BARS} with the least margin; the table has all.</p>"
+    if gated:
+        yield _image(score_plot(gated[:MOST_BARS]), "Each eval's lowest score and its threshold")
+    yield _folded(verdict_table(review.judgement.verdicts))
+
+
+def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) -> Iterator[str]:
+    if not curves:
+        return
+    earlier = {verdict.curve.key: verdict for verdict in baseline}
+    yield '<h2>Throughput against latency</h2><div class="cards">'
+    for verdict in sorted(curves, key=lambda verdict: not verdict.verifiable)[:MOST_PLOTS]:
+        key = verdict.curve.key
+        yield f"<div><h3>{_badge(verdict.status)} {escape(key)}</h3><p>{escape(verdict.reason)}</p>"
+        if verdict.verifiable:
+            yield _image(
+                curve_plot(verdict, earlier.get(key)), f"Throughput against latency: {key}"
+            )
+        yield _folded(_point_table(verdict)) + "</div>"
+    yield "</div>"
+    if len(curves) > MOST_PLOTS:
+        yield f"<p>Not plotted: {plural(len(curves) - MOST_PLOTS, 'more curve')}.</p>"
+        yield _folded(curve_table(curves))
+
+
+def _point_table(verdict: CurveVerdict) -> Table:
+    chosen = set(map(id, verdict.frontier))
+    rows = [
+        [p["layout"], str(p["conc"]), figure(p["x"]), figure(p["y"]), "yes" * (id(p) in chosen)]
+        for p in sorted(verdict.curve.points, key=lambda point: (point["layout"], point["conc"]))
+    ]
+    return Table("Points", ["Layout", "Conc", "E2EL (s)", "Tokens/s/GPU", "Frontier"], rows)
+
+
+def _changes(review: Review) -> Iterator[str]:
+    scores = score_change_table(review.scores)
+    if review.points or scores.rows:
+        yield "<h2>Changes</h2>"
+    for statistic in STATISTICS if review.points else ():
+        yield _folded(change_table(review.points, statistic), statistic == STATISTICS[0])
+    if scores.rows:
+        yield _folded(scores, True)
+
+
+def _badge(status: str) -> str:
+    return f'<b class="badge {status if status in _BADGES else ""}">{status}</b>'
+
+
+def _image(svg: bytes, description: str) -> str:
+    # An SVG in `img` can run nothing, whatever text it holds.
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    return f'<img alt="{escape(description)}" src="{source}">'
+
+
+def _folded(table: Table, unfolded: bool = False) -> str:
+    head = "".join(f"<th>{escape(header)}</th>" for header in table.headers)
+    body = "\n".join(
+        "<tr>"
+        + "".join(f"<td>{_badge(c) if c in _BADGES else escape(c)}</td>" for c in row)
+        + "</tr>"
+        for row in table.rows
+    )
+    return (
+        f"<details{' open' * unfolded}><summary>{escape(table.title)}</summary>"
+        f'<div class="scroll"><table><tr>{head}</tr>\n{body}</table></div></details>'
+    )
