@@ -12,6 +12,7 @@ from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 Traits = dict[str, Any]
 
 _WORKER_SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size")
+_OLD_OFFLOAD = {"on": "dram", "off": "none"}
 
 
 def base_gpu(hardware: str) -> str:
@@ -65,7 +66,8 @@ def result_traits(row: Mapping[str, Any]) -> Traits:
         "conc": whole(row.get("conc", row.get("users"))) or 0,
         "multinode": multinode,
         "disagg": flag(row.get("disagg")),
-        "offload": _word(row.get("kv_offloading")),
+        "offload": _word(row.get("kv_offloading"))
+        or _OLD_OFFLOAD.get(text(row.get("offload_mode"))),
         "backend": None if backend in ("", "none") else backend,
     }
     if traits["scenario"] != FIXED:

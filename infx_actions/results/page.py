@@ -44,6 +44,7 @@ summary { cursor: pointer; color: #0969da; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: 4px 8px; border-bottom: 1px solid #e6eaef; }
+.changes td + td { white-space: nowrap; }
 .badge { font-size: 12px; padding: 1px 7px; border-radius: 9px; background: #e6eaef; }
 .PASS { background: #dafbe1; color: #116329; }
 .WARN, .warning { background: #fff8c5; color: #7d4e00; }
@@ -94,7 +95,9 @@ def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) ->
         return
     earlier = {verdict.curve.key: verdict for verdict in baseline}
     yield '<h2>Throughput against latency</h2><div class="cards">'
-    for verdict in sorted(curves, key=lambda verdict: not verdict.verifiable)[:MOST_PLOTS]:
+    for verdict in sorted(curves, key=lambda v: (not v.verifiable, v.status == "PASS"))[
+        :MOST_PLOTS
+    ]:
         key = verdict.curve.key
         yield f"<div><h3>{_badge(verdict.status)} {escape(key)}</h3><p>{escape(verdict.reason)}</p>"
         if verdict.verifiable:
@@ -119,12 +122,14 @@ def _point_table(verdict: CurveVerdict) -> Table:
 
 def _changes(review: Review) -> Iterator[str]:
     scores = score_change_table(review.scores)
-    if review.points or scores.rows:
-        yield "<h2>Changes</h2>"
+    if not (review.points or scores.rows):
+        return
+    yield '<h2>Changes</h2><div class="changes">'
     for statistic in STATISTICS if review.points else ():
         yield _folded(change_table(review.points, statistic), statistic == STATISTICS[0])
     if scores.rows:
         yield _folded(scores, True)
+    yield "</div>"
 
 
 def _badge(status: str) -> str:

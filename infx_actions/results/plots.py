@@ -15,8 +15,8 @@ from infx_actions.evals.traits import describe, result_traits
 from infx_actions.results.pareto import CurvePoint, CurveVerdict
 
 _BLUE, _GREY, _ORANGE, _RED, _GREEN = "#0969da", "#8c959f", "#bc6c00", "#cf222e", "#1a7f37"
-# Beyond this many, labels hide the points that they name.
-_MOST_LABELS = 12
+# The room that a label needs, as shares of the plot's width and height.
+_LABEL_ROOM = (0.12, 0.07)
 # The axes' arithmetic overflows far outside this range, and no measurement lies there.
 _DRAWABLE = (1e-12, 1e15)
 
@@ -35,10 +35,6 @@ def curve_plot(verdict: CurveVerdict, baseline: CurveVerdict | None) -> bytes:
             if places := _places(points):
                 xs, ys = zip(*places, strict=True)
                 axes.plot(xs, ys, style, color=color, markerfacecolor=fill, ms=5, label=label)
-        for point in verdict.frontier if len(verdict.frontier) <= _MOST_LABELS else ():
-            for place in _places([point]):
-                name = f"c{point['conc']}"
-                axes.annotate(name, place, (-3, 5), textcoords="offset points", ha="right", size=8)
         if latencies := [x for x, _ in _places([*verdict.curve.valid, *earlier])]:
             axes.legend(loc="lower right", fontsize=8)
             if max(latencies) > 20 * min(latencies):
@@ -51,6 +47,7 @@ def curve_plot(verdict: CurveVerdict, baseline: CurveVerdict | None) -> bytes:
         axes.set_xlabel(f"{verdict.curve.statistic.capitalize()} end-to-end latency (s)")
         axes.set_ylabel("Tokens/s per GPU")
         axes.grid(alpha=0.25)
+        _label(axes, verdict.frontier)
 
     return _svg((4.4, 2.9), draw)
 
@@ -73,13 +70,26 @@ def score_plot(verdicts: Sequence[Verdict]) -> bytes:
     return _svg((12, 0.75 + 0.24 * len(verdicts)), draw)
 
 
+def _label(axes: Axes, frontier: Sequence[CurvePoint]) -> None:
+    """Name each point's concurrency, unless that would cover the label before it."""
+    axes.autoscale_view()
+    to_share = axes.transData + axes.transAxes.inverted()
+    last = (-1.0, -1.0)
+    for point in frontier:
+        for place in _places([point]):
+            x, y = to_share.transform(place)
+            if x - last[0] > _LABEL_ROOM[0] or y - last[1] > _LABEL_ROOM[1]:
+                name, last = f"c{point['conc']}", (x, y)
+                axes.annotate(name, place, (-3, 5), textcoords="offset points", ha="right", size=8)
+
+
 def _safe(name: str) -> str:
     """XML has no place for control characters or lone surrogates."""
     return "".join(character if character.isprintable() else " " for character in name)
 
 
 def _places(points: Sequence[CurvePoint]) -> list[tuple[float, float]]:
-    places = ((point["x"], point["y"]) for point in points)
+    places = ((float(point["x"]), float(point["y"])) for point in points)
     return [place for place in places if _DRAWABLE[0] < min(place) and max(place) < _DRAWABLE[1]]
 
 

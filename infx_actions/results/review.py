@@ -63,7 +63,9 @@ def review(
     answers = (
         _complete(results, coverage),
         _accurate(evals, judgement),
-        _better(points) if baseline else Answer("Better", "N/A", "No baseline was given."),
+        _compared(points)
+        if baseline
+        else Answer("Against baseline", "N/A", "No baseline was given."),
         _covered(curves),
     )
     scores = pair_with_baseline(evals, baseline.evals) if baseline and baseline.evals else []
@@ -99,10 +101,10 @@ def _accurate(evals: Sequence[Row], judgement: Judgement | None) -> Answer:
     )
 
 
-def _better(points: Sequence[Pair]) -> Answer:
+def _compared(points: Sequence[Pair]) -> Answer:
     ratios = [change.ratio for pair in points if (change := pair.throughput())]
     if not ratios:
-        return Answer("Better", "N/A", "The baseline has none of these points.")
+        return Answer("Against baseline", "N/A", "The baseline has none of these points.")
     up, down = sum(r >= NOISE for r in ratios), sum(r <= -NOISE for r in ratios)
     reason = (
         f"Median throughput change {median(ratios):+.1%} over {plural(len(ratios), 'point')}: "
@@ -110,7 +112,7 @@ def _better(points: Sequence[Pair]) -> Answer:
     )
     if len(ratios) < len(points):
         reason += f" {len(points) - len(ratios):,} not compared."
-    return Answer("Better", "WARN" if down else "PASS", reason)
+    return Answer("Against baseline", "WARN" if down else "PASS", reason)
 
 
 def _covered(curves: Sequence[CurveVerdict]) -> Answer:

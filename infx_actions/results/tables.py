@@ -19,7 +19,7 @@ _THROUGHPUT = "Tokens/s/GPU"
 
 def figure(value: object, factor: float = 1) -> str:
     found = positive(value)
-    return f"{found * factor:,.2f}" if found else "N/A"
+    return f"{float(found) * factor:,.2f}" if found else "N/A"
 
 
 def point_table(rows: Iterable[Row]) -> Table:
@@ -96,5 +96,5 @@ def _headings(statistic: str) -> list[str]:
 def _changed(value: object, change: Change | None, factor: float) -> str:
     if not change:
         return f"{figure(value, factor)} (N/A)" if positive(value) else "N/A"
-    difference = (change.after - change.before) * factor
+    difference = float(change.after - change.before) * factor
     return f"{figure(value, factor)} ({difference:+,.2f}, {change.ratio:+.1%})"

@@ -1,0 +1,128 @@
+import base64
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from infx_actions.results.baseline import pair_with_baseline
+from tests.evals.samples import (
+    NEW,
+    THRESHOLDS,
+    benchmark,
+    metadata,
+    nested_agentic,
+    plan,
+    planned,
+    result,
+    write,
+)
+from tests.support.commands import infx, shared
+
+CURVE = [benchmark(2**n, 100.0 * n, 2.0 * n) for n in range(1, 6)]
+
+
+def report(root, *arguments):
+    outcome = infx("results", "report", *arguments, cwd=root, env={"GITHUB_STEP_SUMMARY": "s.md"})
+    answers = [answer["status"] for answer in outcome.json["answers"]]
+    return outcome, answers, (root / "report.html").read_text(), (root / "s.md").read_text()
+
+
+def plots(page):
+    """The text in each plot, which must be well-formed SVG."""
+    found = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
+    return [" ".join(ElementTree.fromstring(base64.b64decode(s)).itertext()) for s in found]
+
+
+def sweep(root, rows, score, task="gsm8k"):
+    files = {
+        "agg_bmk.json": rows,
+        "plan.json": plan([planned(conc=row["conc"]) for row in CURVE], [planned()]),
+        "before/agg_bmk.json": [
+            row | {"tput_per_gpu": row["tput_per_gpu"] / 1.25} for row in CURVE
+        ],
+        "utils/evals/thresholds.yaml": THRESHOLDS,
+        "in/meta_env.json": metadata(),
+        f"in/{NEW}": result(score, task=task),
+    }
+    write(root, files)
+    infx("evals", "collect", "in", "all", cwd=root)
+
+
+def test_a_good_sweep(tmp_path):
+    sweep(tmp_path, CURVE, 0.95)
+    old = {"task": "gsm8k", "score": 0.93, **metadata()}
+    write(tmp_path, {"before/agg_eval_all.json": [old]})
+    outcome, answers, page, summary = report(
+        tmp_path, "--plan", "plan.json", "--baseline", "before"
+    )
+    assert (outcome.code, answers) == (0, ["PASS"] * 4)
+    scores, curve = plots(page)
+    assert "threshold" in scores
+    assert all(word in curve for word in ("baseline frontier", "c32", "Median end-to-end"))
+    for text in (page, summary):
+        assert all(cell in text for cell in ("500.00 (+100.00, +25.0%)", "94.00%", "+2.00"))
+    assert not re.search(r"<script|<link|(src|href)=\"(?!data:)", page)
+
+
+def test_a_bad_sweep_says_so_and_still_gets_its_page(tmp_path):
+    sweep(tmp_path, [*CURVE[:3], CURVE[3] | {"tput_per_gpu": 50.0}], 0.5)
+    write(tmp_path, {"infx.yaml": "results: {baseline: before/agg_bmk.json}"})
+    outcome, answers, page, summary = report(tmp_path, "--plan", "plan.json")
+    assert (outcome.code, answers) == (0, ["FAIL", "FAIL", "WARN", "WARN"])
+    assert "off the frontier" in plots(page)[1]
+    assert all("conc 32` has no result" in text for text in (page, summary))
+
+
+def test_unreadable_inputs_fail_and_are_not_shown_as_passing(tmp_path):
+    sweep(tmp_path, CURVE, 0.95)
+    outcome, answers, page, _ = report(tmp_path, "--thresholds", "gone.yaml", "--baseline", "gone")
+    assert (outcome.code, answers) == (1, ["N/A", "WARN", "N/A", "PASS"])
+    assert "gone.yaml" in page
+
+
+def test_a_sweep_that_left_nothing_is_reported_against_its_plan(tmp_path):
+    write(tmp_path, {"plan.json": plan([planned()])})
+    assert infx("results", "report", ".", cwd=tmp_path).code == 1
+    assert report(tmp_path, ".", "--plan", "plan.json")[1] == ["FAIL", "N/A", "N/A", "N/A"]
+
+
+def test_text_from_artifacts_stays_text(tmp_path):
+    text = '<script>"$\\frac{$" 模型 \x01\ud800 |@x'
+    rows = [benchmark(framework=text), benchmark(8, 1e308, 1e-300), benchmark(4, e2el=900)]
+    sweep(tmp_path, [*rows, benchmark(2, e2el=1)], 0.95, task=text)
+    outcome, _, page, summary = report(tmp_path, "--baseline", "agg_bmk.json")
+    assert outcome.code == 0
+    assert "<script" not in page + re.sub("`[^`]*`", "", summary)
+    assert "模型" in plots(page)[0]
+
+
+def test_real_rows_get_a_plot_for_each_curve_that_can_have_one(tmp_path):
+    folders = [shared(f"data/results/bench_agentic_{kind}") for kind in ("flat", "nested")]
+    _, _, page, _ = report(tmp_path, *folders)
+    assert (len(plots(page)), page.count("Unverifiable")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "old", "same"),
+    [
+        (benchmark(hw="cluster:h200-a"), benchmark(image="older", pp=1), True),
+        (nested_agentic(), benchmark(scenario_type="agentic-coding"), True),
+        (nested_agentic(), nested_agentic(kv_offloading="dram"), False),
+        (benchmark(), benchmark(ep=8), False),
+        (benchmark(), benchmark(tput=None), False),
+    ],
+)
+def test_which_baseline_row_is_the_same_point(row, old, same):
+    assert (pair_with_baseline([row], [old])[0].baseline is old) is same
+
+
+def test_recipes_that_look_alike_pair_by_fingerprint():
+    rows = [benchmark(recipe_fingerprint=name) for name in "ab"]
+    assert [pair.baseline for pair in pair_with_baseline(rows, rows[::-1])] == rows
+
+
+def test_other_commands_do_not_import_the_plotting_library():
+    code = "import sys, infx_actions.results.command; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
