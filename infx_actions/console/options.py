@@ -66,3 +66,9 @@ base_ref_option = click.option(
 head_ref_option = click.option(
     "--head-ref", help="The change. Default: the working tree, uncommitted edits included."
 )
+changelog_file_option = click.option("--changelog-file", help="Default: perf-changelog.yaml.")
+from_event_option = click.option(
+    "--from-event",
+    is_flag=True,
+    help="In Actions: take the change from the event, and fetch the history that it needs.",
+)

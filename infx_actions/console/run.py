@@ -26,8 +26,6 @@ def run(command: click.Command, name: str) -> NoReturn:
 
 def _exit_code(command: click.Command, name: str) -> int:
     try:
-        if root := os.environ.get("INFERENCEX_REPOSITORY_ROOT"):
-            os.chdir(root)
         code = command.main(prog_name=name, standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import weakref
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from infx_actions.core.errors import OutsideError
 from infx_actions.core.files import too_large
 
 _GIT = ("git", "--no-pager", "--literal-pathspecs", "-c", "color.ui=false")
-_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 class Git:
@@ -20,10 +20,17 @@ class Git:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    def attempt(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
         try:
             return subprocess.run(
-                [*_GIT, *arguments], cwd=self.root, input=stdin, capture_output=True, check=False
+                [*_GIT, *arguments],
+                cwd=self.root,
+                env=env,
+                input=stdin,
+                capture_output=True,
+                check=False,
             )
         except FileNotFoundError:
             raise OutsideError("git is not installed. Install it and try again.") from None
@@ -62,8 +69,8 @@ class Git:
     def is_shallow(self) -> bool:
         return self.text("rev-parse", "--is-shallow-repository") == "true"
 
-    def find_merge_base(self, first: str, second: str) -> str | None:
-        return self.attempt("merge-base", first, second).stdout.decode().strip() or None
+    def find_merge_base(self, first: str, *others: str) -> str | None:
+        return self.attempt("merge-base", first, *others).stdout.decode().strip() or None
 
     def merge_base(self, first: str, second: str) -> str:
         """The commit at which two refs parted."""
@@ -77,10 +84,24 @@ class Git:
         )
         raise OutsideError(f"`{first}` and `{second}` share no history here. {remedy}")
 
-    def main_branch(self, configured: str = "") -> str | None:
-        """The ref that changes are merged into, as far as this clone knows it."""
-        names = (f"origin/{configured}", configured) if configured else _MAIN_BRANCHES
-        return next((name for name in names if self.find_commit(name)), None)
+    def main_branches(self, configured: str = "") -> list[str]:
+        """This clone's copies of the branch that changes are merged into, remote ones first."""
+        refs = self.text("for-each-ref", "--format=%(refname)%09%(symref)").splitlines()
+        targets = dict(line.partition("\t")[::2] for line in refs)
+        default = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+        for name in [configured] if configured else filter(None, ["main", default, "master"]):
+            copies = {f"refs/remotes/{r}/{name}": f"{r}/{name}" for r in ("upstream", "origin")}
+            copies[f"refs/heads/{name}"] = name
+            if found := [short for ref, short in copies.items() if ref in targets]:
+                return found
+        return []
+
+    def current_branch(self) -> str:
+        """Empty when HEAD is detached."""
+        return self.text("branch", "--show-current")
+
+    def empty_tree(self) -> str:
+        return self.text("hash-object", "-t", "tree", "--stdin")
 
     def read_file(self, commit: str, path: str) -> bytes | None:
         """A file of a commit, through links that stay in the repository."""

@@ -65,7 +65,7 @@ def open_project(revision: Revision, settings: Settings | None = None) -> Projec
 
 def find_root(start: Path | None = None) -> Path:
     """The repository around `start`; outside git, the nearest folder that looks like a project."""
-    start = (start or Path.cwd()).resolve()
+    start = (start or Path(os.environ.get("INFERENCEX_REPOSITORY_ROOT", ""))).resolve()
     around = [start, *start.parents]
     top = next((folder for folder in around if os.path.exists(folder / ".git")), None)
     if top:

@@ -30,10 +30,14 @@ def _compiled(name: str) -> Any:
     return jsonschema_rs.validator_for(schema(name))
 
 
+def conforms(name: str, value: Any) -> bool:
+    return bool(_compiled(name).is_valid(value))
+
+
 def schema_faults(name: str, value: Any) -> list[tuple[KeyPath, str]]:
     """Where `value` breaks the schema, each place with its cause and remedy."""
     try:
-        if _compiled(name).is_valid(value):
+        if conforms(name, value):
             return []
     except ValueError:
         return [((), "The data nests too deeply or holds text that is not valid Unicode.")]

@@ -1,0 +1,67 @@
+"""Things about sound configs that run, but probably not as their author meant."""
+
+from collections.abc import Iterable, Iterator
+
+from infx_actions.core.findings import Finding
+from infx_actions.core.text import did_you_mean, listing
+from infx_actions.matrix.expand import Filters, expand
+from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.model import Config, Item, Job
+from infx_actions.matrix.recipe_checks import recipe_findings, tree_findings
+from infx_actions.matrix.rows import SCENARIOS, concurrencies, shape, topology
+from infx_actions.matrix.runners import label_findings
+
+
+def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
+    if config.faults or fleet.runners.knows(label := config.data["runner"]):
+        return []
+    remedy = did_you_mean(label, fleet.runners.labels) or "Add it there."
+    message = f"`{label}` is no label of the runners file, so its jobs may queue for ever. {remedy}"
+    return [config.finding("unknown-runner", "runner", message, "warning")]
+
+
+def repeated_points(jobs: Iterable[Job]) -> Iterator[Finding]:
+    first: dict[tuple[str, int], str] = {}
+    shapes: dict[tuple[int, str], str] = {}
+    repeats: dict[tuple[int, str], tuple[Item, list[int]]] = {}
+    for job in jobs:
+        # The rows of an item share a shape, which is slow to work out.
+        source = (id(job.item), job.row["runner"])
+        if source not in shapes:
+            shapes[source] = shape(job.row)
+        for value in concurrencies(job.row):
+            if (point := (shapes[source], value)) in first:
+                repeats.setdefault((id(job.item), first[point]), (job.item, []))[1].append(value)
+            first.setdefault(point, job.key)
+    for (_, key), (item, values) in repeats.items():
+        where = "twice" if key == item.written.key else f"here and in `{key}`"
+        message = (
+            f"{topology(item.template)} runs concurrency {listing(sorted(set(values)))} {where}, "
+            "which costs a second job. Keep one."
+        )
+        yield item.written.finding("duplicate-point", (), message, "warning")
+
+
+def config_findings(fleet: Fleet, config: Config) -> list[Finding]:
+    """All that can be said of one config alone, bar repeated points."""
+    return [*config.faults, *runner_findings(fleet, config), *recipe_findings(fleet, config)]
+
+
+def fleet_findings(fleet: Fleet, keys: Iterable[str]) -> list[Finding]:
+    configs = [fleet.config(key) for key in keys]
+    return [
+        *label_findings(fleet.runners),
+        *tree_findings(fleet, configs),
+        *(finding for config in configs for finding in config_findings(fleet, config)),
+        *repeated_points(expand(configs, Filters(SCENARIOS))),
+    ]
+
+
+def no_eval_finding(config: Config, reasons: Iterable[str]) -> Finding:
+    because = "; ".join(list(dict.fromkeys(reasons))[-3:])
+    remedy = (
+        "Give it an entry of its own if it needs one."
+        if "`" in because
+        else "Add a point that qualifies if it needs one."
+    )
+    return config.finding("no-eval", "", f"It gets no eval: {because}. {remedy}", "warning")

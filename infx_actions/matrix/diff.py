@@ -1,0 +1,64 @@
+"""What a change does to each config's points."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from infx_actions.matrix.comparison import Comparison
+from infx_actions.matrix.expand import Filters, expand
+from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.points import Pairing, Point, pair_up, points_of
+from infx_actions.matrix.rows import SCENARIOS, gpu_count, scenario
+from infx_actions.matrix.sweep import eval_policy, marked_for_evals
+from infx_actions.matrix.tables import count_points
+
+
+class Counts(NamedTuple):
+    """What an entry naming this config alone would run. `gpus` is summed over `jobs`."""
+
+    points: int = 0
+    jobs: int = 0
+    evals: int = 0
+    gpus: int = 0
+
+
+class ConfigDiff(NamedTuple):
+    key: str
+    # `added`, `removed`, `changed`, or `repaired` when the base's config was broken.
+    status: str
+    pairing: Pairing
+    before: Counts
+    after: Counts
+
+    def points(self) -> Iterable[Point]:
+        """Every point that was added, removed or changed."""
+        added, removed, changed = self.pairing
+        return [*added, *removed, *(new for _, new in changed)]
+
+    def scenarios(self) -> set[str]:
+        return {scenario(point.job.row) for point in self.points()}
+
+
+def diffs(comparison: Comparison) -> list[ConfigDiff]:
+    """Configs that are broken at the head are left to `Comparison.edit_faults`."""
+    base, head, found = comparison.base, comparison.head, []
+    for key in comparison.touched:
+        if key not in head.sources:
+            status = "removed"
+        elif head.config(key).faults:
+            continue
+        elif key not in base.sources:
+            status = "added"
+        else:
+            status = "repaired" if base.config(key).faults else "changed"
+        pairing = pair_up(points_of(base, key), points_of(head, key))
+        if any(pairing) or status == "removed":
+            found.append(ConfigDiff(key, status, pairing, _counts(base, key), _counts(head, key)))
+    return found
+
+
+def _counts(fleet: Fleet, key: str) -> Counts:
+    if key not in fleet.sources:
+        return Counts()
+    jobs = expand([fleet.config(key)], Filters(SCENARIOS))
+    evals = sum(job.row["run-eval"] for job in marked_for_evals(jobs, eval_policy(fleet), False))
+    return Counts(count_points(jobs), len(jobs), evals, sum(gpu_count(job.row) for job in jobs))

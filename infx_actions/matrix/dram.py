@@ -1,0 +1,42 @@
+"""How much DRAM a worker may offload its KV cache to."""
+
+from typing import NamedTuple
+
+MIB = 1024 * 1024
+GB = 1_000_000_000
+
+
+class Budget(NamedTuple):
+    available_mib: int
+    cap_mib: int
+    utilization: float
+    gpus_used: int
+    gpus_per_node: int
+
+    @property
+    def capped(self) -> bool:
+        return self.available_mib > self.cap_mib
+
+    @property
+    def usable_mib(self) -> int:
+        return min(self.available_mib, self.cap_mib)
+
+    @property
+    def total_gb(self) -> int:
+        # The share as it was written, not the nearest binary fraction, which may round down.
+        digits, _, exponent = repr(self.utilization).partition("e")
+        whole, _, decimals = digits.partition(".")
+        scale: int = 10 ** (len(decimals) - int(exponent or 0))
+        share = self.usable_mib * MIB * int(whole + decimals) * self.gpus_used
+        return share // (scale * self.gpus_per_node * GB)
+
+    @property
+    def per_rank_gb(self) -> int:
+        return self.total_gb // self.gpus_used
+
+
+def gpus_on_a_node(worker_gpus: int, gpus_per_node: int) -> int | None:
+    """A multi-node worker's part of each node; None unless it tiles nodes evenly."""
+    if worker_gpus % gpus_per_node == 0:
+        return gpus_per_node
+    return worker_gpus if gpus_per_node % worker_gpus == 0 else None

@@ -1,0 +1,146 @@
+"""All configs of a project at one revision. Each is checked only when it is asked for."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase, translate
+
+from infx_actions.core.document import Document
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import decode
+from infx_actions.core.findings import Finding
+from infx_actions.core.project import Project
+from infx_actions.core.reparse import reparse
+from infx_actions.core.text import did_you_mean
+from infx_actions.core.yaml_loader import parse_yaml
+from infx_actions.matrix.configs import read_config
+from infx_actions.matrix.formats import CLASSIC, names_recipes, recipe_stage
+from infx_actions.matrix.items import Surroundings
+from infx_actions.matrix.model import Config
+from infx_actions.matrix.recipes import RecipeTree
+from infx_actions.matrix.runners import NO_RUNNERS, parse_runners
+from infx_actions.matrix.settings import MatrixSettings
+
+
+class Fleet:
+    """`files` and `runners_file` are paths in the repository, in place of the settings' own.
+
+    `known` is another revision's fleet, whose parsing is reused where the text is the same.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        files: Sequence[str] = (),
+        runners_file: str = "",
+        known: "Fleet | None" = None,
+    ) -> None:
+        self.project = project
+        self.settings = project.settings.section("matrix", MatrixSettings)
+        # Faults that make a whole file unusable.
+        self.file_faults: list[Finding] = []
+        self._parsed: dict[str, Document] = dict(known._parsed) if known else {}
+        self._configs: dict[str, Config] = {}
+        self.documents = [d for path in files or self._default_files() if (d := self._master(path))]
+        self.runners = NO_RUNNERS
+        try:
+            path = runners_file or project.path(project.layout.runners)
+            self.runners = parse_runners(self._load(path))
+        except InputError as error:
+            self.file_faults += error.findings
+        found = self.runners.has_clusters or names_recipes(self.documents)
+        self.has_recipes = (
+            found if self.settings.format == "auto" else self.settings.format == "recipe"
+        )
+        self.recipes = RecipeTree(project, self._recipe_root(files), self.settings.external_recipes)
+        self.sources: dict[str, list[Document]] = {}
+        for document in self.documents:
+            for key in document.data:
+                self.sources.setdefault(key, []).append(document)
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.sources)
+
+    def require_readable(self) -> "Fleet":
+        if self.file_faults:
+            raise InputError(self.file_faults)
+        return self
+
+    def config(self, key: str) -> Config:
+        if key not in self._configs:
+            first, *others = self.sources[key]
+            format = recipe_stage(first.data[key]) if self.has_recipes else CLASSIC
+            around = Surroundings(self.runners, self.recipes, self.settings)
+            config = read_config(key, first, format, around)
+            if others:
+                message = (
+                    f"`{key}` is also defined at {first.file}:{first.line([key])}. Rename one."
+                )
+                repeats = (other.finding("duplicate-key", [key], message) for other in others)
+                config = config._replace(items=(), faults=(*config.faults, *repeats))
+            self._configs[key] = config
+        return self._configs[key]
+
+    def sound_configs(self, keys: Iterable[str]) -> list[Config]:
+        """The configs, or an `InputError` with the faults of them all."""
+        configs = [self.config(key) for key in keys]
+        if faults := [fault for config in configs for fault in config.faults]:
+            raise InputError(faults)
+        return configs
+
+    def matching(self, pattern: str, wildcards: str = "*") -> list[str]:
+        """The keys that a key or pattern names, in file order."""
+        if not any(mark in pattern for mark in wildcards):
+            return [pattern] if pattern in self.sources else []
+        escaped = "".join(f"[{c}]" if c in "[?" and c not in wildcards else c for c in pattern)
+        return list(filter(re.compile(translate(escaped)).match, self.sources))
+
+    def no_match(self, pattern: str) -> str:
+        remedy = did_you_mean(pattern, self.sources) or "`infx matrix` lists the keys."
+        return f"`{pattern}` matches no config. {remedy}"
+
+    def _default_files(self) -> list[str]:
+        project, files = self.project, []
+        for pattern in map(project.path, project.layout.configs):
+            folder = posixpath.dirname(pattern)
+            found = [
+                path
+                for path in project.revision.files(folder)
+                if posixpath.dirname(path) == folder and fnmatchcase(path, pattern)
+            ]
+            if not found:
+                self.file_faults += project.missing(pattern).findings
+            files += found
+        return list(dict.fromkeys(files))
+
+    def _load(self, path: str) -> Document:
+        data = self.project.revision.read(path)
+        if data is None:
+            raise self.project.missing(path)
+        # By name, not path, so that parsing is reused across a move of the project.
+        text, name = decode(data, path), posixpath.basename(path)
+        known = self._parsed.get(name)
+        self._parsed[name] = reparse(text, path, known) if known else parse_yaml(text, path)
+        return self._parsed[name]
+
+    def _master(self, path: str) -> Document | None:
+        try:
+            document = self._load(path)
+        except InputError as error:
+            self.file_faults += error.findings
+            return None
+        if isinstance(document.data, dict):
+            return document
+        if document.data is not None:
+            message = "A master file maps config keys to configs. Start each with `its-key:`."
+            self.file_faults.append(document.finding("schema", (), message))
+        return None
+
+    def _recipe_root(self, files: Sequence[str]) -> str:
+        """Recipes stand beside the `configs` folder that the given files are in."""
+        roots = {posixpath.dirname(posixpath.dirname(path)): path for path in files}
+        if len(roots) > 1 and self.has_recipes:
+            message = "These config files belong to different projects. Give files of one folder."
+            self.file_faults += [Finding("schema", "error", f, 1, message) for f in roots.values()]
+        return next(iter(roots), self.project.folder)

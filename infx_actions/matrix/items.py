@@ -1,0 +1,141 @@
+"""The adapter from an item as written, in any format, to the template of its rows."""
+
+from typing import Any, NamedTuple
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.text import did_you_mean
+from infx_actions.matrix.dram import Budget, gpus_on_a_node
+from infx_actions.matrix.model import Item, Reference, Written
+from infx_actions.matrix.nodes import node_count
+from infx_actions.matrix.recipes import RecipeTree
+from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO, Row, worker_gpus
+from infx_actions.matrix.runners import Runners
+from infx_actions.matrix.settings import MatrixSettings
+
+_HEAD = ("image", "model", "model-prefix", "precision", "framework", "runner")
+_SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
+_SINGLE_NODE = {"tp": 1, **_SIZES, "ep": 1, "dp-attn": False}
+
+
+class Surroundings(NamedTuple):
+    """What a config's rows depend on besides the config."""
+
+    runners: Runners
+    recipes: RecipeTree
+    settings: MatrixSettings
+
+
+def read_item(written: Written, around: Surroundings) -> Item:
+    config, item = written.config, written.item
+    row = {key: config.get(key) for key in _HEAD} | _deployment(written)
+    row["spec-decoding"] = item.get("spec-decoding", "none")
+    references = around.recipes.references(written)
+    row |= _optional_fields(written, references)
+    if not config["multinode"]:
+        _require_fit(written, row, around.runners)
+    budgets = _budgets(written, row, around)
+    row |= _scenario_fields(written, budgets, around.settings)
+    if written.format.has_recipes:
+        for reference in references:
+            around.recipes.variants(written, reference)
+        if config["multinode"]:
+            row["node-count"] = node_count(written, row, references, around.recipes, around.runners)
+    bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
+    return Item(written, row, tuple(item.get("conc-list", ())), bounds, budgets, references)
+
+
+def _deployment(written: Written) -> Row:
+    item = written.item
+    if written.scenario == VIDEO:
+        return {"gpus": item["gpus"], "dp-attn": False}
+    if not written.config["multinode"]:
+        stated = {"gpus-per-worker": item["gpus-per-worker"]} if "gpus-per-worker" in item else {}
+        return {key: item.get(key, default) for key, default in _SINGLE_NODE.items()} | stated
+    prefill = item.get("prefill") or {"num-worker": 1} | item["worker"]
+    decode = item.get("decode") or prefill | {"num-worker": 0}
+    if "worker" in item:
+        decode.pop("additional-settings", None)
+    disagg = written.config.get("disagg", False)
+    return {"prefill": _with_sizes(prefill), "decode": _with_sizes(decode), "disagg": disagg}
+
+
+def _with_sizes(worker: dict[str, Any]) -> dict[str, Any]:
+    return worker | {key: worker.get(key, default) for key, default in _SIZES.items()}
+
+
+def _optional_fields(written: Written, references: tuple[Reference, ...]) -> Row:
+    stated = written.config | written.block | written.item
+    keys = (
+        "router",
+        "kv-p2p-transfer",
+        "kv-offload-backend",
+        "power",
+        "cpu-power",
+        "require-power",
+    )
+    row = {key: stated[key] for key in keys if stated.get(key)}
+    for path, selector, field, _ in references:
+        if len(field) == 1:
+            row[str(field[0])] = f"{path}:{selector}" if selector else path
+    return row
+
+
+def _scenario_fields(written: Written, budgets: dict[str, Budget], settings: MatrixSettings) -> Row:
+    block = written.block
+    if written.scenario == AGENTIC:
+        row = {"kv-offloading": written.item.get("kv-offloading", "none")}
+        if not written.format.states_gpus:
+            row["total-cpu-dram-gb"] = 0
+        row |= {field: budget.total_gb for field, budget in budgets.items()}
+        return row | {"duration": settings.agentic_duration, "scenario-type": AGENTIC}
+    common = {"disagg": written.config.get("disagg", False), "run-eval": False}
+    if written.scenario == FIXED:
+        longest = block["isl"] + block["osl"] + settings.model_len_margin
+        return {"isl": block["isl"], "osl": block["osl"], "max-model-len": longest} | common
+    return {"spec": block["spec"], "set": block["set"], "scenario-type": VIDEO} | common
+
+
+def _require_fit(written: Written, row: Row, runners: Runners) -> None:
+    most = runners.most_gpus(row["runner"])
+    if most and worker_gpus(row) > most:
+        raise _fault(
+            written,
+            "tp",
+            f"The item needs {worker_gpus(row)} GPUs, but a `{row['runner']}` node has {most}. "
+            "Use fewer, or make the config multi-node.",
+        )
+
+
+def _budgets(written: Written, row: Row, around: Surroundings) -> dict[str, Budget]:
+    """The DRAM budgets of a row, by the field that carries each."""
+    if written.item.get("kv-offloading") != "dram" or written.format.states_gpus:
+        return {}
+    label, nodes = row["runner"], around.runners.nodes
+    node = nodes.get(label)
+    if not (node and node.dram_mib):
+        hint = (not node and did_you_mean(label, nodes)) or "Add it to the runners file."
+        message = f"DRAM offload needs the `available-cpu-dram-mib` of `{label}`. {hint}"
+        raise _fault(written, "kv-offloading", message)
+    roles = {"total-cpu-dram-gb": "prefill"}
+    if written.format.has_recipe_dir and row.get("disagg"):
+        roles["decode-cpu-dram-gb"] = "decode"
+    budgets = {}
+    for field, role in roles.items():
+        gpus = worker_gpus(row.get(role, row))
+        used = gpus_on_a_node(gpus, node.gpus) if role in row else gpus
+        if used is None:
+            message = (
+                f"A worker of {gpus} GPUs neither divides nor fills nodes of {node.gpus}, so it "
+                "has no share of DRAM. Change its size."
+            )
+            raise _fault(written, role, message)
+        share = written.block["dram-utilization"]
+        budgets[field] = Budget(node.dram_mib, around.settings.dram_cap_mib, share, used, node.gpus)
+        if not budgets[field].total_gb:
+            message = f"At `dram-utilization` {share} the DRAM budget is 0 GB. Raise it."
+            raise _fault(written, "kv-offloading", message)
+    return budgets
+
+
+def _fault(written: Written, field: str, message: str) -> InputError:
+    return InputError([written.finding("schema", [field], message)])

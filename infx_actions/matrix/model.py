@@ -1,0 +1,90 @@
+"""The one model that every config format is read into."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from infx_actions.core.document import Document, KeyPath
+from infx_actions.core.findings import Finding, Level
+from infx_actions.matrix.dram import Budget
+from infx_actions.matrix.formats import Format
+from infx_actions.matrix.rows import Row
+
+
+class Written(NamedTuple):
+    """One search-space item as it was written, with the block and config around it."""
+
+    document: Document
+    # (config key, "scenarios", scenario, block index, "search-space", item index)
+    path: KeyPath
+    format: Format
+    config: dict[str, Any]
+    block: dict[str, Any]
+    item: dict[str, Any]
+
+    @property
+    def key(self) -> str:
+        return str(self.path[0])
+
+    @property
+    def scenario(self) -> str:
+        return str(self.path[2])
+
+    def finding(
+        self, rule: str, below: Sequence[str | int], message: str, level: Level = "error"
+    ) -> Finding:
+        return self.document.finding(rule, (*self.path, *below), f"{self.key}: {message}", level)
+
+
+class Reference(NamedTuple):
+    """A recipe that an item names."""
+
+    path: str
+    selector: str
+    # Where the item names it.
+    field: KeyPath
+    for_evals: bool
+
+
+class Item(NamedTuple):
+    """One deployment, and the concurrencies to run it at."""
+
+    written: Written
+    # Every field of its rows but the concurrency and the name.
+    template: Row
+    # The list as written; empty when the item gives a range.
+    conc_list: tuple[int, ...]
+    conc_range: tuple[int, int] | None
+    budgets: dict[str, Budget]
+    recipes: tuple[Reference, ...]
+
+
+class Config(NamedTuple):
+    key: str
+    document: Document
+    format: Format
+    # Empty when there are faults.
+    items: tuple[Item, ...]
+    faults: tuple[Finding, ...]
+
+    @property
+    def data(self) -> Any:
+        return self.document.data[self.key]
+
+    def finding(self, rule: str, field: str, message: str, level: Level = "error") -> Finding:
+        return self.document.finding(rule, (self.key, field), f"{self.key}: {message}", level)
+
+
+class Job(NamedTuple):
+    """A row, and where it came from."""
+
+    item: Item
+    row: Row
+    # Why the row was or was not chosen for an eval.
+    eval_reason: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.item.written.key
+
+    def with_row(self, row: Row) -> "Job":
+        return Job(self.item, row, self.eval_reason)

@@ -1,0 +1,17 @@
+"""The `matrix` section of the settings."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class MatrixSettings:
+    format: str
+    dram_cap_mib: int
+    model_len_margin: int
+    agentic_duration: int
+    eval_policy: str
+    eval_lengths: list[list[int]]
+    eval_min_conc: int
+    eval_framework: str
+    vendor_suites: dict[str, dict[str, str]]
+    external_recipes: list[str]

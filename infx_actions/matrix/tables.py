@@ -1,0 +1,87 @@
+"""A sweep as lines that a person can read."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from infx_actions.core.text import plural
+from infx_actions.matrix.model import Job
+from infx_actions.matrix.rows import (
+    Row,
+    concurrencies,
+    eval_concurrencies,
+    gpu_count,
+    topology,
+    workload,
+)
+
+# Past this many configs, a line for each deployment no longer fits a few screens.
+DETAILED_CONFIGS = 12
+
+
+class Table(NamedTuple):
+    headers: Sequence[str]
+    rows: list[Sequence[object]]
+
+
+def deployment(row: Row) -> str:
+    """The topology, with what else tells two items of one config apart."""
+    backend = row.get("kv-offload-backend")
+    method = row["spec-decoding"] if row["spec-decoding"] != "none" else ""
+    return " ".join(filter(None, [topology(row), method, backend and f"+{backend['name']}"]))
+
+
+def count_points(jobs: Iterable[Job]) -> int:
+    return sum(len(concurrencies(job.row)) for job in jobs if not job.row.get("eval-only"))
+
+
+def sweep_table(jobs: list[Job]) -> Table:
+    by_config: dict[str, list[Job]] = {}
+    for job in jobs:
+        by_config.setdefault(job.key, []).append(job)
+    if len(by_config) <= DETAILED_CONFIGS:
+        headers = ["Config", "Workload", "Deployment", "Concurrency", "GPUs", "DRAM GB", "Evals at"]
+        return Table(headers, [line for own in by_config.values() for line in _details(own)])
+    headers = ["Config", "Workload", "Points", "Jobs", "GPUs", "DRAM GB", "Evals"]
+    return Table(headers, [_overview(key, own) for key, own in by_config.items()])
+
+
+def totals(jobs: list[Job]) -> str:
+    configs = len({job.key for job in jobs})
+    evals = sum(bool(job.row.get("run-eval")) for job in jobs)
+    counts = {"config": configs, "point": count_points(jobs), "job": len(jobs), "eval": evals}
+    line = ", ".join(plural(count, noun) for noun, count in counts.items()) + "."
+    if configs > DETAILED_CONFIGS:
+        line += " `infx matrix explain KEY` shows one config in full."
+    return line
+
+
+def _overview(key: str, jobs: list[Job]) -> Sequence[object]:
+    workloads = ", ".join(dict.fromkeys(workload(job.row) for job in jobs))
+    evals = sum(bool(job.row.get("run-eval")) for job in jobs)
+    return [key, workloads, count_points(jobs), len(jobs), *_sizes(jobs), evals or "-"]
+
+
+def _details(jobs: list[Job]) -> Iterable[Sequence[object]]:
+    by_item: dict[int, list[Job]] = {}
+    for job in jobs:
+        by_item.setdefault(id(job.item), []).append(job)
+    for index, own in enumerate(by_item.values()):
+        rows = [job.row for job in own]
+        run = [c for row in rows if not row.get("eval-only") for c in concurrencies(row)]
+        scored = [c for row in rows if row.get("run-eval") for c in eval_concurrencies(row)]
+        where = ["" if index else own[0].key, workload(rows[0]), deployment(rows[0])]
+        yield [*where, _numbers(run), *_sizes(own), _numbers(scored)]
+
+
+def _sizes(jobs: list[Job]) -> list[str]:
+    dram = (job.row.get("total-cpu-dram-gb", 0) for job in jobs)
+    return [_span(gpu_count(job.row) for job in jobs), _span(filter(None, dram))]
+
+
+def _numbers(values: list[int]) -> str:
+    return " ".join(map(str, dict.fromkeys(values))) or "-"
+
+
+def _span(values: Iterable[int]) -> str:
+    ordered = sorted(set(values))
+    return "-".join(map(str, ordered[:1] + ordered[1:][-1:])) or "-"
