@@ -1,0 +1,113 @@
+"""The library. These names are all of it; other modules may change between releases."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from infx_actions.changelog.check import CheckOptions, check_change
+from infx_actions.core.change import open_change
+from infx_actions.core.errors import InfxError, InputError, OutsideError, UsageError
+from infx_actions.core.findings import Finding
+from infx_actions.core.git import Git
+from infx_actions.core.project import find_root, open_project
+from infx_actions.core.revisions import Commit, WorkingTree
+from infx_actions.matrix import fleet as _fleet
+from infx_actions.matrix.expand import Filters
+from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row
+from infx_actions.matrix.sweep import Request, build_sweep, keys_named
+from infx_actions.plan.file import PlanJson
+from infx_actions.plan.planner import analyse
+from infx_actions.plan.selection import Modifiers
+
+__all__ = [
+    "Configs",
+    "Finding",
+    "InfxError",
+    "InputError",
+    "OutsideError",
+    "UsageError",
+    "check",
+    "expand",
+    "load",
+    "plan",
+]
+
+_Folder = str | os.PathLike[str]
+
+
+class Configs:
+    """A repository's configs at one revision, as `load` returns them."""
+
+    def __init__(self, fleet: _fleet.Fleet) -> None:
+        self._fleet = fleet
+
+    @property
+    def keys(self) -> list[str]:
+        """The config keys, in file order."""
+        return self._fleet.keys
+
+
+def load(root: _Folder = ".", *, ref: str | None = None) -> Configs:
+    """Read the configs of the working tree, or of a commit."""
+    top = find_root(Path(root))
+    git = Git(top)
+    revision = Commit(git, git.commit(ref), ref) if ref else WorkingTree(top)
+    return Configs(_fleet.Fleet(open_project(revision)).require_readable())
+
+
+def expand(
+    configs: Configs,
+    keys: Sequence[str] | None = None,
+    *,
+    scenarios: Sequence[str] = DEFAULT_SCENARIOS,
+    evals: Literal["default", "none", "only", "all"] = "default",
+    trim_conc: bool = False,
+) -> list[Row]:
+    """The rows of all configs, or of those that `keys` name; `*` and `?` match."""
+    if isinstance(keys, str) or not {*scenarios} <= {*SCENARIOS}:
+        raise UsageError(f"Give a list of keys, and a list of scenarios out of {SCENARIOS}.")
+    if evals not in ("default", "none", "only", "all"):
+        raise UsageError("`evals` is one of default, none, only and all.")
+    chosen = configs.keys if keys is None else keys_named(configs._fleet, keys)
+    sweep = build_sweep(configs._fleet, chosen, Request(Filters(scenarios), evals, trim_conc))
+    return [_copied(job.row) for job in sweep.jobs]
+
+
+def plan(
+    root: _Folder = ".",
+    *,
+    base_ref: str | None = None,
+    head_ref: str | None = None,
+    trim_conc: bool = False,
+    all_evals: bool = False,
+    evals_only: bool = False,
+) -> PlanJson:
+    """The plan of a change, as `infx plan` prints it. A refusal raises `InputError`."""
+    change = open_change(find_root(Path(root)), base_ref, head_ref)
+    return _copied(analyse(change, Modifiers(trim_conc, all_evals, evals_only)).plan())
+
+
+def check(
+    root: _Folder = ".",
+    *,
+    base_ref: str | None = None,
+    head_ref: str | None = None,
+    pr_number: int | None = None,
+    allow_revert: bool = False,
+    after_merge: bool = False,
+) -> list[Finding]:
+    """The findings of `infx changelog check`, gravest first."""
+    options = CheckOptions(pr_number=pr_number, allow_revert=allow_revert, after_merge=after_merge)
+    try:
+        change = open_change(find_root(Path(root)), base_ref, head_ref)
+        return check_change(change, options).findings
+    except InputError as error:
+        return list(error.findings)
+
+
+def _copied(value: Row) -> Row:
+    """Rows share their parts with each other and the parsed files; a caller may edit a copy."""
+    copy: Row = json.loads(json.dumps(value))
+    return copy

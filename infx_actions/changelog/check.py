@@ -1,0 +1,78 @@
+"""`changelog check`: every rule, on one change."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from infx_actions.changelog import history_rules, text_rules
+from infx_actions.changelog.links import PullRequest, find_repository, link_findings
+from infx_actions.core.change import Change
+from infx_actions.core.errors import InfxError
+from infx_actions.core.findings import Finding, in_reading_order, with_levels
+from infx_actions.plan.log_change import LogFiles
+from infx_actions.plan.planner import Analysis, analyse
+
+_REPAIRABLE = {
+    "yaml-syntax",
+    "duplicate-key",
+    "history-changed",
+    "history-reformatted",
+    "not-at-end",
+    "final-newline",
+    "encoding",
+}
+
+
+class CheckOptions(NamedTuple):
+    changelog_file: str | None = None
+    pr_number: int | None = None
+    # OWNER/NAME, where the caller knows it.
+    repository: str = ""
+    allow_revert: bool = False
+    after_merge: bool = False
+
+
+class Checked(NamedTuple):
+    analysis: Analysis
+    findings: list[Finding]
+
+
+def check_change(change: Change, options: CheckOptions) -> Checked:
+    analysis = analyse(change, changelog_file=options.changelog_file)
+    files, log, levels = analysis.files, analysis.log, change.head.settings.rule_levels
+    substance: list[Finding] = []
+    style = [
+        *text_rules.encoding(files),
+        *text_rules.final_newline(files, analysis.comparison.head.has_recipes),
+    ]
+    if log:
+        pull = None
+        if options.pr_number:
+            repository = find_repository(change, files.base, files.head, options.repository)
+            pull = PullRequest(repository, options.pr_number)
+        substance += history_rules.repeated_keys(log)
+        if not options.allow_revert:
+            substance += history_rules.rewritten(log)
+            style += history_rules.reordered(log)
+        style += [*history_rules.misplaced(log), *history_rules.reformatted(log)]
+        style += [*text_rules.cut_descriptions(log), *link_findings(log, pull)]
+    style = with_levels(style, levels)
+    if options.after_merge or files.head == files.base:
+        style = [finding.at_most_warning() for finding in style]
+    findings = [*analysis.findings, *with_levels(substance, levels), *style]
+    return Checked(analysis, in_reading_order(_naming_the_repair(findings, files)))
+
+
+def _naming_the_repair(findings: list[Finding], files: LogFiles) -> list[Finding]:
+    """Recommend `changelog fix` only where it works, which is found by trying it."""
+    candidates = {f for f in findings if f.file == files.path and f.rule in _REPAIRABLE}
+    if not candidates:
+        return findings
+    from infx_actions.changelog.repair import repair
+
+    try:
+        if repair(files).data == files.head:
+            return findings
+    except InfxError:
+        return findings
+    hint = "`infx changelog fix` does this for you."
+    return [replace(f, message=f"{f.message} {hint}") if f in candidates else f for f in findings]
