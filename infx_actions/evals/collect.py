@@ -99,6 +99,10 @@ def _attempts(found: EvalSet, findings: list[Finding]) -> list[_Attempt]:
             findings += error.findings
             findings += (_not_used(path.as_posix(), message) for path in found.files)
             return []
+    if job.unstated:
+        keys = listing(f"`{key}`" for key in job.unstated)
+        message = f"The file does not state {keys}, which its rows then lack. Fix the launcher."
+        findings.append(Finding("eval-metadata", "warning", name, 1, message))
     files = list(_read_all(found, findings))
     if name and not files:
         message = "The job left no `results*.json`. Read its log, and run it again."

@@ -33,6 +33,8 @@ class Batch:
 class Job:
     fields: Mapping[str, Any]
     batch: Batch | None
+    # Keys without which a row cannot be told from another.
+    unstated: tuple[str, ...] = ()
 
 
 def parse_metadata(data: Any, name: str) -> Job:
@@ -44,7 +46,8 @@ def parse_metadata(data: Any, name: str) -> Job:
     lists = [data.get(f"{state}eval_concs") for state in ("", "completed_", "failed_")]
     batched = any(concs is not None for concs in lists)
     batch = Batch(*(tuple(map(int, concs or ())) for concs in lists)) if batched else None
-    return Job(deployment_fields(data), batch)
+    needed = ("infmax_model_prefix", "hw", "framework", "precision", *(() if batch else ("conc",)))
+    return Job(deployment_fields(data), batch, tuple(key for key in needed if not data.get(key)))
 
 
 def deployment_fields(meta: Mapping[str, Any]) -> Row:

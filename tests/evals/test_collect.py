@@ -48,6 +48,12 @@ def test_bare_keys_and_a_stderr_of_text(work):
     ]
 
 
+def test_metadata_that_leaves_out_the_hardware_is_a_warning(work):
+    work.job({NEW: result()}, hw="")
+    outcome = work.collect()
+    assert (outcome.code, outcome.rules(), work.rows[0]["hw"]) == (0, ["eval-metadata"], "UNKNOWN")
+
+
 def test_a_loss_is_not_a_score(work):
     data = result(task="lambada", scores={"perplexity,none": 3.4, "acc,none": 0.9})
     work.job({NEW: data | {"higher_is_better": {"lambada": {"perplexity": False, "acc": True}}}})

@@ -28,9 +28,11 @@ runs:
     - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: eval_*
-        path: eval_results
+        path: ${{ runner.temp }}/eval_results
     - id: collect
       shell: bash
+      # Without a checkout, a self-hosted runner's workspace may hold an earlier run's files.
+      working-directory: ${{ runner.temp }}
       env:
         INFX_PLAN: ${{ inputs.plan-artifact && format('{0}/infx-plan/plan.json', runner.temp) || '' }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" evals collect eval_results all --format table
