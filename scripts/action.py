@@ -50,9 +50,14 @@ def install(home: Path, lock: Path) -> None:
     python = find_python()
     pip = [python, "-I", "-m", "pip", "--python", str(home / "bin/python"), "install", "--quiet"]
     pip += ["--disable-pip-version-check", "--require-hashes", "--no-deps", "-r", str(lock)]
+    # Python compiles the few modules that are imported; pip would compile thousands.
+    pip.append("--no-compile")
+    # These would make pip install elsewhere, or take the caller's packages for ours.
+    steering = ("PYTHON", "PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_CONSTRAINT")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(steering)}
     steps = [] if (home / "bin/python").exists() else [["venv", "--without-pip", str(home)]]
     for command in [*([python, "-I", "-m", *step] for step in steps), pip]:
-        if subprocess.call(command, stdout=sys.stderr):
+        if subprocess.call(command, stdout=sys.stderr, env=environment):
             fail(
                 f"Could not install {lock.name}; the log above says why. The runner needs pip "
                 "22.3 or newer (actions/setup-python brings it) and a package index."

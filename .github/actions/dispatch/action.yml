@@ -1,0 +1,72 @@
+name: Dispatch the sweep
+description: >-
+  Chooses the canary, gives each row a priority and a runner, and cuts the rest into shards that fit
+  GitHub. It uploads `plan.json`, `decision.json` and `jobs.json` as one artifact. It needs
+  `contents: read` and a checkout of the commit to sweep.
+
+inputs:
+  plan:
+    description: The file that the plan action wrote. Leave it empty to use `matrix-arguments`.
+  matrix-arguments:
+    description: >-
+      In place of a plan, the arguments of `infx matrix`. By default they come from the decision.
+  decision:
+    description: The file that the gate action wrote. Without it, a full sweep with a canary.
+  criteria:
+    description: >-
+      Any of `patchwork` and `checklist-complete`, separated by spaces. They alter priorities.
+  reused-run-id:
+    description: An earlier run that replaces this sweep, so that no job runs.
+  plan-artifact:
+    description: The name to upload under.
+    default: sweep-plan
+
+outputs:
+  canary:
+    description: >-
+      The canary as JSON with `id`, `name`, `runs-on` and `timeout-minutes`; empty if there is none.
+    value: ${{ steps.dispatch.outputs.canary }}
+  benchmarks:
+    description: The throughput shards as a JSON list of `id` and `name`; empty if there are none.
+    value: ${{ steps.dispatch.outputs.benchmarks }}
+  evals:
+    description: The eval shards, likewise.
+    value: ${{ steps.dispatch.outputs.evals }}
+  jobs:
+    description: How many jobs will run, the canary included.
+    value: ${{ steps.dispatch.outputs.jobs }}
+  eval-jobs:
+    description: How many of those are evals.
+    value: ${{ steps.dispatch.outputs.eval-jobs }}
+  fail-fast:
+    description: Whether a shard stops at its first failure, `true` or `false`.
+    value: ${{ steps.dispatch.outputs.fail-fast }}
+  checkout-sha:
+    description: The commit that every job must check out.
+    value: ${{ steps.dispatch.outputs.checkout-sha }}
+  ingest:
+    description: Whether this is a push whose results are to be ingested, `true` or `false`.
+    value: ${{ steps.dispatch.outputs.ingest }}
+  reused-run-id:
+    description: The run that replaces this sweep, if one does.
+    value: ${{ steps.dispatch.outputs.reused-run-id }}
+
+runs:
+  using: composite
+  steps:
+    - id: dispatch
+      shell: bash
+      env:
+        INFX_PLAN: ${{ inputs.plan }}
+        INFX_MATRIX_ARGUMENTS: ${{ inputs.matrix-arguments }}
+        INFX_DECISION: ${{ inputs.decision }}
+        INFX_CRITERIA: ${{ inputs.criteria }}
+        INFX_REUSED_RUN_ID: ${{ inputs.reused-run-id }}
+        INFX_OUTPUT: ${{ runner.temp }}/infx-dispatch
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch jobs --format table
+    - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ inputs.plan-artifact }}
+        path: ${{ runner.temp }}/infx-dispatch
+        if-no-files-found: error
+        overwrite: true

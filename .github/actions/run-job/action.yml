@@ -1,0 +1,79 @@
+name: Run one job
+description: >-
+  Exports one row's variables, runs the repository's launcher and post-processing, fails if no
+  result appears, and uploads what the job left. Last, after a cancel too, it names files that the
+  runner's user cannot delete. It needs `contents: read` and a checkout.
+
+inputs:
+  job:
+    description: The job's `id`, from the dispatch or shard action.
+  row:
+    description: In place of `job`, one row of a plan as JSON.
+  agentx-fast:
+    description: >-
+      Set to `true` to shorten an agentic throughput job. With `job`, the decision can ask for it
+      too.
+    default: "false"
+  plan-artifact:
+    description: The artifact that the dispatch action uploaded.
+    default: sweep-plan
+
+outputs:
+  result-filename:
+    description: The job's `RESULT_FILENAME`.
+    value: ${{ steps.job.outputs.result-filename }}
+  eval-path:
+    description: The folder that holds an eval's files; empty if there are none.
+    value: ${{ steps.job.outputs.eval-path }}
+  eval-concs:
+    description: The concurrencies that the job must evaluate, separated by spaces.
+    value: ${{ steps.job.outputs.eval-concs }}
+
+runs:
+  using: composite
+  steps:
+    - if: inputs.job != ''
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ inputs.plan-artifact }}
+        path: ${{ runner.temp }}/infx-plan
+    - id: job
+      shell: bash
+      env:
+        INFX_JOB: ${{ inputs.job }}
+        INFX_ROW: ${{ inputs.row }}
+        INFX_AGENTX_FAST: ${{ inputs.agentx-fast }}
+        INFX_JOBS_FILE: ${{ runner.temp }}/infx-plan/jobs.json
+      # A cancel is signalled to this shell alone. With exec it reaches us, and we pass it on.
+      run: exec python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch run --format table
+    - if: always() && steps.job.outputs.result-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.result-name }}
+        path: ${{ steps.job.outputs.result-path }}
+        if-no-files-found: error
+        overwrite: true
+    - if: always() && steps.job.outputs.eval-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.eval-name }}
+        path: ${{ steps.job.outputs.eval-path }}
+        if-no-files-found: error
+        overwrite: true
+    - if: always() && steps.job.outputs.raw-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.raw-name }}
+        path: ${{ steps.job.outputs.raw-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always() && steps.job.outputs.logs-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.logs-name }}
+        path: ${{ steps.job.outputs.logs-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always()
+      shell: bash
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch finish --format table

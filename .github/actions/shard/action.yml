@@ -1,0 +1,33 @@
+name: List a shard
+description: >-
+  Reads one shard from the plan's artifact and gives its jobs as a matrix. It needs no permissions
+  and no checkout.
+
+inputs:
+  shard:
+    description: The shard's `id`, from the dispatch action.
+    required: true
+  plan-artifact:
+    description: The artifact that the dispatch action uploaded.
+    default: sweep-plan
+
+outputs:
+  jobs:
+    description: >-
+      A JSON list of 1 to 256 jobs, each with `id`, `name`, `runs-on` and `timeout-minutes`.
+      `runs-on` is JSON text in which `{0}` stands for the run's attempt.
+    value: ${{ steps.shard.outputs.jobs }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ inputs.plan-artifact }}
+        path: ${{ runner.temp }}/infx-plan
+    - id: shard
+      shell: bash
+      env:
+        INFX_SHARD: ${{ inputs.shard }}
+        INFX_JOBS_FILE: ${{ runner.temp }}/infx-plan/jobs.json
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch shard --format table

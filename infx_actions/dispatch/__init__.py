@@ -1,0 +1,1 @@
+"""From a plan to jobs that fit GitHub, and from one job to its launcher and results."""

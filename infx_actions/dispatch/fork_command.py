@@ -1,0 +1,77 @@
+"""`infx dispatch fork`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.output import emit, warn
+from infx_actions.core.errors import InfxError
+from infx_actions.core.findings import Finding
+from infx_actions.core.project import local_project
+from infx_actions.core.text import markdown_message
+from infx_actions.dispatch.fork import Approval, approved_inputs, start_run, why_no_approval
+from infx_actions.dispatch.settings import dispatch_settings
+from infx_actions.gate.command import event_path_option
+from infx_actions.gate.labels import sweep_labels
+from infx_actions.github.client import GitHub
+from infx_actions.github.comments import upsert_comment
+from infx_actions.github.events import PullRequest, read_event
+from infx_actions.github.failures import GitHubError
+from infx_actions.github.runner import Runner
+
+MARKER = "<!-- infx-fork-sweep -->"
+
+
+@click.command(cls=Command)
+@event_path_option
+@dry_run_option
+@format_option
+def fork(event_path: Path, dry_run: bool, output_format: str) -> int:
+    """Sweep the commit of a fork's pull request that a maintainer has just labelled."""
+    project, event = local_project(), read_event(event_path)
+    labels = sweep_labels(project.settings)
+    branch = event.need("repository.default_branch", str)
+    if reason := why_no_approval(event, labels, project.layout.main_branch or branch):
+        return _done(output_format, reason, {"dispatched": False})
+    github = GitHub.from_environment(os.environ)
+    pull = PullRequest.from_event(event)
+    approval = Approval(pull, event.text("label.name"), event.need("sender.login", str))
+    try:
+        inputs = approved_inputs(github, approval, labels)
+    except InfxError as error:
+        # The run's log is a place where nobody looks.
+        if not (dry_run or isinstance(error, GitHubError)):
+            _comment(github, pull.number, f"No sweep was started. {markdown_message(str(error))}")
+        raise
+    what = f"Commit `{pull.head_sha[:12]}`"
+    if dry_run:
+        return _done(
+            output_format, f"{what} would be swept.", {"dispatched": False, "inputs": inputs}
+        )
+    url = start_run(github, dispatch_settings(project.settings).fork_workflow, branch, inputs)
+    _comment(
+        github,
+        pull.number,
+        f"{what} is being swept: {url or 'see the Actions tab'}\n\n"
+        "A new commit is swept only when a maintainer adds the label again.",
+    )
+    result = {"dispatched": True, "run-url": url, "inputs": inputs}
+    return _done(output_format, f"{what} is being swept.", result)
+
+
+def _comment(github: GitHub, number: int, text: str) -> None:
+    try:
+        upsert_comment(github, number, MARKER, text)
+    except GitHubError as error:
+        warn("Fork sweep", [Finding("comment", "warning", "", 0, f"No comment was left. {error}")])
+
+
+def _done(output_format: str, reason: str, result: dict[str, Any]) -> int:
+    runner = Runner.from_environment()
+    runner.set_outputs({key: result.get(key) for key in ("dispatched", "run-url")})
+    runner.add_summary(markdown_message(reason))
+    emit(output_format, {**result, "reason": reason}, lambda: reason)
+    return 0

@@ -1,0 +1,104 @@
+"""The names of matrices, jobs, results and artifacts."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from infx_actions.matrix.rows import (
+    AGENTIC,
+    FIXED,
+    VIDEO,
+    Row,
+    concurrencies,
+    eval_concurrencies,
+    is_multinode,
+    scenario,
+    topology,
+    workload,
+)
+
+FILE_NAME_BYTES = 255
+# The rest of a file name is left for `agg_` and for what a launcher appends.
+RESULT_NAME_BYTES = 200
+JOB_NAME_CHARACTERS = 160
+
+
+def is_eval(row: Row) -> bool:
+    return bool(row.get("eval-only"))
+
+
+def matrix_name(row: Row) -> str:
+    """InferenceX's prefix for the row's job."""
+    fixed = scenario(row) == FIXED
+    nodes = "multi-node" if is_multinode(row) else "single-node" if fixed else ""
+    if not is_eval(row):
+        return f"{nodes} {workload(row)}".strip()
+    words = [nodes if is_multinode(row) else "", "" if fixed else workload(row), "eval"]
+    return " ".join(filter(None, words))
+
+
+def canary_name(row: Row) -> str:
+    return "multi-node canary" if is_multinode(row) else "canary"
+
+
+def job_name(row: Row, priority: str) -> str:
+    points = eval_concurrencies(row) if is_eval(row) else concurrencies(row)
+    words = [
+        *(row[key] for key in ("model-prefix", "precision", "runner", "framework")),
+        workload(row),
+        topology(row),
+        row["spec-decoding"],
+        row.get("kv-offloading", ""),
+        f"c{_joined(points)}",
+        (row.get("eval-suite") or "eval") if is_eval(row) else "",
+    ]
+    text = " ".join(word for word in words if word not in ("", "none"))
+    text = re.sub(r"[^\w .:+-]|::+", "-", text, flags=re.ASCII)
+    return f"p{priority} | {text}"[:JOB_NAME_CHARACTERS]
+
+
+def result_name(row: Row, runner_name: str, job_id: str) -> str:
+    """InferenceX's RESULT_FILENAME. The id ends it, so cutting never makes two names equal."""
+    if is_multinode(row):
+        shape = "_".join(
+            f"{role}-{_sizes(row[role], 'dp')}-nw{row[role]['num-worker']}"
+            for role in ("prefill", "decode")
+        )
+    else:
+        shape = _sizes(row, "dpa") if "tp" in row else f"g{row['gpus']}"
+    described = (
+        f"{row['exp-name']}_{row['precision']}_{row['framework']}_{shape}_"
+        f"disagg-{_flag(row.get('disagg'))}_spec-{row['spec-decoding']}_"
+        f"conc{_joined(concurrencies(row))}"
+    )
+    ending = f"_{_file_safe(runner_name)[:64]}_{job_id}"
+    return _file_safe(described).lstrip(".-")[: RESULT_NAME_BYTES - len(ending)] + ending
+
+
+def result_artifact(row: Row, result: str) -> str:
+    return {FIXED: "bmk_", AGENTIC: "bmk_agentic_", VIDEO: "bmk_video_"}[scenario(row)] + result
+
+
+def eval_artifact(row: Row, result: str) -> str:
+    if is_multinode(row):
+        return f"eval_{result}"
+    room = FILE_NAME_BYTES - len(f"eval__{result}")
+    return f"eval_{_file_safe(row['exp-name'])[:room]}_{result}"
+
+
+def _sizes(worker: Mapping[str, Any], attention: str) -> str:
+    keys = {"tp": "tp", "pp": "pp", "dcp": "dcp-size", "pcp": "pcp-size", "ep": "ep"}
+    sizes = "-".join(f"{name}{worker.get(key, 1)}" for name, key in keys.items())
+    return f"{sizes}-{attention}{_flag(worker.get('dp-attn'))}"
+
+
+def _flag(value: object) -> str:
+    return "true" if value else "false"
+
+
+def _joined(values: list[int]) -> str:
+    return "x".join(map(str, values))
+
+
+def _file_safe(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]", "-", text)

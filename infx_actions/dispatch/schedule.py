@@ -1,0 +1,119 @@
+"""From a plan and a decision to a canary and shards that fit GitHub."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from infx_actions.core.errors import InfxError
+from infx_actions.core.text import shorten
+from infx_actions.dispatch.canary import choose_canary
+from infx_actions.dispatch.jobs import ATTEMPT, STAGES, Job, Schedule, Shard
+from infx_actions.dispatch.names import canary_name, is_eval, job_name, matrix_name
+from infx_actions.dispatch.priority import Priorities
+from infx_actions.dispatch.settings import DispatchSettings
+from infx_actions.gate.decision import Decision
+from infx_actions.matrix.rows import Row, digest
+from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
+
+MATRIX_JOBS = 256
+# With this, 256 entries stay far below the size of one job's outputs.
+LABEL_CHARACTERS = 256
+
+
+def plan_rows(plan: PlanJson) -> list[Row]:
+    """Every row. One in an eval list is an eval job, whether or not it says so."""
+    flags = {"run-eval": True, "eval-only": True}
+    return [*throughput_rows(plan), *(row | flags for row in eval_rows(plan))]
+
+
+def job_ids(rows: Iterable[Row]) -> Iterator[str]:
+    """An id for each row that depends on its content, and differs even for equal rows."""
+    used: set[str] = set()
+    tries: Counter[str] = Counter()
+    for row in rows:
+        content = digest(row)
+        while (candidate := digest([content, tries[content]])[:8]) in used:
+            tries[content] += 1
+        used.add(candidate)
+        yield candidate
+
+
+def schedule(
+    rows: Sequence[Row],
+    decision: Decision,
+    priorities: Priorities,
+    settings: DispatchSettings,
+    run_key: str,
+) -> Schedule:
+    """`run_key` tells this run and attempt from every other."""
+    rows = rows if decision.sweep else []
+    skip_queue_pr = decision.pr_number if priorities.skips_queue else None
+    jobs = []
+    for row, job_id in zip(rows, job_ids(rows), strict=True):
+        priority, token = priorities.of(row), digest([run_key, job_id])[:32]
+        labels = _runs_on(row, f"ci-job-{priority}-{token}", skip_queue_pr, settings)
+        name, minutes = job_name(row, priority), settings.timeout_minutes
+        jobs.append(Job(job_id, name, priority, token, skip_queue_pr, labels, minutes, row))
+    # A check replaces any other of its name, which could hide a failure.
+    uses = Counter(job.name for job in jobs)
+    jobs = [replace(j, name=f"{j.name} [{j.id}]") if uses[j.name] > 1 else j for j in jobs]
+    index = choose_canary(rows) if decision.kind.canary else None
+    canary = None if index is None else jobs.pop(index)
+    return Schedule(canary, _shards(jobs), decision.kind.agentx_fast)
+
+
+def _runs_on(
+    row: Row, queue_label: str, skip_queue_pr: int | None, settings: DispatchSettings
+) -> list[str]:
+    labels = list(settings.runs_on) or [row["runner"]]
+    for label in labels:
+        if not re.fullmatch(rf"[\w .:/@+=-]{{1,{LABEL_CHARACTERS}}}", label):
+            raise InfxError(
+                f"`{shorten(label)}` cannot be a runner label. Use at most {LABEL_CHARACTERS} "
+                "letters, digits, spaces and `_.:/@+=-`."
+            )
+    if settings.runs_on or not settings.scheduler:
+        return labels
+    skipping = [f"ci-skip-queue-pr-{skip_queue_pr}"] if skip_queue_pr else []
+    return ["self-hosted", *labels, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
+
+
+def _shards(jobs: Iterable[Job]) -> list[Shard]:
+    matrices: dict[str, list[Job]] = {}
+    # GitHub queues a matrix in its order, so priorities count even without a scheduler.
+    for job in sorted(jobs, key=lambda job: -Decimal(job.priority)):
+        matrices.setdefault(matrix_name(job.row), []).append(job)
+    shards = [
+        Shard(
+            f"{name.replace(' ', '-')}-{start // MATRIX_JOBS + 1}",
+            name,
+            STAGES[is_eval(members[0].row)],
+            members[start : start + MATRIX_JOBS],
+        )
+        for name, members in matrices.items()
+        for start in range(0, len(members), MATRIX_JOBS)
+    ]
+    for stage, count in Counter(shard.stage for shard in shards).items():
+        if count > MATRIX_JOBS:
+            raise InfxError(
+                f"The {stage} need {count} matrices, and one run holds {MATRIX_JOBS}. Split the "
+                "change over several pull requests."
+            )
+    return sorted(shards, key=lambda shard: STAGES.index(shard.stage))
+
+
+def workflow_outputs(planned: Schedule) -> dict[str, object]:
+    """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
+    evals = sum(is_eval(job.row) for job in planned.jobs)
+    total = sum(1 for _ in planned.jobs)
+    outputs: dict[str, object] = {
+        stage: [{"id": s.id, "name": s.name} for s in planned.shards if s.stage == stage] or None
+        for stage in STAGES
+    }
+    canary = planned.canary
+    outputs["canary"] = canary and canary.matrix_entry() | {
+        "name": f"{canary_name(canary.row)} / {canary.name}"
+    }
+    return outputs | {"jobs": total, "eval-jobs": evals}

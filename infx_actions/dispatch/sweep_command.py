@@ -1,0 +1,141 @@
+"""`infx dispatch jobs`, `shard` and `verdict`: the steps that concern a whole sweep."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from infx_actions.console.options import Command, format_option
+from infx_actions.console.output import emit, report, say, table, warn
+from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.files import parse_json, read_bytes, write_bytes, write_json
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.git import Git
+from infx_actions.core.project import find_root, local_project
+from infx_actions.core.text import markdown_message
+from infx_actions.dispatch.jobs import read_schedule
+from infx_actions.dispatch.manual import plan_of_rows, split_arguments
+from infx_actions.dispatch.priority import CRITERIA, Priorities, read_weights
+from infx_actions.dispatch.schedule import plan_rows, schedule, workflow_outputs
+from infx_actions.dispatch.settings import dispatch_settings
+from infx_actions.dispatch.summary import HEADERS, explanation, overview, summary_markdown
+from infx_actions.dispatch.variables import variable_findings
+from infx_actions.dispatch.verdict import judge
+from infx_actions.gate.command import reused_run_option
+from infx_actions.gate.decision import Decision, read_decision
+from infx_actions.gate.labels import SweepKind
+from infx_actions.github.runner import Runner
+from infx_actions.plan.file import PLAN_BYTES, PlanJson, parse_plan
+
+PATH = click.Path(path_type=Path)
+PREVIEW = Decision(True, "No decision was given, so this is a full sweep.", SweepKind(canary=True))
+
+
+@click.command(cls=Command)
+@click.option("--plan", "plan_path", type=PATH, help="The output of `infx plan`.")
+@click.option("--matrix-arguments", help="In place of a plan: the arguments of `infx matrix`.")
+@click.option("--decision", "decision_path", type=PATH, help="The output of `infx gate`.")
+@click.option("--criteria", multiple=True, type=click.Choice(CRITERIA), help="Alter priorities.")
+@reused_run_option
+@click.option("--output", type=PATH, help="A folder for plan.json, decision.json and jobs.json.")
+@format_option
+def jobs(
+    plan_path: Path | None,
+    matrix_arguments: str | None,
+    decision_path: Path | None,
+    criteria: tuple[str, ...],
+    reused_run_id: int | None,
+    output: Path | None,
+    output_format: str,
+) -> int:
+    """Choose the canary, give each row a priority and a runner, and cut the rest into shards."""
+    project = local_project()
+    settings = dispatch_settings(project.settings)
+    decision = read_decision(decision_path) if decision_path else PREVIEW
+    if matrix_arguments:
+        decision = replace(decision, matrix_arguments=matrix_arguments)
+    plan, written = _plan(plan_path, decision.matrix_arguments)
+    decision = _with_commits(decision, plan).replaced_by(reused_run_id)
+    rows = plan_rows(plan)
+    priorities = Priorities(
+        read_weights(project, settings), decision.event, decision.labels, criteria
+    )
+    run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
+    planned = schedule(rows, decision, priorities, settings, run_key)
+    allowed = settings.allowed_overrides
+    findings = [f for job in planned.jobs for f in variable_findings(job.row, allowed)]
+    if errors(findings):
+        raise InputError(findings)
+    warn("Dispatch", findings)
+    if output:
+        if written is None:
+            write_json(output / "plan.json", plan)
+        else:
+            write_bytes(output / "plan.json", written)
+        write_json(output / "decision.json", decision.to_json())
+        write_json(output / "jobs.json", planned.to_json())
+    runner = Runner.from_environment()
+    runner.set_outputs(
+        workflow_outputs(planned)
+        | {key: decision.to_json()[key] for key in ("fail-fast", "checkout-sha", "reused-run-id")}
+        | {"ingest": decision.event == "push" and bool(rows)}
+    )
+    runner.add_summary(summary_markdown(planned, decision, plan))
+    why = " ".join(explanation(planned, decision))
+    emit(output_format, planned.to_json(), lambda: f"{why}\n\n{table(HEADERS, overview(planned))}")
+    return 0
+
+
+def _plan(path: Path | None, arguments: str) -> tuple[PlanJson, bytes | None]:
+    """The plan, and its bytes if it came from a file."""
+    if bool(path) == bool(arguments):
+        raise UsageError("Give either --plan or --matrix-arguments.")
+    if path:
+        written = read_bytes(path, most=PLAN_BYTES)
+        return parse_plan(written, str(path)), written
+    from infx_actions.matrix.command import rows_for_arguments
+
+    return plan_of_rows(rows_for_arguments(split_arguments(arguments)), _commit("HEAD")), None
+
+
+def _commit(ref: str) -> str:
+    root = find_root()
+    return (Git(root).find_commit(ref) or "") if ref and (root / ".git").exists() else ""
+
+
+def _with_commits(decision: Decision, plan: PlanJson) -> Decision:
+    """A branch may move during a sweep, so the decision records commits."""
+    metadata = plan["changelog_metadata"]
+    return replace(
+        decision,
+        base_sha=_commit(metadata["base_ref"]) or decision.base_sha,
+        head_sha=_commit(metadata["head_ref"]) or decision.head_sha,
+        checkout_sha=_commit("HEAD"),
+    )
+
+
+@click.command(cls=Command)
+@click.option("--jobs-file", type=PATH, required=True, help="jobs.json, from `dispatch jobs`.")
+@click.option("--shard", "shard_id", required=True, help="The shard's id.")
+@format_option
+def shard(jobs_file: Path, shard_id: str, output_format: str) -> int:
+    """List one shard's jobs as a GitHub matrix."""
+    members = read_schedule(jobs_file).shard(shard_id).jobs
+    entries = [job.matrix_entry() for job in members]
+    Runner.from_environment().set_outputs({"jobs": entries})
+    emit(output_format, entries, lambda: table(["Id", "Job"], [(j.id, j.name) for j in members]))
+    return 0
+
+
+@click.command(cls=Command)
+@click.option("--needs", required=True, help="The workflow's `needs` context, as JSON.")
+@format_option
+def verdict(needs: str, output_format: str) -> int:
+    """Fail unless every job that was due has succeeded."""
+    result = judge(parse_json(os.fsencode(needs), "--needs"))
+    findings = [Finding("sweep-result", "error", "", 0, fault) for fault in result.faults]
+    code = report("Sweep result", findings, output_format, {"reason": result.reason})
+    say(result.reason)
+    Runner.from_environment().add_summary(markdown_message(result.reason))
+    return code

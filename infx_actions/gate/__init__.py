@@ -1,0 +1,1 @@
+"""Whether an event starts a sweep, of which kind, and why."""

@@ -1,0 +1,72 @@
+"""The gate's answer, and its form as a file."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import parse_json, read_bytes
+from infx_actions.core.findings import Finding
+from infx_actions.core.schemas import schema_faults
+from infx_actions.gate.labels import SweepKind
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """schemas/decision.schema.json describes each field."""
+
+    sweep: bool
+    reason: str
+    kind: SweepKind = SweepKind()  # noqa: RUF009 (it is frozen)
+    validate: bool = False
+    ignored: bool = False
+    refused: bool = False
+    event: str = ""
+    labels: tuple[str, ...] = ()
+    pr_number: int | None = None
+    head_sha: str = ""
+    base_sha: str = ""
+    checkout_sha: str = ""
+    matrix_arguments: str = ""
+    reused_run_id: int | None = None
+
+    def skipped(self, reason: str) -> "Decision":
+        return replace(self, sweep=False, reason=reason, kind=SweepKind())
+
+    def replaced_by(self, run_id: int | None) -> "Decision":
+        """The decision once an earlier run is known to stand in for the sweep."""
+        if not (run_id and self.sweep):
+            return self
+        reason = f"Run {run_id} is reused in place of this sweep."
+        return replace(self.skipped(reason), reused_run_id=run_id)
+
+    def to_json(self) -> dict[str, Any]:
+        values: dict[str, Any] = asdict(self) | {"labels": list(self.labels)}
+        values = {"sweep": self.sweep, **values.pop("kind"), **values}
+        return {name.replace("_", "-"): value for name, value in values.items()}
+
+
+def check_shape(schema: str, value: Any, name: str, remedy: str) -> None:
+    """Refuse JSON that breaks one of our schemas."""
+    if faults := schema_faults(schema, value):
+        raise InputError(
+            Finding("schema", "error", name, 1, f"At /{'/'.join(map(str, path))}: {fault} {remedy}")
+            for path, fault in faults[:10]
+        )
+
+
+def parse_decision(data: bytes, name: str) -> Decision:
+    written = parse_json(data, name)
+    check_shape("decision", written, name, "A decision is the output of `infx gate`.")
+    values = {key.replace("-", "_"): value for key, value in written.items()}
+    values["labels"] = tuple(values.get("labels", ()))
+
+    def known(cls: Any) -> dict[str, Any]:
+        return {f.name: values[f.name] for f in fields(cls) if f.name in values}
+
+    values["kind"] = SweepKind(**known(SweepKind))
+    return Decision(**known(Decision))
+
+
+def read_decision(path: Path) -> Decision:
+    return parse_decision(read_bytes(path), str(path))

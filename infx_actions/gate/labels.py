@@ -1,0 +1,65 @@
+"""The one list of sweep labels. Like GitHub, it ignores the case of a name."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from infx_actions.core.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class SweepKind:
+    """What a set of labels asks for."""
+
+    canary: bool = False
+    fail_fast: bool = False
+    trim_conc: bool = False
+    all_evals: bool = False
+    evals_only: bool = False
+    agentx_fast: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """The `gate` section of the settings."""
+
+    primary_labels: Mapping[str, Mapping[str, bool]]
+    modifier_labels: Mapping[str, str]
+    skip_marker: str
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.primary_labels, *self.modifier_labels.values()]
+
+    def concerns(self, label: str) -> bool:
+        return bool(among(self.names, [label]))
+
+    def primaries(self, present: Iterable[str]) -> list[str]:
+        return among(self.primary_labels, present)
+
+    def modifiers(self, present: Iterable[str]) -> list[str]:
+        return among(self.modifier_labels.values(), present)
+
+    def kind(self, present: Iterable[str]) -> SweepKind:
+        present = list(present)
+        asked = [
+            flag
+            for name in self.primaries(present)
+            for flag, on in self.primary_labels[name].items()
+            if on
+        ]
+        asked += [flag for flag, name in self.modifier_labels.items() if among([name], present)]
+        return SweepKind(**{flag.replace("-", "_"): True for flag in asked})
+
+
+def among(names: Iterable[str], present: Iterable[str]) -> list[str]:
+    """The names that are present, in their own order and spelling."""
+    folded = {label.casefold() for label in present}
+    return [name for name in names if name.casefold() in folded]
+
+
+def sweep_labels(settings: Settings) -> Labels:
+    labels = settings.section("gate", Labels)
+    folded = [name.casefold() for name in labels.names]
+    if twice := next((name for name in folded if folded.count(name) > 1), None):
+        raise settings.fault(("gate",), f"The label `{twice}` has two meanings. Rename one.")
+    return labels

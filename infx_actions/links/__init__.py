@@ -1,0 +1,1 @@
+"""The comments that link a run and remind a contributor."""

@@ -1,0 +1,96 @@
+"""`infx links`."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import click
+
+from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.output import emit, warn
+from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.files import decode
+from infx_actions.core.findings import Finding
+from infx_actions.core.project import Project, local_project
+from infx_actions.core.text import markdown_code
+from infx_actions.gate.labels import sweep_labels
+from infx_actions.github.client import GitHub
+from infx_actions.github.comments import Comment, list_comments, marked_body, write_comment
+from infx_actions.github.failures import Forbidden
+from infx_actions.github.runner import Runner
+from infx_actions.links.rules import (
+    REMINDER_MARKER,
+    RUN_MARKER,
+    LinkSettings,
+    Target,
+    fill,
+    reminder_target,
+    run_target,
+    run_text,
+)
+
+Chooser = Callable[[Sequence[Comment]], Target]
+
+
+@click.command(cls=Command)
+@click.option("--pr-number", type=click.IntRange(min=1), required=True, help="Where to comment.")
+@click.option("--run-id", type=click.IntRange(min=1), help="The workflow run to link.")
+@click.option("--reminder", is_flag=True, help="Post the contributor reminder, once, instead.")
+@dry_run_option
+@format_option
+def command(
+    pr_number: int, run_id: int | None, reminder: bool, dry_run: bool, output_format: str
+) -> int:
+    """Keep one comment on a pull request that links its newest run."""
+    if reminder == bool(run_id):
+        raise UsageError("Give either --run-id or --reminder.")
+    project = local_project()
+    settings = project.settings.section("links", LinkSettings)
+    choose: Chooser
+    if run_id:
+        server = os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
+        run_url = f"{server}/{os.environ.get('GITHUB_REPOSITORY', '')}/actions/runs/{run_id}"
+        marker, text = RUN_MARKER, run_text(settings, run_id, run_url)
+        choose = partial(run_target, authors=settings.authors, run_id=run_id)
+    else:
+        marker, text = REMINDER_MARKER, _reminder_text(project, settings, pr_number)
+        choose = partial(reminder_target, authors=settings.authors)
+    result = _deliver(pr_number, marker, text, choose, dry_run)
+    runner = Runner.from_environment()
+    runner.set_outputs({"result": result["result"], "comment-url": result.get("url")})
+    if not dry_run and (run_id or result["result"] == "summary"):
+        runner.add_summary(text)
+    body = marked_body(marker, text)
+    shown = f"{result['reason']}\n\n{body}" if dry_run else result["reason"]
+    emit(output_format, result | {"body": body}, lambda: shown)
+    return 0
+
+
+def _reminder_text(project: Project, settings: LinkSettings, pr_number: int) -> str:
+    path = settings.reminder_template
+    data = project.revision.read(path)
+    if data is None:
+        raise project.missing(path)
+    if not (template := decode(data, path).strip()):
+        raise InputError.at("schema", path, 1, "The template is empty. Write the reminder in it.")
+    primaries = ", ".join(map(markdown_code, sweep_labels(project.settings).primary_labels))
+    return fill(template, {"pr-number": pr_number, "primary-labels": primaries})
+
+
+def _deliver(number: int, marker: str, text: str, choose: Chooser, dry_run: bool) -> dict[str, str]:
+    if dry_run and not os.environ.get("GITHUB_TOKEN"):
+        return {"result": "dry-run", "reason": "With no token, earlier comments were not read."}
+    github = GitHub.from_environment(os.environ)
+    try:
+        target = choose(list_comments(github, number))
+        if target.comment and target.keep:
+            return {"result": "kept", "reason": target.keep, "url": target.comment.url}
+        verb = "edited" if target.comment else "posted"
+        if dry_run:
+            return {"result": "dry-run", "reason": f"The comment would be {verb}."}
+        comment = write_comment(github, number, marker, text, target.comment)
+    except Forbidden as error:
+        reason = "The token cannot comment, so the text is in the step summary."
+        warn("Links", [Finding("read-only-token", "notice", "", 0, f"{reason} {error}")])
+        return {"result": "summary", "reason": reason}
+    return {"result": verb, "reason": f"The comment was {verb}.", "url": comment.url}

@@ -1,0 +1,1 @@
+"""Building the tree that each published action needs."""

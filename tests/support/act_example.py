@@ -1,0 +1,55 @@
+"""The repository that the workflow tests run in: this project's example, as an adopter has it."""
+
+import json
+
+from tests.support.commands import ROOT
+from tests.support.repository import Repository
+
+CHANGELOG = "perf-changelog.yaml"
+EXAMPLE = (
+    CHANGELOG,
+    "infx.yaml",
+    "configs/*",
+    "runners/*.*",
+    "utils/evals/*",
+    ".github/*.md",
+    ".github/workflows/*",
+)
+
+
+# One fixed-length config of two jobs and an eval, which keeps a run short.
+SMALL_CONFIG = """\
+small:
+  image: vllm/vllm-openai:v0.20.0
+  model: example/Wren-70B-FP8
+  model-prefix: wren
+  precision: fp8
+  framework: vllm
+  runner: h200
+  multinode: false
+  scenarios:
+    fixed-seq-len:
+      - isl: 8192
+        osl: 1024
+        search-space:
+          - { tp: 2, conc-list: [4, 16] }
+"""
+
+
+def example_repository(root):
+    paths = [path for pattern in EXAMPLE for path in ROOT.glob(pattern) if path.is_file()]
+    return Repository.create(root, {str(p.relative_to(ROOT)): p.read_bytes() for p in paths})
+
+
+def with_entry(repository, *keys, number=7, description="Try a new image.", changelog=CHANGELOG):
+    """The files of a change that appends one changelog entry."""
+    entry = (
+        f"\n- config-keys: {json.dumps(keys)}\n  description:\n    - {json.dumps(description)}\n"
+        f"  pr-link: https://github.com/example/benchmarks/pull/{number}\n"
+    )
+    return {changelog: repository.read(changelog) + entry}
+
+
+def small_change(repository, **entry):
+    """The files of a change that adds the small config, and its entry."""
+    return {"configs/small-master.yaml": SMALL_CONFIG} | with_entry(repository, "small", **entry)

@@ -1,0 +1,21 @@
+import pytest
+
+from tests.support.act import Pipeline, Tools
+from tests.support.act_example import example_repository
+from tests.support.github_server import GitHubServer
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    return Tools(tmp_path_factory.mktemp("act-tools"))
+
+
+@pytest.fixture
+def server():
+    with GitHubServer() as server:
+        yield server
+
+
+@pytest.fixture
+def pipeline(tools, server, tmp_path):
+    return Pipeline(example_repository(tmp_path / "origin"), server, tools, tmp_path)
