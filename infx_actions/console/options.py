@@ -26,9 +26,11 @@ class Command(click.Command):
         spread: list[str] = []
         flag = None
         for argument in args:
-            if argument.startswith("-"):
+            if flag and spread[-1] == flag:
+                pass  # The first value may start with a dash.
+            elif argument.startswith("-"):
                 flag = name if (name := argument.partition("=")[0]) in lists else None
-            elif flag and spread[-1] != flag:
+            elif flag:
                 spread.append(flag)
             spread.append(argument)
         return super().parse_args(ctx, spread)

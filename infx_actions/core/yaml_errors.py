@@ -4,6 +4,7 @@ import re
 
 import yaml
 
+from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 
 CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: |$)|^={7}$"
@@ -11,10 +12,18 @@ _ODD_SPACE = "[\u00a0\u2000-\u200b\u202f\u3000\ufeff]"
 _CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]"
 
 
+def too_deep(file: str, line: int) -> InputError:
+    message = f"The file nests deeper than the limit of {limits.NESTING}. Flatten it."
+    return InputError.at("limit", file, line, message)
+
+
 def syntax_error(file: str, text: str, error: yaml.YAMLError) -> InputError:
     def line_of(match: re.Match[str]) -> int:
         return text.count("\n", 0, match.start()) + 1
 
+    if isinstance(error, yaml.MarkedYAMLError) and "nesting depth" in str(error):
+        # The parser reads ahead, so on one long line its own limit trips before ours.
+        return too_deep(file, error.problem_mark.line + 1 if error.problem_mark else 1)
     if marker := re.search(CONFLICT_MARKER, text):
         line, message = line_of(marker), "A merge left conflict markers here. Resolve the conflict."
     elif control := re.search(_CONTROL, text):

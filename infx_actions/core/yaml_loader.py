@@ -23,7 +23,7 @@ from infx_actions.core import limits
 from infx_actions.core.document import Document, Duplicate
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
-from infx_actions.core.yaml_errors import syntax_error
+from infx_actions.core.yaml_errors import syntax_error, too_deep
 from infx_actions.core.yaml_scalars import plain_value
 
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -176,8 +176,7 @@ class _Builder:
         if len(self.path) + depth > self.deepest:
             self.deepest = len(self.path) + depth
             if self.deepest > limits.NESTING:
-                message = f"The file nests deeper than the limit of {limits.NESTING}. Flatten it."
-                raise self.fault(event, message, "limit")
+                raise too_deep(self.file, event.start_mark.line + 1)
         if self.values > limits.YAML_VALUES:
             message = (
                 f"With its aliases expanded the file holds more than {limits.YAML_VALUES:,} "

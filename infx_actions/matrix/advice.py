@@ -9,13 +9,18 @@ from infx_actions.matrix.fleet import Fleet
 from infx_actions.matrix.model import Config, Item, Job
 from infx_actions.matrix.recipe_checks import recipe_findings, tree_findings
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, shape, topology
-from infx_actions.matrix.runners import label_findings
+from infx_actions.matrix.runners import CLUSTER, family, label_findings
 
 
 def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
     if config.faults or fleet.runners.knows(label := config.data["runner"]):
         return []
-    remedy = did_you_mean(label, fleet.runners.labels) or "Add it there."
+    # A near spelling of other hardware would be worse advice than none.
+    labels = fleet.runners.labels
+    alike = [name for name in labels if family(name) == family(label)]
+    nearest = alike or labels
+    remedy = did_you_mean(CLUSTER + label if CLUSTER + label in labels else label, nearest)
+    remedy = remedy or "Add it there."
     message = f"`{label}` is no label of the runners file, so its jobs may queue for ever. {remedy}"
     return [config.finding("unknown-runner", "runner", message, "warning")]
 

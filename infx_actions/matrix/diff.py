@@ -1,5 +1,6 @@
 """What a change does to each config's points."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,9 +8,9 @@ from infx_actions.matrix.comparison import Comparison
 from infx_actions.matrix.expand import Filters, expand
 from infx_actions.matrix.fleet import Fleet
 from infx_actions.matrix.points import Pairing, Point, pair_up, points_of
-from infx_actions.matrix.rows import SCENARIOS, gpu_count, scenario
+from infx_actions.matrix.rows import SCENARIOS, gpu_count, scenario, topology, workload
 from infx_actions.matrix.sweep import eval_policy, marked_for_evals
-from infx_actions.matrix.tables import count_points
+from infx_actions.matrix.tables import count_points, deployment
 
 
 class Counts(NamedTuple):
@@ -28,6 +29,8 @@ class ConfigDiff(NamedTuple):
     pairing: Pairing
     before: Counts
     after: Counts
+    # The shortest name that tells each (workload, deployment) from the config's others.
+    names: dict[tuple[str, str], str]
 
     def points(self) -> Iterable[Point]:
         """Every point that was added, removed or changed."""
@@ -50,10 +53,22 @@ def diffs(comparison: Comparison) -> list[ConfigDiff]:
             status = "added"
         else:
             status = "repaired" if base.config(key).faults else "changed"
-        pairing = pair_up(points_of(base, key), points_of(head, key))
+        before, after = points_of(base, key), points_of(head, key)
+        pairing = pair_up(before, after)
         if any(pairing) or status == "removed":
-            found.append(ConfigDiff(key, status, pairing, _counts(base, key), _counts(head, key)))
+            counts = _counts(base, key), _counts(head, key)
+            found.append(ConfigDiff(key, status, pairing, *counts, _names(before + after)))
     return found
+
+
+def _names(points: list[Point]) -> dict[tuple[str, str], str]:
+    short = {(workload(p.job.row), deployment(p.job.row)): topology(p.job.row) for p in points}
+    sharing = Counter((kind, name) for (kind, _), name in short.items())
+    several = len({kind for kind, _ in short}) > 1
+    return {
+        (kind, full): f"{kind} " * several + (name if sharing[kind, name] == 1 else full)
+        for (kind, full), name in short.items()
+    }
 
 
 def _counts(fleet: Fleet, key: str) -> Counts:

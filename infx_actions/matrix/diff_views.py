@@ -26,13 +26,12 @@ def sentence(diff: ConfigDiff) -> str:
     if diff.status == "removed":
         return f"removed, with its {plural(diff.before.points, 'point')}"
     added, removed, changed = diff.pairing
-    several = len({workload(point.job.row) for point in diff.points()}) > 1
     if diff.status != "changed":
-        runs = [f"{name} at {values}" for name, values in _by_deployment(added, several).items()]
+        runs = [f"{name} at {values}" for name, values in _by_deployment(added, diff).items()]
         lead = "new" if diff.status == "added" else "repaired"
         return "; ".join([f"{lead}, with {plural(diff.after.points, 'point')}", *runs])
-    parts = [f"{name} drops {values}" for name, values in _by_deployment(removed, several).items()]
-    parts += [f"{name} adds {values}" for name, values in _by_deployment(added, several).items()]
+    parts = [f"{name} drops {values}" for name, values in _by_deployment(removed, diff).items()]
+    parts += [f"{name} adds {values}" for name, values in _by_deployment(added, diff).items()]
     if diff.before.points != diff.after.points:
         parts.append(f"{plural(diff.after.points, 'point')} instead of {diff.before.points:,}")
     if changed:
@@ -99,10 +98,10 @@ def _point(point: Point) -> dict[str, Any]:
     return {"workload": workload(row), "deployment": deployment(row), "conc": point.conc}
 
 
-def _by_deployment(points: Iterable[Point], with_workload: bool) -> dict[str, str]:
+def _by_deployment(points: Iterable[Point], diff: ConfigDiff) -> dict[str, str]:
     values: dict[str, set[int]] = {}
     for point in points:
-        name = f"{workload(point.job.row)} " * with_workload + deployment(point.job.row)
+        name = diff.names[workload(point.job.row), deployment(point.job.row)]
         values.setdefault(name, set()).add(point.conc)
     return {name: listing(sorted(found), 20) for name, found in values.items()}
 

@@ -8,7 +8,12 @@ from infx_actions.core.text import listing
 from infx_actions.matrix.expand import Filters, expand
 from infx_actions.matrix.fleet import Fleet
 from infx_actions.matrix.model import Config, Job, Reference
-from infx_actions.matrix.recipe_facts import deployment_conflicts, identity_conflicts, variants_for
+from infx_actions.matrix.recipe_facts import (
+    deployment_conflicts,
+    identity_conflicts,
+    unlisted_concurrencies,
+    variants_for,
+)
 from infx_actions.matrix.recipes import Variant, select_variants
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, is_multinode, topology
 
@@ -60,6 +65,11 @@ def _row_findings(job: Job, reference: Reference, variants: list[Variant]) -> It
         name = variant.document.file + (
             f":{variant.name}" if len(variants) == 1 and variant.name else ""
         )
+        if not reference.for_evals and (lacking := unlisted_concurrencies(variant.data, job.row)):
+            message = (
+                f"`{name}` lists no concurrency {listing(lacking)}. Add it, or drop the point."
+            )
+            yield written.finding("recipe-variant", reference.field, message, "warning")
         checks = (identity_conflicts, deployment_conflicts)
         for what, stated, wanted in (c for check in checks for c in check(variant.data, job.row)):
             message = (

@@ -1,10 +1,11 @@
 """What a recipe states about a deployment, and where that contradicts a row."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from infx_actions.matrix.recipes import Variant, dig
-from infx_actions.matrix.rows import Row, is_multinode, worker_gpus
+from infx_actions.matrix.rows import Row, concurrencies, is_multinode, worker_gpus
 
 # Each engine's names for a size, with `_` written as `-`.
 _SIZE_ARGUMENTS = {
@@ -66,6 +67,12 @@ def deployment_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]
             yield Conflict(what if name == "agg" else f"{name} {what}", stated, wanted)
 
 
+def unlisted_concurrencies(recipe: dict[str, Any], row: Row) -> list[int]:
+    """The row's concurrencies that a recipe with a list of its own would not run."""
+    stated = re.findall(r"[0-9]+", str(dig(recipe, "benchmark", "concurrencies") or ""))
+    return [value for value in concurrencies(row) if stated and str(value) not in stated]
+
+
 def variants_for(variants: list[Variant], row: Row) -> list[Variant]:
     """Of the variants that a reference selects, those that fit a row."""
     if len(variants) < 2 or is_multinode(row):
@@ -84,11 +91,14 @@ def _role_conflicts(role: _Role, worker: Row) -> Iterator[Conflict]:
     replicas = _number(role.arguments, "data-parallel-size") or 1
     for field, names in _SIZE_ARGUMENTS.items():
         stated, wanted = _number(role.arguments, *names), worker.get(field, 1)
-        # vLLM writes "TP8 with DP attention" as eight replicas of TP1.
-        if stated and wanted != stated and not (field == "tp" and wanted == stated * replicas):
+        if not stated or stated == wanted:
+            continue
+        # vLLM writes TP8 with DP attention as 8 replicas of TP1; SGLang counts PCP ranks in TP.
+        if field != "tp" or wanted not in (stated * replicas, stated / worker.get("pcp-size", 1)):
             yield Conflict(field, stated, wanted)
-    if type(role.workers) is int and role.workers != worker.get("num-worker", role.workers):
-        yield Conflict("num-worker", role.workers, worker["num-worker"])
+    counted = worker.get("num-worker")
+    if type(role.workers) is int and counted not in (None, role.workers, role.workers * replicas):
+        yield Conflict("num-worker", role.workers, counted)
     if type(role.gpus) is int and "num-worker" not in worker and role.gpus != worker_gpus(worker):
         yield Conflict("GPUs", role.gpus, worker_gpus(worker))
 

@@ -90,7 +90,7 @@ class RecipeTree:
         key = (reference.path, reference.selector)
         if key not in self._variants:
             document = self.document(reference.path)
-            if document is None and (not self.present or self._is_external(reference)):
+            if document is None and (not self.present or self._is_external(written, reference)):
                 return []
             selected = select_variants(document, reference.selector) if document else []
             if not selected:
@@ -99,10 +99,13 @@ class RecipeTree:
             self._variants[key] = selected
         return self._variants[key]
 
-    def _is_external(self, reference: Reference) -> bool:
-        as_set = "recipes" + reference.path.removeprefix(self.folder(True))
+    def _is_external(self, written: Written, reference: Reference) -> bool:
+        names = (
+            "recipes" + reference.path.removeprefix(self.folder(True)),
+            written.config.get("framework"),
+        )
         by_setting = "additional-settings" in reference.field
-        return by_setting and any(fnmatchcase(as_set, pattern) for pattern in self.external)
+        return by_setting and any(fnmatchcase(str(n), p) for n in names for p in self.external)
 
     def _why_missing(self, reference: Reference, document: Document | None) -> str:
         if document:

@@ -24,8 +24,8 @@ class Request(NamedTuple):
     evals: EvalMode = "default"
     trim: bool = False
     runner_node_filter: str = ""
-    # test-config lets the filter match a label too.
-    label_is_node: bool = False
+    # For test-config, which lets that filter match a label too, and reads classic recipes.
+    by_name: bool = False
     exp_names: Sequence[str] = ()
     fingerprints: bool = False
 
@@ -92,6 +92,9 @@ def build_sweep(fleet: Fleet, keys: Sequence[str], request: Request) -> Sweep:
         findings += tree_findings(fleet, configs)
         findings += (f for config in configs for f in recipe_findings(fleet, config))
     findings = with_levels(findings, fleet.project.settings.rule_levels)
+    if request.by_name and not fleet.has_recipes:
+        # Classic rows do not depend on recipes, and reading all of them doubles a sweep's time.
+        findings += (f.at_most_warning() for c in configs for f in recipe_findings(fleet, c))
     if errors(findings):
         raise InputError(findings)
     if fleet.has_recipes or request.fingerprints:
@@ -130,7 +133,7 @@ def _node_names(
         return None
     names = {}
     for label in {config.data["runner"] for config in configs}:
-        candidates = [label] * request.label_is_node + fleet.runners.labels.get(label, [])
+        candidates = [label] * request.by_name + fleet.runners.labels.get(label, [])
         names[label] = [name for name in dict.fromkeys(candidates) if text in name]
     return names
 

@@ -1,0 +1,65 @@
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from infx_actions.console.output import findings_markdown, print_json, say
+from infx_actions.core.findings import Finding
+from infx_actions.core.text import fit_markdown
+from infx_actions.github.runner import Runner
+
+HOSTILE = [
+    "a\n::error::forged",
+    "a\r  ::stop-commands::x",
+    "mid ##[error]forged",
+    "<img src=x> [link](https://example.invalid) @someone",
+    "` <b>x</b> ` | cell | ``",
+    "\\`<script>`x`",
+    "\x1b[2J%0A",
+]
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_logged_text_is_no_command(text, capsys):
+    say(text)
+    print_json([text])
+    out, err = capsys.readouterr()
+    assert json.loads(out) == [text]
+    assert not re.search(r"(?m)^\s*::|##\[|\r|\x1b", out + err)
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_an_annotation_is_one_line(text, capsys):
+    Runner(True, "", "").annotate([Finding("rule", "warning", text, 3, text)])
+    [line] = capsys.readouterr().err.splitlines()
+    assert re.fullmatch(r"::warning file=[^:,]*,line=3,title=rule::.*", line)
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_a_summary_renders_text_as_text(text):
+    markdown = findings_markdown("Title", [Finding("rule", "error", text, 1, text)])
+    html = MarkdownIt("commonmark").enable("table").render(markdown)
+    assert set(re.findall(r"<(\w+)", html)) <= {
+        "h3",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "code",
+    }
+    assert html.count("<td") == 4
+
+
+def test_an_output_cannot_forge_another(tmp_path):
+    Runner(True, str(tmp_path / "out"), "").set_outputs({"a": "x\nb=forged", "c": True})
+    opening, *middle, closing, last = (tmp_path / "out").read_text().splitlines()
+    assert (opening, middle, last) == (f"a<<{closing}", ["x", "b=forged"], "c=true")
+
+
+def test_a_long_summary_is_cut_and_says_so():
+    fitted = fit_markdown("行\n" * 1000, 1000)
+    assert len(fitted.encode()) <= 1000
+    assert f"{1000 - fitted.count('行')} more lines" in fitted

@@ -1,0 +1,52 @@
+import json
+
+import jsonschema
+import pytest
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import write_bytes
+from infx_actions.core.settings import Settings, parse_settings
+from tests.support.commands import ROOT
+
+SCHEMAS = sorted((ROOT / "schemas").rglob("*.schema.json"))
+
+
+@pytest.mark.parametrize("path", SCHEMAS, ids=lambda path: path.name)
+def test_each_schema_is_valid_and_described(path):
+    schema = json.loads(path.read_text())
+    jsonschema.validators.validator_for(schema).check_schema(schema)
+    assert schema["description"]
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "schemas/settings").iterdir()), ids=lambda p: p.name
+)
+def test_a_sections_defaults_follow_its_schema(path):
+    values = Settings().section(path.name.split(".")[0], dict)
+    written = {key.replace("_", "-"): value for key, value in values.items() if value is not None}
+    assert written
+    jsonschema.validate(written, json.loads(path.read_text()))
+
+
+def test_a_written_key_replaces_only_its_default():
+    values = parse_settings(b"matrix:\n  dram-cap-mib: 1_000\n").section("matrix", dict)
+    assert (values["dram_cap_mib"], values["eval_min_conc"]) == (1000, 16)
+
+
+def test_every_fault_is_reported_with_its_line():
+    with pytest.raises(InputError) as caught:
+        parse_settings(b"matrx: {}\nrules:\n  no_eval: error\n  schema: fatal\n")
+    found = {finding.line: finding.message for finding in caught.value.findings}
+    assert "`matrix`" in found[1]
+    assert "`no-eval`" in found[3]
+    assert "`warning`" in found[4]
+
+
+def test_writing_keeps_the_mode_and_the_link_and_leaves_no_draft(tmp_path):
+    (tmp_path / "real").write_text("old")
+    (tmp_path / "real").chmod(0o750)
+    (tmp_path / "link").symlink_to("real")
+    write_bytes(tmp_path / "link", b"new")
+    assert (tmp_path / "real").read_text() == "new"
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o750
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "real"]
