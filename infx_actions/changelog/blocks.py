@@ -23,7 +23,8 @@ class Block(NamedTuple):
 
     @property
     def is_entry(self) -> bool:
-        return conforms("changelog#entry", self.data)
+        # A list item that strays behind the link reads as more of the link.
+        return conforms("changelog#entry", self.data) and " - " not in self.data["pr-link"]
 
     @property
     def text(self) -> str:

@@ -11,7 +11,7 @@ from infx_actions.plan.alignment import PULL_URL, link_of
 from infx_actions.plan.log_change import LogChange
 
 PLACEHOLDER = "XXX"
-_PLACEHOLDER_LINK = re.compile(r"(?:https://github\.com/([\w.-]+/[\w.-]+)/pull/)?XXX")
+_PLACEHOLDER_LINK = re.compile(r"(?:https://github\.com/[\w.-]+/[\w.-]+/pull/)?XXX")
 _REPOSITORY = rb"github\.com[:/]([\w.-]+/[\w.-]+?)"
 
 
@@ -49,6 +49,10 @@ def find_repository(change: Change, base: bytes, head: bytes, hint: str) -> str:
     return str(Counter(names).most_common(1)[0][0].decode()) if names else ""
 
 
+def is_placeholder(link: str) -> bool:
+    return bool(_PLACEHOLDER_LINK.fullmatch(link))
+
+
 def is_unfilled(link: str) -> bool:
     """Whether a link stands in for one, and so can be replaced without losing anything."""
     return not re.search(r"[1-9][0-9]*/?$|/pull/[1-9]", link)
@@ -60,7 +64,7 @@ def link_findings(log: LogChange, pull: PullRequest | None) -> Iterator[Finding]
         is_new, link = index not in log.alignment.relinked, link_of(entry)
         if is_new and not (isinstance(entry, dict) and isinstance(entry.get("pr-link"), str)):
             continue
-        placeholder = _PLACEHOLDER_LINK.fullmatch(link)
+        placeholder = is_placeholder(link)
         if pull and is_new and not pull.is_at(link):
             cause = "is a placeholder" if placeholder else "is not this pull request"
             command = f", or run `infx changelog fix --pr-number {pull.number}`"

@@ -20,38 +20,46 @@ def merge(ancestor: bytes, main: bytes, branch: bytes, path: str) -> Repaired:
     to_main, to_branch = align(_data(old), _data(ours)), align(_data(old), _data(theirs))
     in_main = {was: ours[index] for index, was in to_main.old.items()}
     in_branch = {was: theirs[index] for index, was in to_branch.old.items()}
+    unplaced = their_comments - (old_comments | our_comments)
+
+    def own_comments(block: Block | None) -> list[str]:
+        own = Counter(block.comments if block else ()) & unplaced
+        unplaced.subtract(own)
+        return [line for line in block.comments if line in own] if block else []
+
     # A rebase replays edits to the branch's own earlier entries, so these are not rare.
-    edits: dict[int, Block | None] = {}
+    outcome: dict[int, Block | None] = {}
     for index, before in enumerate(old):
         here, there = in_main.get(index), in_branch.get(index)
-        if (there and there.lines == before.lines) or _same(here, there):
-            continue
-        if (here and here.lines == before.lines) or (
-            _same(here, before) and not _same(there, before)
-        ):
-            assert here
-            edits[here.start] = there
-        elif not _same(there, before):
-            raise refusal(path, before.start, "Both sides changed this entry. Choose by hand.")
+        winner = _winner(before, here, there, path)
+        if here and winner:
+            outcome[here.start] = winner._replace(lines=own_comments(there) + winner.lines)
+        elif here:
+            outcome[here.start] = None
     landed = Counter(apart_from_link(ours[index].data) for index in to_main.added)
-    new_comments = their_comments - old_comments - (our_comments - old_comments)
     added, notes = [], []
     for entry in (theirs[index] for index in to_branch.added):
-        if landed[apart_from_link(entry.data)]:
-            landed[apart_from_link(entry.data)] -= 1
+        landed[apart_from_link(entry.data)] -= 1
+        if landed[apart_from_link(entry.data)] >= 0:
             notes.append(f"Main already has the entry {link_of(entry.data)}, so it is kept once.")
         else:
-            added.append(entry._replace(comments=[c for c in entry.comments if c in new_comments]))
-            new_comments -= Counter(entry.comments)
-    changed = [(block, edits[block.start]) for block in ours if block.start in edits]
-    texts = [entry.text for entry in added]
-    texts += ["".join(f"{line}\n" for line in new_comments.elements())] * bool(new_comments)
-    data = appended(
-        replaced(main, [(block, new.lines if new else None) for block, new in changed]), texts
-    )
-    kept = [edits.get(block.start, block) for block in ours]
-    verify(data, _data([block for block in kept if block] + added), path)
+            added.append(entry._replace(comments=own_comments(entry)))
+    merged = [(block, outcome.get(block.start, block)) for block in ours]
+    edits = [(was, now and now.lines) for was, now in merged if not now or now.lines != was.lines]
+    closing = "".join(f"{line}\n" for line in unplaced.elements())
+    data = appended(replaced(main, edits), [e.text for e in added] + [closing] * bool(closing))
+    verify(data, _data([now for _, now in merged if now] + added), path)
     return Repaired(data, notes)
+
+
+def _winner(before: Block, here: Block | None, there: Block | None, path: str) -> Block | None:
+    """The side that changed an entry's meaning, or else its text. None stands for removal."""
+    ours, theirs = here and here.data, there and there.data
+    if ours == theirs:
+        return there if here and here.lines == before.lines else here
+    if before.data not in (ours, theirs):
+        raise refusal(path, before.start, "Both sides changed this entry. Choose by hand.")
+    return here if theirs == before.data else there
 
 
 def entries_on(tip: bytes, ancestor: bytes, side: bytes, path: str) -> int:
@@ -77,7 +85,3 @@ def _read(data: bytes, path: str) -> tuple[list[Block], Counter[str]]:
 
 def _data(blocks: list[Block]) -> list[Any]:
     return [block.data for block in blocks]
-
-
-def _same(first: Block | None, second: Block | None) -> bool:
-    return bool((first and first.data) == (second and second.data))

@@ -1,19 +1,20 @@
 """`changelog fix`: the base's bytes, then this branch's entries. It never guesses."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
 from infx_actions.changelog.blocks import Block, appended, replaced, split_blocks, with_link
-from infx_actions.changelog.links import is_unfilled
+from infx_actions.changelog.links import is_placeholder, is_unfilled
 from infx_actions.changelog.salvage import refusal, salvage, sides_of_conflicts
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.text import listing, plural
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.matrix.rows import digest
-from infx_actions.plan.alignment import align, apart_from_link, link_of
+from infx_actions.plan.alignment import PULL_URL, align, apart_from_link, link_of
 from infx_actions.plan.log_change import LogFiles, entries_of, log_text
 
 # The entries of earlier versions, which are read only if a block is damaged.
@@ -69,7 +70,7 @@ def repair(files: LogFiles, link: str = "", earlier: Iterable[bytes] = ()) -> Re
         tail = text.encode()
         tail = replaced(tail, [(a, b.lines) for a, b in zip(branch.entries, entries, strict=True)])
         added = tail[len(base_text.encode()) :]
-        data = appended(files.base + (added.rstrip() + b"\n" if added.strip() else b""), [])
+        data = appended(files.base + re.sub(rb"(?m)^[ \t]+\n?\Z", b"", added), [])
     else:
         texts = [entry.text for entry in entries]
         texts += ["".join(f"{line}\n" for line in branch.closing_comments)] * any(
@@ -106,7 +107,11 @@ def _read(text: str, old: list[Block], closing: list[str], known: _Known, path: 
     split = split_blocks(text)
     blocks = _whole_entries(split.blocks, old, known, path)
     alignment = align([block.data for block in old], [block.data for block in blocks])
-    for index in alignment.edited:
+    garbled = (i for i in alignment.relinked if not PULL_URL.fullmatch(link_of(blocks[i].data)))
+    for index in [
+        *alignment.edited,
+        *(i for i in garbled if not is_placeholder(link_of(blocks[i].data))),
+    ]:
         cause = "This old entry was edited. Undo that, and say it in a new entry."
         raise refusal(path, blocks[index].start, cause)
     old_comments = Counter([*closing, *(line for block in old for line in block.comments)])

@@ -36,16 +36,23 @@ def config_advice(comparison: Comparison, selected: list[str]) -> list[Finding]:
             *advice.repeated_points(expand(configs, Filters(SCENARIOS))),
         ]
 
-    return _unless_inherited(comparison, about)
+    # A missing recipe would fail a selected config's jobs, whoever lost it.
+    needed = (
+        f for key in selected for f in recipe_findings(comparison.head, comparison.head.config(key))
+    )
+    return _unless_inherited(
+        comparison, about, {f.message for f in needed if f.rule == "recipe-missing"}
+    )
 
 
 def _unless_inherited(
-    comparison: Comparison, about: Callable[[Fleet], list[Finding]]
+    comparison: Comparison, about: Callable[[Fleet], list[Finding]], binding: set[str]
 ) -> list[Finding]:
     findings = with_levels(about(comparison.head), comparison.head.project.settings.rule_levels)
     if all(finding.level != "error" for finding in findings):
         return findings
     old = {(finding.rule, finding.message) for finding in about(comparison.base)}
+    old = {(rule, message) for rule, message in old if message not in binding}
     note = "The base has this fault too."
     return [f.at_most_warning(note) if (f.rule, f.message) in old else f for f in findings]
 

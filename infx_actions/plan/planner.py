@@ -71,11 +71,10 @@ def analyse(
         findings += [fault for key in keys for fault in fleet.config(key).faults]
         findings += comparison.edit_faults()
         found, advised = diffs(comparison), advice.config_advice(comparison, keys)
-        # Until the entries and configs can be read, what they leave out cannot be known.
-        readable = not errors(findings)
         findings += _modifier_conflicts(entries, modifiers)
         selection = select(entries, fleet, modifiers)
-        if readable:
+        # Until the entries and configs can be used, what they leave out cannot be known.
+        if not errors(findings):
             selection, gaps = _narrowed(selection, entries, comparison, found)
             findings += gaps
         if modifiers.trim_conc:
