@@ -18,7 +18,7 @@ on:
         description: In place of matrix arguments, sweep the changelog entries added since this commit
         type: string
       changelog-head-ref:
-        description: The commit that holds those entries
+        description: The commit that holds those entries; for a branch, write origin/NAME
         type: string
       canary:
         description: Run one cheap job first

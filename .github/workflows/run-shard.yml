@@ -43,7 +43,7 @@ jobs:
     strategy:
       fail-fast: ${{ inputs.fail-fast }}
       matrix:
-        job: ${{ fromJSON(needs.list.outputs.jobs || '[]') }}
+        job: ${{ fromJSON(needs.list.result == 'success' && needs.list.outputs.jobs || '[]') }}
     runs-on: ${{ fromJSON(format(matrix.job.runs-on, github.run_attempt)) }}
     timeout-minutes: ${{ matrix.job.timeout-minutes }}
     steps:

@@ -87,10 +87,10 @@ jobs:
           decision: ${{ steps.gate.outputs.file }}
 
   canary:
-    name: ${{ fromJSON(needs.setup.outputs.canary || '{}').name || 'canary' }}
+    name: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.canary || '{}').name || 'canary' }}
     needs: setup
     if: needs.setup.outputs.canary != ''
-    runs-on: ${{ fromJSON(format(fromJSON(needs.setup.outputs.canary || '{}').runs-on || '[]', github.run_attempt)) }}
+    runs-on: ${{ fromJSON(format(fromJSON(needs.setup.outputs.canary).runs-on, github.run_attempt)) }}
     timeout-minutes: ${{ fromJSON(needs.setup.outputs.canary).timeout-minutes }}
     steps:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
@@ -112,7 +112,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: ${{ fromJSON(needs.setup.outputs.benchmarks || '[]') }}
+        shard: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.benchmarks || '[]') }}
     uses: ./.github/workflows/run-shard.yml
     with:
       shard: ${{ matrix.shard.id }}
@@ -131,7 +131,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: ${{ fromJSON(needs.setup.outputs.evals || '[]') }}
+        shard: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.evals || '[]') }}
     uses: ./.github/workflows/run-shard.yml
     with:
       shard: ${{ matrix.shard.id }}

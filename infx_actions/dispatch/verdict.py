@@ -30,9 +30,9 @@ def judge(needs: Any) -> Verdict:
     if not isinstance(needs, dict) or GATE not in needs:
         raise UsageError(f"Pass `toJSON(needs)`, from a job that needs `{GATE}` and all others.")
     jobs = {name: Payload(job, "needs") for name, job in needs.items()}
-    outputs = {name: job.get("outputs", dict, {}) for name, job in jobs.items()}
-    gate, setup = outputs[GATE], outputs.get(SETUP, {})
     results = {name: job.text("result") for name, job in jobs.items()}
+    gate = jobs[GATE].get("outputs", dict, {})
+    setup = jobs[SETUP].get("outputs", dict, {}) if results.get(SETUP) == "success" else {}
     due = [GATE, *([SETUP] if gate.get("sweep") != "false" and results[GATE] == "success" else [])]
     due += [job for job, output in DUE_WHEN.items() if _is_set(setup, output)]
     faults = [

@@ -155,7 +155,7 @@ class Pipeline:
         event = {"ref": "refs/heads/main", "before": before, "after": sha, "deleted": False}
         return self.run("push", event, "run-sweep.yml", sha, **more)
 
-    def run(self, event_name, event, workflow, sha="main", *, warm=True):
+    def run(self, event_name, event, workflow, sha="main", *, warm=True, attempt=1):
         run_id, sha = next(self._run_ids), self.repository.git("rev-parse", sha)
         home = self.scratch / f"run-{run_id}"
         checkout, store = home / "checkout", self.scratch / "artifacts"
@@ -168,6 +168,7 @@ class Pipeline:
         variables = {k: v for k, v in self.server.environment.items() if k != "GITHUB_TOKEN"} | {
             **OFFLINE_PIP,
             "GITHUB_RUN_ID": run_id,
+            "GITHUB_RUN_ATTEMPT": attempt,
             "GITHUB_REF": "refs/heads/main",
             "SHA_REF": sha,
             "RUNNER_NAME": "example_00",
@@ -183,7 +184,7 @@ class Pipeline:
         command += ["--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"]
         command += ["--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"]
         for flag, pairs in {
-            "--platform": dict.fromkeys(("ubuntu-latest", "self-hosted"), "-self-hosted"),
+            "--platform": {"ubuntu-latest": "-self-hosted"},
             "--env": variables,
             "--secret": self.secrets,
             "--local-repository": self.tools.mappings(checkout),

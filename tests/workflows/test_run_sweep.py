@@ -1,6 +1,7 @@
 """run-sweep.yml under act. Skipped jobs are absent from `run.jobs`."""
 
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -134,6 +135,17 @@ def test_a_failed_canary_stops_the_sweep_and_an_unrelated_label_cannot_hide_it(p
     pipeline.server.pulls[7]["labels"].append({"name": "documentation"})
     later = pipeline.pull_request(7, "labeled", label="documentation")
     assert later.jobs == {"check-changelog": "success", "unrelated-event": "success"}
+
+
+def test_a_canary_that_no_runner_takes_does_not_pass(pipeline):
+    files = small_change(pipeline.repository) | {"infx.yaml": "dispatch: {scheduler: true}\n"}
+    pipeline.open_pull(7, files, labels=[LABEL])
+    run = pipeline.pull_request(7, "synchronize", attempt=2)
+    # act skips a job whose labels it does not know, and names each.
+    asked = re.findall(r"Try running with `-P (\S+)=", run.log)
+    token = run.artifact("sweep-plan", "jobs.json")["canary"]["queue-token"]
+    assert asked == ["self-hosted", "h200", f"ci-job-1.000-{token}", "ci-attempt-2"]
+    assert (gpu_jobs(run), run.jobs["sweep-result"]) == ({}, "failure")
 
 
 def test_evals_and_collectors_follow_a_failed_benchmark(pipeline):
