@@ -49,7 +49,9 @@ def command(
     choose: Chooser
     if run_id:
         server = os.environ.get("GITHUB_SERVER_URL") or "https://github.com"
-        run_url = f"{server}/{os.environ.get('GITHUB_REPOSITORY', '')}/actions/runs/{run_id}"
+        # Only a dry run gets far without the repository.
+        repository = os.environ.get("GITHUB_REPOSITORY") or "OWNER/NAME"
+        run_url = f"{server}/{repository}/actions/runs/{run_id}"
         marker, text = RUN_MARKER, run_text(settings, run_id, run_url)
         choose = partial(run_target, authors=settings.authors, run_id=run_id)
     else:
