@@ -24,7 +24,7 @@ def print_text(text: str) -> None:
 
 def print_json(value: Any) -> None:
     # The runner obeys `##[` in mid-line. It can only stand in a string, where this is equal.
-    print(json.dumps(value, allow_nan=False).replace("##[", "#\\u0023["))
+    print(json.dumps(value, allow_nan=False, check_circular=False).replace("##[", "#\\u0023["))
 
 
 def emit(output_format: str, data: Any, readable: Callable[[], str]) -> None:

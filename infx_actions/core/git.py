@@ -70,12 +70,17 @@ class Git:
         return self.text("rev-parse", "--is-shallow-repository") == "true"
 
     def find_merge_base(self, first: str, *others: str) -> str | None:
-        return self.attempt("merge-base", first, *others).stdout.decode().strip() or None
+        return (
+            self.attempt("merge-base", "--end-of-options", first, *others).stdout.decode().strip()
+            or None
+        )
 
     def merge_base(self, first: str, second: str) -> str:
         """The commit at which two refs parted."""
-        if found := self.find_merge_base(self.commit(first), self.commit(second)):
+        if found := self.find_merge_base(first, second):
             return found
+        for ref in (first, second):
+            self.commit(ref)
         remedy = (
             "This clone is shallow: run `git fetch --unshallow origin`, or check out with "
             "`fetch-depth: 0`."

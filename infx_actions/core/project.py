@@ -2,8 +2,8 @@
 
 import os
 import posixpath
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
@@ -12,8 +12,7 @@ from infx_actions.core.settings import SETTINGS_FILE, Settings, read_settings
 from infx_actions.core.yaml_loader import load_yaml
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(NamedTuple):
     """The `project` section of the settings."""
 
     folders: list[str]
@@ -26,8 +25,7 @@ class Layout:
     main_branch: str
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(NamedTuple):
     revision: Revision
     settings: Settings
     layout: Layout

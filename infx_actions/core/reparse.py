@@ -14,7 +14,8 @@ from infx_actions.core.yaml_loader import parse_yaml
 
 _ITEM_START = re.compile(r"\n(?=[^\s#])")
 # Each of these can tie an item's meaning or line numbers to what stands around it.
-_ENTANGLING = ("\n---", "\n...", "\n%", "\n<<", "\n{", "\n[", "\x85", "\u2028", "\u2029", "\ufeff")
+_ENTANGLING_STARTS = ("---", "...", "%", "<<", "{", "[")
+_ENTANGLING_CHARACTERS = "\x85\u2028\u2029\ufeff"
 
 
 def reparse(text: str, file: str, known: Document) -> Document:
@@ -28,10 +29,11 @@ def reparse(text: str, file: str, known: Document) -> Document:
 
 def _pieces(text: str) -> list[tuple[int, str]]:
     """(first line, text) from each line that starts in column 0; empty if that is unsafe."""
-    padded = "\n" + text
-    if any(mark in padded for mark in _ENTANGLING):
+    starts = [match.start() for match in _ITEM_START.finditer("\n" + text)]
+    if any(character in text for character in _ENTANGLING_CHARACTERS) or any(
+        text.startswith(_ENTANGLING_STARTS, start) for start in starts
+    ):
         return []
-    starts = [match.start() for match in _ITEM_START.finditer(padded)]
     if not starts or parse_yaml(text[: starts[0]], "").data is not None:
         return []
     pieces, line = [], text.count("\n", 0, starts[0]) + 1
@@ -48,9 +50,14 @@ def _steps(document: Document) -> list[Any]:
     return list(data) if isinstance(data, dict) else list(range(len(data)))
 
 
+def _start(document: Document, step: Any) -> int:
+    line: int = document.lines[id(document.data)][step]
+    return line
+
+
 def _from_pieces(text: str, file: str, known: Document) -> Document | None:
     steps, known_pieces, pieces = _steps(known), _pieces(known.text), _pieces(text)
-    if not (steps and pieces) or [known.line([s]) for s in steps] != [n for n, _ in known_pieces]:
+    if not (steps and pieces) or [_start(known, s) for s in steps] != [n for n, _ in known_pieces]:
         return None
     by_text = {piece: step for (_, piece), step in zip(known_pieces, steps, strict=True)}
     # Past this, one full parse is quicker, and it counts the whole file against the limits.
@@ -73,7 +80,7 @@ def _from_pieces(text: str, file: str, known: Document) -> Document | None:
         if key in items:
             return None
         items[key], starts[key] = source.data[step], line
-        shifts[key] = line - source.line([step]) + source.shifts.get(step, 0)
+        shifts[key] = line - _start(source, step) + source.shifts.get(step, 0)
     data = list(items.values()) if is_list else items
     lines[id(data)] = starts
     return Document(file, text, data, lines, shifts=shifts)

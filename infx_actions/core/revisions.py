@@ -3,9 +3,12 @@
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from infx_actions.core.files import read_bytes
-from infx_actions.core.git import Git
+
+if TYPE_CHECKING:
+    from infx_actions.core.git import Git
 
 
 class Revision(ABC):
@@ -58,7 +61,7 @@ class WorkingTree(Revision):
 
 
 class Commit(Revision):
-    def __init__(self, git: Git, sha: str, name: str = "") -> None:
+    def __init__(self, git: "Git", sha: str, name: str = "") -> None:
         self.git = git
         self.sha = sha
         self.name = name or sha[:12]

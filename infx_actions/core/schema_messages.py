@@ -66,7 +66,7 @@ def _faults(error: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
 
 def _subject(path: KeyPath) -> str:
     if not path:
-        return "The item"
+        return "This"
     if isinstance(path[-1], str):
         return _code(path[-1])
     return f"Item {path[-1] + 1}" + (f" of {_code(path[-2])}" if len(path) > 1 else "")

@@ -46,7 +46,9 @@ def _explain(lines: list[str], error: yaml.YAMLError) -> tuple[int, str]:
         mark = opened
     index = min(mark.line if mark else 0, len(lines) - 1)
     near = "\n".join(lines[max(index - 1, 0) : index + 1])
-    if re.search(r"(?m)^[ -]*\t", near):
+    if lines[index].startswith("```"):
+        remedy = "Remove the Markdown code fence."
+    elif re.search(r"(?m)^[ -]*\t", near):
         remedy = "Indent with spaces, not tabs."
     elif odd := re.search(_ODD_SPACE, near):
         remedy = f"Replace the invisible character U+{ord(odd[0]):04X} with a plain space."

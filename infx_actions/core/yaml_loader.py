@@ -166,9 +166,15 @@ class _Builder:
         self.lines[id(result)] = lines
         while type(event := self.next_event()) is not SequenceEndEvent:
             lines.append(event.start_mark.line + 1)
-            self.path.append(len(result))
-            result.append(self.node(event))
-            self.path.pop()
+            if type(event) is ScalarEvent and event.anchor is event.tag is None:
+                result.append(event.value if event.style else self.plain[event.value])
+                self.values += 1 + len(event.value) // 32
+                if self.values > limits.YAML_VALUES:
+                    self.grow(event, 0, 0)
+            else:
+                self.path.append(len(result))
+                result.append(self.node(event))
+                self.path.pop()
         return result
 
     def grow(self, event: Any, values: int, depth: int) -> None:

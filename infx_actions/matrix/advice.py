@@ -1,6 +1,6 @@
 """Things about sound configs that run, but probably not as their author meant."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
@@ -10,6 +10,8 @@ from infx_actions.matrix.model import Config, Item, Job
 from infx_actions.matrix.recipe_checks import recipe_findings, tree_findings
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, shape, topology
 from infx_actions.matrix.runners import CLUSTER, family, label_findings
+
+_AT_A_GLANCE = ("image", "model", "model-prefix", "runner", "framework", "spec-decoding", "dp-attn")
 
 
 def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
@@ -26,16 +28,18 @@ def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
 
 
 def repeated_points(jobs: Iterable[Job]) -> Iterator[Finding]:
-    first: dict[tuple[str, int], str] = {}
-    shapes: dict[tuple[int, str], str] = {}
-    repeats: dict[tuple[int, str], tuple[Item, list[int]]] = {}
+    # A whole shape is slow to work out, so only rows that are alike at a glance are compared.
+    alike: dict[tuple[int, Hashable], list[Job]] = {}
     for job in jobs:
-        # The rows of an item share a shape, which is slow to work out.
-        source = (id(job.item), job.row["runner"])
-        if source not in shapes:
-            shapes[source] = shape(job.row)
+        worker = job.row.get("prefill", job.row)
+        glance = (*map(job.row.get, _AT_A_GLANCE), *map(worker.get, ("tp", "ep", "num-worker")))
         for value in concurrencies(job.row):
-            if (point := (shapes[source], value)) in first:
+            alike.setdefault((value, glance), []).append(job)
+    first: dict[tuple[str, int], str] = {}
+    repeats: dict[tuple[int, str], tuple[Item, list[int]]] = {}
+    for (value, _), group in alike.items():
+        for job in group if len(group) > 1 else ():
+            if (point := (shape(job.row), value)) in first:
                 repeats.setdefault((id(job.item), first[point]), (job.item, []))[1].append(value)
             first.setdefault(point, job.key)
     for (_, key), (item, values) in repeats.items():

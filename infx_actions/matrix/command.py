@@ -44,6 +44,14 @@ def _length_names(_c: click.Context, _o: click.Parameter, names: tuple[str, ...]
     return spelled
 
 
+def complete_key(_context: click.Context, _option: click.Parameter, start: str) -> list[str]:
+    """Shell completion for config keys."""
+    try:
+        return [key for key in Fleet(local_project()).keys if key.startswith(start)]
+    except InputError:
+        return []
+
+
 _file_options = _options(
     click.option("--config-files", multiple=True, help="Default: configs/*-master.yaml."),
     click.option("--runner-config", help="Default: configs/runners.yaml."),
@@ -91,7 +99,13 @@ def full_sweep(**options: Any) -> None:
 
 
 @command.command("test-config")
-@click.option("--config-keys", multiple=True, required=True, help="Keys; * and ? match.")
+@click.option(
+    "--config-keys",
+    multiple=True,
+    required=True,
+    shell_complete=complete_key,
+    help="Keys; * and ? match.",
+)
 @click.option("--conc", multiple=True, type=_SIZE, help="Keep only these concurrencies.")
 @click.option("--exp-names", multiple=True, help="Keep only the rows with these names.")
 @_sweep_options
@@ -101,7 +115,7 @@ def test_config(**options: Any) -> None:
 
 
 @command.command("explain")
-@click.argument("key")
+@click.argument("key", shell_complete=complete_key)
 @_file_options
 def explain_config(key: str, **options: Any) -> None:
     """One config's DRAM arithmetic, and why each eval was or was not chosen."""
@@ -116,7 +130,12 @@ def explain_config(key: str, **options: Any) -> None:
 
 
 @command.command("check")
-@click.option("--config-keys", multiple=True, help="Keys; * and ? match. Default: all.")
+@click.option(
+    "--config-keys",
+    multiple=True,
+    shell_complete=complete_key,
+    help="Keys; * and ? match. Default: all.",
+)
 @_file_options
 def check_configs(config_keys: Sequence[str], **options: Any) -> int:
     """Report the faults of configs, runners and recipes, changed or not."""

@@ -102,15 +102,9 @@ class Fleet:
 
     def _default_files(self) -> list[str]:
         project, files = self.project, []
-        for pattern in map(project.path, project.layout.configs):
-            folder = posixpath.dirname(pattern)
-            found = [
-                path
-                for path in project.revision.files(folder)
-                if posixpath.dirname(path) == folder and fnmatchcase(path, pattern)
-            ]
-            if not found:
-                self.file_faults += project.missing(pattern).findings
+        for pattern in project.layout.configs:
+            if not (found := master_files(project, pattern)):
+                self.file_faults += project.missing(project.path(pattern)).findings
             files += found
         return list(dict.fromkeys(files))
 
@@ -132,7 +126,10 @@ class Fleet:
             return None
         if isinstance(document.data, dict):
             return document
-        if document.data is not None:
+        if not document.text.strip():
+            message = "The file is empty. Restore its configs, or delete it."
+            self.file_faults.append(document.finding("schema", (), message))
+        elif document.data is not None:
             message = "A master file maps config keys to configs. Start each with `its-key:`."
             self.file_faults.append(document.finding("schema", (), message))
         return None
@@ -144,3 +141,11 @@ class Fleet:
             message = "These config files belong to different projects. Give files of one folder."
             self.file_faults += [Finding("schema", "error", f, 1, message) for f in roots.values()]
         return next(iter(roots), self.project.folder)
+
+
+def master_files(project: Project, pattern: str) -> list[str]:
+    """The repository's paths that one pattern of `project.configs` matches."""
+    whole = project.path(pattern)
+    folder = posixpath.dirname(whole)
+    beside = (path for path in project.revision.files(folder) if posixpath.dirname(path) == folder)
+    return [path for path in beside if fnmatchcase(path, whole)]

@@ -1,6 +1,5 @@
 """Rows, the JSON objects that describe one job each, and the questions asked of them."""
 
-import hashlib
 import json
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -21,7 +20,7 @@ EVAL_FIELDS = frozenset(
 # These tell the points of one deployment apart; all other fields describe the deployment.
 POINT_FIELDS = frozenset({"conc", "conc-list", "exp-name", FINGERPRINT})
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
 def is_multinode(row: Row) -> bool:
@@ -106,4 +105,6 @@ def shape(row: Row) -> str:
 
 def digest(value: Any) -> str:
     """The SHA-256 of compact, key-sorted, ASCII JSON."""
+    import hashlib  # A classic sweep needs none, and it loads OpenSSL.
+
     return hashlib.sha256(_canonical(value).encode()).hexdigest()

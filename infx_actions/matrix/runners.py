@@ -1,7 +1,6 @@
 """The runners file: labels, and the nodes behind them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from infx_actions.core.document import Document
@@ -18,8 +17,7 @@ class Node(NamedTuple):
     dram_mib: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Runners:
+class Runners(NamedTuple):
     document: Document | None
     labels: dict[str, list[str]]
     # By label; a record of `clusters` is under `cluster:<id>`.

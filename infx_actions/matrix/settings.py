@@ -1,10 +1,9 @@
 """The `matrix` section of the settings."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class MatrixSettings:
+class MatrixSettings(NamedTuple):
     format: str
     dram_cap_mib: int
     model_len_margin: int

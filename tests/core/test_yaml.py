@@ -58,6 +58,7 @@ def test_a_repeated_key_names_both_lines():
     ("data", "line", "cause"),
     [
         ("a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> main\n", 2, "conflict markers"),
+        ("```yaml\na: 1\n```\n", 1, "Markdown code fence"),
         ("a:\n\tb: 1\n", 2, "tabs"),
         ("a: 1\nb: x: y\n", 2, "quotes"),
         ('a: 1\nb: "open\nc: 2\n', 2, "Close the quote"),

@@ -104,6 +104,11 @@ def test_all_faults_come_in_one_run(tmp_path):
     assert [finding.line for finding in caught.value.findings] == [14, 15, 16, 21]
 
 
+def test_an_emptied_file_is_no_empty_fleet(tmp_path):
+    with pytest.raises(api.InputError, match="is empty"):
+        rows(tmp_path, "")
+
+
 def test_a_key_in_two_files_names_both(tmp_path):
     with pytest.raises(api.InputError, match=rf"configs/z-master.yaml:1: .*{MASTER}:1"):
         rows(tmp_path, config("a"), {"configs/z-master.yaml": config("a")})

@@ -214,7 +214,7 @@ def test_no_evals_and_retired_entries(repository):
         api.plan(repository.root, all_evals=True)
     repository.write({CHANGELOG: log(OLD, entry("alpha", retired="true"))})
     assert "still defined" in api.check(repository.root)[0].message
-    repository.write({MASTER: ""})
+    repository.write({MASTER: "# none left"})
     assert api.check(repository.root) == []
     assert throughput(api.plan(repository.root)) == []
 

@@ -1,0 +1,1 @@
+"""Measuring our own speed on any repository."""

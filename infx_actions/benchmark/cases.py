@@ -1,0 +1,99 @@
+"""What is timed: a repository's own files, copied, with changes made up on top of them."""
+
+import re
+from pathlib import Path
+
+from infx_actions.benchmark.measure import Case
+from infx_actions.changelog.blocks import appended, split_blocks
+from infx_actions.changelog.draft import entry_text
+from infx_actions.core.errors import InfxError
+from infx_actions.core.files import decode, write_bytes
+from infx_actions.core.git import Git
+from infx_actions.core.settings import SETTINGS_FILE
+from infx_actions.matrix.expand import expand
+from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.recipe_checks import recipe_findings
+
+YARDSTICK = "yardstick"
+SCALE = 10
+_SAFE_LOAD = "import sys, yaml\nfor path in sys.argv[1:]: yaml.safe_load(open(path, 'rb'))"
+_AS_NOBODY = ("-c", "user.name=infx", "-c", "user.email=infx@example.invalid")
+
+
+def build_cases(fleet: Fleet, scratch: Path) -> list[Case]:
+    """Each case at the repository's size, and its twin at `SCALE` times that."""
+    masters = [document.file for document in fleet.documents]
+    cases = [Case(YARDSTICK, scratch / "1", ["-c", _SAFE_LOAD, *masters])]
+    for times in (1, SCALE):
+        folder, suffix = scratch / str(times), f", {times}x" * (times > 1)
+        _build_repository(fleet, folder, times)
+        refs = {
+            count: ["--base-ref", "base", "--head-ref", f"entries-{count}"] for count in (1, 10)
+        }
+        commands = {
+            "matrix full-sweep": ["matrix", "full-sweep"],
+            "plan, one entry": ["plan", *refs[1]],
+            "changelog check, one entry": ["changelog", "check", *refs[1]],
+            "plan, ten entries": ["plan", *refs[10]],
+        }
+        cases += [
+            Case(name + suffix, folder, ["-m", f"infx_actions.{module}", *arguments])
+            for name, (module, *arguments) in commands.items()
+        ]
+    return cases
+
+
+def _build_repository(fleet: Fleet, folder: Path, times: int) -> None:
+    project, layout = fleet.project, fleet.project.layout
+    trees = (layout.single_node_recipes, layout.multi_node_recipes, layout.shared_recipe_blocks)
+    paths = [path for tree in trees for path in project.revision.files(project.path(tree))]
+    for path in [*paths, SETTINGS_FILE, project.path(layout.runners)]:
+        if (data := project.revision.read(path)) is not None:
+            write_bytes(folder / path, data)
+    changelog = project.path(layout.changelog)
+    history = project.revision.read(changelog) or b""
+    repeats = [block.text for block in split_blocks(decode(history, changelog)).blocks] * (
+        times - 1
+    )
+    history = appended(history, repeats)
+    git = Git(folder)
+    git.run("init", "--quiet")
+    for count, tag in ((0, "base"), (1, "entries-1"), (10, "entries-10")):
+        keys = _spread(fleet, count)
+        for document in fleet.documents:
+            lines = document.text.split("\n")
+            for key in keys & document.data.keys():
+                at = document.line([key, "image"]) - 1
+                lines[at] = re.sub(r"""(image: *["']?)""", r"\1next-", lines[at], count=1)
+            copies = (_renamed(document.text, copy) for copy in range(1, times))
+            text = re.sub(r"(?m)^(?:---|\.\.\.) *$", "", "\n".join([*lines, *copies]))
+            write_bytes(folder / document.file, text.encode())
+        entries = (
+            {"config-keys": [key], "description": ["Move to the next image."], "pr-link": "XXX"}
+            for key in sorted(keys)
+        )
+        write_bytes(folder / changelog, appended(history, [*map(entry_text, entries)]))
+        git.run("add", "--all", "--force")
+        tree = git.text("write-tree")
+        parent = ["-p", "base"] * bool(count)
+        commit = git.text(*_AS_NOBODY, "commit-tree", "--no-gpg-sign", *parent, "-m", tag, tree)
+        git.run("update-ref", f"refs/tags/{tag}", commit)
+
+
+def _spread(fleet: Fleet, count: int) -> set[str]:
+    """Configs that can be planned, from all over the files, so that no edit is a cheap one."""
+    configs = (fleet.config(key) for key in fleet.keys)
+    usable = [
+        config.key
+        for config in configs
+        if expand([config]) and all(f.level != "error" for f in recipe_findings(fleet, config))
+    ]
+    if not usable:
+        raise InfxError("No config can be planned. `infx matrix check` says why.")
+    return {usable[len(usable) * (2 * index + 1) // (2 * count)] for index in range(count)}
+
+
+def _renamed(text: str, copy: int) -> str:
+    """Other keys and other models, so that a copy repeats no point."""
+    text = re.sub(r"""(?m)^(["']?)(?=\w)""", rf"\1copy{copy}-", text)
+    return re.sub(r"""(?m)^( +model-prefix: *["']?)""", rf"\1copy{copy}-", text)
