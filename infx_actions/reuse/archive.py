@@ -1,0 +1,51 @@
+"""Reading an untrusted zip archive in memory. No name in it ever becomes a path."""
+
+import io
+import re
+import zipfile
+import zlib
+
+from infx_actions.core.errors import InfxError
+
+ARCHIVE_BYTES = 64 * 1024 * 1024
+UNPACKED_BYTES = 128 * 1024 * 1024
+MOST_MEMBERS = 10_000
+# Python inflates the other methods without a bound.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_ESCAPES = re.compile(r"^[/\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
+
+
+class BadArchive(InfxError):
+    """The message is a phrase that follows the archive's name."""
+
+
+def json_members(data: bytes, most: int = UNPACKED_BYTES) -> dict[str, bytes]:
+    """The archive's JSON files by name, which may hold `most` bytes together."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = _checked(archive.infolist(), most)
+            return {member.filename: _read(archive, member) for member in members}
+    except _DAMAGE:
+        raise BadArchive("is no readable zip archive") from None
+
+
+def _checked(members: list[zipfile.ZipInfo], most: int) -> list[zipfile.ZipInfo]:
+    if len(members) > MOST_MEMBERS:
+        raise BadArchive(f"holds more than the limit of {MOST_MEMBERS:,} files")
+    if any(_ESCAPES.search(member.filename) for member in members):
+        raise BadArchive("holds a path that leads outside its folder")
+    wanted = [member for member in members if member.filename.lower().endswith(".json")]
+    if len({member.filename for member in wanted}) < len(wanted):
+        raise BadArchive("holds two files of one name")
+    if any(member.compress_type not in _METHODS for member in wanted):
+        raise BadArchive("is compressed by a method that GitHub does not use")
+    if sum(member.file_size for member in wanted) > most:
+        raise BadArchive(f"unpacks past the limit of {UNPACKED_BYTES // 2**20} MiB for a run")
+    return wanted
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    # With a size, reading stops there even if the header lied; the checksum then fails.
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)

@@ -1,0 +1,199 @@
+"""What a run left behind: its result rows and, if it stored them, its plan and decision."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from infx_actions.core.errors import InfxError, InputError, OutsideError
+from infx_actions.core.files import parse_json
+from infx_actions.core.text import listing, shorten
+from infx_actions.evals.judge import row_failure
+from infx_actions.evals.traits import result_scenario
+from infx_actions.gate.decision import Decision, parse_decision
+from infx_actions.gate.labels import SweepKind
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload
+from infx_actions.github.failures import GitHubError
+from infx_actions.matrix.rows import AGENTIC
+from infx_actions.plan.file import PlanJson, parse_plan
+from infx_actions.results.files import Results
+from infx_actions.results.metrics import point_failure
+from infx_actions.reuse.archive import ARCHIVE_BYTES, UNPACKED_BYTES, BadArchive, json_members
+
+PLAN, IDENTITY = "sweep-plan", "source-identity"
+AGGREGATES = ("results_bmk", "eval_results_all")
+AGENTIC_PREFIX = "bmk_agentic_"
+# Each costs a request, of the thousand that a workflow's token has in an hour.
+MOST_DOWNLOADS = 600
+
+
+class Unreadable(InfxError):
+    """A run whose artifacts are of no use. The message follows "Run N"."""
+
+
+class NoResults(Unreadable):
+    """A run that executed nothing, as most runs of a pull request do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    id: int
+    name: str
+    size: int
+    expired: bool
+    created: str
+    expires: str
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Artifact":
+        artifact = Payload(data, "GitHub's artifact")
+        return cls(
+            artifact.need("id", int),
+            artifact.text("name"),
+            artifact.get("size_in_bytes", int, 0),
+            artifact.get("expired", bool, False),
+            artifact.text("created_at"),
+            artifact.text("expires_at"),
+        )
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.name in AGGREGATES or self.name.startswith(AGENTIC_PREFIX)
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    results: Results
+    # InferenceX's own workflow stores no plan, and a decision only for a fork.
+    plan: PlanJson | None
+    decision: Decision | None
+    # The day on which the first of the result artifacts expires; empty if unknown.
+    expires: str
+    notes: tuple[str, ...]
+
+
+def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
+    """A run that was tried again lists the artifacts of every attempt."""
+    return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
+
+
+def read_run(github: GitHub, run_id: int) -> Contents:
+    """Raises `Unreadable` unless the run has a usable row."""
+    pages = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
+    listed = [Artifact.from_json(data) for data in pages]
+    named = newest_by_name(listed)
+    with_rows = [artifact for artifact in named.values() if artifact.holds_rows]
+    if not with_rows:
+        raise _without_results(named)
+    live = [artifact for artifact in with_rows if not artifact.expired]
+    if not live:
+        raise _expired(with_rows)
+    downloads = _Downloads(github)
+    plan, decision = _record(downloads, named)
+    results = _rows(downloads, live)
+    if all(map(point_failure, results.benchmarks)) and all(map(row_failure, results.evals)):
+        damage = "".join(f" `{f.file}`: {f.message}" for f in results.findings[:1])
+        raise Unreadable(f"has no usable benchmark or eval row.{damage or ' Sweep again.'}")
+    notes = [f"In `{finding.file}`: {finding.message}" for finding in results.findings[:10]]
+    if gone := [f"`{artifact.name}`" for artifact in with_rows if artifact.expired]:
+        notes.append(f"Expired, and so not read: {listing(gone, 5)}.")
+    if sum(artifact.holds_rows for artifact in listed) > len(with_rows):
+        notes.append("Several attempts left results under one name; the newest count.")
+    expires = min((artifact.expires[:10] for artifact in live if artifact.expires), default="")
+    return Contents(results, plan, decision, expires, tuple(notes))
+
+
+class _Downloads:
+    """The downloads of one run, which share their limits."""
+
+    def __init__(self, github: GitHub) -> None:
+        self.github = github
+        self.room = UNPACKED_BYTES
+
+    def files(self, artifact: Artifact) -> dict[str, bytes]:
+        if artifact.expired:
+            raise _expired([artifact])
+        try:
+            files = json_members(self._archive(artifact), self.room)
+        except BadArchive as error:
+            name = shorten(artifact.name)
+            raise Unreadable(f"has an artifact `{name}` that {error}. Sweep again.") from None
+        self.room -= sum(map(len, files.values()))
+        return files
+
+    def _archive(self, artifact: Artifact) -> bytes:
+        too_large = BadArchive(f"is larger than the limit of {ARCHIVE_BYTES // 2**20} MiB")
+        if artifact.size > ARCHIVE_BYTES:
+            raise too_large
+        try:
+            return self.github.download(f"actions/artifacts/{artifact.id}/zip", ARCHIVE_BYTES)
+        except OutsideError as error:
+            if isinstance(error, GitHubError) and error.status == 410:
+                raise _expired([artifact]) from None
+            raise
+        except InfxError:
+            raise too_large from None
+
+
+def _rows(downloads: _Downloads, live: list[Artifact]) -> Results:
+    results = Results()
+
+    def add(artifacts: Iterable[Artifact]) -> None:
+        for artifact in artifacts:
+            for name, data in sorted(downloads.files(artifact).items()):
+                results.add_file(data, shorten(f"{artifact.name}/{name}", 200))
+
+    add(artifact for artifact in live if artifact.name in AGGREGATES)
+    # InferenceX makes no aggregate of a sweep that is only agentic; any other holds these rows.
+    if not any(result_scenario(row) == AGENTIC for row in results.benchmarks):
+        singles = [artifact for artifact in live if artifact.name not in AGGREGATES]
+        if len(singles) > MOST_DOWNLOADS:
+            raise Unreadable(
+                f"has no aggregate, and more than the limit of {MOST_DOWNLOADS} result artifacts. "
+                "Run its `collect-results` job."
+            )
+        add(singles)
+    return results
+
+
+def _record(
+    downloads: _Downloads, named: dict[str, Artifact]
+) -> tuple[PlanJson | None, Decision | None]:
+    try:
+        if PLAN in named:
+            files = downloads.files(named[PLAN])
+            return (
+                parse_plan(files.get("plan.json", b""), "plan.json"),
+                parse_decision(files.get("decision.json", b""), "decision.json"),
+            )
+        if IDENTITY in named:
+            name = "source_identity.json"
+            data = downloads.files(named[IDENTITY]).get(name, b"")
+            return None, _as_decision(Payload(parse_json(data, name), name))
+    except InputError as error:
+        cause = error.findings[0]
+        raise Unreadable(f"has a missing or damaged `{cause.file}`. {cause.message}") from None
+    return None, None
+
+
+def _as_decision(identity: Payload) -> Decision:
+    flags = {name: identity.need(name, bool) for name in ("evals_only", "agentx_fast")}
+    return Decision(
+        sweep=True,
+        reason="",
+        kind=SweepKind(**flags),
+        pr_number=identity.need("pr_number", int),
+        head_sha=identity.need("head_sha", str),
+        checkout_sha=identity.text("merge_sha"),
+    )
+
+
+def _without_results(named: dict[str, Artifact]) -> Unreadable:
+    if any(name.startswith(("bmk_", "eval_")) for name in named):
+        return Unreadable("never collected its results. Run its `collect-results` job.")
+    return NoResults("left no results: it executed no benchmark, or its artifacts were deleted.")
+
+
+def _expired(artifacts: Iterable[Artifact]) -> Unreadable:
+    names = listing((f"`{shorten(artifact.name)}`" for artifact in artifacts), 3)
+    return Unreadable(f"has expired artifacts ({names}). Sweep again.")

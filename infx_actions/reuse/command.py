@@ -1,0 +1,170 @@
+"""`infx reuse`."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import click
+
+from infx_actions.console.options import Group, base_ref_option, dry_run_option, format_option
+from infx_actions.console.output import emit, say, warn
+from infx_actions.core.errors import InfxError, UsageError
+from infx_actions.core.findings import Finding, Level
+from infx_actions.core.git import Git
+from infx_actions.core.project import find_root, local_project
+from infx_actions.gate.command import event_path_option
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import read_event
+from infx_actions.github.failures import GitHubError
+from infx_actions.github.runner import Runner
+from infx_actions.reuse.events import Unanswered, on_event
+from infx_actions.reuse.outcomes import Outcome
+from infx_actions.reuse.pulls import get_pull
+from infx_actions.reuse.recovery import run_to_ingest, write_ingest_inputs
+from infx_actions.reuse.replies import deliver
+from infx_actions.reuse.resolver import Resolver
+from infx_actions.reuse.settings import reuse_settings
+from infx_actions.reuse.syntax import LONG_NAME, Pin, parse_pin
+from infx_actions.reuse.views import as_markdown, as_text
+
+
+def _as_pin(_context: click.Context, _option: click.Parameter, value: str | None) -> Pin | None:
+    pin = parse_pin(value.strip()) if value else None
+    if value and not pin:
+        raise UsageError("Give --run-id a run's id or URL.")
+    return pin
+
+
+_pr_number_option = click.option(
+    "--pr-number", type=click.IntRange(min=1), required=True, help="The pull request."
+)
+_run_option = click.option(
+    "--run-id", "pin", callback=_as_pin, help="A run's id or URL, in place of any request."
+)
+
+
+@click.group("reuse", cls=Group)
+def command() -> None:
+    """Reuse a pull request's sweep when it is merged."""
+
+
+@command.command()
+@_pr_number_option
+@_run_option
+@format_option
+def resolve(pr_number: int, pin: Pin | None, output_format: str) -> int:
+    """Say which run a pull request's merge would reuse. It writes nothing to GitHub."""
+    resolver = _resolver()
+    if pin:
+        resolution = resolver.choose(get_pull(resolver.github, pr_number), pin)
+    else:
+        resolution = resolver.resolve(pr_number)
+    return _publish(Outcome(resolution, fails=resolution.unmet), output_format)
+
+
+@command.command()
+@click.option(
+    "--event-name", envvar="GITHUB_EVENT_NAME", required=True, help="Default: GITHUB_EVENT_NAME."
+)
+@event_path_option
+@click.option(
+    "--sweep", type=bool, default=True, help="Whether the gate would sweep. Default: true."
+)
+@dry_run_option
+@format_option
+def event(event_name: str, event_path: Path, sweep: bool, dry_run: bool, output_format: str) -> int:
+    """Act on a comment, a pull request's event or a merge, and answer the request."""
+    resolver = _resolver()
+    try:
+        outcome = on_event(resolver, event_name, read_event(event_path), swept=sweep)
+    except Unanswered as error:
+        _answer(resolver, error.outcome, dry_run)
+        raise
+    code = _publish(outcome, output_format)
+    # The answer is all that a comment's run is for. It must not cost a sweep or an ingest.
+    if (failure := _answer(resolver, outcome, dry_run)) and event_name == "issue_comment":
+        return failure.exit_code
+    return code
+
+
+@command.command()
+@_pr_number_option
+@_run_option
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="A folder for rows.json, plan.json and changelog_metadata.json.",
+)
+@format_option
+def fetch(pr_number: int, pin: Pin | None, output: Path, output_format: str) -> int:
+    """Gather what `infx results ingest` needs for a merged pull request."""
+    resolver = _resolver()
+    pull = get_pull(resolver.github, pr_number)
+    if not pull.merged:
+        raise InfxError(f"Pull request {pr_number} is not merged, so it has nothing to ingest.")
+    target = cache(lambda: resolver.clone.target(pull))
+    resolution = resolver.choose(pull, pin or run_to_ingest(resolver, pull), target)
+    if resolution.usable and resolution.source:
+        if not target().jobs:
+            raise InfxError(
+                f"Pull request {pr_number} planned no jobs, so it has nothing to ingest."
+            )
+        write_ingest_inputs(output, target().plan, resolution.source)
+    advice = "To ingest another run, give its id." * resolution.unmet
+    return _publish(Outcome(resolution, fails=resolution.unmet, advice=advice), output_format)
+
+
+@command.command()
+@_pr_number_option
+@base_ref_option
+def prepare(pr_number: int, base_ref: str | None) -> None:
+    """Merge main into this branch, repair the changelog and fill in its link. It pushes nothing."""
+    from infx_actions.reuse.prepare import prepare
+
+    done = prepare(Git(find_root()), local_project(), pr_number, base_ref, os.environ)
+    warn("Changelog check", done.findings)
+    if done.committed:
+        following = (
+            f"Committed. Comment `{LONG_NAME}` before you push, or the push may sweep again."
+        )
+        say("\n".join([*done.steps, following]))
+    else:
+        say("The branch is up to date and its changelog needs no repair.")
+
+
+def _resolver() -> Resolver:
+    return Resolver(GitHub.from_environment(os.environ), local_project(), find_root(), os.environ)
+
+
+def _publish(outcome: Outcome, output_format: str) -> int:
+    resolution, runner = outcome.resolution, Runner.from_environment()
+    data = resolution.to_json() | outcome.outputs()
+    emit(output_format, data, lambda: as_text(resolution, outcome.advice))
+    runner.set_outputs(outcome.outputs())
+    runner.add_summary(f"### Reuse\n\n{as_markdown(resolution, outcome.advice)}")
+    message = f"{resolution.reason} {outcome.advice}".strip()
+    if outcome.fails and output_format == "json":
+        say(f"error: {message}")
+    gaps = resolution.source and not resolution.source.complete
+    level: Level = "error" if outcome.fails else "warning" if gaps or outcome.sweeps else "notice"
+    if level != "notice" or outcome.advice:
+        runner.annotate([Finding("reuse", level, "", 0, message)])
+    return int(outcome.fails)
+
+
+def _answer(resolver: Resolver, outcome: Outcome, dry_run: bool) -> GitHubError | None:
+    answer, number = outcome.answer, outcome.resolution.pr_number
+    if not (answer and number):
+        return None
+    if dry_run:
+        say(f"Would answer comment {answer.comment_id} ({answer.reaction or 'no reaction'}):")
+        say(answer.markdown)
+        return None
+    authors = reuse_settings(resolver.project.settings).comment_authors
+    try:
+        deliver(resolver.github, number, answer, outcome.comments, authors)
+    except GitHubError as error:
+        warn("Reuse", [Finding("comment", "warning", "", 0, f"No answer was left. {error}")])
+        return error
+    return None

@@ -1,0 +1,162 @@
+"""The one resolution at its three moments: a comment, a push to the pull request, the merge."""
+
+from dataclasses import replace
+from functools import cache
+
+from infx_actions.core.errors import OutsideError
+from infx_actions.core.text import listing, markdown_message
+from infx_actions.gate.labels import sweep_labels
+from infx_actions.gate.rules import LABEL_ACTIONS
+from infx_actions.github.change import change_from_event
+from infx_actions.github.comments import Comment
+from infx_actions.github.events import Payload, is_sha
+from infx_actions.reuse.examine import barring
+from infx_actions.reuse.outcomes import Outcome, for_merge, for_pull_request, without_request
+from infx_actions.reuse.pulls import Pull, get_pull, merged_by, parse_pull, pulls_with_commit
+from infx_actions.reuse.replies import Answer
+from infx_actions.reuse.request import Request, conversation, find_request, writers
+from infx_actions.reuse.resolution import Resolution
+from infx_actions.reuse.resolver import Resolver, no_request
+from infx_actions.reuse.settings import reuse_settings
+from infx_actions.reuse.syntax import near_miss, parse_command
+from infx_actions.reuse.target import Target
+from infx_actions.reuse.views import MOST_ROWS_IN_REPLY, as_markdown
+
+
+class Unanswered(OutsideError):
+    """An outside failure, with the answer that tells the comment's author of it."""
+
+    def __init__(self, error: OutsideError, outcome: Outcome) -> None:
+        super().__init__(str(error))
+        self.outcome = outcome
+
+
+def on_event(resolver: Resolver, name: str, event: Payload, *, swept: bool) -> Outcome:
+    if name == "issue_comment":
+        return on_comment(resolver, event)
+    if name == "pull_request":
+        return on_pull_request(resolver, event, swept=swept)
+    if name == "push" and swept:
+        return on_merge(resolver, event)
+    return _nothing(f"This `{name}` event reuses nothing.")
+
+
+def on_comment(resolver: Resolver, event: Payload) -> Outcome:
+    number, ident = event.need("issue.number", int), event.need("comment.id", int)
+    texts = (event.text("comment.body"), event.text("changes.body.from"))
+    ours = reuse_settings(resolver.project.settings).comment_authors
+    if (
+        event.get("issue.pull_request", dict) is None
+        or Comment.from_json(event.need("comment", dict)).is_by(ours)
+        or not any(parse_command(text) or near_miss(text) for text in texts)
+    ):
+        return _nothing("The comment does not ask for reuse of a pull request's sweep.")
+    # Events can arrive late and out of order, so the comment is read as it is now.
+    comments, may_ask = conversation(resolver.github, number), writers(resolver.github)
+    live = next((comment for comment in comments if comment.id == ident), None)
+    request = find_request(comments, may_ask)
+    if request and request.comment.id == ident:
+        return _on_request(resolver, number, request, comments)
+    if live and parse_command(live.body):
+        why = "A newer command replaces this one."
+        if not may_ask(live.author):
+            why = "Only someone with write permission can ask for reuse. Ask a maintainer."
+    else:
+        why = near_miss(live.body) if live else ""
+    stands = f"The request by `{request.comment.author}` stands." if request else ""
+    reason = f"{why or 'The comment no longer asks for reuse.'} {stands or 'No request stands.'}"
+    answer = Answer(ident, "❌ " * bool(why) + markdown_message(reason), "-1" if why else "")
+    return Outcome(Resolution(False, False, reason, number), answer=answer, comments=comments)
+
+
+def _on_request(
+    resolver: Resolver, number: int, request: Request, comments: list[Comment]
+) -> Outcome:
+    def unmet(reason: str) -> Outcome:
+        resolution = Resolution(True, False, reason, number)
+        return _answered(Outcome(resolution, fails=True), request, comments)
+
+    again = "Edit the comment to have it checked again."
+    try:
+        pull = get_pull(resolver.github, number)
+        if pull.merged:
+            return unmet("The pull request is merged already. Start the workflow `Ingest Again`.")
+        resolution = resolver.choose(pull, request.pin)
+    except OutsideError as error:
+        raise Unanswered(
+            error, unmet(f"The request could not be checked. {error} {again}")
+        ) from None
+    advice = f"Until the request can be met or is deleted, a merge would fail. {again}"
+    outcome = Outcome(resolution, fails=resolution.unmet, advice=advice * resolution.unmet)
+    return _answered(outcome, request, comments)
+
+
+def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outcome:
+    github, settings = resolver.github, resolver.project.settings
+    data = {"number": event.get("number", int), **event.need("pull_request", dict)}
+    pull = parse_pull(data, github.repository)
+    comments = conversation(github, pull.number)
+    request = find_request(comments, writers(github))
+    if not request:
+        return without_request(no_request(pull.number), reuse_settings(settings), swept=swept)
+    kind, clone = sweep_labels(settings).kind(pull.labels), resolver.clone
+    by_label = event.text("action") in LABEL_ACTIONS
+
+    def target() -> Target:
+        base = change_from_event(clone.git, resolver.environ).base
+        wider = swept and by_label and kind.all_evals
+        return clone.target(replace(pull, base_sha=base), all_evals=wider)
+
+    resolution = resolver.choose(pull, request.pin, target)
+    outcome = for_pull_request(
+        resolution, swept=swept, by_label=by_label, barred=bool(barring(kind))
+    )
+    # An old run that is tried again must not overwrite the answer for a newer commit.
+    is_current = get_pull(github, pull.number).head_sha == pull.head_sha
+    return _answered(outcome, request, comments) if is_current else outcome
+
+
+def on_merge(resolver: Resolver, event: Payload) -> Outcome:
+    github, settings = resolver.github, reuse_settings(resolver.project.settings)
+    if not is_sha(sha := event.need("after", str)):
+        raise event.fault("`after` is no commit id.")
+    pulls = merged_by(sha, pulls_with_commit(github, sha))
+    may_ask = writers(github)
+    threads = [(pull, conversation(github, pull.number)) for pull in pulls]
+    asked = [(p, c, request) for p, c in threads if (request := find_request(c, may_ask))]
+
+    @cache
+    def target() -> Target:
+        change = change_from_event(resolver.clone.git, resolver.environ)
+        return resolver.clone.pushed(change.base, change.head)
+
+    if (asked or settings.without_request == "fail") and not target().jobs:
+        return _nothing("The push plans no jobs, so there is nothing to reuse.")
+    if not asked:
+        direct = Resolution(False, False, "No pull request with a request made this commit.")
+        return for_merge(no_request(pulls[0].number) if len(pulls) == 1 else direct, settings)
+    pull, comments, request = asked[0]
+    if reason := _why_not_its_merge(sha, pulls):
+        return for_merge(Resolution(True, False, reason), settings)
+    outcome = for_merge(resolver.choose(pull, request.pin, target), settings)
+    return _answered(outcome, request, comments)
+
+
+def _why_not_its_merge(sha: str, pulls: list[Pull]) -> str:
+    numbers = listing(pull.number for pull in pulls)
+    if len(pulls) > 1:
+        return f"Commit `{sha[:12]}` is in pull requests {numbers}, so the request is ambiguous."
+    if not pulls[0].merged:
+        return f"Commit `{sha[:12]}` is from pull request {numbers}, which has not been merged."
+    return ""
+
+
+def _answered(outcome: Outcome, request: Request, comments: list[Comment]) -> Outcome:
+    resolution = outcome.resolution
+    text = as_markdown(resolution, outcome.advice, MOST_ROWS_IN_REPLY)
+    answer = Answer(request.comment.id, text, "+1" if resolution.usable else "-1")
+    return replace(outcome, answer=answer, comments=comments)
+
+
+def _nothing(reason: str) -> Outcome:
+    return Outcome(Resolution(False, False, reason))

@@ -1,0 +1,131 @@
+"""One run against one pull request: whether it can stand in at all, and what it covers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.project import Project
+from infx_actions.core.settings import SETTINGS_FILE
+from infx_actions.core.text import listing, plural
+from infx_actions.evals.judge import judge
+from infx_actions.evals.thresholds import project_thresholds
+from infx_actions.gate.labels import SweepKind, sweep_labels
+from infx_actions.github.client import GitHub
+from infx_actions.matrix.rows import AGENTIC, Row, scenario
+from infx_actions.reuse.artifacts import Contents, Unreadable, read_run
+from infx_actions.reuse.coverage import RunCoverage, compare
+from infx_actions.reuse.drift import drift_since
+from infx_actions.reuse.pulls import Pull, get_pull, pulls_with_commit
+from infx_actions.reuse.resolution import Source
+from infx_actions.reuse.runs import Run
+from infx_actions.reuse.settings import reuse_settings
+from infx_actions.reuse.target import Clone, Target
+
+
+def barring(kind: SweepKind) -> list[str]:
+    """The modifiers under which a sweep's numbers are not fit to publish."""
+    flags = {"evals-only": kind.evals_only, "agentx-fast": kind.agentx_fast}
+    return [name for name, on in flags.items() if on]
+
+
+@dataclass(frozen=True, slots=True)
+class Examiner:
+    github: GitHub
+    project: Project
+    clone: Clone
+    pull: Pull
+    # Called only once a run has results, so that a refusal needs no git.
+    target: Callable[[], Target]
+
+    def examine(self, run: Run) -> Source:
+        """Raises `Unreadable` if the run is of no use, pinned or not."""
+        contents = read_run(self.github, run.id)
+        head, kind = self._swept_commit(run, contents), self._kind(run, contents)
+        if barred := barring(kind):
+            raise Unreadable(f"was an `{barred[0]}` run, which is never a full sweep. Sweep again.")
+        target = self.target()
+        base = target.change.base_commit.sha
+        commits = filter(None, [contents.decision.checkout_sha if contents.decision else "", head])
+        ran = next(filter(None, (self.clone.find(sha, base) for sha in commits)), None)
+        executed = contents.plan or (self.clone.plan_at(ran, base) if ran else None)
+        evals, notes = contents.results.evals, list(contents.notes)
+        try:
+            evals = self._with_failures(run, evals)
+        except InputError as error:
+            notes.append(
+                f"Scores were not compared with `{error.findings[0].file}`: it is unusable."
+            )
+        coverage = compare(target.plan, contents.results.benchmarks, evals, executed)
+        notes += _coverage_notes(coverage, contents, executed is not None)
+        if not self._is_own(run, contents, head, base):
+            if not coverage.having("measured"):
+                raise Unreadable(
+                    "belongs to another pull request, and measured none of this one's points. "
+                    "Check the id."
+                )
+            notes.insert(
+                0, "The run is not from this pull request. Check that it is the one meant."
+            )
+        if SETTINGS_FILE in target.change.changed_files() and not self._has_settings_of(target):
+            notes.append(f"The pull request edits `{SETTINGS_FILE}`; this check used the base's.")
+        patterns = reuse_settings(self.project.settings).watched_files
+        drift = drift_since(ran, target, patterns) if ran else None
+        return Source(run, head, contents, coverage, drift, kind.trim_conc, tuple(notes))
+
+    def _swept_commit(self, run: Run, contents: Contents) -> str:
+        """A fork's sweep runs on the main branch, whose commit is not the one swept."""
+        if not run.approved:
+            return run.head_sha
+        (number, short), decision = run.approved, contents.decision
+        if not decision:
+            return self.pull.head_sha if self.pull.head_sha.startswith(short) else short
+        if decision.pr_number != number or not decision.head_sha.startswith(short):
+            raise Unreadable("did not sweep the commit that its title names. Sweep again.")
+        return decision.head_sha
+
+    def _kind(self, run: Run, contents: Contents) -> SweepKind:
+        """With no record, another pull request's labels are the only witness. Ours are checked."""
+        if contents.decision or run.is_for(self.pull):
+            return contents.decision.kind if contents.decision else SweepKind()
+        if run.approved:
+            pulls = [get_pull(self.github, run.approved[0])]
+        else:
+            pulls = [p for p in pulls_with_commit(self.github, run.head_sha) if run.is_for(p)]
+        return sweep_labels(self.project.settings).kind(name for p in pulls for name in p.labels)
+
+    def _is_own(self, run: Run, contents: Contents, head: str, base: str) -> bool:
+        if contents.decision and contents.decision.pr_number:
+            return contents.decision.pr_number == self.pull.number
+        holds = self.clone.holds
+        found = head.isalnum() and holds(self.pull.head_sha, head) and not holds(base, head)
+        return run.is_for(self.pull) or found
+
+    def _with_failures(self, run: Run, evals: list[Row]) -> list[Row]:
+        """A score below its threshold is a failed point. A green run has none."""
+        if run.conclusion == "success" or not evals:
+            return evals
+        return [
+            v.row | {"integration_error": f"It scored {v.lowest:.4g}, below {v.threshold.value}"}
+            if v.status == "FAIL" and v.lowest is not None
+            else v.row
+            for v in judge(evals, project_thresholds(self.project)).verdicts
+        ]
+
+    def _has_settings_of(self, target: Target) -> bool:
+        theirs = target.change.head.revision.read(SETTINGS_FILE)
+        return theirs == self.project.revision.read(SETTINGS_FILE)
+
+
+def _coverage_notes(coverage: RunCoverage, contents: Contents, has_plan: bool) -> Iterator[str]:
+    measured = coverage.having("measured")
+    loose = [point for point in measured if not (point.row or {}).get("recipe_fingerprint")]
+    if loose and not has_plan:
+        yield (
+            f"The run's plan is unknown, so {plural(len(loose), 'result')} without a fingerprint "
+            "matched only by the fields that they state."
+        )
+    if not contents.decision and any(scenario(p.point.row) == AGENTIC for p in measured):
+        yield "The run has no record of `agentx-fast`, so only today's labels were checked."
+    if coverage.extra:
+        names = listing((f"`{name}`" for name in coverage.extra), 5)
+        yield f"The ingest also takes results that the plan no longer asks for: {names}."

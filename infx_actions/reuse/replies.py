@@ -1,0 +1,44 @@
+"""Answering a comment: one reaction on it, and one reply that is edited from then on."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from infx_actions.github.client import GitHub
+from infx_actions.github.comments import Comment, first_marked, write_comment
+
+Reaction = Literal["+1", "-1", ""]
+
+
+class Answer(NamedTuple):
+    comment_id: int
+    markdown: str
+    # Empty when the comment asks nothing any more: no reaction, and no reply if it had none.
+    reaction: Reaction
+
+
+def reply_marker(comment_id: int) -> str:
+    return f"<!-- infx-reuse request={comment_id} -->"
+
+
+def deliver(
+    github: GitHub, number: int, answer: Answer, comments: Sequence[Comment], authors: Sequence[str]
+) -> None:
+    marker = reply_marker(answer.comment_id)
+    existing = first_marked(comments, marker, authors)
+    if existing or answer.reaction:
+        write_comment(github, number, marker, answer.markdown, existing)
+    if any(comment.id == answer.comment_id for comment in comments):
+        _react(github, answer, {author.casefold() for author in authors})
+
+
+def _react(github: GitHub, answer: Answer, authors: set[str]) -> None:
+    path = f"issues/comments/{answer.comment_id}/reactions"
+    ours = {
+        reaction["content"]: reaction["id"]
+        for reaction in github.pages(path)
+        if (reaction.get("user") or {}).get("login", "").casefold() in authors
+    }
+    for stale in ours.keys() & {"+1", "-1"} - {answer.reaction}:
+        github.delete(f"{path}/{ours[stale]}")
+    if answer.reaction and answer.reaction not in ours:
+        github.post(path, content=answer.reaction)

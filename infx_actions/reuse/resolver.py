@@ -1,0 +1,153 @@
+"""From a request to the run that meets it, or to the reason why none does."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.git import Git
+from infx_actions.core.project import Project
+from infx_actions.core.text import plural
+from infx_actions.dispatch.settings import dispatch_settings
+from infx_actions.gate.labels import sweep_labels
+from infx_actions.github.client import GitHub
+from infx_actions.reuse.artifacts import NoResults, Unreadable
+from infx_actions.reuse.examine import Examiner, barring
+from infx_actions.reuse.pulls import Pull, get_pull
+from infx_actions.reuse.request import standing_request
+from infx_actions.reuse.resolution import Resolution, Source
+from infx_actions.reuse.runs import Run, Workflows, runs_of, why_unfit
+from infx_actions.reuse.settings import reuse_settings
+from infx_actions.reuse.syntax import LONG_NAME, Pin
+from infx_actions.reuse.target import Clone, Target
+
+MOST_RUNS_COMPARED = 10
+MOST_RUNS_NAMED = 5
+SWEEP_AGAIN = "To sweep, add a sweep label, or remove it and add it again."
+
+
+def no_request(number: int) -> Resolution:
+    reason = f"Nobody with write permission has asked for reuse on pull request {number}."
+    return Resolution(False, False, reason, number)
+
+
+@dataclass(frozen=True, slots=True)
+class Resolver:
+    """`project` is the checkout, whose settings are the policy. `root` is its repository."""
+
+    github: GitHub
+    project: Project
+    root: Path
+    environ: Mapping[str, str]
+
+    @property
+    def clone(self) -> Clone:
+        return Clone(Git(self.root), self.environ, self.project.settings)
+
+    @property
+    def workflows(self) -> Workflows:
+        settings = self.project.settings
+        return Workflows(
+            reuse_settings(settings).workflow, dispatch_settings(settings).fork_workflow
+        )
+
+    def resolve(self, number: int) -> Resolution:
+        """The answer to the request that stands on a pull request, if one does."""
+        request = standing_request(self.github, number)
+        if not request:
+            return no_request(number)
+        return self.choose(get_pull(self.github, number), request.pin)
+
+    def choose(
+        self, pull: Pull, pin: Pin | None, target: Callable[[], Target] | None = None
+    ) -> Resolution:
+        """The pinned run, or else the newest complete one. `target` replaces the usual plan."""
+        refused = Resolution(True, False, "", pull.number, pull.merged, pin is not None)
+        if reason := self.why_barred(pull):
+            return replace(refused, reason=reason)
+        target = cache(target or (lambda: self.clone.target(pull)))
+        examiner = Examiner(self.github, self.project, self.clone, pull, target)
+        try:
+            return self._pinned(examiner, pin, refused) if pin else self._newest(examiner, refused)
+        except InputError as error:
+            fault = next((f for f in error.findings if f.level == "error"), error.findings[0])
+            reason = f"No run can be checked. `{fault.file}`, line {fault.line}: {fault.message}"
+            return replace(refused, reason=reason)
+
+    def why_barred(self, pull: Pull) -> str:
+        labels = sweep_labels(self.project.settings)
+        if not (pull.is_open or pull.merged):
+            return f"Pull request {pull.number} is closed and was not merged. Reopen it."
+        if barred := barring(labels.kind(pull.labels)):
+            label = labels.modifier_labels[barred[0]]
+            return f"The label `{label}` bars reuse. Remove it, and let a full sweep finish."
+        return ""
+
+    def _pinned(self, examiner: Examiner, pin: Pin, refused: Resolution) -> Resolution:
+        home = self.github.repository
+        elsewhere = pin.repository.lower() not in ("", home.lower())
+        data = None if elsewhere else self.github.find(f"actions/runs/{pin.run_id}")
+        if data is None:
+            return replace(refused, reason=f"Run {pin.run_id} is no run of `{home}`. Check the id.")
+        run = Run.from_json(data, home)
+        try:
+            if why := why_unfit(run, examiner.pull, self.workflows, pinned=True):
+                raise Unreadable(why)
+            if pin.attempt not in (None, run.attempt):
+                raise Unreadable(
+                    f"is at attempt {run.attempt}, and an ingest reads only the latest. "
+                    f"Write `{LONG_NAME} {run.id}`."
+                )
+            return _accepted(examiner.examine(run), refused)
+        except Unreadable as error:
+            return replace(refused, reason=f"Run {run.id} {error}")
+
+    def _newest(self, examiner: Examiner, refused: Resolution) -> Resolution:
+        reasons: list[str] = []
+        partial: list[Source] = []
+        idle, workflows = 0, self.workflows
+        for run in runs_of(self.github, examiner.pull, workflows):
+            if str(run.id) == self.environ.get("GITHUB_RUN_ID") or run.conclusion == "skipped":
+                continue
+            if len(partial) == MOST_RUNS_COMPARED:
+                break
+            try:
+                if why := why_unfit(run, examiner.pull, workflows, pinned=False):
+                    raise Unreadable(why)
+                source = examiner.examine(run)
+            except NoResults:
+                idle += 1
+            except Unreadable as error:
+                reasons.append(f"Run {run.id} {error}")
+            else:
+                if source.complete:
+                    newer = (*map(_incomplete, partial), *reasons)[:MOST_RUNS_NAMED]
+                    return replace(_accepted(source, refused), passed_over=newer)
+                partial.append(source)
+        # The nearest run leads, since it is the one that someone may want to pin.
+        partial.sort(key=lambda source: len(source.coverage.gaps))
+        reasons = [*map(_incomplete, partial), *reasons]
+        if idle:
+            reasons.append(f"{plural(idle, 'green run')} executed no benchmark.")
+        first = reasons[0] if reasons else "This pull request has no finished sweep."
+        return replace(
+            refused,
+            reason=f"No run can be reused. {first}" + f" {SWEEP_AGAIN}" * (not refused.merged),
+            source=partial[0] if partial else None,
+            passed_over=tuple(reasons[1:MOST_RUNS_NAMED]),
+        )
+
+
+def _accepted(source: Source, refused: Resolution) -> Resolution:
+    run = source.run
+    name = f"Run {run.id}" + (f" (attempt {run.attempt})" if run.attempt > 1 else "")
+    how = "is reused" if source.complete else "is reused with gaps, because it is pinned"
+    ending = "" if run.conclusion == "success" else f" It ended as `{run.conclusion}`."
+    reason = f"{name} {how}. {source.sentences()}{ending}"
+    return replace(refused, usable=True, reason=reason, source=source)
+
+
+def _incomplete(source: Source) -> str:
+    pin = f"`{LONG_NAME} {source.run.id}` accepts it with its gaps."
+    return f"Run {source.run.id} is not complete. {source.sentences()} {pin}"

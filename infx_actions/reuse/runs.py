@@ -1,0 +1,122 @@
+"""Workflow runs, and what bars one from reuse before any artifact is read."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload
+from infx_actions.reuse.pulls import Pull
+from infx_actions.reuse.syntax import LONG_NAME
+
+MOST_RUNS_LISTED = 300
+_FORK_TITLE = re.compile(r"e2e Test - External PR #([1-9][0-9]{0,9}) @ ([0-9a-f]{12})")
+
+
+class Workflows(NamedTuple):
+    """The file names of the workflows whose runs are sweeps."""
+
+    sweep: str
+    fork: str
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    attempt: int
+    url: str
+    workflow: str
+    event: str
+    status: str
+    conclusion: str
+    branch: str
+    head_sha: str
+    created: str
+    # Its workflow came from a fork, and so did whatever it uploaded.
+    untrusted: bool
+    # For the sweep of a fork that a maintainer approved: the pull request and its short commit.
+    approved: tuple[int, str] | None
+
+    @classmethod
+    def from_json(cls, data: Any, repository: str) -> "Run":
+        run = Payload(data, "GitHub's workflow run")
+        homes = {repository.lower(), run.text("repository.full_name").lower()}
+        origin = run.text("head_repository.full_name").lower()
+        title = _FORK_TITLE.fullmatch(run.text("display_title"))
+        dispatched = run.text("event") == "workflow_dispatch"
+        return cls(
+            id=run.need("id", int),
+            attempt=run.get("run_attempt", int, 1),
+            url=run.text("html_url"),
+            workflow=run.text("path").partition("@")[0].removeprefix(".github/workflows/"),
+            event=run.text("event"),
+            status=run.text("status"),
+            conclusion=run.text("conclusion"),
+            branch=run.text("head_branch"),
+            head_sha=run.text("head_sha"),
+            created=run.text("created_at"),
+            # A deleted fork leaves null.
+            untrusted=origin not in homes if origin else "head_repository" in data,
+            approved=(int(title[1]), title[2]) if title and dispatched else None,
+        )
+
+    def is_for(self, pull: Pull) -> bool:
+        """By branch, which a rebase keeps; a run's `pull_requests` empties when the head moves."""
+        if self.approved:
+            return self.approved[0] == pull.number
+        if self.event == "push":
+            return self.head_sha == pull.merge_sha
+        return not pull.from_fork and self.branch == pull.branch
+
+
+def why_unfit(run: Run, pull: Pull, workflows: Workflows, *, pinned: bool) -> str:
+    """What follows "Run N"; empty if the run's artifacts are worth reading."""
+    if not _is_sweep(run, pull, workflows):
+        return (
+            f"is a `{run.event}` run of `{run.workflow}`. Only a pull request's run of "
+            f"`{workflows.sweep}`, or the approved sweep of a fork, can be reused."
+        )
+    if run.untrusted:
+        return "ran a fork's own workflow. Use the run that a maintainer's label started."
+    if run.status != "completed":
+        return f"has not finished: attempt {run.attempt} is `{run.status}`. Wait for it."
+    if not run.head_sha:
+        return "names no commit. Sweep again."
+    if run.conclusion == "success" or (pinned and run.conclusion in ("failure", "cancelled")):
+        return ""
+    if run.conclusion in ("failure", "cancelled"):
+        return (
+            f"ended as `{run.conclusion}`. Run its failed jobs again, or accept what it measured "
+            f"with `{LONG_NAME} {run.id}`."
+        )
+    return f"ended as `{run.conclusion}`. Sweep again."
+
+
+def _is_sweep(run: Run, pull: Pull, workflows: Workflows) -> bool:
+    if run.approved:
+        return (run.workflow, run.branch) == (workflows.fork, pull.base_branch)
+    own_merge = run.event == "push" and pull.merged and run.is_for(pull)
+    return run.workflow == workflows.sweep and (run.event == "pull_request" or own_merge)
+
+
+def runs_of(github: GitHub, pull: Pull, workflows: Workflows) -> list[Run]:
+    """The pull request's runs, newest first."""
+    if pull.from_fork:
+        runs = _listed(github, workflows.fork, event="workflow_dispatch", branch=pull.base_branch)
+    else:
+        runs = _listed(github, workflows.sweep, event="pull_request", branch=pull.branch)
+    own = (run for run in runs if run.is_for(pull) and not run.untrusted)
+    return sorted(own, key=lambda run: (run.created, run.id), reverse=True)
+
+
+def merge_run(github: GitHub, pull: Pull, workflows: Workflows) -> Run | None:
+    """The run that the pull request's merge started."""
+    runs = _listed(github, workflows.sweep, event="push", head_sha=pull.merge_sha)
+    return next((run for run in runs if run.event == "push" and run.is_for(pull)), None)
+
+
+def _listed(github: GitHub, workflow: str, **query: str) -> Iterator[Run]:
+    listed = github.pages(f"actions/workflows/{workflow}/runs", "workflow_runs", **query)
+    return (Run.from_json(data, github.repository) for data in islice(listed, MOST_RUNS_LISTED))
