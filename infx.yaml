@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/settings.schema.json
 # Settings for the example fleet. Every key is optional, and the defaults suit InferenceX.
 
 dispatch:

@@ -52,12 +52,9 @@ def drafted_entry(analysis: Analysis, given: dict[str, Any]) -> dict[str, Any]:
 
 def _described(diff: ConfigDiff, with_key: bool) -> str:
     text = sentence(diff)
-    images = [
-        f" Image: {old} to {new}." for name, old, new in field_changes(diff) if name == "image"
-    ]
-    return (
-        (f"{diff.key}: {text}" if with_key else text[0].upper() + text[1:]) + "." + "".join(images)
-    )
+    images = [f"{old} to {new}" for name, old, new in field_changes(diff) if name == "image"]
+    text += "".join(f" ({change})" for change in images)
+    return (f"{diff.key}: {text}" if with_key else text[0].upper() + text[1:]) + "."
 
 
 def entry_text(entry: dict[str, Any]) -> str:

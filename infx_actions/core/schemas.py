@@ -46,6 +46,15 @@ def schema_faults(name: str, value: Any) -> list[tuple[KeyPath, str]]:
     return explain(schema(name), value) or [((), f"The data does not follow the {name} schema.")]
 
 
+def check_shape(name: str, value: Any, file: str, remedy: str) -> None:
+    """Refuse JSON that breaks a schema. It has no lines to speak of, so paths say where."""
+    if faults := schema_faults(name, value):
+        raise InputError(
+            Finding("schema", "error", file, 1, f"At /{'/'.join(map(str, path))}: {fault} {remedy}")
+            for path, fault in faults[:10]
+        )
+
+
 def schema_findings(name: str, document: Document, at: KeyPath = ()) -> list[Finding]:
     """Repeated keys and schema faults of the value at `at`."""
     value = document.data

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from infx_actions.core.errors import InputError
 from infx_actions.core.files import parse_json, read_bytes
-from infx_actions.core.findings import Finding
-from infx_actions.core.schemas import schema_faults
+from infx_actions.core.schemas import check_shape
 from infx_actions.matrix.rows import FIXED, Row, is_multinode, scenario, workload
 
 PlanJson = dict[str, Any]
@@ -46,12 +44,7 @@ def eval_rows(plan: PlanJson) -> Iterator[Row]:
 
 def parse_plan(data: bytes, name: str) -> PlanJson:
     plan: PlanJson = parse_json(data, name)
-    remedy = "A plan is the output of `infx plan`."
-    if faults := schema_faults("plan", plan):
-        raise InputError(
-            Finding("schema", "error", name, 1, f"At /{'/'.join(map(str, path))}: {fault} {remedy}")
-            for path, fault in faults[:10]
-        )
+    check_shape("plan", plan, name, "A plan is the output of `infx plan`.")
     return plan
 
 

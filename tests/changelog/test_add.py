@@ -18,8 +18,8 @@ def test_keys_and_description_come_from_the_diff(repository):
     assert repository.infx("changelog", "add", "--pr-number", 8).code == 0
     assert repository.read(CHANGELOG) == OLD + (
         "\n- config-keys:\n    - alpha\n  description:\n"
-        '    - "TP8 drops 32; 1 point instead of 2; image changed. '
-        'Image: acme/engine:1 to acme/engine:2."\n'
+        '    - "TP8 drops 32; 1 point instead of 2; image changed '
+        '(acme/engine:1 to acme/engine:2)."\n'
         f"  pr-link: {PULLS}/8\n"
     )
     assert api.check(repository.root, pr_number=8) == []

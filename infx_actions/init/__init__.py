@@ -1,0 +1,1 @@
+"""Putting a working pipeline into another repository."""
