@@ -1,0 +1,79 @@
+"""Writes docs/actions.md from the action files, and docs/settings.md from the schemas."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from infx_actions.core.files import write_bytes
+from infx_actions.core.schemas import schema
+from infx_actions.core.text import markdown_table
+from infx_actions.core.yaml_loader import load_yaml
+from infx_actions.release.trees import action_files
+
+ROOT = Path(__file__).resolve().parent.parent
+NOTICE = "<!-- Written by scripts/generate_docs.py. Edit its sources instead. -->"
+
+
+def cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def actions_page() -> Iterator[str]:
+    yield from (NOTICE, "# Actions")
+    yield "The workflows that `infx init` writes use each of these. Inputs and outputs are text."
+    for name, path in action_files(ROOT).items():
+        action = load_yaml(path.read_bytes(), str(path)).data
+        needed = re.findall(r"`[\w-]+: (?:read|write)`", action["description"])
+        yield from (f"## `infx/{name}@v1`", action["description"].strip())
+        yield f"Permissions: {', '.join(dict.fromkeys(needed)) or 'none'}."
+        if inputs := action.get("inputs"):
+            rows = ((f"`{k}`", _default(v), cell(v["description"])) for k, v in inputs.items())
+            yield markdown_table(["Input", "Default", "Meaning"], rows)
+        if outputs := action.get("outputs"):
+            pairs = ((f"`{key}`", cell(value["description"])) for key, value in outputs.items())
+            yield markdown_table(["Output", "Meaning"], pairs)
+
+
+def _default(described: dict[str, Any]) -> str:
+    if described.get("required"):
+        return "required"
+    return f"`{cell(str(described['default']))}`" if described.get("default") else ""
+
+
+def settings_page() -> Iterator[str]:
+    yield from (NOTICE, "# Settings")
+    yield (
+        "`infx.yaml`, at the repository's root, is optional: the defaults suit an InferenceX "
+        "checkout. A key that you write replaces its whole default, so to extend a list, copy it "
+        "from the schema first."
+    )
+    for name in schema("settings")["properties"]:
+        section = schema(f"settings/{name}")
+        yield f"## `{name}`"
+        yield f"{section['description']} ([Schema](../schemas/settings/{name}.schema.json))"
+        if name == "rules":
+            yield "[Rules](rules.md) and [Submission rules](lint.md) list them."
+        else:
+            yield markdown_table(["Key", "Default", "Meaning"], _keys("", section))
+
+
+def _keys(prefix: str, part: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    for key, rule in part["properties"].items():
+        if "properties" in rule and "default" not in rule:
+            yield from _keys(f"{prefix}{key}.", rule)
+        else:
+            default = json.dumps(rule.get("default"), ensure_ascii=False)
+            shown = f"`{cell(default)}`" if len(default) <= 70 else "in the schema"
+            yield f"`{prefix}{key}`", shown, cell(rule["description"])
+
+
+def pages() -> dict[Path, str]:
+    makers = {"actions.md": actions_page, "settings.md": settings_page}
+    return {ROOT / "docs" / name: "\n\n".join(make()) + "\n" for name, make in makers.items()}
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        write_bytes(page, text.encode())

@@ -1,0 +1,64 @@
+import ast
+import re
+import subprocess
+import sys
+
+import pytest
+
+from infx_actions.cli import COMMANDS
+from tests.support.commands import ROOT, clean_environment
+
+PACKAGE = ROOT / "infx_actions"
+MODULES = sorted(PACKAGE.glob("*/**/*.py"))
+# The order is the one that the manual states.
+TABLE = (ROOT / "docs/architecture.md").read_text().partition("| Package |")[2].partition("\n\n")[0]
+LAYERS = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| ([^|]+)", TABLE)))
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def name(path):
+    return str(path.relative_to(PACKAGE))
+
+
+def test_every_package_has_a_layer():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+
+
+def test_imports_run_one_way():
+    backwards = [
+        (name(path), imported)
+        for path in MODULES
+        for imported in imports(path)
+        if (parts := imported.split("."))[0] == "infx_actions"
+        and parts[1] != "__version__"
+        and LAYERS.index(parts[1]) > LAYERS.index(path.relative_to(PACKAGE).parts[0])
+    ]
+    assert backwards == []
+
+
+@pytest.mark.parametrize(
+    ("library", "allowed"),
+    [
+        ("click|infx_actions.console", r"console/.*|.*/(\w+_)?command.py|.*/__main__.py"),
+        ("ghapi|httpx2", "github/(client|failures).py"),
+        ("tabulate", "console/output.py"),
+    ],
+)
+def test_a_library_stays_in_its_place(library, allowed):
+    users = {name(p) for p in MODULES for i in imports(p) if re.match(rf"({library})\b", i)}
+    assert users
+    assert [user for user in users if not re.fullmatch(allowed, user)] == []
+
+
+def test_no_command_loads_a_slow_library_before_it_needs_it():
+    modules = ", ".join(f"infx_actions.{command}.command" for command in COMMANDS)
+    program = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], env=clean_environment())
+    assert not {b"ghapi", b"tabulate", b"jsonschema", b"matplotlib"} & set(loaded.split())

@@ -1,0 +1,161 @@
+"""The manual's commands run, its output is real, and its examples follow the schemas."""
+
+import os
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from infx_actions import api, cli
+from infx_actions.core.schemas import schema, validated
+from infx_actions.core.settings import parse_settings
+from infx_actions.core.yaml_loader import parse_yaml
+from infx_actions.release.trees import action_files
+from tests.support.commands import ROOT, clean_environment
+from tests.support.repository import Repository
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
+
+
+def blocks(page, *languages):
+    found = re.findall(r"(?ms)^```(\w*)\n(.*?)^```$", page.read_text())
+    return [(language, text) for language, text in found if language in languages]
+
+
+def every(*languages):
+    return [
+        pytest.param(text, id=page.name) for page in PAGES for _, text in blocks(page, *languages)
+    ]
+
+
+def shell(script, folder, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = clean_environment(PATH=path, **variables)
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, f"{script}\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+def assert_transcript(text, folder):
+    command, _, output = text.partition("\n")
+    # A terminal would choose the table.
+    assert shell(command.removeprefix("$ "), folder, INFX_FORMAT="table") == output
+
+
+@pytest.fixture
+def started(tmp_path):
+    repository = Repository.create(tmp_path)
+    repository.infx("init")
+    repository.commit()
+    return tmp_path
+
+
+def test_the_readmes_output_is_real():
+    [(_, transcript)] = blocks(ROOT / "README.md", "console")
+    assert_transcript(transcript, ROOT)
+
+
+@pytest.mark.parametrize("page", ["changes", "matrix", "rules"])
+def test_a_page_runs_from_top_to_bottom(page, tmp_path, request):
+    folder = tmp_path if page == "changes" else request.getfixturevalue("started")
+    steps = blocks(ROOT / f"docs/{page}.md", "sh", "console")
+    assert steps
+    for language, text in steps:
+        (shell if language == "sh" else assert_transcript)(text, folder)
+
+
+def test_the_library_page_runs_and_names_the_whole_api(started, monkeypatch):
+    page = ROOT / "docs/library.md"
+    monkeypatch.chdir(started)
+    [(_, program)] = blocks(page, "python")
+    exec(program, {})
+    assert [name for name in api.__all__ if f"`{name}" not in page.read_text()] == []
+
+
+def mentioned_commands():
+    for page in PAGES:
+        text = page.read_text().replace("\\\n", " ")
+        for line in re.findall(r"(?m)(?:^|`|\$ |\$\()infx ([a-z][^`|\n;)>#]*)", text):
+            yield pytest.param(line, id=f"{page.name}: {line[:40]}")
+
+
+@pytest.mark.parametrize("line", list(mentioned_commands()))
+def test_each_command_and_flag_in_the_manual_exists(line):
+    command, words = cli.infx, shlex.split(line)
+    while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
+        below = command.get_command(click.Context(command), words.pop(0))
+        assert below, line
+        command = below
+    flags = {
+        "--help",
+        *(flag for option in command.params for flag in option.opts + option.secondary_opts),
+    }
+    assert {word.partition("=")[0] for word in words if word.startswith("--")} <= flags
+
+
+@pytest.mark.parametrize("text", every("yaml"))
+def test_each_yaml_example_follows_its_schema(text):
+    document, name = parse_yaml(text, "example"), text.partition("\n")[0]
+    assert document.data
+    if name == "# infx.yaml":
+        parse_settings(text.encode())
+    for word, kind in SCHEMA_BY_NAME.items():
+        if name.endswith(f"{word}.yaml"):
+            validated(kind, document)
+    assert set(re.findall(r"uses: infx/([\w-]+)@v1", text)) <= set(action_files(ROOT))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`(?!\])", "", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
+        assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def test_generated_pages_are_current():
+    for path, text in runpy.run_path(str(ROOT / "scripts/generate_docs.py"))["pages"]().items():
+        assert path.read_text() == text, "run scripts/generate_docs.py"
+
+
+def test_every_rule_that_can_be_set_is_explained():
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("rules", "lint"))
+    assert [
+        rule for rule in schema("settings/rules")["properties"] if f"`{rule}`" not in manual
+    ] == []
+
+
+def test_shell_completion_knows_commands_and_config_keys():
+    def completed(line):
+        words = {
+            "COMP_WORDS": line,
+            "COMP_CWORD": line.count(" "),
+            "_INFX_COMPLETE": "bash_complete",
+        }
+        return [item.partition(",")[2] for item in shell("infx", ROOT, **words).split()]
+
+    assert completed("infx chang") == ["changelog"]
+    assert completed("infx matrix explain wren-fp8-h200-v") == ["wren-fp8-h200-vllm"]
+
+
+def test_each_pre_commit_hook_runs(started):
+    hooks = parse_yaml((ROOT / ".pre-commit-hooks.yaml").read_text(), "hooks").data
+    documented = re.findall(r"- id: (\S+)", (ROOT / "docs/changes.md").read_text())
+    assert sorted(hook["id"] for hook in hooks) == sorted(documented)
+    for hook in hooks:
+        shell(hook["entry"], started)
