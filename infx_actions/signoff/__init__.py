@@ -1,0 +1,1 @@
+"""Verifying a code owner's sign-off, check by check."""

@@ -1,0 +1,90 @@
+"""All that the checks are decided from. Nothing here asks GitHub or git."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from infx_actions.core.findings import Finding
+from infx_actions.evals.judge import Judgement
+from infx_actions.lint.review import Review
+from infx_actions.lint.settings import LintSettings
+from infx_actions.matrix.model import Job
+from infx_actions.results.pareto import CurveVerdict
+from infx_actions.reuse.resolution import Resolution
+from infx_actions.signoff.checklist import Checklist, Match
+from infx_actions.signoff.codeowners import CodeOwners
+from infx_actions.signoff.settings import SignoffSettings
+from infx_actions.signoff.signoffs import Posting
+
+
+@dataclass(frozen=True, slots=True)
+class Signed:
+    """The sign-off, against the base's checklist."""
+
+    posting: Posting
+    checklist: Checklist
+    # None if the base has no template.
+    matches: list[Match] | None
+    # The signer's own words in the detail section.
+    details: str
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """What the pull request holds at the pinned commit."""
+
+    commit: str
+    author: str
+    description: str
+    changed: list[str]
+    # Why it has no plan.
+    faults: list[Finding]
+    has_entries: bool
+    append_only: bool
+    swept: list[Job]
+    # Every job of the submitted configs, after the change and before it.
+    jobs: list[Job]
+    base_jobs: list[Job]
+    review: Review
+    language_findings: list[Finding]
+
+
+@dataclass(frozen=True, slots=True)
+class Sweep:
+    """The run whose results would be merged."""
+
+    resolution: Resolution
+    # Whether the commit that it swept is one of the pull request's.
+    is_own: bool
+    # The thresholds' findings stand in for a judgement that could not be made.
+    evals: Judgement
+    curves: list[CurveVerdict]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    settings: SignoffSettings
+    rules: LintSettings
+    signed: Signed
+    submission: Submission
+    # None if the change sweeps nothing.
+    sweep: Sweep | None
+    owners: CodeOwners | None
+    # Whether the signer is in each team that matters; None where the token cannot tell.
+    teams: Mapping[str, bool | None]
+    # Each upstream recipe that is linked: `page`, `merged`, `unmerged` or `unreadable`.
+    recipe_links: Mapping[str, str]
+    # Who asked for reuse, and which admin accepted thin Pareto coverage.
+    reuse_by: str
+    bypass_by: str
+
+    def items_of(self, check: int) -> list[Match]:
+        """The checklist's items that speak of a check."""
+        expression = self.settings.items.get(str(check))
+        return [
+            m for m in self.signed.matches or () if expression and re.search(expression, m.text)
+        ]
+
+    def attests(self, check: int) -> bool:
+        items = self.items_of(check)
+        return bool(items) and all(item.state == "ticked" for item in items)

@@ -1,0 +1,93 @@
+"""`infx signoff`."""
+
+import os
+from datetime import date
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.output import emit, say
+from infx_actions.core.errors import OutsideError
+from infx_actions.core.git import Git
+from infx_actions.core.project import find_root, local_project
+from infx_actions.core.text import listing, markdown_message
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload, read_event
+from infx_actions.github.runner import Runner
+from infx_actions.lint.command import date_option
+from infx_actions.signoff.gather import Gatherer
+from infx_actions.signoff.respond import Responder, Response
+from infx_actions.signoff.settings import signoff_settings
+from infx_actions.signoff.triggers import by_hand, from_event
+
+
+@click.command("signoff", cls=Command)
+@click.argument("address", metavar="[COMMENT_URL]", required=False)
+@click.option("--comment-url", help="The sign-off to verify; the same as the argument.")
+@click.option("--pr-number", type=click.IntRange(min=1), help="Verify its newest sign-off.")
+@click.option("--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event.")
+@click.option(
+    "--event-path",
+    envvar="GITHUB_EVENT_PATH",
+    type=click.Path(path_type=Path),
+    help="The event's payload. Default: the workflow's.",
+)
+@date_option
+@dry_run_option
+@format_option
+def command(
+    address: str | None,
+    comment_url: str | None,
+    pr_number: int | None,
+    event_name: str | None,
+    event_path: Path | None,
+    day: date,
+    dry_run: bool,
+    output_format: str,
+) -> int:
+    """Verify a code owner's sign-off, and publish the verdict as a comment and a commit status."""
+    github, url = GitHub.from_environment(os.environ), address or comment_url or ""
+    # The checkout only says what to look for. The verdict's settings come from the base branch.
+    project = local_project()
+    phrase = signoff_settings(project.settings).phrase
+    event = read_event(event_path) if event_path else Payload({}, "")
+    if event_name and event_path and not (url or pr_number):
+        trigger = from_event(github, event_name, event, phrase)
+    else:
+        trigger = by_hand(github, url, pr_number or 0, phrase)
+    response = Response(trigger.reason)
+    if trigger.number:
+        gatherer = Gatherer(github, Git(find_root()), os.environ, trigger.number)
+        main = project.layout.main_branch or event.text("repository.default_branch")
+        response = Responder(gatherer, dry_run).respond(trigger, day, main)
+    source = click.get_current_context().get_parameter_source("output_format")
+    wants_comment = dry_run and response.comment and source == ParameterSource.DEFAULT
+    _publish(response, "table" if wants_comment else output_format)
+    if response.refused:
+        raise OutsideError(
+            f"The token may not write {listing(dict.fromkeys(response.refused))}. Give the job "
+            "`pull-requests: write` and `statuses: write`; a review on a fork needs the relay."
+        )
+    return 1 if response.verdict and response.verdict.outcome == "REJECTED" else 0
+
+
+def _publish(response: Response, output_format: str) -> None:
+    verdict, runner = response.verdict, Runner.from_environment()
+    outputs = {
+        "verdict": verdict.outcome if verdict else "",
+        "state": response.state,
+        "commit": response.commit,
+        "comment-url": response.comment_url,
+    }
+    data = {**outputs, "reason": response.reason, **(verdict.to_json() if verdict else {})}
+    emit(
+        output_format,
+        data | {"comment": response.comment},
+        lambda: response.comment or response.reason,
+    )
+    if response.comment:
+        say(f"{response.reason} Commit status: {response.state}.")
+    runner.add_summary(response.comment or markdown_message(response.reason))
+    runner.set_outputs(outputs)

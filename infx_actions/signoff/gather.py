@@ -1,0 +1,161 @@
+"""Collecting a case. The pull request is read from git as data; all policy is the base's."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+
+from infx_actions.core.change import Change, open_change
+from infx_actions.core.errors import InputError, OutsideError
+from infx_actions.core.files import decode
+from infx_actions.core.findings import errors
+from infx_actions.core.git import Git
+from infx_actions.core.project import Project, open_project
+from infx_actions.core.revisions import Commit
+from infx_actions.evals.judge import Judgement, judge
+from infx_actions.evals.thresholds import project_thresholds
+from infx_actions.github.change import fetch_history
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload, is_sha
+from infx_actions.lint.bilingual import bilingual
+from infx_actions.lint.review import Linter, jobs_of
+from infx_actions.lint.settings import first_file, lint_settings
+from infx_actions.matrix.comparison import Comparison
+from infx_actions.plan.planner import analyse
+from infx_actions.results.pareto import pareto_verdicts
+from infx_actions.results.settings import result_settings
+from infx_actions.reuse.pulls import parse_pull
+from infx_actions.reuse.request import conversation, find_request, writers
+from infx_actions.reuse.resolver import Resolver
+from infx_actions.reuse.syntax import Pin
+from infx_actions.signoff import lookups
+from infx_actions.signoff.case import Case, Signed, Submission, Sweep
+from infx_actions.signoff.checklist import (
+    Checklist,
+    compare,
+    own_details,
+    parse_checklist,
+    parse_template,
+)
+from infx_actions.signoff.codeowners import CodeOwners, read_codeowners
+from infx_actions.signoff.settings import SignoffSettings, signoff_settings
+from infx_actions.signoff.signer_checks import owners_needed
+from infx_actions.signoff.signoffs import Posting
+
+
+class Gatherer:
+    """One pull request. Git is not asked until a verdict or a status needs it."""
+
+    def __init__(self, github: GitHub, git: Git, environ: Mapping[str, str], number: int) -> None:
+        self.github, self.git, self.environ = github, git, environ
+        self.data = Payload(github.get(f"pulls/{number}"), "GitHub's pull request")
+        self.pull = parse_pull(self.data.data, github.repository)
+
+    @cached_property
+    def _tip(self) -> str:
+        """The base branch as it is now. The API's base is only that of the last push."""
+        git, pull = self.git, self.pull
+        if not (git.root / ".git").exists():
+            raise OutsideError("There is no checkout here. Run this in a clone of the repository.")
+        names = git.main_branches(pull.base_branch)
+        if not names and git.text("remote"):
+            name = f"origin/{pull.base_branch}"
+            names = [fetch_history(git, self.environ, name, name)]
+        tip = git.commit(names[0]) if names else pull.base_sha
+        self._fetch(pull.base_sha, tip)
+        return tip if git.find_merge_base(tip, pull.base_sha) == pull.base_sha else pull.base_sha
+
+    @cached_property
+    def policy(self) -> Project:
+        return open_project(Commit(self.git, self._tip, "the base branch"))
+
+    @cached_property
+    def settings(self) -> SignoffSettings:
+        return signoff_settings(self.policy.settings)
+
+    @cached_property
+    def owners(self) -> CodeOwners | None:
+        return read_codeowners(self.policy.revision)
+
+    def change(self, commit: str) -> Change:
+        base = self.pull.base_sha if self.pull.merged else self._tip
+        self._fetch(base, commit)
+        return open_change(self.git.root, base, commit, self.policy.settings)
+
+    def case(self, posting: Posting, commit: str, today: date) -> Case:
+        github, settings = self.github, self.settings
+        signed, submission = self._signed(posting), self._submission(commit, today)
+        comments = conversation(github, self.pull.number)
+        request = find_request(comments, writers(github))
+        needed = owners_needed(self.owners, submission.changed) if self.owners else {}
+        unnamed = (o for o in needed if f"@{posting.author}".lower() not in map(str.lower, o))
+        teams = {owner for owners in unnamed for owner in owners if "/" in owner}
+        has_sweep = submission.swept and not submission.faults
+        return Case(
+            settings,
+            lint_settings(self.policy.settings),
+            signed,
+            submission,
+            self._sweep(commit, request.pin if request else None) if has_sweep else None,
+            self.owners,
+            {team: lookups.is_member(github, team, posting.author) for team in sorted(teams)},
+            lookups.recipe_links(github, signed.details, settings.recipe_sources),
+            request.comment.author if request else "",
+            lookups.bypassing_admin(github, comments, settings.bypass_command),
+        )
+
+    def _fetch(self, base: str, head: str) -> None:
+        if not (is_sha(base) and is_sha(head)):
+            raise OutsideError(f"GitHub names no commits for pull request {self.pull.number}.")
+        fetch_history(self.git, self.environ, base, head)
+
+    def _signed(self, posting: Posting) -> Signed:
+        checklist = parse_checklist(posting.body, self.settings) or Checklist((), "", "")
+        found = first_file(self.policy, self.settings.checklist_files)
+        template = parse_template(decode(found[1], found[0]), self.settings) if found else None
+        matches = compare(template, checklist) if template and template.items else None
+        return Signed(posting, checklist, matches, own_details(checklist, template))
+
+    def _submission(self, commit: str, today: date) -> Submission:
+        change = self.change(commit)
+        try:
+            analysis = analyse(change)
+            comparison, faults, entries = analysis.comparison, analysis.findings, analysis.entries
+            swept = [*analysis.selection.throughput, *analysis.selection.evals]
+        except InputError as error:
+            comparison, faults, entries, swept = Comparison(change), [*error.findings], [], []
+        review = Linter(self.policy, today).change(comparison, swept, self.pull.number)
+        keys = dict.fromkeys(d.name for d in review.deployments if d.job)
+        texts = {"title": self.data.text("title"), "description": self.data.text("body")}
+        return Submission(
+            commit=commit,
+            author=self.data.text("user.login"),
+            description="\n".join(texts.values()),
+            changed=sorted(change.changed_files()),
+            faults=errors(faults),
+            has_entries=bool(entries),
+            append_only=any(entry.has("append-only") for entry in entries),
+            swept=swept,
+            jobs=jobs_of(comparison.head, keys),
+            base_jobs=jobs_of(comparison.base, keys),
+            review=review,
+            language_findings=list(bilingual(texts, self.policy.settings)),
+        )
+
+    def _sweep(self, commit: str, pin: Pin | None) -> Sweep:
+        resolver = Resolver(self.github, self.policy, self.git.root, self.environ)
+        # A closed pull request can still be verified by hand.
+        pull = replace(self.pull, head_sha=commit, is_open=True)
+        resolution = resolver.choose(pull, pin)
+        source = resolution.source
+        if not source:
+            return Sweep(resolution, False, Judgement((), ()), [])
+        results, holds = source.contents.results, resolver.clone.holds
+        try:
+            evals = judge(results.evals, project_thresholds(self.policy))
+        except InputError as error:
+            evals = Judgement((), error.findings)
+        swept = source.head_sha
+        is_own = swept.isalnum() and holds(commit, swept) and not holds(pull.base_sha, swept)
+        curves = pareto_verdicts(results.benchmarks, result_settings(self.policy.settings))
+        return Sweep(resolution, is_own, evals, curves)

@@ -1,0 +1,137 @@
+"""Answering a trigger: the comments and commit statuses that it calls for."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+
+from infx_actions.core.errors import InfxError
+from infx_actions.core.text import listing, shorten
+from infx_actions.github.comments import (
+    Comment,
+    first_marked,
+    list_comments,
+    marked_body,
+    write_comment,
+)
+from infx_actions.github.failures import Forbidden, GitHubError
+from infx_actions.github.permissions import permission_of
+from infx_actions.signoff.checks import run_checks
+from infx_actions.signoff.gather import Gatherer
+from infx_actions.signoff.lookups import paths_needing_signoff
+from infx_actions.signoff.signoffs import Posting
+from infx_actions.signoff.triggers import Trigger
+from infx_actions.signoff.verdict import MARKER_START, WITHDRAWN, Verdict, marker
+
+
+@dataclass(slots=True)
+class Response:
+    reason: str
+    verdict: Verdict | None = None
+    comment: str = ""
+    comment_url: str = ""
+    # The commit status that was set, and its commit.
+    state: str = ""
+    commit: str = ""
+    # What the token was not allowed to write.
+    refused: list[str] = field(default_factory=list)
+
+
+class Responder:
+    def __init__(self, gatherer: Gatherer, dry_run: bool) -> None:
+        self.gatherer, self.dry_run = gatherer, dry_run
+        self.github, self.pull = gatherer.github, gatherer.pull
+        self.response = Response("")
+
+    def respond(self, trigger: Trigger, today: date, default_branch: str) -> Response:
+        self.response.reason = trigger.reason
+        if reason := self._why_not(trigger, default_branch):
+            return Response(reason)
+        if trigger.new_commit:
+            self._await_signoff(trigger.new_commit)
+        if trigger.doubted:
+            self._withdraw(trigger)
+        if trigger.signoff:
+            self._verify(trigger.signoff, trigger.by_hand, today)
+        return self.response
+
+    def _why_not(self, trigger: Trigger, default_branch: str) -> str:
+        pull = self.pull
+        # A status belongs to a commit, so another base's policy must not be able to earn one.
+        if default_branch and pull.base_branch != default_branch:
+            return f"The pull request is not for `{default_branch}`."
+        if not (trigger.by_hand or pull.is_open):
+            return "The pull request is closed."
+        if pull.draft and trigger.signoff and not trigger.by_hand:
+            return "The pull request is a draft."
+        return ""
+
+    def _verify(self, posting: Posting, by_hand: bool, today: date) -> None:
+        response, head = self.response, self.pull.head_sha
+        if posting.is_bot or not permission_of(self.github, posting.author).can_write:
+            response.reason = f"`{posting.author}` is not a person with write permission."
+            if by_hand:
+                raise InfxError(f"{response.reason} Ask a code owner to sign.")
+            return
+        commit, settings = head if by_hand else posting.commit or head, self.gatherer.settings
+        try:
+            results = run_checks(self.gatherer.case(posting, commit, today))
+        except InfxError:
+            # An earlier verdict on this commit must not outlive the edit that could not be read.
+            with suppress(GitHubError):
+                self._set_status(commit, "error", "The sign-off could not be verified.")
+            raise
+        verdict = response.verdict = Verdict(posting.author, commit, head, results)
+        response.reason = verdict.summary
+        response.comment = marked_body(marker(posting.key), verdict.markdown())
+        comments = list_comments(self.github, self.pull.number)
+        existing = first_marked(comments, marker(posting.key), settings.comment_authors)
+        try:
+            response.comment_url = self._write(posting.key, response.comment, existing)
+        finally:
+            self._set_status(commit, verdict.state(settings.warning_status), verdict.summary)
+
+    def _await_signoff(self, commit: str) -> None:
+        gatherer = self.gatherer
+        changed = sorted(gatherer.change(commit).changed_files())
+        owners, settings = gatherer.owners, gatherer.settings
+        paths = paths_needing_signoff(self.github, owners, changed, settings) if owners else []
+        reason = f"This commit needs a code owner's sign-off for {listing(paths, 2)}."
+        self.response.reason = reason if paths else "No changed file needs a code owner's sign-off."
+        self._set_status(commit, "pending" if paths else "success", self.response.reason)
+
+    def _withdraw(self, trigger: Trigger) -> None:
+        for comment in list_comments(self.github, self.pull.number):
+            rest = comment.body.removeprefix(MARKER_START)
+            key = rest.partition(" ")[0]
+            is_gone = rest.startswith(trigger.doubted) and key not in trigger.standing
+            is_verdict = rest != comment.body and WITHDRAWN not in rest.split("\n")
+            if is_gone and is_verdict and comment.is_by(self.gatherer.settings.comment_authors):
+                self.response.reason = "A sign-off was withdrawn."
+                self._set_status(self.pull.head_sha, "pending", self.response.reason)
+                self._write(key, WITHDRAWN, comment)
+
+    def _write(self, key: str, text: str, existing: Comment | None) -> str:
+        if self.dry_run:
+            return ""
+        try:
+            return write_comment(self.github, self.pull.number, marker(key), text, existing).url
+        except Forbidden:
+            self.response.refused.append("the comment")
+            return ""
+
+    def _set_status(self, commit: str, state: str, description: str) -> None:
+        response = self.response
+        response.state, response.commit = state, commit
+        if self.dry_run:
+            return
+        status = {
+            "state": state,
+            "context": self.gatherer.settings.status_context,
+            # GitHub refuses a description that is longer, or holds a four-byte character.
+            "description": shorten(description, 140).encode("ascii", "replace").decode(),
+            **({"target_url": response.comment_url} if response.comment_url else {}),
+        }
+        try:
+            self.github.post(f"statuses/{commit}", status)
+        except Forbidden:
+            response.refused.append("the commit status")

@@ -1,0 +1,28 @@
+"""The `signoff` section of the settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from infx_actions.core.settings import Settings
+from infx_actions.lint.settings import require_expressions
+
+
+@dataclass(frozen=True, slots=True)
+class SignoffSettings:
+    phrase: str
+    checklist_files: list[str]
+    detail_heading: str
+    items: Mapping[str, str]
+    recipe_sources: list[str]
+    core_owners: list[str]
+    allow_own_change: bool
+    bypass_command: str
+    status_context: str
+    warning_status: str
+    comment_authors: list[str]
+
+
+def signoff_settings(settings: Settings) -> SignoffSettings:
+    section = settings.section("signoff", SignoffSettings)
+    require_expressions(settings, ("signoff", "items"), section.items.values())
+    return section
