@@ -1,0 +1,1 @@
+"""Golden acceptance lengths: the curves, the lookup, and each engine's way to pin one."""

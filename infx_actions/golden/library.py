@@ -1,0 +1,160 @@
+"""A project's curves, and the choice of one for a deployment."""
+
+import posixpath
+from functools import cached_property
+from typing import NamedTuple
+
+from infx_actions.core.errors import InfxError, InputError
+from infx_actions.core.project import Project
+from infx_actions.core.text import did_you_mean, listing
+from infx_actions.core.yaml_loader import load_yaml
+from infx_actions.golden.curves import Curve, parse_curve
+from infx_actions.golden.identities import (
+    PLAIN_SAMPLING,
+    Identity,
+    identity_from_name,
+    read_identities,
+    stem_of,
+)
+from infx_actions.golden.settings import golden_settings
+
+_IDENTITIES = "identities"
+
+
+class Query(NamedTuple):
+    """What is known of a deployment. None is unknown, and rules out no curve."""
+
+    model: str
+    method: str | None = None
+    sampling: str | None = PLAIN_SAMPLING
+    draft_model: str | None = ""
+    verify: str | None = None
+
+
+class Answer(NamedTuple):
+    curve: Curve
+    mode: str
+    draft_length: int
+    acceptance: float
+
+
+class Library:
+    """A curve is read when it is needed, so a broken one stops only its own model."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.settings = golden_settings(project.settings)
+        self.folders = [project.path(folder) for folder in self.settings.folders]
+        self._curves: dict[str, Curve] = {}
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        for folder in self.folders:
+            paths = self.project.revision.files(folder)
+            if found := [
+                path
+                for path in paths
+                if posixpath.dirname(path) == folder and path.endswith((".yaml", ".yml"))
+            ]:
+                return found
+        return []
+
+    @property
+    def files(self) -> list[str]:
+        return [path for path in self._paths if stem_of(path) != _IDENTITIES]
+
+    @property
+    def absence(self) -> str:
+        folders = " or ".join(f"`{folder}`" for folder in self.folders)
+        return f"There are no golden curves in {folders}. Add them, or set `golden.folders`."
+
+    @cached_property
+    def identities(self) -> dict[str, Identity]:
+        listed: dict[str, Identity] = {}
+        for path in set(self._paths) - set(self.files):
+            listed |= read_identities(load_yaml(self._read(path), path))
+        # Beside a list of identities, a curve that it leaves out is chosen for nothing.
+        return {
+            path: listed.get(stem_of(path), Identity((), ""))
+            if listed
+            else identity_from_name(stem_of(path), self.settings)
+            for path in self.files
+        }
+
+    @property
+    def prefixes(self) -> set[str]:
+        return {prefix for identity in self.identities.values() for prefix in identity.prefixes}
+
+    def curve(self, path: str) -> Curve:
+        if path not in self._curves:
+            self._curves[path] = parse_curve(self._read(path), path)
+        return self._curves[path]
+
+    def candidates(self, query: Query) -> list[Curve]:
+        """The curves that may be the deployment's: one, if enough is known of it."""
+        model = query.model.lower()
+        paths = [path for path, identity in self.identities.items() if model in identity.prefixes]
+        fitting = {
+            path: rank
+            for path in paths
+            if (rank := self._rank(self.identities[path], query)) is not None
+        }
+        best = max(fitting.values(), default=0)
+        return [self.curve(path) for path, rank in fitting.items() if rank == best]
+
+    def lookup(self, query: Query, mode: str, draft_length: int) -> Answer:
+        """One value, or an error that says what is missing. `model` may be the curve's own name."""
+        if not self.files:
+            raise InfxError(self.absence)
+        query = query._replace(model=self._prefix_of(query.model))
+        curves = self.candidates(query)
+        if len(curves) != 1:
+            names = listing(
+                f"`{stem_of(path)}`"
+                for path, identity in self.identities.items()
+                if query.model in identity.prefixes
+            )
+            raise InfxError(
+                f"{'Several curves' if curves else 'No curves'} of `{query.model}` fit. It has "
+                f"{names}. Choose with --method, --draft-sample, --draft-model or --verify."
+            )
+        (curve,) = curves
+        if mode not in curve.modes:
+            raise InfxError(f"{curve.file} has no `{mode}` curve. Measure and add it.")
+        acceptance = curve.at(mode, draft_length)
+        if acceptance is None:
+            lengths = listing(sorted(curve.modes[mode]))
+            raise InfxError(
+                f"{curve.file} has no value at draft length {draft_length}. Use one of {lengths}."
+            )
+        return Answer(curve, mode, draft_length, acceptance)
+
+    def _prefix_of(self, model: str) -> str:
+        if model.lower() in self.prefixes:
+            return model.lower()
+        for path, identity in self.identities.items():
+            if identity.prefixes and self.curve(path).model.lower() == model.lower():
+                return identity.prefixes[0]
+        known = sorted(self.prefixes)
+        remedy = did_you_mean(model, known) or f"There are curves for {listing(known)}."
+        raise InfxError(f"`{model}` has no golden curve. {remedy}")
+
+    def _rank(self, identity: Identity, query: Query) -> int | None:
+        """How many stated traits a curve shares with the deployment; None if one differs."""
+        method = query.method and (self.settings.method(query.model, query.method) or query.method)
+        traits = [
+            (identity.method, method, identity.method == method),
+            (identity.sampling, query.sampling, identity.sampling == query.sampling),
+            (identity.verify, query.verify, identity.verify == query.verify),
+            (identity.family, query.draft_model, identity.family in f"{query.draft_model}".lower()),
+        ]
+        compared = [same for stated, known, same in traits if stated and known is not None]
+        return len(compared) if all(compared) else None
+
+    def _read(self, path: str) -> bytes:
+        data = self.project.revision.read(path)
+        if data is None:
+            raise InputError.at(
+                "unreadable", path, 1, "This is no file. Repair or remove the link."
+            )
+        return data

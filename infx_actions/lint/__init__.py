@@ -1,0 +1,1 @@
+"""The submission rules that need only the repository."""

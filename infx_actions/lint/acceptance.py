@@ -1,0 +1,175 @@
+"""`golden-al`: simulated acceptance is for agentic throughput only, and at the curve's value."""
+
+import re
+from collections.abc import Iterator
+
+from infx_actions.core.findings import Finding
+from infx_actions.core.text import listing
+from infx_actions.golden.curves import Curve
+from infx_actions.golden.identities import PLAIN_SAMPLING, stem_of
+from infx_actions.golden.library import Library, Query
+from infx_actions.golden.settings import Engine
+from infx_actions.lint.deployments import Deployment
+from infx_actions.lint.outcome import Note, Remark
+from infx_actions.lint.statements import Setting
+
+RULE = "golden-al"
+# A launcher's own switch, which has it write the pin and what the pin needs into the recipe.
+_LAUNCHER_SWITCH = "synthetic-acceptance"
+_METHOD_SETTINGS = ("method", "speculative-algo*", "decoding-type")
+_DRAFT_MODEL_SETTINGS = ("speculative-config.model", "*draft-model*", "speculative-model*")
+
+
+def golden_al(deployment: Deployment, library: Library) -> Iterator[Remark]:
+    """Raises `InputError` if a curve that it needs cannot be read."""
+    pins = _pins(deployment, library)
+    if deployment.for_evals or deployment.agentic is False:
+        where = "an eval" if deployment.for_evals else "a scenario that is not agentic"
+        for setting, _ in pins:
+            message = f"{setting} simulates acceptance in {where}, which needs the real one."
+            yield setting.finding(RULE, "error", f"{message} Remove it.")
+    elif pins or (deployment.agentic and deployment.speculative):
+        # Tokens are accepted where they are decoded, so a prefill worker's pin has no effect.
+        pins = [pin for pin in pins if pin[0].role != "prefill"]
+        yield from _against_curves(deployment, library, pins)
+
+
+def _pins(deployment: Deployment, library: Library) -> list[tuple[Setting, Engine]]:
+    off = deployment.stated(_LAUNCHER_SWITCH) and not deployment.enabled(_LAUNCHER_SWITCH)
+    return [
+        (setting, engine)
+        for engine in library.settings.all_engines()
+        for setting in deployment.stated(engine.pin)
+        # Zero extra tokens is a real pin where the pin counts one less than the curve.
+        if setting in deployment.enabled(engine.pin) or (engine.offset and setting.number == 0)
+        if (setting.number or 0) >= 0 and not (off and _is_launchers(setting))
+    ]
+
+
+def _is_launchers(setting: Setting) -> bool:
+    return setting.written.lower() == "synthetic_acceptance_length" and not setting.parent
+
+
+def _against_curves(
+    deployment: Deployment, library: Library, pins: list[tuple[Setting, Engine]]
+) -> Iterator[Remark]:
+    place = (pins[0][0].file, pins[0][0].line) if pins else (deployment.file, deployment.line)
+    if not library.files:
+        yield Note(RULE, "no-reference", library.absence)
+        return
+    query = _query(deployment, library)
+    if not query.model:
+        yield Note(RULE, "unseen", f"The model of `{deployment.name}` is unknown.")
+        return
+    mode = library.settings.thinking
+    curves = [curve for curve in library.candidates(query) if mode in curve.modes]
+    if not curves:
+        subject = f"`{query.model}`" + (f" with {query.method}" if query.method else "")
+        message = f"No golden `{mode}` curve is committed for {subject}. Measure and add one."
+        yield Finding(RULE, "warning", *place, message)
+        return
+    lengths = _lengths(deployment, library, query)
+    for setting, engine in pins:
+        yield from _drift(setting, engine, curves, mode, lengths)
+        if not _is_launchers(setting):
+            yield from _needs(deployment, setting, engine)
+    if not pins:
+        values = _values(curves, mode, lengths)
+        if not values:
+            yield Finding(RULE, "warning", *place, _off_curve(curves, lengths))
+            return
+        wanted = f"{listing(sorted(set(values)))} from" if lengths else "a value from"
+        text = (
+            f"`{deployment.name}` pins no value; its launcher must set {wanted} {_names(curves)}."
+        )
+        yield Note(RULE, "unseen", text)
+
+
+def _drift(
+    setting: Setting, engine: Engine, curves: list[Curve], mode: str, lengths: list[int]
+) -> Iterator[Remark]:
+    values, number = _values(curves, mode, lengths), setting.number
+    at = f"draft length {' or '.join(map(str, lengths))}" if lengths else "any draft length"
+    if not setting.is_literal:
+        yield Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
+    elif not values:
+        yield setting.finding(RULE, "error", _off_curve(curves, lengths))
+    elif number is None or not any(engine.agrees(number, value) for value in values):
+        wanted = " or ".join(str(engine.pinned(value)) for value in dict.fromkeys(values))
+        less = f", which is the acceptance length less {-engine.offset}" if engine.offset else ""
+        remedy = f"Set it to {wanted}{less}." if lengths else "Take it from `infx golden lookup`."
+        message = f"{setting} is not the value of {_names(curves)} ({mode}) at {at}. {remedy}"
+        yield setting.finding(RULE, "error", message)
+    elif len(set(values)) == 1:
+        yield Note(RULE, "verified", f"{setting} matches {_names(curves)} at {at}.")
+    else:
+        text = f"{setting} is on {_names(curves)}, but the draft that it runs with is not certain."
+        yield Note(RULE, "unseen", text)
+
+
+def _needs(deployment: Deployment, pin: Setting, engine: Engine) -> Iterator[Finding]:
+    for name, wanted in engine.needs.items():
+        stated = [s for s in deployment.stated(name) if s.role in ("", pin.role)]
+        if not any(s.value == wanted or not s.is_literal for s in stated):
+            cause = f"has {stated[0]} beside it" if stated else f"lacks `{name}`"
+            message = f"{pin} {cause}, so acceptance is not the curve's. Set `{name}={wanted}`."
+            # The launcher may set what the file leaves out.
+            yield pin.finding(RULE, "error" if stated else "warning", message)
+
+
+def _query(deployment: Deployment, library: Library) -> Query:
+    if deployment.job:
+        model = deployment.job.row["model-prefix"]
+    else:
+        words = re.split("[/_]", deployment.name.lower())
+        model = next(
+            (p for w in words for p in (w, w.replace("-", "")) if p in library.prefixes), ""
+        )
+
+    def values(*names: str) -> set[str] | None:
+        chosen = _decoding(deployment.enabled(*names))
+        return {s.value.lower() for s in chosen} if all(s.is_literal for s in chosen) else None
+
+    def only(found: set[str] | None, default: str | None) -> str | None:
+        return None if found is None or len(found) > 1 else next(iter(found), default)
+
+    written = values(*_METHOD_SETTINGS) or set()
+    method = only({library.settings.method(model, name) for name in written} - {""}, None)
+    if not deployment.enabled(*deployment.rules.speculation_settings):
+        return Query(model, method, None, None)
+    drafts = values(*_DRAFT_MODEL_SETTINGS)
+    # Only vLLM states how drafts are sampled; another engine may be on either curve.
+    sampling = PLAIN_SAMPLING if deployment.enabled("speculative-config*") else None
+    return Query(
+        model,
+        method,
+        only(values("draft-sample-method"), sampling),
+        " ".join(sorted(drafts)) if drafts else None,
+    )
+
+
+def _lengths(deployment: Deployment, library: Library, query: Query) -> list[int]:
+    """The draft lengths of the workers that decode. None are known if one is not a number."""
+    for engine in library.settings.all_engines():
+        name, offset = engine.length_setting(query.method or "*")
+        if found := deployment.enabled(name):
+            numbers = [setting.number for setting in _decoding(found)]
+            return [] if None in numbers else sorted({int(n or 0) + offset for n in numbers})
+    return []
+
+
+def _decoding(settings: list[Setting]) -> list[Setting]:
+    return [setting for setting in settings if setting.role != "prefill"] or settings
+
+
+def _values(curves: list[Curve], mode: str, lengths: list[int]) -> list[float]:
+    points = (point for curve in curves for point in curve.modes[mode].items())
+    return [value for length, value in points if not lengths or length in lengths]
+
+
+def _off_curve(curves: list[Curve], lengths: list[int]) -> str:
+    return f"{_names(curves)} has no value at draft length {listing(lengths)}. Use one that it has."
+
+
+def _names(curves: list[Curve]) -> str:
+    return " or ".join(f"`{stem_of(curve.file)}`" for curve in curves)

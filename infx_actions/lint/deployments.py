@@ -1,0 +1,248 @@
+"""What the rules look at: each way that a config, recipe or script starts an engine."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import decode
+from infx_actions.core.findings import Finding
+from infx_actions.lint.recipes import read_recipe, shared_documents
+from infx_actions.lint.settings import LintSettings
+from infx_actions.lint.shell import read_script
+from infx_actions.lint.statements import Command, Setting, Statements, is_named, joined
+from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.formats import ROLES
+from infx_actions.matrix.model import Job
+from infx_actions.matrix.recipe_facts import variants_for
+from infx_actions.matrix.recipes import Variant, select_variants
+from infx_actions.matrix.rows import AGENTIC, is_multinode, scenario
+from infx_actions.matrix.runners import family
+
+PATCH_FILES = (".patch", ".diff")
+
+
+@dataclass(frozen=True)
+class Deployment:
+    # A config's key, or the path of a file that is read by itself.
+    name: str
+    file: str
+    line: int
+    statements: Statements
+    rules: LintSettings
+    # None where neither a config nor the file's path tells.
+    agentic: bool | None
+    job: Job | None = None
+    # The recipe or scripts that were read. None were found for a config if this is empty.
+    sources: tuple[str, ...] = ()
+    # Scripts that it runs and the repository does not hold.
+    unseen: tuple[str, ...] = ()
+    for_evals: bool = False
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        return self.statements.commands
+
+    def stated(self, *patterns: str) -> list[Setting]:
+        settings = self.statements.settings
+        return [s for s in settings if is_named(s.written, s.parent, patterns)]
+
+    def enabled(self, *patterns: str) -> list[Setting]:
+        off = self.rules.off_values
+        return [s for s in self.stated(*patterns) if s.value.strip().lower() not in off]
+
+    @cached_property
+    def speculative(self) -> bool:
+        declared = self.job is not None and self.job.row.get("spec-decoding", "none") != "none"
+        if declared or (self.job and not any(path.endswith(".yaml") for path in self.sources)):
+            # One script may serve items with and without a draft.
+            return declared
+        return bool(self.enabled(*self.rules.speculation_settings))
+
+
+class Reader:
+    """The deployments of one revision. What cannot be read is kept in `faults`."""
+
+    def __init__(self, fleet: Fleet, rules: LintSettings) -> None:
+        self.fleet, self.project, self.rules = fleet, fleet.project, rules
+        self.faults: list[Finding] = []
+        self._scripts: dict[str, Statements] = {}
+        self._recipes: dict[tuple[str, ...], Statements] = {}
+        # (file, variant) of all that a config was seen to run.
+        self._used: set[tuple[str, str]] = set()
+
+    def relative(self, path: str) -> str:
+        return path.removeprefix(f"{self.project.folder}/")
+
+    def kind(self, path: str) -> str:
+        """`recipe`, `script`, `patch`, or empty for a file that no rule reads."""
+        relative, layout = self.relative(path), self.project.layout
+        if _matches(relative, self.rules.ignore):
+            return ""
+        if path.endswith(PATCH_FILES):
+            return "patch"
+        folders = (layout.single_node_recipes, layout.multi_node_recipes)
+        in_tree = relative.startswith(
+            tuple(f"{folder.rstrip('/')}/" for folder in (*folders, layout.shared_recipe_blocks))
+        )
+        if in_tree and path.endswith((".yaml", ".yml")):
+            return "recipe"
+        return "script" if _matches(relative, self.rules.scripts) else ""
+
+    def of_jobs(self, jobs: Iterable[Job]) -> list[Deployment]:
+        """One for each item and recipe variant, however many concurrencies share them."""
+        found: dict[tuple[object, ...], Deployment] = {}
+        for job in jobs:
+            try:
+                for variant, for_evals in self._variants(job) or [(None, False)]:
+                    chosen = variant and (variant.document.file, variant.name)
+                    key = (job.item.written.path, chosen, for_evals)
+                    if key not in found:
+                        found[key] = self._of_job(job, variant, for_evals)
+            except InputError as error:
+                self.faults += error.findings
+        return list(found.values())
+
+    def of_file(self, path: str) -> list[Deployment]:
+        """A script, a patch, or the variants of a recipe that `of_jobs` has not met."""
+        kind = self.kind(path)
+        if not (kind and self.project.revision.read(path) is not None):
+            return []
+        try:
+            parts = [*self._parts(path, kind)]
+        except InputError as error:
+            self.faults += error.findings
+            return []
+        return [
+            Deployment(path, path, 1, part, self.rules, self._is_agentic(path), sources=(path,))
+            for part in parts
+        ]
+
+    def _parts(self, path: str, kind: str) -> Iterator[Statements]:
+        if kind == "patch":
+            yield Statements(commands=(Command(path, 1, path, path),))
+        elif kind == "script":
+            yield self._script(path)
+        elif document := self.fleet.recipes.document(self.relative(path)):
+            for variant in select_variants(document, ""):
+                if (path, variant.name) not in self._used:
+                    yield read_recipe(variant)
+
+    def _is_agentic(self, path: str) -> bool | None:
+        relative = self.relative(path)
+        if _matches(relative, self.rules.agentic_paths):
+            return True
+        return (
+            False if re.search(r"fixed.seq|\dk\dk|single_node/\w[^/]*_[^/]*$", relative) else None
+        )
+
+    def _variants(self, job: Job) -> list[tuple[Variant | None, bool]]:
+        tree = self.fleet.recipes
+        found: list[tuple[Variant | None, bool]] = []
+        for reference in sorted(job.item.recipes, key=lambda reference: reference.for_evals):
+            try:
+                variants = tree.variants(job.item.written, reference)
+            except InputError as error:
+                # A missing recipe is the changelog check's to report; here it is just unseen.
+                self.faults += [f for f in error.findings if f.rule != "recipe-missing"]
+                continue
+            for variant in variants_for(variants, job.row) or variants:
+                if not any(other and other[:2] == variant[:2] for other, _ in found):
+                    found.append((variant, reference.for_evals))
+        return found
+
+    def _of_job(self, job: Job, variant: Variant | None, for_evals: bool) -> Deployment:
+        written = job.item.written
+        parts = [] if for_evals else [*_additional_settings(job)]
+        sources, unseen = [], []
+        if variant:
+            recipe = self._recipe(job, variant)
+            parts.append(recipe)
+            sources.append(variant.document.file)
+            for setting in recipe.settings:
+                if setting.value and is_named(setting.written, "", ("setup-script",)):
+                    held = self._scripts_by_name.get(posixpath.basename(setting.value), [])
+                    sources += held
+                    unseen += [] if held else [setting.value]
+        elif not job.item.recipes:
+            sources += self._launch_script(job)
+        parts += map(self._script, sources[bool(variant) :])
+        return Deployment(
+            job.key,
+            written.document.file,
+            written.document.line(written.path),
+            joined(parts),
+            self.rules,
+            scenario(job.row) == AGENTIC,
+            job,
+            tuple(sources),
+            tuple(unseen),
+            for_evals,
+        )
+
+    def _recipe(self, job: Job, variant: Variant) -> Statements:
+        has_blocks = job.item.written.format.has_recipes
+        shared = shared_documents(job.row, self.fleet.recipes) if has_blocks else []
+        self._used.add((variant.document.file, variant.name))
+        key = (variant.document.file, variant.name, *(document.file for document in shared))
+        if key not in self._recipes:
+            self._recipes[key] = read_recipe(variant, shared)
+        return self._recipes[key]
+
+    def _launch_script(self, job: Job) -> list[str]:
+        row = job.row
+        words = {
+            "nodes": "multi_node" if is_multinode(row) else "single_node",
+            "scenario": "agentic" if scenario(row) == AGENTIC else "fixed_seq_len",
+            "prefix": row["model-prefix"],
+            "precision": row["precision"],
+            "gpu": family(row["runner"]),
+            "framework": row["framework"],
+            "spec": "" if row.get("spec-decoding", "none") == "none" else "_mtp",
+        }
+        paths = (
+            self.project.path(re.sub(r"\{(\w+)\}", lambda m: words.get(m[1], m[0]), template))
+            for template in self.rules.launch_scripts
+        )
+        return [path for path in paths if path in self._script_paths][:1]
+
+    @cached_property
+    def _script_paths(self) -> set[str]:
+        tops = {
+            re.split(r"[*?\[]", pattern)[0].rpartition("/")[0] for pattern in self.rules.scripts
+        }
+        folders = (self.project.path(top).removesuffix(".") for top in tops)
+        paths = (path for folder in folders for path in self.project.revision.files(folder))
+        return {path for path in paths if self.kind(path) == "script"}
+
+    @cached_property
+    def _scripts_by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in sorted(self._script_paths):
+            by_name.setdefault(posixpath.basename(path), []).append(path)
+        return by_name
+
+    def _script(self, path: str) -> Statements:
+        if path not in self._scripts:
+            text = decode(self.project.revision.read(path) or b"", path)
+            self._scripts[path] = read_script(text, path)
+        return self._scripts[path]
+
+
+def _additional_settings(job: Job) -> Iterator[Statements]:
+    written = job.item.written
+    for role in ROLES:
+        for index, text in enumerate(written.item.get(role, {}).get("additional-settings", ())):
+            line = written.document.line((*written.path, role, "additional-settings", index))
+            name, _, value = text.partition("=")
+            # The value reaches the launcher whole, spaces and all.
+            inner = read_script(value, written.document.file, line)
+            own = Setting(written.document.file, line, name, value.strip("\"'"))
+            yield Statements((own, *inner.settings), inner.commands)
+
+
+def _matches(path: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(path, pattern) for pattern in patterns)

@@ -1,0 +1,182 @@
+"""MODELS.md: which scenarios each model runs, and what was retired when."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from infx_actions.core.errors import InputError
+
+_SCENARIO = re.compile(r"(?i)\b(agentic|video)\b|\b(\d+k\d+k)\b")
+_PRECISION = re.compile(r"(?i)\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b")
+_ARM = re.compile(r"(?i)\bnon-[a-z]")
+_ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
+_MONTHS = "january february march april may june july august september october november december"
+_LONG_DATE = re.compile(rf"(?i)\b({_MONTHS.replace(' ', '|')}) (\d\d?), (\d{{4}})")
+_PENDING = re.compile(r"(?i)\W*(status\W*)?not yet enacted")
+# Words that narrow an entry in a way that only a reader can apply.
+_QUALIFIER = re.compile(r"(?i)\b(only|except|unless)\b")
+
+
+class Retirement(NamedTuple):
+    """An empty `prefix`, `workload` or `precisions` stands for all."""
+
+    line: int
+    text: str
+    prefix: str
+    workload: str
+    # The first day on which it may not run; None if no day is given.
+    since: date | None
+    precisions: tuple[str, ...] = ()
+    # Only the arm without speculative decoding.
+    plain_arm: bool = False
+    qualified: bool = False
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        return self.prefix, self.workload, self.precisions, self.plain_arm
+
+
+@dataclass(frozen=True, slots=True)
+class Models:
+    file: str
+    # By prefix: its row's line, and the workloads that the row calls active.
+    active: dict[str, tuple[int, set[str]]] = field(default_factory=dict)
+    retirements: list[Retirement] = field(default_factory=list)
+    # Announced, and marked as not yet enacted.
+    pending: list[Retirement] = field(default_factory=list)
+    # The workload that the file means by a pair of lengths.
+    lengths: dict[tuple[int, int], str] = field(default_factory=dict)
+
+
+class _Block(NamedTuple):
+    """A paragraph, heading or table: its lines by number."""
+
+    lines: dict[int, str]
+    is_table: bool
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.lines.values())
+
+    def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
+        (_, header), *rest = ((n, _cells(line)) for n, line in self.lines.items())
+        names = [name.lower() for name in header]
+        for number, cells in rest[1:]:
+            yield number, dict(zip(names, [*cells, *[""] * len(names)], strict=False))
+
+
+def parse_models(text: str, file: str) -> Models:
+    models, blocks = Models(file), list(_blocks(text))
+    after_notice: date | None = None
+    for block, following in zip(blocks, [*blocks[1:], _Block({}, False)], strict=False):
+        line = next(iter(block.lines))
+        announced = models.pending if _PENDING.match(following.text) else models.retirements
+        if block.text.startswith("#"):
+            last_day = _date(block.text, file, line)
+            after_notice = last_day and last_day + timedelta(days=1)
+        elif block.is_table:
+            for number, row in block.rows():
+                _read_row(models, number, row)
+                announced.extend(_notice_row(number, row, after_notice) if after_notice else ())
+        elif after_notice:
+            announced.extend(_notice_sentences(block.text, line, after_notice))
+    if not models.active:
+        message = (
+            "No model can be read here. Add a table with the columns `Prefix` (in backticks), "
+            "`Active scenarios` and `Deprecated scenarios`."
+        )
+        raise InputError.at("schema", file, 1, message)
+    return models
+
+
+def _read_row(models: Models, line: int, row: dict[str, str]) -> None:
+    if {"prefix", "active scenarios"} <= row.keys():
+        active = row["active scenarios"]
+        for prefix in _prefixes(row["prefix"]):
+            retired = active.lower().startswith("none")
+            names = set() if retired else set(_workloads(re.sub(r"\([^()]*\)", "", active)))
+            models.active[prefix] = (line, names)
+            if retired:
+                since = _date(active, models.file, line)
+                models.retirements.append(Retirement(line, active, prefix, "", since))
+            for entry in _entries(row.get("deprecated scenarios", "")):
+                since = _date(entry, models.file, line)
+                models.retirements.extend(_retirements(entry, line, prefix, since))
+    elif {"scenario", "status"} <= row.keys():
+        for workload in _workloads(row["scenario"]):
+            if lengths := re.fullmatch(r"(\d{1,9}) */ *(\d{1,9})", row.get("isl/osl", "")):
+                models.lengths[int(lengths[1]), int(lengths[2])] = workload
+            if row["status"].lower().startswith("deprecated"):
+                since = _date(row["status"], models.file, line)
+                models.retirements.append(Retirement(line, row["scenario"], "", workload, since))
+
+
+def _notice_row(line: int, row: dict[str, str], since: date) -> Iterator[Retirement]:
+    entry = next((cell for name, cell in row.items() if name.startswith("deprecated")), "")
+    for prefix in _prefixes(row.get("model", "")):
+        yield from _retirements(entry, line, prefix, since)
+
+
+def _notice_sentences(text: str, line: int, since: date) -> Iterator[Retirement]:
+    for sentence in re.split(r"(?<=\.)\s", _plain(text)):
+        subject = sentence.partition("is the last day for")[2]
+        for prefix in _prefixes(subject):
+            yield from _retirements(subject.strip(" ."), line, prefix, since)
+
+
+def _retirements(entry: str, line: int, prefix: str, since: date | None) -> Iterator[Retirement]:
+    subject = re.sub(r"\([^()]*\)", "", entry)
+    precisions = tuple(word.lower() for word in _PRECISION.findall(subject))
+    plain_arm, qualified = bool(_ARM.search(entry)), bool(_QUALIFIER.search(entry))
+    for workload in _workloads(subject) or ([""] if precisions or plain_arm else []):
+        yield Retirement(line, entry, prefix, workload, since, precisions, plain_arm, qualified)
+
+
+def _entries(cell: str) -> list[str]:
+    """A cell's list. A comma within brackets, or before `non-`, starts no entry."""
+    return [part.strip() for part in re.split(r"[,;](?![^()]*\))(?! *non-)", cell) if part.strip()]
+
+
+def _workloads(text: str) -> list[str]:
+    return [(kind or lengths).lower() for kind, lengths in _SCENARIO.findall(text)]
+
+
+def _prefixes(cell: str) -> list[str]:
+    return re.findall(r"`([^`\s]+)`", cell)
+
+
+def _date(text: str, file: str, line: int) -> date | None:
+    try:
+        if found := _ISO_DATE.search(text):
+            return date(*map(int, found.groups()))
+        if found := _LONG_DATE.search(text):
+            return date(int(found[3]), _MONTHS.split().index(found[1].lower()) + 1, int(found[2]))
+    except ValueError:
+        message = f"`{found and found[0]}` is no date. Correct it."
+        raise InputError.at("schema", file, line, message) from None
+    return None
+
+
+def _plain(text: str) -> str:
+    """Without emphasis, footnotes and the targets of links."""
+    return re.sub(r"\[([^][]*)\]\([^()]*\)", r"\1", re.sub(r"\*|\[\^\w+\]", "", text))
+
+
+def _cells(line: str) -> list[str]:
+    return [_plain(cell).strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    lines: dict[int, str] = {}
+    kind = ""
+    text = re.sub(r"(?s)<!--.*?(-->|\Z)", lambda match: "\n" * match[0].count("\n"), text)
+    for number, line in enumerate([*map(str.strip, text.split("\n")), ""], 1):
+        this = "#" if line.startswith("#") else "|" if "|" in line else line and "text"
+        if lines and (this != kind or this == "#"):
+            yield _Block(lines, kind == "|")
+            lines = {}
+        kind = this
+        if line:
+            lines[number] = line

@@ -1,0 +1,62 @@
+"""`engine-patch`: the image must run as it was shipped, unless a waiver says why not."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from infx_actions.core.findings import Finding, Level
+from infx_actions.core.project import Project
+from infx_actions.lint.deployments import Deployment
+from infx_actions.lint.outcome import Note, Remark
+from infx_actions.lint.settings import LintSettings, first_file
+from infx_actions.lint.statements import quoted
+
+RULE = "engine-patch"
+
+
+def engine_patch(deployment: Deployment) -> Iterator[Remark]:
+    rules = deployment.rules
+    grades: list[tuple[list[str], Level, str]] = [
+        (rules.patches, "error", "patches"),
+        (rules.possible_patches, "warning", "may patch"),
+    ]
+    for command in deployment.commands:
+        for expressions, level, verb in grades:
+            # Each part of a line is judged alone, so that a harmless one excuses no other.
+            if any(
+                _any(expressions, part) and not _any(rules.not_patches, part)
+                for part in re.split(r"&&|\|\|", command.expanded)
+            ):
+                message = (
+                    f"{quoted(command.text)} {verb} the engine. Run the image as shipped, or file "
+                    f"a waiver as `{rules.waivers}/<pull request>.md`."
+                )
+                yield Finding(RULE, level, command.file, command.line, message)
+                break
+    for name in deployment.unseen:
+        yield Note(RULE, "unseen", f"The setup script `{name}` is not in this repository.")
+    if not deployment.sources:
+        yield Note(RULE, "unseen", f"No recipe or script was found for `{deployment.name}`.")
+
+
+def find_waiver(
+    project: Project, rules: LintSettings, number: int | None, changed: Iterable[str]
+) -> str:
+    """The path of this change's waiver. Before it has a number, any that it adds counts."""
+    named = (re.search(rf"{re.escape(rules.waivers)}/(\d+)\.md$", path) for path in sorted(changed))
+    for name in [number] if number else [match[1] for match in named if match]:
+        found = first_file(project, [f"{rules.waivers}/{name}.md"])
+        if found and found[1].decode(errors="ignore").strip("\ufeff\0 \t\r\n"):
+            return found[0]
+    return ""
+
+
+def waived(finding: Finding, waiver: str) -> Finding:
+    if finding.rule != RULE or not waiver:
+        return finding
+    cause = finding.message.partition(" Run the image as shipped")[0]
+    return replace(finding, level="notice", message=f"{cause} `{waiver}` waives it.")
+
+
+def _any(expressions: list[str], text: str) -> bool:
+    return any(re.search(expression, text) for expression in expressions)
