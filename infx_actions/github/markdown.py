@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _ASIDE_TAGS = "blockquote|code|kbd|pre|q|samp|tt"
-_MARKUP = re.compile(rf"\\[\\`<]|`+|<!--|<(/?)({_ASIDE_TAGS})(?:\s[^<>]*)?>", re.IGNORECASE)
+# An attribute, an image's text or a link's title that runs over lines, none of which is shown.
+_UNSEEN = (
+    r"""<[a-z][^<>\n="']*=["'][^<>\n]*\n[^<>]*>|!\[[^\[\]\n]*\n[^\[\]]*\](?=\()"""
+    r"""|\]\([^\s()]*\s+"[^"\n]*\n[^"]*"\)"""
+)
+_MARKUP = re.compile(
+    rf"\\[\\`<]|`+|<!--|<(/?)({_ASIDE_TAGS})(?:\s[^<>]*)?>|({_UNSEEN})", re.IGNORECASE
+)
 # Markdown has replaced every NUL of the source by the time this stands for a hidden character.
 _HIDDEN = "\0"
 
@@ -73,6 +80,10 @@ def _masked(block: str, is_html: bool, open_tags: Counter[str]) -> str:
         if mark[2]:
             tag, hides = mark[2].lower(), True
             open_tags[tag] = max(open_tags[tag] + (-1 if mark[1] else 1), 0)
+        elif mark[3]:
+            hides = True
+        elif mark[0].startswith("\\") and is_html:
+            end -= 1  # HTML has no escapes.
         elif mark[0] == "<!--" and last_comment_end >= end - 2:
             end, hides = block.index("-->", end - 2) + 3, True
         elif mark[0] == "<!--" and is_html:

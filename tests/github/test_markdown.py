@@ -48,6 +48,10 @@ def test_what_the_author_says_is_prose(markdown):
         "<PRE lang=sh>\nword\n</PRE>",
         "<blockquote>\n\nword\n\n</blockquote>",
         "a <code>\nword\n</code>",
+        '<a title="a\nword\n">',
+        "![a\nword\n](image.png)",
+        '[a](page "\nword\n")',
+        "<div>\n\\<pre>\nword",
     ],
 )
 def test_code_quotes_and_hidden_text_are_not(markdown):
