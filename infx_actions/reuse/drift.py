@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from infx_actions.core.git import Git
 from infx_actions.core.revisions import Commit
+from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.reuse.target import Target
 
 
@@ -22,7 +23,8 @@ def drift_since(ran: str, target: Target, patterns: Iterable[str]) -> Drift:
     git, now, layout = change.git, project.revision, project.layout
     assert isinstance(now, Commit)
     fork = git.merge_base(change.base_commit.sha, ran)
-    scripts = [project.path(pattern) for pattern in patterns]
+    # Before the merge a plan is made by the base's settings, so it cannot show an edit to them.
+    scripts = [SETTINGS_FILE, *map(project.path, patterns)]
     shared = project.path(layout.shared_recipe_blocks) + "/"
     trees = [project.path(f) + "/" for f in (layout.single_node_recipes, layout.multi_node_recipes)]
     used, hashed = _recipes(target)

@@ -25,6 +25,7 @@ FIXED_KEY, AGENTIC_KEY = "wren-fp8-h200-vllm", "wren-fp8-h200-sglang-agentic"
 
 def _stated(row, conc):
     stated = {"hw": row["runner"], "conc": conc, "isl": row.get("isl", 0), "osl": row.get("osl", 0)}
+    stated |= {"is_multinode": "prefill" in row, "kv_offloading": row.get("kv-offloading")}
     return stated | {key: row[key] for key in ("framework", "precision", "tp") if key in row}
 
 
