@@ -57,11 +57,9 @@ def json_files(root: Path, problems: list[Finding]) -> Iterator[tuple[Path, list
         yield Path(parent), [Path(parent, name) for name in found if not name.startswith(".")]
 
 
-def find_sets(root: Path, problems: list[Finding], *, one_job: bool = False) -> list[EvalSet]:
-    """For `one_job`, look no deeper than a `root` that holds results or is a checkout."""
+def find_sets(root: Path, problems: list[Finding], *, deep: bool = True) -> list[EvalSet]:
     sets: list[EvalSet] = []
     owners: dict[Path, EvalSet] = {}
-    checkout = (root / ".git").exists()
     for folder, files in json_files(root, problems):
         owner = owners.get(folder.parent)
         if (folder / METADATA_FILE) in files:
@@ -72,7 +70,7 @@ def find_sets(root: Path, problems: list[Finding], *, one_job: bool = False) -> 
             owner.files += candidates
         elif candidates:
             sets.append(EvalSet(None, candidates))
-        if one_job and folder == root and (checkout or any(map(is_named_as_result, files))):
+        if not deep:
             break
     return sets
 

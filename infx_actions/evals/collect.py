@@ -1,10 +1,9 @@
 """From a folder of eval artifacts to aggregate rows, naming every result that is not used."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_json
@@ -21,11 +20,11 @@ from infx_actions.evals.metadata import (
     METADATA_FILE,
     Batch,
     Job,
-    aggregate_row,
     deployment_fields,
     parse_metadata,
 )
 from infx_actions.evals.reconcile import planned_evals
+from infx_actions.evals.reruns import Attempts
 from infx_actions.matrix.rows import Row
 from infx_actions.plan.file import PlanJson, eval_rows
 
@@ -34,15 +33,6 @@ from infx_actions.plan.file import PlanJson, eval_rows
 class Collection:
     rows: list[Row]
     findings: list[Finding]
-
-
-@dataclass(frozen=True, slots=True)
-class _Attempt:
-    """One task's row from one file."""
-
-    row: Row
-    age: tuple[bool, float, int]
-    identity: tuple[Any, ...]
 
 
 def collect(root: Path, plan: PlanJson | None = None) -> Collection:
@@ -54,27 +44,31 @@ def collect(root: Path, plan: PlanJson | None = None) -> Collection:
         message = "There is no such folder. Check its path, and that eval jobs left artifacts."
         return Collection([], [Finding("no-results", level, str(root), 1, message)])
     findings: list[Finding] = []
-    attempts: list[_Attempt] = []
+    attempts = Attempts()
     for found in find_sets(root, findings):
         if found.metadata:
-            attempts += _attempts(found, findings)
+            attempts.extend(_attempts(found, findings))
         else:
             findings += _orphans(found, level)
-    if not (attempts or findings or plan):
+    if not (attempts.sound or findings or plan):
         message = f"No folder here holds `{METADATA_FILE}` and results. Check the path."
         findings.append(Finding("no-results", level, str(root), 1, message))
     # Two planned jobs may differ only in what metadata does not record; neither is a rerun.
-    jobs = planned_evals(plan).count_matching if plan else None
-    return Collection([a.row for a in _newest(attempts, findings, jobs)], findings)
+    jobs = planned_evals(plan).count_matching if plan else lambda _: 1
+    return Collection(attempts.keep_newest(findings, jobs), findings)
 
 
 def collect_job(root: Path) -> Collection:
     """The rows of one eval job, whose metadata is optional."""
     findings: list[Finding] = []
-    attempts: list[_Attempt] = []
-    for found in find_sets(root, findings, one_job=True) if root.is_dir() else ():
-        attempts += _attempts(found, findings)
-    return Collection([attempt.row for attempt in attempts], findings)
+    # A launcher leaves its files in the checkout, whose own files are not results.
+    checkout = any((root / mark).exists() for mark in (".git", "configs/runners.yaml"))
+    sets = find_sets(root, findings, deep=not checkout) if root.is_dir() else []
+    rows = [attempt.row for found in sets for attempt in _attempts(found, findings).sound]
+    if checkout and not rows:
+        message = "This is a checkout, so its subfolders are not searched. Name the one to check."
+        findings.append(_not_used(str(root), message, "notice"))
+    return Collection(rows, findings)
 
 
 def _orphans(found: EvalSet, level: Level) -> Iterator[Finding]:
@@ -87,7 +81,7 @@ def _orphans(found: EvalSet, level: Level) -> Iterator[Finding]:
             yield Finding("no-metadata", level, path.as_posix(), 1, message)
 
 
-def _attempts(found: EvalSet, findings: list[Finding]) -> list[_Attempt]:
+def _attempts(found: EvalSet, findings: list[Finding]) -> Attempts:
     """The newest row of each task and concurrency in one set."""
     job, name = Job(deployment_fields({}), None), ""
     if found.metadata:
@@ -98,7 +92,7 @@ def _attempts(found: EvalSet, findings: list[Finding]) -> list[_Attempt]:
             message = f"The file is not used, because `{METADATA_FILE}` is damaged."
             findings += error.findings
             findings += (_not_used(path.as_posix(), message) for path in found.files)
-            return []
+            return Attempts()
     if job.unstated:
         keys = listing(f"`{key}`" for key in job.unstated)
         message = f"The file does not state {keys}, which its rows then lack. Fix the launcher."
@@ -111,19 +105,19 @@ def _attempts(found: EvalSet, findings: list[Finding]) -> list[_Attempt]:
         findings += _batch_findings(job.batch, files, name)
         files = [file for file in files if file.conc in job.batch.completed]
     elif name:
-        files = [replace(file, conc=None) for file in files]
-    damaged = [file for file in files if file.faults]
-    attempts = []
+        if len(concs := {file.conc for file in files if file.conc}) > 1:
+            message = (
+                f"The results are named for concurrency {listing(sorted(concs))}, but the file "
+                "lists no batch. Add `eval_concs` and `completed_eval_concs` in the launcher."
+            )
+            findings.append(Finding("eval-metadata", "error", name, 1, message))
+        else:
+            files = [replace(file, conc=None) for file in files]
+    attempts = Attempts()
     for file in files:
-        if newer := next((other for other in damaged if _replaces(other, file)), None):
-            message = f"The file is not used: its rerun `{newer.name}` is damaged."
-            findings += [_not_used(file.name, message)] if file.scores else []
-            continue
-        deployment = {**job.fields, "conc": file.conc or job.fields["conc"]}
-        for scores in file.scores:
-            row = aggregate_row(deployment, scores, file.name)
-            attempts.append(_Attempt(row, file.age, (scores.task, *deployment.items())))
-    return _newest(attempts, findings)
+        attempts.add({**job.fields, "conc": file.conc or job.fields["conc"]}, file)
+    attempts.keep_newest(findings)
+    return attempts
 
 
 def _read_all(found: EvalSet, findings: list[Finding]) -> Iterator[ResultFile]:
@@ -137,14 +131,6 @@ def _read_all(found: EvalSet, findings: list[Finding]) -> Iterator[ResultFile]:
         else:
             findings += file.faults
             yield file
-
-
-def _replaces(damaged: ResultFile, file: ResultFile) -> bool:
-    """Whether a damaged file is a later run of this one, whose old scores would mislead."""
-    tasks = {"", *(scores.task for scores in file.scores)}
-    comparable = damaged.recorded is not None and file.recorded is not None
-    later = damaged.age > file.age if comparable else damaged.age[2] > file.age[2]
-    return later and damaged.conc == file.conc and damaged.legible_task in tasks
 
 
 def _batch_findings(batch: Batch, files: list[ResultFile], name: str) -> Iterator[Finding]:
@@ -170,26 +156,6 @@ def _batch_findings(batch: Batch, files: list[ResultFile], name: str) -> Iterato
     for task in sorted(set().union(*tasks.values())):
         lacking = (conc for conc, own in tasks.items() if conc and own and task not in own)
         yield from fault(f"is missing `{task}`, which the others have", lacking)
-
-
-def _newest(
-    attempts: list[_Attempt], findings: list[Finding], jobs: Callable[[Row], int] | None = None
-) -> list[_Attempt]:
-    """Of attempts with one identity the newest, or as many as there were `jobs`."""
-    winners: dict[tuple[Any, ...], _Attempt] = {}
-    seen: Counter[tuple[Any, ...]] = Counter()
-    lost: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    dropped = set()
-    for attempt in sorted(attempts, key=lambda a: (a.age, a.row["source"]), reverse=True):
-        winner = winners.setdefault(attempt.identity, attempt)
-        seen[attempt.identity] += 1
-        if winner is not attempt and seen[attempt.identity] > (jobs(attempt.row) if jobs else 1):
-            dropped.add(id(attempt))
-            lost[attempt.row["source"], winner.row["source"]].append(f"`{attempt.row['task']}`")
-    for (old, new), tasks in lost.items():
-        message = f"{listing(tasks, 3)} was rerun, so this is not used: the newest is `{new}`."
-        findings.append(Finding("rerun", "notice", old, 1, message))
-    return [attempt for attempt in attempts if id(attempt) not in dropped]
 
 
 def _not_used(name: str, message: str, level: Level = "warning") -> Finding:

@@ -24,7 +24,7 @@ from infx_actions.evals.shared_command import (
     plan_option,
     thresholds_option,
 )
-from infx_actions.evals.tables import eval_tables, verdict_table
+from infx_actions.evals.tables import eval_tables, score_table, verdict_table
 from infx_actions.evals.values import whole
 from infx_actions.github.runner import Runner
 
@@ -88,9 +88,11 @@ def check_command(
     except InputError as error:
         findings += [*error.findings, *validity_findings(rows)]
         lines = ["No score was checked, because the thresholds cannot be read."]
-        return finish("Eval check", lines, [], findings, output_format, {"checked": 0})
+        return finish(
+            "Eval check", lines, [score_table(rows)], findings, output_format, {"checked": 0}
+        )
     judgement = judge(rows, thresholds)
-    statuses = [verdict.status for verdict in judgement.verdicts if verdict.status != "GROUP"]
+    statuses = [verdict.status for verdict in judgement.gated]
     return finish(
         "Eval check",
         [f"{statuses.count('PASS')} of {plural(len(statuses), 'task')} passed."],

@@ -28,6 +28,11 @@ class Judgement:
     findings: tuple[Finding, ...]
 
     @property
+    def gated(self) -> list[Verdict]:
+        """The verdicts that decide, which leaves out subtasks that their group answers for."""
+        return [verdict for verdict in self.verdicts if verdict.status != "GROUP"]
+
+    @property
     def passed(self) -> bool:
         return not errors(self.findings)
 

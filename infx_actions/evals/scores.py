@@ -140,22 +140,28 @@ def _items(config: object, key: str) -> list[dict[str, Any]]:
 
 def _gated_keys(entry: object, config: object, directions: object) -> list[str]:
     """The keys that must hold a score: those that the task declares, else all that it has."""
-    written = _metric_keys(entry)
-    filters = _items(config, "filter_list") or [{"name": "none"}]
+    written = sorted(
+        _metric_keys(entry), key=lambda key: _metric(key) not in ("exact_match", "acc")
+    )
+    filters = _items(config, "filter_list")
     declared = [
         (item, text(chosen.get("name")))
-        for chosen in filters
-        for item in _items(chosen, "metric_list") or _items(config, "metric_list")
+        for chosen in filters or [{}]
+        for item in _items(chosen, "metric_list")
+        or _items(config, "metric_list")
+        or [{"metric": _metric(key)} for key in written]
     ]
+    keys = written
     # A metric that is a function is recorded as its source, which does not give its keys.
     if declared and all(re.fullmatch(r"[^\s,]+", text(i.get("metric"))) for i, _ in declared):
-        keys = [
-            item["metric"] if item["metric"] in written else f"{item['metric']},{name}"
-            for item, name in declared
-            if item.get("higher_is_better") is not False
-        ]
-    else:
-        keys = sorted(written, key=lambda key: _metric(key) not in ("exact_match", "acc"))
+        keys = []
+        for item, name in declared:
+            if item.get("higher_is_better") is not False:
+                own = [key for key in written if _metric(key) == item["metric"]]
+                needed = not own or (name and item["metric"] not in own)
+                keys += [f"{item['metric']},{name or 'none'}"] if needed else []
+                # A score under a filter that the task does not declare counts as well.
+                keys += own
     # A threshold is a floor, which says nothing about a loss such as perplexity.
     return [key for key in dict.fromkeys(keys) if at(directions, _metric(key)) is not False]
 

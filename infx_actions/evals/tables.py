@@ -47,6 +47,12 @@ def percent(score: object, error: object = None) -> str:
     return f"{value:.2%}" + ("" if spread is None else f" ±{spread:.2%}")
 
 
+def eval_place(row: Row) -> str:
+    """The point of an eval row, or its file if no metadata says what ran."""
+    traits = result_traits(row)
+    return describe(traits) if "gpu" in traits else text(row.get("source"))
+
+
 def eval_tables(rows: Sequence[Row]) -> list[Table]:
     """InferenceX's two summary tables, of rows that we collected."""
     tables = []
@@ -71,17 +77,27 @@ def verdict_table(verdicts: Iterable[Verdict]) -> Table:
     cells = [
         [
             "by group" if verdict.status == "GROUP" else verdict.status,
-            describe(result_traits(verdict.row)),
+            eval_place(verdict.row),
             text(verdict.row.get("task")),
             _score_cells(verdict.row)[0],
             percent(verdict.lowest),
             "" if verdict.status == "GROUP" else percent(verdict.threshold.value),
-            " of ".join(str(n) for key in ("n_eff", "n_total") if (n := verdict.row.get(key))),
+            _samples(verdict.row),
         ]
         for verdict in sorted(verdicts, key=lambda verdict: verdict.status != "FAIL")
     ]
     headers = ["Verdict", "Point", "Task", "Score", "Lowest metric", "Threshold", "Samples"]
     return Table("Eval scores", headers, cells)
+
+
+def score_table(rows: Iterable[Row]) -> Table:
+    """Scores that no thresholds could be read for."""
+    cells = [[eval_place(r), text(r.get("task")), _score_cells(r)[0], _samples(r)] for r in rows]
+    return Table("Eval scores, not checked", ["Point", "Task", "Score", "Samples"], cells)
+
+
+def _samples(row: Row) -> str:
+    return " of ".join(str(n) for key in ("n_eff", "n_total") if (n := row.get(key)))
 
 
 def _score_cells(row: Row) -> list[str]:

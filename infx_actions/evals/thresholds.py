@@ -62,8 +62,9 @@ def project_thresholds(project: Project) -> Thresholds:
     name, data = project.path(settings.thresholds), project.read(settings.thresholds)
     if data is None:
         message = (
-            f"There is no thresholds file here in {project.revision.name}. Add it, or give its "
-            "path in `--thresholds` or the setting `evals.thresholds`."
+            f"There is no thresholds file here in {project.revision.name}, and no bar is assumed. "
+            "Write one, such as `default: {gsm8k: 0.9}`, or give its path in `--thresholds` or "
+            "the setting `evals.thresholds`."
         )
         raise InputError.at("missing-file", name, 1, message)
     return parse_thresholds(data, name, settings.fallback_threshold)

@@ -29,6 +29,8 @@ class Pair:
     baseline: Row | None
 
     def throughput(self) -> Change | None:
+        if point_failure(self.row):
+            return None
         return _change(throughput(self.baseline or {}), throughput(self.row))
 
     def latency(self, statistic: str, metric: str) -> Change | None:

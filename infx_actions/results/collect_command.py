@@ -68,7 +68,11 @@ def collect_command(
         {"rows": len(rows), "missing": missing, "file": str(target.resolve()) if rows else ""}
     )
     if plan:
-        _write_companion(runner, CHANGELOG_METADATA_FILE, plan["changelog_metadata"])
+        try:
+            _write_companion(runner, CHANGELOG_METADATA_FILE, plan["changelog_metadata"])
+        except ValueError:
+            message = "`changelog_metadata` holds NaN or Infinity. Make the plan with `infx plan`."
+            findings.append(Finding("schema", "error", str(plan_file), 1, message))
     rates, failure_code = {}, 0
     if run_id:
         # The rows are written by now, and their summary must not be lost either.

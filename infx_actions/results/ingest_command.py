@@ -47,7 +47,7 @@ def ingest_command(
 ) -> int:
     """Ask the dashboard's repository to ingest a run, if it has data.
 
-    Each PATH is a file or folder of the source run's aggregates; by default, agg_bmk.json and
+    Each PATH is a file or folder of the source run's rows; by default, agg_bmk.json and
     agg_eval_all.json.
     """
     runner, settings = Runner.from_environment(), result_settings(local_project().settings)

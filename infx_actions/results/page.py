@@ -6,7 +6,7 @@ from html import escape
 
 from infx_actions.core.findings import in_reading_order
 from infx_actions.core.text import plural
-from infx_actions.evals.tables import Table, verdict_table
+from infx_actions.evals.tables import Table
 from infx_actions.results.pareto import CurveVerdict
 from infx_actions.results.plots import curve_plot, score_plot
 from infx_actions.results.review import Review
@@ -78,16 +78,16 @@ def _findings(review: Review) -> Iterator[str]:
 
 
 def _scores(review: Review) -> Iterator[str]:
-    if not review.judgement:
+    if not review.evals:
         return
     yield "<h2>Eval scores against their thresholds</h2>"
-    gated = [verdict for verdict in review.judgement.verdicts if verdict.status != "GROUP"]
+    gated = review.judgement.gated if review.judgement else []
     gated.sort(key=lambda verdict: (verdict.lowest or 0) - verdict.threshold.value)
     if len(gated) > MOST_BARS:
         yield f"<p>The plot shows the {MOST_BARS} with the least margin; the table has all.</p>"
     if gated:
         yield _image(score_plot(gated[:MOST_BARS]), "Each eval's lowest score and its threshold")
-    yield _folded(verdict_table(review.judgement.verdicts))
+    yield _folded(review.eval_table(), not gated)
 
 
 def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from infx_actions.core.text import shorten
 from infx_actions.evals.judge import Verdict
-from infx_actions.evals.traits import describe, result_traits
+from infx_actions.evals.tables import eval_place, percent
 from infx_actions.results.pareto import CurvePoint, CurveVerdict
 
 _BLUE, _GREY, _ORANGE, _RED, _GREEN = "#0969da", "#8c959f", "#bc6c00", "#cf222e", "#1a7f37"
@@ -61,9 +61,14 @@ def score_plot(verdicts: Sequence[Verdict]) -> bytes:
         axes.barh(places, [verdict.lowest or 0 for verdict in verdicts], 0.55, color=colors)
         bars = [verdict.threshold.value for verdict in verdicts]
         axes.plot(bars, places, "|", color="black", ms=14, mew=2, label="threshold")
-        names = [f"{v.row['task']} on {describe(result_traits(v.row))}" for v in verdicts]
+        names = [f"{v.row['task']} on {eval_place(v.row)}" for v in verdicts]
         axes.set_yticks(places, [shorten(" ".join(name.split()), 90) for name in map(_safe, names)])
         axes.set(xlim=(0, 1), ylim=(len(verdicts) - 0.5, -0.5))
+        # A score of 0 and an invalid one both have no bar.
+        for place, verdict in zip(places, verdicts, strict=True):
+            score = "invalid" if verdict.lowest is None else percent(verdict.lowest)
+            beside = axes.get_yaxis_transform()
+            axes.text(1.01, place, score, color=colors[place], va="center", transform=beside)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderpad=0)
 

@@ -19,7 +19,6 @@ from infx_actions.evals.shared_command import (
     plan_option,
     thresholds_option,
 )
-from infx_actions.evals.tables import verdict_table
 from infx_actions.github.runner import Runner
 from infx_actions.results.files import read_results
 from infx_actions.results.pareto import pareto_verdicts
@@ -80,7 +79,8 @@ def report_command(
         thresholds = chosen_thresholds(project, thresholds_file) if results.evals else None
     except InputError as error:
         thresholds = None
-        faults += error.findings
+        # Scores can be shown without thresholds; only a file that was asked for must be there.
+        faults += (f.at_most_warning() if f.rule == "missing-file" else f for f in error.findings)
     seen = review(results, settings, plan, thresholds, earlier)
     seen = replace(seen, findings=(*faults, *seen.findings))
     page = render_page(seen, pareto_verdicts(earlier.benchmarks, settings) if earlier else [])
@@ -89,7 +89,7 @@ def report_command(
     lines = [f"{answer.question}: {answer.status}. {answer.reason}" for answer in seen.answers]
     tables = [
         curve_table(seen.curves),
-        verdict_table(seen.judgement.verdicts if seen.judgement else ()),
+        seen.eval_table(),
         change_table(seen.points, "median"),
         score_change_table(seen.scores),
     ]

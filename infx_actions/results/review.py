@@ -8,13 +8,15 @@ from typing import Literal
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.text import plural
 from infx_actions.evals.coverage import Coverage
-from infx_actions.evals.judge import Judgement, judge, validity_findings
+from infx_actions.evals.judge import Judgement, judge, row_failure, validity_findings
 from infx_actions.evals.reconcile import reconcile_evals
+from infx_actions.evals.tables import Table, score_table, verdict_table
 from infx_actions.evals.thresholds import Thresholds
 from infx_actions.matrix.rows import Row
 from infx_actions.plan.file import PlanJson
 from infx_actions.results.baseline import Pair, pair_with_baseline
 from infx_actions.results.files import Results
+from infx_actions.results.metrics import point_failure
 from infx_actions.results.pareto import CurveVerdict, pareto_verdicts
 from infx_actions.results.reconcile import reconcile_results, row_findings
 from infx_actions.results.settings import ResultSettings
@@ -37,10 +39,14 @@ class Review:
     answers: tuple[Answer, ...]
     findings: tuple[Finding, ...]
     curves: Sequence[CurveVerdict]
+    evals: Sequence[Row]
     judgement: Judgement | None
     # Empty without a baseline.
     points: Sequence[Pair]
     scores: Sequence[Pair]
+
+    def eval_table(self) -> Table:
+        return verdict_table(self.judgement.verdicts) if self.judgement else score_table(self.evals)
 
 
 def review(
@@ -69,7 +75,7 @@ def review(
         _covered(curves),
     )
     scores = pair_with_baseline(evals, baseline.evals) if baseline and baseline.evals else []
-    return Review(answers, tuple(findings), curves, judgement, points, scores)
+    return Review(answers, tuple(findings), curves, evals, judgement, points, scores)
 
 
 def _complete(results: Results, coverage: dict[str, Coverage]) -> Answer:
@@ -79,8 +85,11 @@ def _complete(results: Results, coverage: dict[str, Coverage]) -> Answer:
     ]
     if damaged := {finding.file for finding in errors(results.findings)}:
         sentences.append(f"{plural(len(damaged), 'file')} could not be used in full.")
+    failed = 0 if coverage else sum(bool(point_failure(row)) for row in results.benchmarks)
+    if failed:
+        sentences.append(f"{plural(failed, 'point')} failed.")
     status: Status = "PASS" if coverage else "N/A"
-    if damaged or not all(each.complete for each in coverage.values()):
+    if damaged or failed or not all(each.complete for each in coverage.values()):
         status = "FAIL"
     elif any(each.unplanned or each.unchecked for each in coverage.values()):
         status = "WARN"
@@ -91,8 +100,10 @@ def _accurate(evals: Sequence[Row], judgement: Judgement | None) -> Answer:
     if not evals:
         return Answer("Accurate", "N/A", "There are no eval scores.")
     if not judgement:
+        if invalid := sum(bool(row_failure(row)) for row in evals):
+            return Answer("Accurate", "FAIL", f"{plural(invalid, 'eval')} without a usable score.")
         return Answer("Accurate", "WARN", "Unverifiable: the thresholds cannot be read.")
-    statuses = [verdict.status for verdict in judgement.verdicts if verdict.status != "GROUP"]
+    statuses = [verdict.status for verdict in judgement.gated]
     reason = f"{statuses.count('PASS')} of {plural(len(statuses), 'score')} at or over threshold"
     partial = sum(finding.rule == "partial-samples" for finding in judgement.findings)
     reason += f"; {partial} on part of the samples." if partial else "."
@@ -103,16 +114,21 @@ def _accurate(evals: Sequence[Row], judgement: Judgement | None) -> Answer:
 
 def _compared(points: Sequence[Pair]) -> Answer:
     ratios = [change.ratio for pair in points if (change := pair.throughput())]
-    if not ratios:
-        return Answer("Against baseline", "N/A", "The baseline has none of these points.")
+    broken = sum(bool(pair.baseline and point_failure(pair.row)) for pair in points)
+    if not (ratios or broken):
+        return Answer("Against baseline", "N/A", "No benchmark point is in the baseline too.")
     up, down = sum(r >= NOISE for r in ratios), sum(r <= -NOISE for r in ratios)
-    reason = (
-        f"Median throughput change {median(ratios):+.1%} over {plural(len(ratios), 'point')}: "
-        f"{up} up and {down} down by {NOISE:.0%} or more."
-    )
-    if len(ratios) < len(points):
-        reason += f" {len(points) - len(ratios):,} not compared."
-    return Answer("Against baseline", "WARN" if down else "PASS", reason)
+    sentences = []
+    if ratios:
+        sentences.append(
+            f"Median throughput change {median(ratios):+.1%} over {plural(len(ratios), 'point')}: "
+            f"{up} up and {down} down by {NOISE:.0%} or more."
+        )
+    if broken:
+        sentences.append(f"{plural(broken, 'point')} that the baseline measured failed.")
+    if rest := len(points) - len(ratios) - broken:
+        sentences.append(f"{rest:,} not compared.")
+    return Answer("Against baseline", "WARN" if down or broken else "PASS", " ".join(sentences))
 
 
 def _covered(curves: Sequence[CurveVerdict]) -> Answer:

@@ -2,7 +2,7 @@ import pytest
 
 from infx_actions.evals.judge import judge
 from infx_actions.evals.thresholds import parse_thresholds
-from tests.evals.samples import NEW, THRESHOLDS, metadata, result, write
+from tests.evals.samples import FLEXIBLE, NEW, OLD, STRICT, THRESHOLDS, metadata, result, write
 from tests.support.commands import ROOT, infx, shared
 
 BARS = parse_thresholds(THRESHOLDS.encode(), "thresholds.yaml", 0.85)
@@ -83,7 +83,8 @@ def test_in_a_checkout_only_the_launchers_files_count(tmp_path):
         f"tests/{NEW}": result(1, 1),
     }
     write(tmp_path, files)
-    assert infx("evals", "check", ".", cwd=tmp_path).rules() == ["no-results", "nothing-checked"]
+    outcome = infx("evals", "check", ".", cwd=tmp_path)
+    assert outcome.rules() == ["file-not-used", "no-results", "nothing-checked"]
     write(tmp_path, {NEW: result(1, 0.98)})
     assert infx("evals", "check", ".", cwd=tmp_path).rules("error") == ["below-threshold"]
 
@@ -91,6 +92,10 @@ def test_in_a_checkout_only_the_launchers_files_count(tmp_path):
 def test_without_a_thresholds_file_the_check_fails(work):
     work.job({NEW: result()})
     assert infx("evals", "check", "in", cwd=work.root).rules() == ["missing-file"]
+    outcome = infx("evals", "check", "in", "--format", "table", cwd=work.root)
+    assert outcome.code == 1
+    assert "95.00%" in outcome.stdout
+    assert "default: {gsm8k: 0.9}" in outcome.stderr
 
 
 @pytest.mark.parametrize(
@@ -112,3 +117,36 @@ def test_rows_aggregated_by_inferencex_are_judged(changes, passed):
 
 def test_judging_nothing_fails():
     assert [finding.rule for finding in judge([], BARS).findings] == ["nothing-checked"]
+
+
+def test_a_good_result_does_not_hide_a_bad_one_in_a_subfolder(work):
+    work.job({NEW: result(), f"example__Wren/{OLD}": result(0.1, task="gpqa")})
+    assert work.check(folder="in/eval_a").rules("error") == ["below-threshold"]
+
+
+def test_without_metadata_two_models_are_no_reruns_and_no_point_is_invented(work):
+    write(work.root / "in", {OLD: result(0.1, model_name="a"), NEW: result(model_name="b")})
+    assert work.check().rules("error") == ["below-threshold"]
+    assert "conc 0" not in work.summary
+
+
+def test_concurrencies_that_the_metadata_does_not_list_are_no_reruns(work):
+    work.job({"results_conc16.json": result(0.1, date=1), "results_conc64.json": result(date=2)})
+    assert work.check().rules("error") == ["below-threshold", "eval-metadata"]
+
+
+@pytest.mark.parametrize(
+    ("left_out", "scores", "rules"),
+    [
+        ("filter_list", {STRICT: 0.95, FLEXIBLE: 0.96}, []),
+        ("filter_list", {STRICT: 0.95, FLEXIBLE: 0.1}, ["below-threshold"]),
+        ("metric_list", {STRICT: 0.95, FLEXIBLE: 0.96}, []),
+        ("metric_list", {FLEXIBLE: 0.96}, ["invalid-score"]),
+        ("", {STRICT: 0.95, FLEXIBLE: 0.96, "exact_match,maj@8": 0.1}, ["below-threshold"]),
+    ],
+)
+def test_a_task_that_declares_only_part_of_its_scores(work, left_out, scores, rules):
+    data = result() | {"results": {"gsm8k": scores}}
+    data["configs"]["gsm8k"].pop(left_out, None)
+    work.job({NEW: data})
+    assert work.check().rules() == rules

@@ -73,6 +73,14 @@ def test_a_damaged_rerun_does_not_bring_back_the_old_score(work, damage):
     assert (work.collect().code, work.check().code, work.rows) == (1, 1, [])
 
 
+def test_a_damaged_rerun_in_another_artifact_does_not_either(work):
+    work.job({OLD: result()})
+    work.job({NEW: truncated(result(0.5))}, "eval_b")
+    assert (work.collect().rules(), work.rows) == (["file-not-used", "json-syntax"], [])
+    work.collect(plan(evals=[planned(), planned(image="example/engine:2")]))
+    assert work.scores == [0.95]
+
+
 def test_a_damaged_file_of_another_task_costs_no_good_row(work):
     work.job({OLD: result(), NEW: truncated(result(task="gpqa"))})
     assert (work.collect().code, work.scores) == (1, [0.95])

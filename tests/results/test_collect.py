@@ -127,3 +127,12 @@ def test_an_api_failure_costs_no_row(tmp_path):
         server.route("GET", "actions/runs/{run_id}/jobs", lambda _: None)
         outcome, rows = collect(tmp_path, "--run-id", 7, **server.environment)
     assert (outcome.code, outcome.rules(), rows) == (3, ["run-stats"], [benchmark()])
+
+
+def test_a_plan_that_holds_nan_is_named_and_costs_no_row(tmp_path):
+    damaged = plan([planned()])
+    damaged["changelog_metadata"]["entries"][0]["note"] = float("nan")
+    write(tmp_path, {"in/a.json": benchmark(), "plan.json": damaged})
+    outcome = infx("results", "collect", "in", "bmk", "--plan", "plan.json", cwd=tmp_path)
+    assert (outcome.code, outcome.rules()) == (1, ["schema"])
+    assert strict_json(tmp_path / "agg_bmk.json") == [benchmark()]

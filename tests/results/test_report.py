@@ -82,6 +82,29 @@ def test_unreadable_inputs_fail_and_are_not_shown_as_passing(tmp_path):
     assert "gone.yaml" in page
 
 
+@pytest.mark.parametrize(
+    ("score", "status", "cell"), [(0.95, "WARN", "95.00%"), (12, "FAIL", "failed")]
+)
+def test_without_a_thresholds_file_scores_are_shown_unchecked(tmp_path, score, status, cell):
+    sweep(tmp_path, CURVE, score)
+    (tmp_path / "utils/evals/thresholds.yaml").unlink()
+    outcome, answers, page, summary = report(tmp_path)
+    assert (outcome.code, answers[1], outcome.rules("warning")) == (0, status, ["missing-file"])
+    assert f"<td>{cell}" in page
+    assert f"| {cell}" in summary
+
+
+@pytest.mark.parametrize(("score", "label"), [(0, "0.00%"), (12, "invalid")])
+def test_a_score_without_a_bar_is_labelled(tmp_path, score, label):
+    sweep(tmp_path, [], score)
+    assert label in plots(report(tmp_path)[2])[0].split()
+
+
+def test_a_point_that_failed_is_neither_complete_nor_as_good_as_before(tmp_path):
+    sweep(tmp_path, [*CURVE[:4], CURVE[4] | {"tput_per_gpu": 0}], 0.95)
+    assert report(tmp_path, "--baseline", "before")[1] == ["FAIL", "PASS", "WARN", "WARN"]
+
+
 def test_a_sweep_that_left_nothing_is_reported_against_its_plan(tmp_path):
     write(tmp_path, {"plan.json": plan([planned()])})
     assert infx("results", "report", ".", cwd=tmp_path).code == 1

@@ -32,14 +32,16 @@ runs:
     - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: bmk_*
-        path: bmk_results
+        # Not in the checkout, where a pull request could commit rows of its own.
+        path: ${{ runner.temp }}/bmk_results
     - id: collect
       shell: bash
       env:
         INFX_PLAN: ${{ inputs.plan-artifact && format('{0}/infx-plan/plan.json', runner.temp) || '' }}
         INFX_RUN_ID: ${{ github.run_id }}
         GITHUB_TOKEN: ${{ inputs.token }}
-      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" results collect bmk_results bmk --format table
+        FOLDER: ${{ runner.temp }}/bmk_results
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" results collect "$FOLDER" bmk --format table
     - if: always() && steps.collect.outputs.file != ''
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:

@@ -1,7 +1,7 @@
 name: Ingest
 description: >-
   Tells the dashboard's repository to ingest a run's results. It fails, and sends nothing, if that
-  run's aggregates hold no usable row; with no repository configured it does nothing. Run it on the
+  run's artifacts hold no usable row; with no repository configured it does nothing. Run it on the
   main branch, after the collectors. It needs `actions: read` for the run's artifacts, and
   `contents: read` and a checkout for the settings.
 
@@ -38,6 +38,19 @@ runs:
       with:
         pattern: results_bmk
         path: ${{ runner.temp }}/infx-ingest
+        run-id: ${{ inputs.source-run-id || github.run_id }}
+        github-token: ${{ github.token }}
+    - id: aggregate
+      shell: bash
+      env:
+        FOLDER: ${{ runner.temp }}/infx-ingest
+      run: if [ -f "$FOLDER/agg_bmk.json" ]; then echo found=true >> "$GITHUB_OUTPUT"; fi
+    # InferenceX's own workflow makes no aggregate for an agentic-only sweep.
+    - if: steps.aggregate.outputs.found != 'true'
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: bmk_agentic_*
+        path: ${{ runner.temp }}/infx-ingest/agentic
         run-id: ${{ inputs.source-run-id || github.run_id }}
         github-token: ${{ github.token }}
     - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1

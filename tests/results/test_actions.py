@@ -1,0 +1,63 @@
+"""The actions' downloads, under act."""
+
+import pytest
+
+from tests.evals.samples import benchmark, nested_agentic, write
+from tests.support.act import Pipeline, Tools
+from tests.support.act_example import example_repository
+from tests.support.github_server import GitHubServer, Reply
+
+WORKFLOW = """\
+name: One action
+on: workflow_dispatch
+jobs:
+  one:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0
+      - uses: infx/{name}@v1
+        with: {{plan-artifact: "", {inputs}}}
+"""
+
+
+@pytest.fixture(scope="module")
+def tools(tmp_path_factory):
+    return Tools(tmp_path_factory.mktemp("act-tools"))
+
+
+@pytest.fixture
+def pipeline(tools, tmp_path):
+    with GitHubServer() as server:
+        yield Pipeline(example_repository(tmp_path / "origin"), server, tools, tmp_path)
+
+
+def run_action(pipeline, name, inputs="", files=None):
+    workflow = {".github/workflows/one.yml": WORKFLOW.format(name=name, inputs=inputs)}
+    pipeline.repository.commit(workflow | (files or {}))
+    return pipeline.run("workflow_dispatch", {}, "one.yml")
+
+
+@pytest.mark.parametrize(
+    "artifacts",
+    [
+        {f"bmk_agentic_{n}/point.json": nested_agentic(n) for n in (4, 8)},
+        {"results_bmk/agg_bmk.json": [nested_agentic()], "bmk_agentic_4/point.json": "{"},
+    ],
+)
+def test_ingest_reads_the_aggregate_else_the_agentic_artifacts(pipeline, tmp_path, artifacts):
+    sent = []
+    pipeline.server.route("POST", "dispatches", lambda r: sent.append(r.body) or Reply(204))
+    write(tmp_path / "artifacts/50", artifacts)
+    inputs = 'token: "${{ secrets.INGEST_TOKEN }}", repository: example/benchmarks'
+    run = run_action(pipeline, "ingest", f"{inputs}, source-run-id: 50")
+    assert run.jobs == {"one": "success"}
+    assert [(e["event_type"], e["client_payload"]["source-run-id"]) for e in sent] == [
+        ("ingest-agentic-results", "50")
+    ]
+
+
+def test_rows_in_the_checkout_are_not_collected(pipeline, tmp_path):
+    write(tmp_path / "artifacts/101", {"bmk_a/agg_a.json": benchmark()})
+    committed = {"bmk_results/made_up.json": '{"hw": "h200", "conc": 1, "model": "example/Wren"}'}
+    run = run_action(pipeline, "collect-results", files=committed)
+    assert run.artifact("results_bmk", "agg_bmk.json") == [benchmark()]
