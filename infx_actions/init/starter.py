@@ -20,6 +20,8 @@ EXAMPLES = (
     "configs",
     "runners",
     "utils/evals/thresholds.yaml",
+    "MODELS.md",
+    "golden_al_distribution",
 )
 # The formats that people write by hand.
 _EDITED = "changelog ci-priority golden-curve master runners settings thresholds"

@@ -1,22 +1,10 @@
-"""The repository that the workflow tests run in: this project's example, as an adopter has it."""
+"""The repository that the workflow tests run in: what `infx init` writes."""
 
 import json
 
-from tests.support.commands import ROOT
 from tests.support.repository import Repository
 
 CHANGELOG = "perf-changelog.yaml"
-EXAMPLE = (
-    CHANGELOG,
-    "infx.yaml",
-    "configs/*",
-    "runners/*.*",
-    "utils/evals/*",
-    ".github/*.md",
-    ".github/workflows/*",
-)
-
-
 # One fixed-length config of two jobs and an eval, which keeps a run short.
 SMALL_CONFIG = """\
 small:
@@ -37,8 +25,10 @@ small:
 
 
 def example_repository(root):
-    paths = [path for pattern in EXAMPLE for path in ROOT.glob(pattern) if path.is_file()]
-    return Repository.create(root, {str(p.relative_to(ROOT)): p.read_bytes() for p in paths})
+    repository = Repository.create(root)
+    assert repository.infx("init").json["skipped"] == {}
+    repository.commit(message="Start")
+    return repository
 
 
 def with_entry(repository, *keys, number=7, description="Try a new image.", changelog=CHANGELOG):
