@@ -17,6 +17,7 @@ from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.files import parse_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import find_root, local_project
+from infx_actions.core.schemas import check_shape
 from infx_actions.dispatch.jobs import read_schedule
 from infx_actions.dispatch.launch import Launch
 from infx_actions.dispatch.leftovers import leftover_findings
@@ -25,7 +26,6 @@ from infx_actions.dispatch.process import run_command
 from infx_actions.dispatch.schedule import job_ids
 from infx_actions.dispatch.settings import DispatchSettings, dispatch_settings
 from infx_actions.dispatch.variables import inherited, job_variables, variable_findings
-from infx_actions.gate.decision import check_shape
 from infx_actions.github.runner import Runner
 from infx_actions.matrix.rows import Row, eval_concurrencies
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from infx_actions.core.errors import UsageError
 from infx_actions.core.files import read_json
-from infx_actions.gate.decision import check_shape
+from infx_actions.core.schemas import check_shape
 from infx_actions.matrix.rows import Row
 from infx_actions.plan.file import PLAN_BYTES
 

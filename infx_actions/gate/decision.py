@@ -4,10 +4,8 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from infx_actions.core.errors import InputError
 from infx_actions.core.files import parse_json, read_bytes
-from infx_actions.core.findings import Finding
-from infx_actions.core.schemas import schema_faults
+from infx_actions.core.schemas import check_shape
 from infx_actions.gate.labels import SweepKind
 
 
@@ -44,15 +42,6 @@ class Decision:
         values: dict[str, Any] = asdict(self) | {"labels": list(self.labels)}
         values = {"sweep": self.sweep, **values.pop("kind"), **values}
         return {name.replace("_", "-"): value for name, value in values.items()}
-
-
-def check_shape(schema: str, value: Any, name: str, remedy: str) -> None:
-    """Refuse JSON that breaks one of our schemas."""
-    if faults := schema_faults(schema, value):
-        raise InputError(
-            Finding("schema", "error", name, 1, f"At /{'/'.join(map(str, path))}: {fault} {remedy}")
-            for path, fault in faults[:10]
-        )
 
 
 def parse_decision(data: bytes, name: str) -> Decision:
