@@ -27,6 +27,8 @@ class Signed:
     matches: list[Match] | None
     # The signer's own words in the detail section.
     details: str
+    # Whether it was given for the pinned commit, and not for an earlier one.
+    is_current: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,8 @@ class Case:
     owners: CodeOwners | None
     # Whether the signer is in each team that matters; None where the token cannot tell.
     teams: Mapping[str, bool | None]
+    # For owners whom the signer is not among: the one of them who has signed this commit too.
+    cosigners: Mapping[tuple[str, ...], str]
     # Each upstream recipe that is linked: `page`, `merged`, `unmerged` or `unreadable`.
     recipe_links: Mapping[str, str]
     # Who asked for reuse, and which admin accepted thin Pareto coverage.

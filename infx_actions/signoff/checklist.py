@@ -41,7 +41,7 @@ def is_signoff(body: str, phrase: str) -> bool:
 
 
 def parse_checklist(body: str, settings: SignoffSettings) -> Checklist | None:
-    """None unless a line of the author's own prose starts with the phrase."""
+    """None if the text is no sign-off."""
     lines = _opening(body, settings.phrase)
     if lines is None:
         return None
@@ -95,7 +95,8 @@ def compare(template: Checklist, signoff: Checklist) -> list[Match]:
                     "ticked" if signoff.items[index].ticked else "unticked"
                 )
                 # Words put into the middle of an item can turn it into its opposite.
-                altered = reworded or _is_denied(wanted[place], _words(signoff.items[index].text))
+                text = signoff.items[index].text
+                altered = reworded or "~~" in text or _is_denied(wanted[place], _words(text))
                 matches[place] = Match(matches[place].text, state, altered)
     return matches
 
@@ -113,11 +114,11 @@ def _opening(body: str, phrase: str) -> list[ProseLine] | None:
         return None
     start = re.compile(r"(?i)[\s#]*[*_]*" + r"\s+".join(map(re.escape, words)))
     lines = prose_lines(body)
+    ticked = [n for n, line in enumerate(lines) if (m := _BOX.match(line.plain)) and m[1] != " "]
     for index, line in enumerate(lines):
-        # A line that only continues a sentence is a mention of the phrase.
-        follows = index and lines[index - 1].number == line.number - 1
-        has_boxes = index + 1 < len(lines) and _BOX.match(lines[index + 1].plain)
-        if start.match(line.plain) and start.match(line.text) and (has_boxes or not follows):
+        # Further down, the phrase is only being shown, unless a filled-in form follows it.
+        is_meant = index == 0 or (ticked and ticked[-1] > index)
+        if is_meant and start.match(line.plain) and start.match(line.text):
             return lines[index + 1 :]
     return None
 

@@ -1,4 +1,4 @@
-"""CODEOWNERS by GitHub's rules, which are not quite gitignore's: no `!`, no `[a-z]`, a flat `/*`."""
+"""CODEOWNERS by GitHub's rules, which differ from gitignore's: no `!`, no `[a-z]`, a flat `/*`."""
 
 import re
 from fnmatch import fnmatchcase
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from infx_actions.core.files import decode
 from infx_actions.core.revisions import Revision
+from infx_actions.core.text import listing
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s]+")
@@ -39,6 +40,13 @@ class Rule(NamedTuple):
 
 class CodeOwners(NamedTuple):
     rules: tuple[Rule, ...]
+    # The numbers of the lines that cannot be read.
+    skipped: tuple[int, ...]
+
+    @property
+    def skipped_note(self) -> str:
+        lines = f"{'lines' if self.skipped[1:] else 'line'} {listing(self.skipped, 5)}"
+        return f"Skipped as invalid, as on GitHub: CODEOWNERS {lines}." if self.skipped else ""
 
     def rule_for(self, path: str) -> Rule | None:
         """The last rule that matches. It may name no owner, which leaves the path unowned."""
@@ -51,14 +59,16 @@ class CodeOwners(NamedTuple):
 
 def parse_codeowners(text: str) -> CodeOwners:
     """GitHub skips a line that it cannot read, and so does this."""
-    rules = []
-    for line in text.split("\n"):
+    rules, skipped = [], []
+    for number, line in enumerate(text.split("\n"), 1):
         words = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])
-        if not words or re.search(r"^!|^\\#|[][]", words[0]):
+        if not words:
             continue
-        if all(map(_OWNER.fullmatch, words[1:])):
+        if re.search(r"^!|^\\#|[][]", words[0]) or not all(map(_OWNER.fullmatch, words[1:])):
+            skipped.append(number)
+        else:
             rules.append(Rule(words[0].replace("\\ ", " "), tuple(words[1:])))
-    return CodeOwners(tuple(rules))
+    return CodeOwners(tuple(rules), tuple(skipped))
 
 
 def read_codeowners(revision: Revision) -> CodeOwners | None:

@@ -24,9 +24,8 @@ from infx_actions.signoff.triggers import by_hand, from_event
 
 
 @click.command("signoff", cls=Command)
-@click.argument("address", metavar="[COMMENT_URL]", required=False)
-@click.option("--comment-url", help="The sign-off to verify; the same as the argument.")
-@click.option("--pr-number", type=click.IntRange(min=1), help="Verify its newest sign-off.")
+@click.option("--comment-url", help="The address of the sign-off to verify.")
+@click.option("--pr-number", type=click.IntRange(min=1), help="Verify this one's newest sign-off.")
 @click.option("--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event.")
 @click.option(
     "--event-path",
@@ -38,7 +37,6 @@ from infx_actions.signoff.triggers import by_hand, from_event
 @dry_run_option
 @format_option
 def command(
-    address: str | None,
     comment_url: str | None,
     pr_number: int | None,
     event_name: str | None,
@@ -48,15 +46,15 @@ def command(
     output_format: str,
 ) -> int:
     """Verify a code owner's sign-off, and publish the verdict as a comment and a commit status."""
-    github, url = GitHub.from_environment(os.environ), address or comment_url or ""
+    github, url = GitHub.from_environment(os.environ), comment_url or ""
     # The checkout only says what to look for. The verdict's settings come from the base branch.
     project = local_project()
-    phrase = signoff_settings(project.settings).phrase
+    settings = signoff_settings(project.settings)
     event = read_event(event_path) if event_path else Payload({}, "")
     if event_name and event_path and not (url or pr_number):
-        trigger = from_event(github, event_name, event, phrase)
+        trigger = from_event(github, event_name, event, settings)
     else:
-        trigger = by_hand(github, url, pr_number or 0, phrase)
+        trigger = by_hand(github, url, pr_number or 0, settings.phrase)
     response = Response(trigger.reason)
     if trigger.number:
         gatherer = Gatherer(github, Git(find_root()), os.environ, trigger.number)

@@ -27,6 +27,7 @@ from infx_actions.results.settings import result_settings
 from infx_actions.reuse.pulls import parse_pull
 from infx_actions.reuse.request import conversation, find_request, writers
 from infx_actions.reuse.resolver import Resolver
+from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import Pin
 from infx_actions.signoff import lookups
 from infx_actions.signoff.case import Case, Signed, Submission, Sweep
@@ -39,8 +40,8 @@ from infx_actions.signoff.checklist import (
 )
 from infx_actions.signoff.codeowners import CodeOwners, read_codeowners
 from infx_actions.signoff.settings import SignoffSettings, signoff_settings
-from infx_actions.signoff.signer_checks import owners_needed
-from infx_actions.signoff.signoffs import Posting
+from infx_actions.signoff.signer_checks import is_named, owners_needed
+from infx_actions.signoff.signoffs import Posting, standing_signoffs
 
 
 class Gatherer:
@@ -77,6 +78,17 @@ class Gatherer:
     def owners(self) -> CodeOwners | None:
         return read_codeowners(self.policy.revision)
 
+    @cached_property
+    def signoffs(self) -> list[Posting]:
+        return standing_signoffs(self.github, self.pull.number, self.settings.phrase)
+
+    def is_for(self, posting: Posting, commit: str) -> bool:
+        """A review names its commit. A comment is for a commit that was pushed before it."""
+        if posting.commit:
+            return posting.commit == commit
+        workflow = reuse_settings(self.policy.settings).workflow
+        return posting.time >= lookups.pushed_at(self.github, workflow, self.pull.branch, commit)
+
     def change(self, commit: str) -> Change:
         base = self.pull.base_sha if self.pull.merged else self._tip
         self._fetch(base, commit)
@@ -84,12 +96,14 @@ class Gatherer:
 
     def case(self, posting: Posting, commit: str, today: date) -> Case:
         github, settings = self.github, self.settings
-        signed, submission = self._signed(posting), self._submission(commit, today)
+        signed, submission = self._signed(posting, commit), self._submission(commit, today)
         comments = conversation(github, self.pull.number)
         request = find_request(comments, writers(github))
         needed = owners_needed(self.owners, submission.changed) if self.owners else {}
-        unnamed = (o for o in needed if f"@{posting.author}".lower() not in map(str.lower, o))
-        teams = {owner for owners in unnamed for owner in owners if "/" in owner}
+        unnamed = [owners for owners in needed if not is_named(posting.author, owners)]
+        names = sorted({owner for owners in unnamed for owner in owners if "/" in owner})
+        teams = {team: lookups.is_member(github, team, posting.author) for team in names}
+        foreign = [owners for owners in unnamed if not any(map(teams.get, owners))]
         has_sweep = submission.swept and not submission.faults
         return Case(
             settings,
@@ -98,7 +112,8 @@ class Gatherer:
             submission,
             self._sweep(commit, request.pin if request else None) if has_sweep else None,
             self.owners,
-            {team: lookups.is_member(github, team, posting.author) for team in sorted(teams)},
+            teams,
+            {owners: self._cosigner(owners, submission) for owners in foreign if len(needed) > 1},
             lookups.recipe_links(github, signed.details, settings.recipe_sources),
             request.comment.author if request else "",
             lookups.bypassing_admin(github, comments, settings.bypass_command),
@@ -109,12 +124,25 @@ class Gatherer:
             raise OutsideError(f"GitHub names no commits for pull request {self.pull.number}.")
         fetch_history(self.git, self.environ, base, head)
 
-    def _signed(self, posting: Posting) -> Signed:
+    def _cosigner(self, owners: tuple[str, ...], submission: Submission) -> str:
+        teams = [owner for owner in owners if "/" in owner]
+        for posting in self.signoffs:
+            login = posting.author
+            if login.lower() == submission.author.lower() and not self.settings.allow_own_change:
+                continue
+            memberships = (lookups.is_member(self.github, team, login) for team in teams)
+            owns = is_named(login, owners) or any(memberships)
+            if owns and self.is_for(posting, submission.commit):
+                return login
+        return ""
+
+    def _signed(self, posting: Posting, commit: str) -> Signed:
         checklist = parse_checklist(posting.body, self.settings) or Checklist((), "", "")
         found = first_file(self.policy, self.settings.checklist_files)
         template = parse_template(decode(found[1], found[0]), self.settings) if found else None
         matches = compare(template, checklist) if template and template.items else None
-        return Signed(posting, checklist, matches, own_details(checklist, template))
+        details = own_details(checklist, template)
+        return Signed(posting, checklist, matches, details, self.is_for(posting, commit))
 
     def _submission(self, commit: str, today: date) -> Submission:
         change = self.change(commit)
@@ -157,5 +185,8 @@ class Gatherer:
             evals = Judgement((), error.findings)
         swept = source.head_sha
         is_own = swept.isalnum() and holds(commit, swept) and not holds(pull.base_sha, swept)
-        curves = pareto_verdicts(results.benchmarks, result_settings(self.policy.settings))
+        # A result for a point that the change has since dropped or altered is on no curve of its.
+        measured = source.coverage.having("measured")
+        rows = [point.row for point in measured if point.kind == "benchmark" and point.row]
+        curves = pareto_verdicts(rows, result_settings(self.policy.settings))
         return Sweep(resolution, is_own, evals, curves)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import Comment
-from infx_actions.github.failures import Forbidden
+from infx_actions.github.failures import Forbidden, NotFound
 from infx_actions.github.markdown import prose_lines
 from infx_actions.github.permissions import permission_of
 from infx_actions.signoff.codeowners import CodeOwners
@@ -55,15 +55,26 @@ def _merge_state(github: GitHub, repository: str, number: str) -> str:
     return "unreadable" if pull is None else "merged" if pull.get("merged") else "unmerged"
 
 
+def asks_bypass(body: str, command: str) -> bool:
+    """Whether a line of the author's own prose is the command, with a reason."""
+    lines = (line.plain.split() for line in prose_lines(body)) if command in body else ()
+    return any(words[0] == command and words[1:] for words in lines)
+
+
 def bypassing_admin(github: GitHub, comments: Iterable[Comment], command: str) -> str:
-    """The admin who wrote the command, with a reason, in prose of their own."""
-    for comment in comments:
-        if command in comment.body and not comment.author.endswith("[bot]"):
-            lines = (line.plain.split() for line in prose_lines(comment.body))
-            asked = any(words[0] == command and words[1:] for words in lines)
-            if asked and permission_of(github, comment.author).is_admin:
-                return comment.author
-    return ""
+    askers = (c.author for c in comments if asks_bypass(c.body, command))
+    people = (login for login in askers if not login.endswith("[bot]"))
+    return next((login for login in people if permission_of(github, login).is_admin), "")
+
+
+def pushed_at(github: GitHub, workflow: str, branch: str, commit: str) -> str:
+    """When the commit's first run began; empty if it has none. A commit's own date is no proof."""
+    path = f"actions/workflows/{workflow}/runs"
+    try:
+        runs = [*github.pages(path, "workflow_runs", event="pull_request", head_sha=commit)]
+    except NotFound:
+        return ""
+    return min((str(run["created_at"]) for run in runs if run["head_branch"] == branch), default="")
 
 
 def paths_needing_signoff(

@@ -8,19 +8,17 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.text import listing, shorten
 from infx_actions.github.comments import (
     Comment,
-    first_marked,
     list_comments,
     marked_body,
     write_comment,
 )
 from infx_actions.github.failures import Forbidden, GitHubError
-from infx_actions.github.permissions import permission_of
 from infx_actions.signoff.checks import run_checks
 from infx_actions.signoff.gather import Gatherer
 from infx_actions.signoff.lookups import paths_needing_signoff
 from infx_actions.signoff.signoffs import Posting
 from infx_actions.signoff.triggers import Trigger
-from infx_actions.signoff.verdict import MARKER_START, WITHDRAWN, Verdict, marker
+from infx_actions.signoff.verdict import WITHDRAWN, Verdict, marked_key, marker
 
 
 @dataclass(slots=True)
@@ -43,13 +41,20 @@ class Responder:
         self.response = Response("")
 
     def respond(self, trigger: Trigger, today: date, default_branch: str) -> Response:
+        default_branch = default_branch or self.gatherer.data.text("base.repo.default_branch")
         self.response.reason = trigger.reason
         if reason := self._why_not(trigger, default_branch):
             return Response(reason)
         if trigger.new_commit:
             self._await_signoff(trigger.new_commit)
-        if trigger.doubted:
-            self._withdraw(trigger)
+        lapsed = self._lapsed_verdicts() if trigger.withdrawn or trigger.maybe_withdrawn else {}
+        if lapsed or trigger.withdrawn:
+            self._await_signoff(self.pull.head_sha)
+            self.response.reason = f"A sign-off was withdrawn. {self.response.reason}"
+        for key, comment in lapsed.items():
+            self._write(key, WITHDRAWN, comment)
+        if lapsed or trigger.withdrawn or trigger.new_evidence:
+            self._verify_again(today)
         if trigger.signoff:
             self._verify(trigger.signoff, trigger.by_hand, today)
         return self.response
@@ -67,11 +72,6 @@ class Responder:
 
     def _verify(self, posting: Posting, by_hand: bool, today: date) -> None:
         response, head = self.response, self.pull.head_sha
-        if posting.is_bot or not permission_of(self.github, posting.author).can_write:
-            response.reason = f"`{posting.author}` is not a person with write permission."
-            if by_hand:
-                raise InfxError(f"{response.reason} Ask a code owner to sign.")
-            return
         commit, settings = head if by_hand else posting.commit or head, self.gatherer.settings
         try:
             results = run_checks(self.gatherer.case(posting, commit, today))
@@ -83,9 +83,8 @@ class Responder:
         verdict = response.verdict = Verdict(posting.author, commit, head, results)
         response.reason = verdict.summary
         response.comment = marked_body(marker(posting.key), verdict.markdown())
-        comments = list_comments(self.github, self.pull.number)
-        existing = first_marked(comments, marker(posting.key), settings.comment_authors)
         try:
+            existing = self._verdicts().get(posting.key)
             response.comment_url = self._write(posting.key, response.comment, existing)
         finally:
             self._set_status(commit, verdict.state(settings.warning_status), verdict.summary)
@@ -96,19 +95,34 @@ class Responder:
         owners, settings = gatherer.owners, gatherer.settings
         paths = paths_needing_signoff(self.github, owners, changed, settings) if owners else []
         reason = f"This commit needs a code owner's sign-off for {listing(paths, 2)}."
-        self.response.reason = reason if paths else "No changed file needs a code owner's sign-off."
+        if not paths:
+            reason = "No changed file needs a code owner's sign-off."
+        note = owners.skipped_note if owners else "The base branch has no CODEOWNERS file."
+        self.response.reason = f"{reason} {note}".strip()
         self._set_status(commit, "pending" if paths else "success", self.response.reason)
 
-    def _withdraw(self, trigger: Trigger) -> None:
-        for comment in list_comments(self.github, self.pull.number):
-            rest = comment.body.removeprefix(MARKER_START)
-            key = rest.partition(" ")[0]
-            is_gone = rest.startswith(trigger.doubted) and key not in trigger.standing
-            is_verdict = rest != comment.body and WITHDRAWN not in rest.split("\n")
-            if is_gone and is_verdict and comment.is_by(self.gatherer.settings.comment_authors):
-                self.response.reason = "A sign-off was withdrawn."
-                self._set_status(self.pull.head_sha, "pending", self.response.reason)
-                self._write(key, WITHDRAWN, comment)
+    def _verdicts(self) -> dict[str, Comment]:
+        """Our first comment for each sign-off, by its key."""
+        comments = list_comments(self.github, self.pull.number)
+        authors = self.gatherer.settings.comment_authors
+        ours = (comment for comment in reversed(comments) if comment.is_by(authors))
+        return {key: comment for comment in ours if (key := marked_key(comment.body))}
+
+    def _lapsed_verdicts(self) -> dict[str, Comment]:
+        standing = {posting.key for posting in self.gatherer.signoffs}
+        return {
+            key: comment
+            for key, comment in self._verdicts().items()
+            if key not in standing and not comment.body.endswith(WITHDRAWN)
+        }
+
+    def _verify_again(self, today: date) -> None:
+        """The head's newest sign-off. One that has no verdict yet is left to its own run."""
+        gatherer, answered = self.gatherer, self._verdicts()
+        for posting in reversed(gatherer.signoffs):
+            if posting.key in answered and gatherer.is_for(posting, self.pull.head_sha):
+                self._verify(posting, False, today)
+                return
 
     def _write(self, key: str, text: str, existing: Comment | None) -> str:
         if self.dry_run:

@@ -11,8 +11,16 @@ from infx_actions.signoff.case import Case
 from infx_actions.signoff.signer_checks import attested
 from infx_actions.signoff.verdict import Result, gravest, some
 
+# The signer answers a warning of these rules by naming its setting in the detail section.
+_EXPLAINABLE = ("architecture-override", "draft-precision")
 _DRAFT = re.compile(r"(?i)draft|\b(mtp|nextn|eagle3?|dspark|dflash)\b|草稿")
-_DATA_TYPE = re.compile(r"(?i)(?<![a-z0-9])((nv|mx)?(bf|fp|int|b?float)\d{1,2}|w\d+a\d+)(?!\d)")
+# After a hyphen it is part of a name, such as a config's or a checkpoint's.
+_DATA_TYPE = re.compile(
+    r"(?i)(?<![a-z0-9])(?<!\w[-_])((nv|mx)?(bf|fp|int|b?float)\d{1,2}|w\d+a\d+)(?!\d)"
+)
+_PRECISION = re.compile(
+    r"(?i)precision|d(ata.?)?type|quant|weight|\b(ship|store|serve[sd]|stay)|精度|数据类型|量化|权重"
+)
 
 
 def check_engines(case: Case) -> Result:
@@ -34,7 +42,7 @@ def check_architecture(case: Case) -> Result:
         return _unless_unread(case, "The change touches no config, recipe or script.")
     rule, claim = "architecture-override", "that no FLOPs are removed"
     evidence = _flagged(case, rule) or f"No known override is set. {_sources(case)}"
-    return gravest([attested(case, 8, claim, evidence), *_objections(case, rule, explainable=True)])
+    return gravest([attested(case, 8, claim, evidence), *_objections(case, 8, rule)])
 
 
 def check_chat_template(case: Case) -> Result:
@@ -79,7 +87,7 @@ def check_append_only(case: Case) -> Result:
 
 def check_draft_precision(case: Case) -> Result:
     rule = "draft-precision"
-    results = list(_objections(case, rule, explainable=True))
+    results = list(_objections(case, 13, rule))
     if not any(deployment.speculative for deployment in case.submission.review.deployments):
         return gravest([*results, _unless_unread(case, "Nothing in the change runs a draft.")])
     if stated := draft_evidence(case.signed.details):
@@ -97,13 +105,12 @@ def check_draft_precision(case: Case) -> Result:
 
 
 def draft_evidence(details: str) -> str:
-    """The point of the detail section that names both the draft and a data type."""
+    """The point of the detail section that speaks of the draft's precision, with a data type."""
     text = re.sub(r"https?://\S+", "", details).replace("`", "")
     # A point is a top-level list item or heading, with whatever stands below it.
     points = re.split(r"(?m)^(?:[-*+]|\d+\.|#+) ", text)
-    return next(
-        (" ".join(p.split()) for p in points if _DRAFT.search(p) and _DATA_TYPE.search(p)), ""
-    )
+    signs = (_DRAFT, _DATA_TYPE, _PRECISION)
+    return next((" ".join(p.split()) for p in points if all(s.search(p) for s in signs)), "")
 
 
 def _decided(case: Case, check: int, rules: tuple[str, ...], claim: str) -> Result | None:
@@ -113,7 +120,7 @@ def _decided(case: Case, check: int, rules: tuple[str, ...], claim: str) -> Resu
         kind: some(note.text for note in notes if note.kind == kind)
         for kind in ("verified", "unseen")
     }
-    results = [result for rule in rules for result in _objections(case, rule)]
+    results = [result for rule in rules for result in _objections(case, check, rule)]
     results += [Result("PASS", texts["verified"])] if texts["verified"] else []
     if texts["unseen"]:
         results.append(
@@ -122,9 +129,8 @@ def _decided(case: Case, check: int, rules: tuple[str, ...], claim: str) -> Resu
     return gravest(results) if results else None
 
 
-def _objections(case: Case, rule: str, *, explainable: bool = False) -> Iterator[Result]:
-    """`explainable`: a warning is for the signer to judge, by naming its setting in the details."""
-    review = case.submission.review
+def _objections(case: Case, check: int, rule: str) -> Iterator[Result]:
+    review, explainable = case.submission.review, rule in _EXPLAINABLE
     found = [finding for finding in review.findings if finding.rule == rule]
     if failures := errors(found):
         yield Result("FAIL", located(failures))
@@ -142,7 +148,8 @@ def _objections(case: Case, rule: str, *, explainable: bool = False) -> Iterator
     if not (rule == "engine-patch" and review.waiver):
         excused += [finding for finding in found if finding.level == "notice" and finding.file]
     if excused and not explainable:
-        yield Result("ATTESTED", f"The base branch has or allows this: {located(excused)}")
+        evidence = f"The base branch has or allows it: {located(excused)}"
+        yield attested(case, check, "that this is no breach", evidence)
     if unread := [finding for finding in review.findings if finding.rule not in RULES]:
         yield Result("FAIL" if errors(unread) else "WARN", f"Not verified. {located(unread[:1])}")
 

@@ -19,6 +19,10 @@ def owners_needed(owners: CodeOwners, paths: Iterable[str]) -> dict[tuple[str, .
     return needed
 
 
+def is_named(login: str, owners: Iterable[str]) -> bool:
+    return f"@{login}".lower() in map(str.lower, owners)
+
+
 def check_owner(case: Case) -> Result:
     posting, submission = case.signed.posting, case.submission
     signer = posting.author
@@ -30,17 +34,23 @@ def check_owner(case: Case) -> Result:
         return Result("FAIL", "The base branch has no CODEOWNERS file, so nobody can sign. Add it.")
     needed = owners_needed(case.owners, submission.changed) or {case.owners.everyone: []}
     results = [_owns(case, owners, paths) for owners, paths in needed.items()]
-    if posting.commit not in ("", submission.commit):
-        reason = f"The sign-off was given at `{posting.commit[:12]}`, not at this commit."
-        results.append(Result("WARN", reason))
-    return gravest(results)
+    specific = [owners for owners in needed if owners != case.owners.everyone]
+    if specific and all(map(case.cosigners.get, specific)):
+        results.append(Result("FAIL", f"`{signer}` owns none of the files that need an owner."))
+    if not case.signed.is_current:
+        given = f"at `{posting.commit[:12]}`" if posting.commit else "before this commit was pushed"
+        results.append(Result("WARN", f"The sign-off was given {given}. Review, and sign again."))
+    result = gravest(results)
+    return result._replace(reason=f"{result.reason} {case.owners.skipped_note}".strip())
 
 
 def _owns(case: Case, owners: tuple[str, ...], paths: list[str]) -> Result:
     signer, names = case.signed.posting.author, listing((f"`{path}`" for path in paths), 3)
     teams = {team: case.teams[team] for team in owners if team in case.teams}
-    if f"@{signer}".lower() in map(str.lower, owners) or any(teams.values()):
+    if is_named(signer, owners) or any(teams.values()):
         return Result("PASS", f"`{signer}` may sign for {names or 'this repository'}.")
+    if cosigner := case.cosigners.get(owners):
+        return Result("PASS", f"`{cosigner}` has signed this commit for {names}.")
     if unknown := [f"`{team}`" for team, member in teams.items() if member is None]:
         reason = (
             f"`{signer}` may sign for {names} only as a member of {' or '.join(unknown)}, which "
@@ -53,6 +63,8 @@ def _owns(case: Case, owners: tuple[str, ...], paths: list[str]) -> Result:
 
 def check_recipe(case: Case) -> Result:
     frameworks = {job.row["framework"] for job in case.submission.jobs}
+    if not frameworks and case.submission.faults:
+        return Result("FAIL", "Not verified: the change cannot be planned; see Check 1.")
     if not frameworks:
         return Result("N/A", "The change submits no config.")
     if not case.signed.details:
@@ -79,6 +91,8 @@ def check_recipe(case: Case) -> Result:
 def check_reuse(case: Case) -> Result:
     if not case.submission.has_entries:
         return Result("N/A", "The change adds no changelog entry.")
+    if not (case.submission.swept or case.submission.faults):
+        return Result("N/A", "The new changelog entries ask for no sweep.")
     if case.reuse_by:
         return Result("PASS", f"`{case.reuse_by}`, who may write, asked for reuse.")
     return Result("WARN", "Nobody with write permission has posted `/reuse-sweep-run`.")
@@ -102,11 +116,11 @@ def _checklist_faults(case: Case, matches: list[Match], moot: list[Match]) -> It
     if missing := [match for match in matches if match.state == "missing"]:
         reason = f"The sign-off lacks {plural(len(missing), 'item')} of the current checklist"
         yield Result("FAIL", f"{reason}: {_quoted(missing)} Copy the template again.")
-    unticked = [match for match in matches if match.state == "unticked"]
+    unticked = [match for match in matches if match.state == "unticked" and match not in moot]
     if unticked and not signed.details:
         yield Result("FAIL", f"Not ticked: {_quoted(unticked)} {_no_details(case)}")
-    elif applying := [match for match in unticked if match not in moot]:
-        yield Result("WARN", f"Not ticked: {_quoted(applying)} A maintainer must judge the reason.")
+    elif unticked:
+        yield Result("WARN", f"Not ticked: {_quoted(unticked)} A maintainer must judge the reason.")
     if reworded := [match for match in matches if match.reworded]:
         yield Result("WARN", f"Reworded: {_quoted(reworded)}")
     if signed.checklist.signed.lower() != signed.posting.author.lower():

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from infx_actions.core.errors import UsageError
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
+from infx_actions.reuse.request import writers
+from infx_actions.signoff.checklist import is_signoff
 
 CONVERSATION, REVIEW, INLINE = "issuecomment-", "pullrequestreview-", "discussion_r"
 # By event: the kind of comment, where the payload holds it, and where its pull request is.
@@ -14,6 +16,11 @@ EVENTS = {
     "issue_comment": (CONVERSATION, "comment", "issue"),
     "pull_request_review": (REVIEW, "review", "pull_request"),
     "pull_request_review_comment": (INLINE, "comment", "pull_request"),
+}
+_LISTINGS = {
+    CONVERSATION: "issues/{}/comments",
+    REVIEW: "pulls/{}/reviews",
+    INLINE: "pulls/{}/comments",
 }
 _ADDRESS = re.compile(
     r"https?://[^/\s]+/([\w.-]+/[\w.-]+)/(?:pull|issues)/([0-9]{1,10})[^#\s]*"
@@ -29,6 +36,7 @@ class Posting:
     is_bot: bool
     # Empty once it is deleted or dismissed, and while it is a draft.
     body: str
+    # When it was last written.
     time: str
     # The commit that GitHub ties it to. A conversation comment has none.
     commit: str = ""
@@ -45,7 +53,7 @@ class Posting:
             author,
             comment.text("user.type") == "Bot" or author.endswith("[bot]"),
             comment.text("body") if stands else "",
-            comment.text("submitted_at") or comment.text("created_at"),
+            max(map(comment.text, ("submitted_at", "created_at", "updated_at"))),
             comment.text("original_commit_id") or comment.text("commit_id"),
         )
 
@@ -65,12 +73,17 @@ def parse_address(url: str, repository: str) -> Address:
     return Address(int(found[2]), INLINE if found[3] == "r" else found[3], int(found[4]))
 
 
-def postings(github: GitHub, number: int, *kinds: str) -> list[Posting]:
-    """A pull request's comments of these kinds, oldest first."""
-    paths = {
-        CONVERSATION: f"issues/{number}/comments",
-        REVIEW: f"pulls/{number}/reviews",
-        INLINE: f"pulls/{number}/comments",
-    }
-    found = [Posting.from_json(k, data) for k in kinds or paths for data in github.pages(paths[k])]
-    return sorted(found, key=lambda posting: posting.time)
+def find_posting(github: GitHub, number: int, kind: str, key: str) -> Posting | None:
+    return next((p for p in _postings(github, number, kind) if p.key == key), None)
+
+
+def standing_signoffs(github: GitHub, number: int, phrase: str) -> list[Posting]:
+    """The sign-offs of people with write permission, oldest first."""
+    may_sign = writers(github)
+    postings = (posting for kind in _LISTINGS for posting in _postings(github, number, kind))
+    found = [p for p in postings if is_signoff(p.body, phrase) and not p.is_bot]
+    return sorted((p for p in found if may_sign(p.author)), key=lambda posting: posting.time)
+
+
+def _postings(github: GitHub, number: int, kind: str) -> list[Posting]:
+    return [Posting.from_json(kind, data) for data in github.pages(_LISTINGS[kind].format(number))]

@@ -104,6 +104,9 @@ def check_pareto(case: Case) -> Result:
         return Result("N/A", "The change measures no throughput curve.")
     curves = case.sweep.curves if case.sweep else []
     results = [Result(c.status, f"`{c.curve.key}`: {c.reason}") for c in curves]
+    source = case.sweep and case.sweep.resolution.source
+    if curves and source and any(gap.kind == "benchmark" for gap in source.coverage.gaps):
+        results.append(Result("WARN", "Some planned points have no result; see Check 1."))
     result = gravest(results or [Result("WARN", "Unverifiable: there are no benchmark results.")])
     if result.status == "PASS":
         return result

@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 from infx_actions.core.errors import InfxError, UsageError
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
-from infx_actions.reuse.request import writers
+from infx_actions.github.permissions import permission_of
+from infx_actions.reuse.syntax import parse_command
 from infx_actions.signoff.checklist import is_signoff
+from infx_actions.signoff.lookups import asks_bypass
+from infx_actions.signoff.settings import SignoffSettings
 from infx_actions.signoff.signoffs import (
+    CONVERSATION,
     EVENTS,
-    INLINE,
-    REVIEW,
     Posting,
+    find_posting,
     parse_address,
-    postings,
+    standing_signoffs,
 )
 
 
@@ -25,68 +28,86 @@ class Trigger:
     by_hand: bool = False
     # The pull request has a new commit, which no verdict covers.
     new_commit: str = ""
-    # Verdicts whose key starts with one of these are withdrawn, unless it is among `standing`.
-    doubted: tuple[str, ...] = ()
-    standing: tuple[str, ...] = ()
+    # A sign-off is gone; or, after a relayed review, only may be.
+    withdrawn: bool = False
+    maybe_withdrawn: bool = False
+    # A command that a verdict depends on has come or gone.
+    new_evidence: bool = False
     # Why there is no sign-off to verify.
     reason: str = ""
 
 
-def from_event(github: GitHub, name: str, event: Payload, phrase: str) -> Trigger:
+def from_event(github: GitHub, name: str, event: Payload, settings: SignoffSettings) -> Trigger:
     if name in EVENTS:
-        return _from_comment(name, event, phrase)
+        return _from_comment(github, name, event, settings)
     if name == "workflow_run":
-        return _from_relay(github, event, phrase)
+        return _from_relay(github, event, settings.phrase)
     if name == "workflow_dispatch":
         inputs = event.get("inputs", dict, {})
-        url = str(inputs.get("comment_url") or inputs.get("comment-url") or "")
         number = str(inputs.get("pr-number") or "").strip()
         if number and not (number.isascii() and number.isdecimal() and len(number) < 11):
             raise UsageError("`pr-number` is a pull request's number. Give only its digits.")
-        return by_hand(github, url, int(number or 0), phrase)
+        url = str(inputs.get("comment_url") or "").strip()
+        return by_hand(github, url, int(number or 0), settings.phrase)
     if name in ("pull_request", "pull_request_target"):
         number = event.need("pull_request.number", int)
-        if event.text("action") not in ("opened", "synchronize"):
+        if event.text("action") not in ("opened", "reopened", "synchronize"):
             return Trigger(reason="The pull request has no new commit.")
         return Trigger(number, new_commit=event.need("pull_request.head.sha", str))
     return Trigger(reason=f"A `{name}` event holds no sign-off.")
 
 
 def by_hand(github: GitHub, url: str, number: int, phrase: str) -> Trigger:
-    """The comment at `url`, or else the pull request's newest sign-off by someone who may write."""
+    """The comment at `url`, or else the pull request's newest sign-off."""
     if url:
         address = parse_address(url, github.repository)
         if number not in (0, address.number):
             raise UsageError(f"That comment is on pull request {address.number}. Give only one.")
         number, key = address.number, f"{address.kind}{address.id}"
-        found = [p for p in postings(github, number, address.kind) if p.key == key]
-        if not found:
+        posting = find_posting(github, number, address.kind, key)
+        if not posting:
             raise InfxError(f"Pull request {number} has no comment `{key}`. Check the address.")
+        if refusal := _refusal(github, posting):
+            raise InfxError(f"{refusal} Ask a code owner to sign.")
+        found = [posting] if is_signoff(posting.body, phrase) else []
     elif number:
-        may_sign = writers(github)
-        signed = (p for p in postings(github, number) if is_signoff(p.body, phrase))
-        found = [posting for posting in signed if not posting.is_bot and may_sign(posting.author)]
+        found = standing_signoffs(github, number, phrase)
     else:
-        raise UsageError("Give a comment's address, --pr-number, or --event-name and --event-path.")
-    if not (found and is_signoff(found[-1].body, phrase)):
-        raise InfxError(f"No sign-off was found. Post one with a line that starts `{phrase}`.")
+        raise UsageError("Give a comment's address or a pull request's number.")
+    if not found:
+        raise InfxError(f"No sign-off was found. Post the checklist, which starts `{phrase}`.")
     return Trigger(number, found[-1], by_hand=True)
 
 
-def _from_comment(name: str, event: Payload, phrase: str) -> Trigger:
+def _from_comment(github: GitHub, name: str, event: Payload, settings: SignoffSettings) -> Trigger:
     kind, holder, subject = EVENTS[name]
     if subject == "issue" and event.get("issue.pull_request", dict) is None:
         return Trigger(reason="The comment is not on a pull request.")
-    number, action = event.need(f"{subject}.number", int), event.text("action")
-    posting = Posting.from_json(kind, event.need(holder, dict), event.source)
-    if action != "deleted" and is_signoff(posting.body, phrase):
-        sender = event.text("sender.login")
-        is_other = action == "edited" and sender.lower() not in ("", posting.author.lower())
-        return Trigger(number, replace(posting, editor=sender if is_other else ""))
-    earlier = event.text("changes.body.from") or event.text(f"{holder}.body")
-    if is_signoff(earlier, phrase):
-        return Trigger(number, doubted=(f"{posting.key} ",), reason="The sign-off was withdrawn.")
-    return Trigger(reason="The comment is no sign-off: no line of its own starts with the phrase.")
+    number = event.need(f"{subject}.number", int)
+    sent = Posting.from_json(kind, event.need(holder, dict), event.source)
+    texts = (event.text(f"{holder}.body"), event.text("changes.body.from"))
+    signs = any(is_signoff(text, settings.phrase) for text in texts)
+    commands = kind == CONVERSATION and any(
+        parse_command(text) or asks_bypass(text, settings.bypass_command) for text in texts
+    )
+    if not (signs or commands):
+        return Trigger(reason="The comment is no sign-off.")
+    if refusal := _refusal(github, sent):
+        return Trigger(reason=refusal)
+    if not signs:
+        return Trigger(number, new_evidence=True, reason="The head commit has no verdict to renew.")
+    # A run may start late, or be run again, so the comment is read as it is now.
+    posting = find_posting(github, number, kind, sent.key)
+    if not (posting and is_signoff(posting.body, settings.phrase)):
+        return Trigger(number, withdrawn=True)
+    sender = event.text("sender.login")
+    is_other = event.text("action") == "edited" and sender.lower() not in ("", sent.author.lower())
+    return Trigger(number, replace(posting, editor=sender if is_other else ""))
+
+
+def _refusal(github: GitHub, posting: Posting) -> str:
+    may_sign = not posting.is_bot and permission_of(github, posting.author).can_write
+    return "" if may_sign else f"`{posting.author}` is not a person with write permission."
 
 
 def _from_relay(github: GitHub, event: Payload, phrase: str) -> Trigger:
@@ -94,20 +115,23 @@ def _from_relay(github: GitHub, event: Payload, phrase: str) -> Trigger:
     run = Payload(event.need("workflow_run", dict), event.source)
     if run.text("event") not in ("pull_request_review", "pull_request_review_comment"):
         return Trigger(reason="The run was not started by a review.")
-    owner = run.text("head_repository.full_name").partition("/")[0]
-    numbers = [
-        pull["number"]
-        for pull in github.pages("pulls", state="open", head=f"{owner}:{run.text('head_branch')}")
-        if pull["base"]["ref"] == (event.text("repository.default_branch") or pull["base"]["ref"])
-    ]
-    if not numbers:
+    number = _reviewed_pull(github, run, event.text("repository.default_branch"))
+    if not number:
         return Trigger(reason="The review is on no open pull request for the default branch.")
-    signed = [p for p in postings(github, numbers[0], REVIEW, INLINE) if is_signoff(p.body, phrase)]
-    own = [p for p in signed if p.author.lower() == run.text("actor.login").lower()]
-    return Trigger(
-        numbers[0],
-        own[-1] if own else None,
-        doubted=(REVIEW, INLINE),
-        standing=tuple(posting.key for posting in signed),
-        reason="The reviewer has posted no sign-off.",
-    )
+    reviewer = run.text("actor.login").lower()
+    own = [p for p in standing_signoffs(github, number, phrase) if p.author.lower() == reviewer]
+    # A later remark must not bring back a sign-off that a comment has since replaced.
+    newest = own[-1] if own and not own[-1].key.startswith(CONVERSATION) else None
+    return Trigger(number, newest, maybe_withdrawn=True, reason="The review is no sign-off.")
+
+
+def _reviewed_pull(github: GitHub, run: Payload, default_branch: str) -> int:
+    """A fork's run names no pull request, and a push since the review leaves only its branch."""
+    pulls = [
+        pull
+        for pull in github.pages("pulls", state="open")
+        if pull["head"]["ref"] == run.text("head_branch")
+        and default_branch in ("", pull["base"]["ref"])
+    ]
+    pulls.sort(key=lambda pull: pull["head"]["sha"] != run.text("head_sha"))
+    return int(pulls[0]["number"]) if pulls else 0

@@ -28,7 +28,7 @@ NAMES = (
     "Pareto coverage",
     "PR description",
 )
-MARKER_START = "<!-- codeowner-signoff-verify signoff="
+_MARKER_START = "<!-- codeowner-signoff-verify signoff="
 WITHDRAWN = "This sign-off was withdrawn, so its verdict no longer holds."
 _HEADERS = {
     "PASS": "## ✅✅✅ **Verdict: PASS** ✅✅✅",
@@ -63,7 +63,13 @@ def some(sentences: Iterable[str], most: int = 3) -> str:
 
 
 def marker(key: str) -> str:
-    return f"{MARKER_START}{key} -->"
+    return f"{_MARKER_START}{key} -->"
+
+
+def marked_key(body: str) -> str:
+    """The sign-off that a comment is the verdict of; empty if it is none."""
+    found = re.match(rf"{_MARKER_START}(\S+) -->", body)
+    return found[1] if found else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +138,8 @@ class Verdict:
 
     def _row(self, number: int) -> str:
         status, reason, link, _ = self.results[number]
-        text = markdown_message(shorten(reason, _REASON_CHARACTERS))
+        # A file's name need not be UTF-8, and a comment must.
+        reason = shorten(reason, _REASON_CHARACTERS).encode(errors="replace").decode()
+        text = markdown_message(reason)
         address = f" <{link}>" if re.fullmatch(r"https?://[^\s<>]+", link) else ""
         return f"{ICONS[status]} Check {number} ({NAMES[number]}): {status} — {text}{address}"

@@ -57,6 +57,8 @@ class GitHubServer(RepositoryState):
         self.waits = []
         # Like the token of a pull request from a fork.
         self.read_only = False
+        # Other repositories whose requests reach the routes; any further one is not found.
+        self.public_repositories = set()
         self._routes, self._faults, self._blobs, self._listeners = {}, [], [], []
         self._lock = threading.RLock()
         openapi.description()
@@ -164,6 +166,7 @@ class GitHubServer(RepositoryState):
         if self.read_only and request.method != "GET":
             return Reply(403, {"message": "Resource not accessible by integration"})
         ours = "repo" not in request.params or request.path.startswith(f"/repos/{self.repository}")
+        ours = ours or "/".join(request.path.split("/")[2:4]) in self.public_repositories
         return self._checked(operation, request, self._routes[operation](request) if ours else None)
 
     def _checked(self, operation, request, reply):
