@@ -44,6 +44,10 @@ class ConfigDiff(NamedTuple):
 def diffs(comparison: Comparison) -> list[ConfigDiff]:
     """Configs that are broken at the head are left to `Comparison.edit_faults`."""
     base, head, found = comparison.base, comparison.head, []
+    for fleet in (head, base):
+        # Rows are far cheaper than points, so this refuses too many of them early.
+        configs = (fleet.config(key) for key in comparison.touched if key in fleet.sources)
+        expand(configs, Filters(SCENARIOS))
     for key in comparison.touched:
         if key not in head.sources:
             status = "removed"

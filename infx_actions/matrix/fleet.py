@@ -41,6 +41,8 @@ class Fleet:
         self.file_faults: list[Finding] = []
         self._parsed: dict[str, Document] = dict(known._parsed) if known else {}
         self._configs: dict[str, Config] = {}
+        # Each suggestion compares a name with every key, so a flood of faults gets only a few.
+        self._suggestions_left = 25
         self.documents = [d for path in files or self._default_files() if (d := self._master(path))]
         self.runners = NO_RUNNERS
         try:
@@ -97,7 +99,9 @@ class Fleet:
         return list(filter(re.compile(translate(escaped)).match, self.sources))
 
     def no_match(self, pattern: str) -> str:
-        remedy = did_you_mean(pattern, self.sources) or "`infx matrix` lists the keys."
+        self._suggestions_left -= 1
+        nearest = self._suggestions_left >= 0 and did_you_mean(pattern, self.sources)
+        remedy = nearest or "`infx matrix` lists the keys."
         return f"`{pattern}` matches no config. {remedy}"
 
     def _default_files(self) -> list[str]:

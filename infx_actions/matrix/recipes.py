@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from infx_actions.core import limits
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
@@ -126,6 +127,9 @@ def select_variants(document: Document, selector: str) -> list[Variant]:
     if "base" not in bundle:
         return [] if selector else [Variant(document, "", bundle)]
     names = [selector] if selector else list(_selectors(document)) or ["base"]
+    if len(names) > limits.RECIPE_VARIANTS:
+        message = f"The recipe passes the limit of {limits.RECIPE_VARIANTS} variants. Split it."
+        raise InputError.at("limit", document.file, 1, message)
     variants = []
     for name in names:
         zipped = _ZIP_SELECTOR.fullmatch(name)

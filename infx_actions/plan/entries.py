@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from infx_actions.core import limits
 from infx_actions.core.document import Document
+from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.schemas import schema_findings
 from infx_actions.matrix.comparison import Comparison
@@ -16,6 +18,10 @@ _EXCLUDES = {
     "no-evals": _EVAL_OPTIONS,
     "retired": (*_EVAL_OPTIONS, "append-only", "no-evals", "scenario-type"),
 }
+_TOO_MANY = (
+    f"The new entries name configs more than {limits.NAMED_CONFIGS:,} times, which is the limit. "
+    "Name each config once."
+)
 
 
 class Entry(NamedTuple):
@@ -40,15 +46,19 @@ class Entry(NamedTuple):
 
 def read_entries(log: LogChange, comparison: Comparison) -> tuple[list[Entry], list[Finding]]:
     """The new entries that follow the schema, and the faults of all new ones."""
-    entries, findings = [], []
+    entries, findings, named = [], [], 0
     for index in log.alignment.added:
         faults = entry_faults(log.head, index)
         findings += faults
         if not faults:
             entry = Entry(log.head, index, log.head.data[index], [])
+            keys: list[str] = []
+            for pattern in [] if entry.has("retired") else entry.data["config-keys"]:
+                keys += comparison.head.matching(pattern)
+                if named + len(keys) > limits.NAMED_CONFIGS:
+                    raise InputError([entry.finding("limit", "config-keys", _TOO_MANY)])
+            named += len(keys)
             findings += _key_faults(entry, comparison)
-            patterns = [] if entry.has("retired") else entry.data["config-keys"]
-            keys = (key for pattern in patterns for key in comparison.head.matching(pattern))
             entries.append(entry._replace(keys=list(dict.fromkeys(keys))))
     return entries, findings
 

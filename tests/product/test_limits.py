@@ -1,0 +1,74 @@
+"""Each limit of docs/formats.md is refused by the whole command, within a cap on memory."""
+
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from infx_actions.core import limits
+from tests.support.commands import Outcome, clean_environment
+from tests.support.fleets import CHANGELOG, MASTER, OLD, START, config, entry, log
+from tests.support.repository import Repository
+
+MEMORY = 768 * 2**20
+
+
+def aliases():
+    levels = (f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
+    return {MASTER: "a0: &a0 [x]\n" + "".join(levels)}
+
+
+def rows_over_several_configs():
+    concs = list(range(1, limits.ROWS // 2))
+    return {MASTER: "".join(config(key, f"tp: 8, conc-list: {concs}") for key in "abc")}
+
+
+def named_configs():
+    configs = "".join(config(f"k{n}") for n in range(200))
+    return {MASTER: configs, CHANGELOG: log(OLD, entry(*["*"] * (limits.NAMED_CONFIGS // 199)))}
+
+
+def variants():
+    values = list(range(limits.RECIPE_VARIANTS + 1))
+    return {
+        MASTER: config("a", "tp: 8, conc-list: [1], srt-recipe: r.yaml", srt_recipe_dir="d"),
+        "benchmarks/single_node/srt-slurm-recipes/d/r.yaml": (
+            f"base: {{}}\nzip_override_x: {{name: {values}}}\n"
+        ),
+    }
+
+
+def file_size():
+    return {CHANGELOG: "#" * limits.FILE_BYTES + "\n"}
+
+
+def nesting():
+    return {CHANGELOG: "- " * 100_000 + "x\n"}
+
+
+@pytest.mark.parametrize(
+    "files", [file_size, nesting, aliases, rows_over_several_configs, named_configs, variants]
+)
+def test_a_change_past_a_limit_is_refused(files, tmp_path):
+    Repository.create(tmp_path, START).write(files())
+    done = subprocess.run(
+        [sys.executable, "-m", "infx_actions.changelog", "check"],
+        cwd=tmp_path,
+        env=clean_environment(),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (1, "")
+    assert Outcome(done.returncode, done.stdout, done.stderr).rules("error") == ["limit"]
+
+
+def test_a_flood_of_unknown_keys_is_all_reported_and_the_first_get_suggestions(tmp_path):
+    repository = Repository.create(tmp_path, START)
+    repository.write({CHANGELOG: log(OLD, entry(*(f"alpha{n}" for n in range(100))))})
+    messages = [f["message"] for f in repository.infx("changelog", "check").json["findings"]]
+    assert len(messages) == 100
+    assert "Did you mean `alpha`?" in messages[0]
+    assert "Did you mean" not in messages[-1]
