@@ -14,7 +14,7 @@ from infx_actions.matrix.fleet import master_files
 
 SCHEMA_FOLDER = ".github/infx-schemas"
 # pyproject.toml ships each of these in the wheel.
-PIPELINE = (".github/workflows", ".github/contributor-reminder.md")
+PIPELINE = (".github/workflows", ".github/contributor-reminder.md", "docs/PR_REVIEW_CHECKLIST.md")
 EXAMPLES = (
     SETTINGS_FILE,
     "configs",
