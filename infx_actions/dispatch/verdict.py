@@ -7,7 +7,7 @@ from typing import Any
 from infx_actions.core.errors import UsageError
 from infx_actions.github.events import Payload
 
-GATE, SETUP = "check-changelog", "setup"
+GATE, REUSE, SETUP = "check-changelog", "reuse-sweep-gate", "setup"
 # Each job of run-sweep.yml, and the output of `setup` that makes it due.
 DUE_WHEN = {
     "canary": "canary",
@@ -47,17 +47,24 @@ def judge(needs: Any) -> Verdict:
             faults.append(f"`{name}` was due, but was skipped.")
     if results.get(SETUP) == "success" and not str(setup.get("jobs", "")).isdecimal():
         faults.append(f"`{SETUP}` did not say how many jobs it planned. Give it the output `jobs`.")
-    return Verdict(faults, "The sweep did not pass." if faults else _why_passed(gate, setup))
+    reuse = jobs[REUSE].get("outputs", dict, {}) if results.get(REUSE) == "success" else {}
+    if _is_set(reuse, "blocks-merge"):
+        faults.append(
+            "This sweep cannot meet the request for reuse, so a merge would fail. Let a full sweep "
+            "finish, or delete the request and remove the sweep label."
+        )
+    reason = "The sweep did not pass." if faults else _why_passed(gate, setup, reuse)
+    return Verdict(faults, reason)
 
 
 def _is_set(outputs: Mapping[str, str], name: str) -> bool:
     return outputs.get(name, "") not in ("", "0", "false")
 
 
-def _why_passed(gate: Mapping[str, str], setup: Mapping[str, str]) -> str:
+def _why_passed(gate: Mapping[str, str], setup: Mapping[str, str], reuse: Mapping[str, str]) -> str:
     if gate.get("ignored") == "true":
         return "This event does not concern the sweep, whose earlier result stands."
-    if reused := setup.get("reused-run-id") or gate.get("reused-run-id"):
+    if reused := next(filter(None, (o.get("reused-run-id") for o in (setup, gate, reuse))), ""):
         return f"Run {reused} is reused in place of this sweep."
     if _is_set(setup, "jobs"):
         return f"Every planned job passed, {setup['jobs']} in all."

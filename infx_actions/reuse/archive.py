@@ -8,7 +8,7 @@ import zlib
 from infx_actions.core.errors import InfxError
 
 ARCHIVE_BYTES = 64 * 1024 * 1024
-UNPACKED_BYTES = 128 * 1024 * 1024
+UNPACKED_BYTES = 64 * 1024 * 1024
 MOST_MEMBERS = 10_000
 # Python inflates the other methods without a bound.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -22,6 +22,9 @@ class BadArchive(InfxError):
 
 def json_members(data: bytes, most: int = UNPACKED_BYTES) -> dict[str, bytes]:
     """The archive's JSON files by name, which may hold `most` bytes together."""
+    # Opening an archive reads its whole directory, so its entries are counted by their signature.
+    if data.count(b"PK\x01\x02") > MOST_MEMBERS:
+        raise BadArchive(f"holds more than the limit of {MOST_MEMBERS:,} files")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = _checked(archive.infolist(), most)
@@ -31,8 +34,6 @@ def json_members(data: bytes, most: int = UNPACKED_BYTES) -> dict[str, bytes]:
 
 
 def _checked(members: list[zipfile.ZipInfo], most: int) -> list[zipfile.ZipInfo]:
-    if len(members) > MOST_MEMBERS:
-        raise BadArchive(f"holds more than the limit of {MOST_MEMBERS:,} files")
     if any(_ESCAPES.search(member.filename) for member in members):
         raise BadArchive("holds a path that leads outside its folder")
     wanted = [member for member in members if member.filename.lower().endswith(".json")]

@@ -25,6 +25,8 @@ AGGREGATES = ("results_bmk", "eval_results_all")
 AGENTIC_PREFIX = "bmk_agentic_"
 # Each costs a request, of the thousand that a workflow's token has in an hour.
 MOST_DOWNLOADS = 600
+# A parsed value takes many times its bytes, and a row more still.
+MOST_VALUES, MOST_ROWS = 2_000_000, 20_000
 
 
 class Unreadable(InfxError):
@@ -108,13 +110,16 @@ class _Downloads:
 
     def __init__(self, github: GitHub) -> None:
         self.github = github
-        self.room = UNPACKED_BYTES
+        self.packed_room, self.room, self.values = ARCHIVE_BYTES, UNPACKED_BYTES, 0
 
     def files(self, artifact: Artifact) -> dict[str, bytes]:
         if artifact.expired:
             raise _expired([artifact])
         try:
             files = json_members(self._archive(artifact), self.room)
+            self.values += sum(data.count(mark) for data in files.values() for mark in b",[{")
+            if self.values > MOST_VALUES:
+                raise BadArchive(f"passes the limit of {MOST_VALUES:,} JSON values for a run")
         except BadArchive as error:
             name = shorten(artifact.name)
             raise Unreadable(f"has an artifact `{name}` that {error}. Sweep again.") from None
@@ -122,17 +127,21 @@ class _Downloads:
         return files
 
     def _archive(self, artifact: Artifact) -> bytes:
-        too_large = BadArchive(f"is larger than the limit of {ARCHIVE_BYTES // 2**20} MiB")
-        if artifact.size > ARCHIVE_BYTES:
+        too_large = BadArchive(
+            f"is larger than the limit of {ARCHIVE_BYTES // 2**20} MiB for a run"
+        )
+        if artifact.size > self.packed_room:
             raise too_large
         try:
-            return self.github.download(f"actions/artifacts/{artifact.id}/zip", ARCHIVE_BYTES)
+            data = self.github.download(f"actions/artifacts/{artifact.id}/zip", self.packed_room)
         except OutsideError as error:
             if isinstance(error, GitHubError) and error.status == 410:
                 raise _expired([artifact]) from None
             raise
         except InfxError:
             raise too_large from None
+        self.packed_room -= len(data)
+        return data
 
 
 def _rows(downloads: _Downloads, live: list[Artifact]) -> Results:
@@ -141,7 +150,7 @@ def _rows(downloads: _Downloads, live: list[Artifact]) -> Results:
     def add(artifacts: Iterable[Artifact]) -> None:
         for artifact in artifacts:
             for name, data in sorted(downloads.files(artifact).items()):
-                results.add_file(data, shorten(f"{artifact.name}/{name}", 200))
+                _add_file(results, data, shorten(f"{artifact.name}/{name}", 200))
 
     add(artifact for artifact in live if artifact.name in AGGREGATES)
     # InferenceX makes no aggregate of a sweep that is only agentic; any other holds these rows.
@@ -154,6 +163,17 @@ def _rows(downloads: _Downloads, live: list[Artifact]) -> Results:
             )
         add(singles)
     return results
+
+
+def _add_file(results: Results, data: bytes, name: str) -> None:
+    try:
+        value = parse_json(data, name)
+        held = len(results.benchmarks) + len(results.evals) + len(results.findings)
+        if held + (len(value) if isinstance(value, list) else 1) > MOST_ROWS:
+            raise Unreadable(f"has more than the limit of {MOST_ROWS:,} result rows. Sweep less.")
+        results.add(value, name)
+    except InputError as error:
+        results.findings += error.findings
 
 
 def _record(

@@ -104,14 +104,16 @@ def fetch(pr_number: int, pin: Pin | None, output: Path, output_format: str) -> 
     if not pull.merged:
         raise InfxError(f"Pull request {pr_number} is not merged, so it has nothing to ingest.")
     target = cache(lambda: resolver.clone.target(pull))
-    resolution = resolver.choose(pull, pin or run_to_ingest(resolver, pull), target)
+    resolution = (
+        resolver.choose(pull, pin, target) if pin else run_to_ingest(resolver, pull, target)
+    )
     if resolution.usable and resolution.source:
         if not target().jobs:
             raise InfxError(
                 f"Pull request {pr_number} planned no jobs, so it has nothing to ingest."
             )
         write_ingest_inputs(output, target().plan, resolution.source)
-    advice = "To ingest another run, give its id." * resolution.unmet
+    advice = "To ingest another run, or one with gaps, give its id as `run-id`." * resolution.unmet
     return _publish(Outcome(resolution, fails=resolution.unmet, advice=advice), output_format)
 
 

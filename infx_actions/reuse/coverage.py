@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from infx_actions.core.text import listing, plural
 from infx_actions.evals.coverage import Coverage, Point
 from infx_actions.evals.reconcile import planned_evals, reconcile_evals
 from infx_actions.evals.traits import describe, planned_traits, result_traits
+from infx_actions.evals.values import at, number
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
     FINGERPRINT,
@@ -86,6 +87,26 @@ def compare(
     wanted = {str(p.point) for p in points if p.state == "changed"}
     extra = (describe(result_traits(row)) for row in by_rows.unplanned)
     return RunCoverage(tuple(points), tuple(name for name in extra if name not in wanted))
+
+
+def seconds_run(point: PointState) -> float | None:
+    """How long an agentic benchmark measured, if its result says."""
+    row = point.row or {}
+    nested = at(row, "request_metrics", "throughput", "duration_seconds")
+    return number(nested) or number(row.get("duration_seconds"))
+
+
+def without_short_points(coverage: RunCoverage) -> RunCoverage:
+    """For a run that did not record `agentx-fast`, which cuts an hour to twenty minutes."""
+
+    def judged(point: PointState) -> PointState:
+        ran, planned = seconds_run(point), number(point.point.row.get("duration"))
+        if not (ran and planned and ran < planned / 2):
+            return point
+        why = f"It ran for {ran:,.0f} of {planned:,.0f} seconds, as under `agentx-fast`."
+        return PointState(point.kind, point.point, "failed", why)
+
+    return replace(coverage, points=tuple(map(judged, coverage.points)))
 
 
 def _states(kind: Kind, coverage: Coverage) -> Iterator[PointState]:

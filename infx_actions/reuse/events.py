@@ -9,10 +9,17 @@ from infx_actions.gate.labels import sweep_labels
 from infx_actions.gate.rules import LABEL_ACTIONS
 from infx_actions.github.change import change_from_event
 from infx_actions.github.comments import Comment
-from infx_actions.github.events import Payload, is_sha
-from infx_actions.reuse.examine import barring
-from infx_actions.reuse.outcomes import Outcome, for_merge, for_pull_request, without_request
-from infx_actions.reuse.pulls import Pull, get_pull, merged_by, parse_pull, pulls_with_commit
+from infx_actions.github.events import Payload
+from infx_actions.plan.log_change import changelog_path
+from infx_actions.reuse.outcomes import (
+    CHECK_AGAIN,
+    Outcome,
+    for_comment,
+    for_merge,
+    for_pull_request,
+    without_request,
+)
+from infx_actions.reuse.pulls import Pull, get_pull, parse_pull, pulls_behind
 from infx_actions.reuse.replies import Answer
 from infx_actions.reuse.request import Request, conversation, find_request, writers
 from infx_actions.reuse.resolution import Resolution
@@ -37,7 +44,7 @@ def on_event(resolver: Resolver, name: str, event: Payload, *, swept: bool) -> O
     if name == "pull_request":
         return on_pull_request(resolver, event, swept=swept)
     if name == "push" and swept:
-        return on_merge(resolver, event)
+        return on_merge(resolver)
     return _nothing(f"This `{name}` event reuses nothing.")
 
 
@@ -76,7 +83,6 @@ def _on_request(
         resolution = Resolution(True, False, reason, number)
         return _answered(Outcome(resolution, fails=True), request, comments)
 
-    again = "Edit the comment to have it checked again."
     try:
         pull = get_pull(resolver.github, number)
         if pull.merged:
@@ -84,11 +90,9 @@ def _on_request(
         resolution = resolver.choose(pull, request.pin)
     except OutsideError as error:
         raise Unanswered(
-            error, unmet(f"The request could not be checked. {error} {again}")
+            error, unmet(f"The request could not be checked. {error} {CHECK_AGAIN}")
         ) from None
-    advice = f"Until the request can be met or is deleted, a merge would fail. {again}"
-    outcome = Outcome(resolution, fails=resolution.unmet, advice=advice * resolution.unmet)
-    return _answered(outcome, request, comments)
+    return _answered(for_comment(resolution), request, comments)
 
 
 def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outcome:
@@ -108,46 +112,47 @@ def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outco
         return clone.target(replace(pull, base_sha=base), all_evals=wider)
 
     resolution = resolver.choose(pull, request.pin, target)
-    outcome = for_pull_request(
-        resolution, swept=swept, by_label=by_label, barred=bool(barring(kind))
-    )
+    outcome = for_pull_request(resolution, kind, swept=swept, by_label=by_label)
     # An old run that is tried again must not overwrite the answer for a newer commit.
     is_current = get_pull(github, pull.number).head_sha == pull.head_sha
     return _answered(outcome, request, comments) if is_current else outcome
 
 
-def on_merge(resolver: Resolver, event: Payload) -> Outcome:
+def on_merge(resolver: Resolver) -> Outcome:
     github, settings = resolver.github, reuse_settings(resolver.project.settings)
-    if not is_sha(sha := event.need("after", str)):
-        raise event.fault("`after` is no commit id.")
-    pulls = merged_by(sha, pulls_with_commit(github, sha))
+    clone = resolver.clone
+    change = change_from_event(clone.git, resolver.environ)
+    log = changelog_path(resolver.project, None)
+    # A merge queue lands several pull requests in one push.
+    commits = clone.commits_touching(log, change.base, change.head) or [change.head]
+    landed = {sha: pulls_behind(github, sha, clone.subject(sha)) for sha in commits}
+    pulls = list({pull.number: pull for found in landed.values() for pull in found}.values())
     may_ask = writers(github)
     threads = [(pull, conversation(github, pull.number)) for pull in pulls]
     asked = [(p, c, request) for p, c in threads if (request := find_request(c, may_ask))]
-
-    @cache
-    def target() -> Target:
-        change = change_from_event(resolver.clone.git, resolver.environ)
-        return resolver.clone.pushed(change.base, change.head)
-
+    target = cache(lambda: clone.pushed(change.base, change.head))
     if (asked or settings.without_request == "fail") and not target().jobs:
         return _nothing("The push plans no jobs, so there is nothing to reuse.")
     if not asked:
         direct = Resolution(False, False, "No pull request with a request made this commit.")
         return for_merge(no_request(pulls[0].number) if len(pulls) == 1 else direct, settings)
     pull, comments, request = asked[0]
-    if reason := _why_not_its_merge(sha, pulls):
+    if reason := _why_not_one_merge(landed):
         return for_merge(Resolution(True, False, reason), settings)
     outcome = for_merge(resolver.choose(pull, request.pin, target), settings)
     return _answered(outcome, request, comments)
 
 
-def _why_not_its_merge(sha: str, pulls: list[Pull]) -> str:
-    numbers = listing(pull.number for pull in pulls)
-    if len(pulls) > 1:
-        return f"Commit `{sha[:12]}` is in pull requests {numbers}, so the request is ambiguous."
-    if not pulls[0].merged:
-        return f"Commit `{sha[:12]}` is from pull request {numbers}, which has not been merged."
+def _why_not_one_merge(landed: dict[str, list[Pull]]) -> str:
+    for sha, pulls in landed.items():
+        commit, numbers = f"Commit `{sha[:12]}`", listing(pull.number for pull in pulls)
+        if len(pulls) > 1:
+            return f"{commit} is in pull requests {numbers}, so the request is ambiguous."
+        if pulls and not pulls[0].merged:
+            return f"{commit} is from pull request {numbers}, which has not been merged."
+    merged = sorted({pull.number for pulls in landed.values() for pull in pulls})
+    if len(merged) > 1:
+        return f"This push merges pull requests {listing(merged)}, and a push reuses only one run."
     return ""
 
 

@@ -13,7 +13,7 @@ from infx_actions.gate.labels import SweepKind, sweep_labels
 from infx_actions.github.client import GitHub
 from infx_actions.matrix.rows import AGENTIC, Row, scenario
 from infx_actions.reuse.artifacts import Contents, Unreadable, read_run
-from infx_actions.reuse.coverage import RunCoverage, compare
+from infx_actions.reuse.coverage import RunCoverage, compare, seconds_run, without_short_points
 from infx_actions.reuse.drift import drift_since
 from infx_actions.reuse.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.reuse.resolution import Source
@@ -56,6 +56,8 @@ class Examiner:
                 f"Scores were not compared with `{error.findings[0].file}`: it is unusable."
             )
         coverage = compare(target.plan, contents.results.benchmarks, evals, executed)
+        if not contents.decision:
+            coverage = without_short_points(coverage)
         notes += _coverage_notes(coverage, contents, executed is not None)
         if not self._is_own(run, contents, head, base):
             if not coverage.having("measured"):
@@ -124,7 +126,8 @@ def _coverage_notes(coverage: RunCoverage, contents: Contents, has_plan: bool) -
             f"The run's plan is unknown, so {plural(len(loose), 'result')} without a fingerprint "
             "matched only by the fields that they state."
         )
-    if not contents.decision and any(scenario(p.point.row) == AGENTIC for p in measured):
+    agentic = (p for p in measured if p.kind == "benchmark" and scenario(p.point.row) == AGENTIC)
+    if not contents.decision and not all(map(seconds_run, agentic)):
         yield "The run has no record of `agentx-fast`, so only today's labels were checked."
     if coverage.extra:
         names = listing((f"`{name}`" for name in coverage.extra), 5)

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from infx_actions.gate.labels import SweepKind
 from infx_actions.github.comments import Comment
+from infx_actions.reuse.examine import barring
 from infx_actions.reuse.replies import Answer
 from infx_actions.reuse.resolution import Resolution
 from infx_actions.reuse.settings import ReuseSettings
 from infx_actions.reuse.syntax import LONG_NAME
+
+CHECK_AGAIN = "Edit the comment to have it checked again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +20,8 @@ class Outcome:
     fails: bool = False
     # The sweep goes ahead although there is a request.
     sweeps: bool = False
+    # The request will be unmet even if that sweep passes.
+    blocks_merge: bool = False
     # A sentence that the resolution alone does not say.
     advice: str = ""
     answer: Answer | None = None
@@ -35,34 +41,53 @@ class Outcome:
             **resolution.outputs(),
             **({"skip-pr-sweep": "false"} if self.sweeps else {}),
             "reused-run-id": str(self.reused_run_id or ""),
+            "blocks-merge": self.blocks_merge or self.fails,
         }
 
 
 def without_request(resolution: Resolution, settings: ReuseSettings, *, swept: bool) -> Outcome:
-    """A pull request that is being swept hears what its merge would cost."""
-    cost = "sweeps again" if settings.without_request == "sweep" else "fails"
-    advice = f"Once the sweep has passed, comment `{LONG_NAME}`. Without that the merge {cost}."
-    return Outcome(resolution, advice=advice if swept else "")
+    """A pull request hears what its merge would cost."""
+    fails = settings.without_request == "fail"
+    cost = "a merge that plans jobs fails" if fails else "the merge sweeps again"
+    advice = f"Once a sweep has passed, comment `{LONG_NAME}`. Without that {cost}."
+    return Outcome(resolution, advice=advice if swept or fails else "")
+
+
+def for_comment(resolution: Resolution) -> Outcome:
+    """A comment starts no check, so the required one may now be wrong either way."""
+    if resolution.unmet:
+        advice = f"Until the request can be met or is deleted, a merge would fail. {CHECK_AGAIN}"
+        return Outcome(resolution, fails=True, advice=advice)
+    source = resolution.source
+    if source and source.complete and source.run.conclusion == "success":
+        return Outcome(resolution)
+    return Outcome(resolution, advice="If the required check is red, remove the sweep label.")
 
 
 def for_pull_request(
-    resolution: Resolution, *, swept: bool, by_label: bool, barred: bool
+    resolution: Resolution, kind: SweepKind, *, swept: bool, by_label: bool
 ) -> Outcome:
     """`swept` is what the gate would do without the request. Only a label can overrule one."""
     complete = resolution.usable and resolution.source and resolution.source.complete
-    # No new sweep can mend a pin on a useless run, and a green check would hide that.
-    doomed = resolution.unmet and resolution.pinned
-    if swept and (barred or (by_label and not complete and not doomed)):
-        advice = "A label asks for a sweep, so one is running."
-        if barred:
-            advice += " A merge would fail while both the label and the request stand."
-        elif resolution.pinned:
-            advice += f" The pinned run stays in force until someone comments `{LONG_NAME}`."
-        else:
-            advice += " If it passes, it meets the request."
-        return Outcome(resolution, sweeps=True, advice=advice)
+    bad_pin = resolution.unmet and resolution.pinned
+    # No sweep of this commit can meet these requests, so none is started for them.
+    hopeless = bad_pin or resolution.behind
+    if swept and (barring(kind) or (by_label and not complete and not hopeless)):
+        return _sweeping(resolution, kind)
     advice = f"To sweep instead, comment `{LONG_NAME}` with no run, then add the sweep label again."
-    return Outcome(resolution, fails=resolution.unmet, advice=advice if doomed else "")
+    return Outcome(resolution, fails=resolution.unmet, advice=advice if bad_pin else "")
+
+
+def _sweeping(resolution: Resolution, kind: SweepKind) -> Outcome:
+    blocks = resolution.unmet and bool(barring(kind) or kind.trim_conc)
+    if blocks:
+        effect = "Such a sweep cannot meet the request, so the required check and a merge fail."
+    elif resolution.pinned:
+        effect = f"The pinned run stays in force until someone comments `{LONG_NAME}`."
+    else:
+        effect = "If it passes, it meets the request."
+    advice = f"A label asks for a sweep, so one is running. {effect}"
+    return Outcome(resolution, sweeps=True, blocks_merge=blocks, advice=advice)
 
 
 def for_merge(resolution: Resolution, settings: ReuseSettings) -> Outcome:

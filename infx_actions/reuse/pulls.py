@@ -1,11 +1,13 @@
 """A pull request as reuse needs it, and the one that a commit on the main branch came from."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload, PullRequest
+
+_NUMBER_IN_SUBJECT = re.compile(r"^Merge pull request #([0-9]{1,9}) |\(#([0-9]{1,9})\)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,15 @@ def pulls_with_commit(github: GitHub, sha: str) -> list[Pull]:
     return [parse_pull(data, github.repository) for data in github.pages(f"commits/{sha}/pulls")]
 
 
-def merged_by(sha: str, pulls: Sequence[Pull]) -> list[Pull]:
-    """The pull request whose merge made the commit; all of them, if none stands out."""
-    return [pull for pull in pulls if pull.merged and pull.merge_sha == sha] or list(pulls)
+def pulls_behind(github: GitHub, sha: str, subject: str) -> list[Pull]:
+    """The pull request whose merge made the commit; all that hold it, if none stands out."""
+    holders = pulls_with_commit(github, sha)
+    if made := [pull for pull in holders if pull.merged and pull.merge_sha == sha]:
+        return made
+    # That listing can lag behind a merge, which would then sweep in spite of its request.
+    named = _NUMBER_IN_SUBJECT.search(subject)
+    if named and (data := github.find(f"pulls/{named[1] or named[2]}")):
+        pull = parse_pull(data, github.repository)
+        if pull.merged and pull.merge_sha == sha:
+            return [pull]
+    return holders

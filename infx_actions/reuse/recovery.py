@@ -1,6 +1,8 @@
 """The inputs of an ingest for a merged pull request, at its merge or any time after."""
 
 import json
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from infx_actions.core.files import write_bytes, write_json
@@ -8,18 +10,28 @@ from infx_actions.plan.file import PlanJson
 from infx_actions.results.files import CHANGELOG_METADATA_FILE
 from infx_actions.reuse.pulls import Pull
 from infx_actions.reuse.request import standing_request
-from infx_actions.reuse.resolution import Source
+from infx_actions.reuse.resolution import Resolution, Source
 from infx_actions.reuse.resolver import Resolver
 from infx_actions.reuse.runs import merge_run
 from infx_actions.reuse.syntax import Pin
+from infx_actions.reuse.target import Target
 
 
-def run_to_ingest(resolver: Resolver, pull: Pull) -> Pin | None:
-    """What the merge would have taken: the request's run, else its own sweep if it ran one."""
-    if request := standing_request(resolver.github, pull.number):
-        return request.pin
+def run_to_ingest(resolver: Resolver, pull: Pull, target: Callable[[], Target]) -> Resolution:
+    """The request's pinned run, else a complete one: the merge's own, or the pull request's."""
+    request = standing_request(resolver.github, pull.number)
+    if request and request.pin:
+        return resolver.choose(pull, request.pin, target)
     own = merge_run(resolver.github, pull, resolver.workflows)
-    return Pin(own.id) if own else None
+    # Its conclusion does not count, since it may be the ingest that failed.
+    swept = resolver.choose(pull, Pin(own.id), target) if own else None
+    if swept and swept.source and swept.source.complete:
+        return replace(swept, pinned=False)
+    chosen = resolver.choose(pull, None, target)
+    if swept and swept.source:
+        why = f"The merge's run {swept.source.run.id} is not complete. {swept.source.sentences()}"
+        return replace(chosen, passed_over=(why, *chosen.passed_over))
+    return chosen
 
 
 def write_ingest_inputs(folder: Path, plan: PlanJson, source: Source) -> None:

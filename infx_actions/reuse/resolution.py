@@ -54,6 +54,8 @@ class Resolution:
     source: Source | None = None
     # Newer runs that would not do, a sentence each.
     passed_over: tuple[str, ...] = ()
+    # The base has changed what the merge would plan, so no sweep of this commit can be complete.
+    behind: bool = False
 
     @property
     def unmet(self) -> bool:

@@ -25,6 +25,9 @@ from infx_actions.reuse.target import Clone, Target
 MOST_RUNS_COMPARED = 10
 MOST_RUNS_NAMED = 5
 SWEEP_AGAIN = "To sweep, add a sweep label, or remove it and add it again."
+UPDATE_FIRST = (
+    "The base branch has changed these configs, so merge it (`infx reuse prepare`) and sweep again."
+)
 
 
 def no_request(number: int) -> Resolution:
@@ -105,13 +108,16 @@ class Resolver:
 
     def _newest(self, examiner: Examiner, refused: Resolution) -> Resolution:
         reasons: list[str] = []
-        partial: list[Source] = []
-        idle, workflows = 0, self.workflows
+        # Each incomplete run's number of gaps and its sentence. Only one keeps its rows in memory.
+        partial: list[tuple[int, str]] = []
+        nearest: Source | None = None
+        idle, running, workflows = 0, False, self.workflows
         for run in runs_of(self.github, examiner.pull, workflows):
             if str(run.id) == self.environ.get("GITHUB_RUN_ID") or run.conclusion == "skipped":
                 continue
             if len(partial) == MOST_RUNS_COMPARED:
                 break
+            running |= run.status != "completed"
             try:
                 if why := why_unfit(run, examiner.pull, workflows, pinned=False):
                     raise Unreadable(why)
@@ -122,19 +128,26 @@ class Resolver:
                 reasons.append(f"Run {run.id} {error}")
             else:
                 if source.complete:
-                    newer = (*map(_incomplete, partial), *reasons)[:MOST_RUNS_NAMED]
+                    newer = (*(text for _, text in partial), *reasons)[:MOST_RUNS_NAMED]
                     return replace(_accepted(source, refused), passed_over=newer)
-                partial.append(source)
+                partial.append((len(source.coverage.gaps), _incomplete(source)))
+                if not nearest or len(source.coverage.gaps) < len(nearest.coverage.gaps):
+                    nearest = source
         # The nearest run leads, since it is the one that someone may want to pin.
-        partial.sort(key=lambda source: len(source.coverage.gaps))
-        reasons = [*map(_incomplete, partial), *reasons]
+        reasons = [*(text for _, text in sorted(partial, key=lambda pair: pair[0])), *reasons]
         if idle:
             reasons.append(f"{plural(idle, 'green run')} executed no benchmark.")
         first = reasons[0] if reasons else "This pull request has no finished sweep."
+        behind = bool(partial) and self.clone.is_behind(
+            examiner.pull, self.clone.target(examiner.pull)
+        )
+        # A label would cancel the sweep that is running.
+        remedy = UPDATE_FIRST if behind else "" if running or refused.merged else SWEEP_AGAIN
         return replace(
             refused,
-            reason=f"No run can be reused. {first}" + f" {SWEEP_AGAIN}" * (not refused.merged),
-            source=partial[0] if partial else None,
+            reason=f"No run can be reused. {first} {remedy}".rstrip(),
+            behind=behind,
+            source=nearest,
             passed_over=tuple(reasons[1:MOST_RUNS_NAMED]),
         )
 

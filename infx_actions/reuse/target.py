@@ -1,9 +1,10 @@
 """What a pull request will put on the main branch, read from git as data."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from infx_actions.core.change import Change, open_change
+from infx_actions.core.change import NOTHING, Change, open_change
 from infx_actions.core.errors import InfxError, OutsideError
 from infx_actions.core.git import Git
 from infx_actions.core.project import open_project
@@ -12,10 +13,14 @@ from infx_actions.core.settings import Settings
 from infx_actions.github.change import fetch_history
 from infx_actions.github.events import is_sha
 from infx_actions.matrix.model import Job
-from infx_actions.plan.file import PlanJson
+from infx_actions.matrix.rows import digest
+from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
 from infx_actions.plan.planner import analyse
 from infx_actions.plan.selection import Modifiers
 from infx_actions.reuse.pulls import Pull
+
+# What git says when the remote answers and lacks the commit.
+_GONE = re.compile("not our ref|unadvertised object|find remote ref|all necessary objects")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +51,11 @@ class Clone:
         if not is_sha(sha):
             return self.git.find_commit(sha) if sha.isalnum() else None
         try:
-            fetch_history(self.git, self.environ, base, sha)
-        except OutsideError:
+            fetch_history(self.git, {**self.environ, "LC_ALL": "C"}, base, sha)
+        except OutsideError as error:
+            # An outage must not pass for a lost commit, whose launchers nobody compares.
+            if "origin" in self.git.text("remote").split() and not _GONE.search(str(error)):
+                raise
             return None
         return sha if self.git.find_merge_base(base, sha) else None
 
@@ -56,6 +64,22 @@ class Clone:
             return self.pushed(base, sha).plan
         except InfxError:
             return None
+
+    def is_behind(self, pull: Pull, target: Target) -> bool:
+        """Whether the merge has points that a sweep, which plans the branch alone, would lack."""
+        if pull.merged:
+            return False
+        own = self.plan_at(pull.head_sha, target.change.base_commit.sha)
+        return own is not None and not _rows(target.plan) <= _rows(own)
+
+    def commits_touching(self, path: str, before: str, after: str) -> list[str]:
+        """Those of a push's own commits that change a file, newest first."""
+        if before == NOTHING:
+            return []
+        return self.git.text("rev-list", "--first-parent", f"{before}..{after}", "--", path).split()
+
+    def subject(self, sha: str) -> str:
+        return self.git.text("log", "--no-show-signature", "-1", "--format=%s", sha, "--")
 
     def holds(self, tip: str, sha: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", sha, tip).returncode == 0
@@ -102,6 +126,10 @@ class Clone:
                 f"compared with its plan. In a clone of the repository, run `git fetch origin "
                 f"{pull.base_branch} pull/{pull.number}/head`. {error}"
             ) from None
+
+
+def _rows(plan: PlanJson) -> set[str]:
+    return {digest(row) for row in (*throughput_rows(plan), *eval_rows(plan))}
 
 
 def planned(change: Change, modifiers: Modifiers = Modifiers()) -> Target:  # noqa: B008 - immutable

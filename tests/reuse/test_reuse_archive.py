@@ -91,3 +91,21 @@ def test_damaged_artifacts_are_named(world, damage, why):
     resolution = world.resolve()
     assert resolution.unmet
     assert why in resolution.reason
+
+
+@pytest.mark.parametrize(("items", "why"), [(20_001, "20,000 result rows"), (10**6, "JSON values")])
+def test_small_json_that_would_fill_the_memory_is_refused(world, items, why):
+    rows = {"results_bmk": {"agg_bmk.json": b"[" + b"{}," * items + b"{}]"}}
+    world.sweep(50, world.artifacts() | rows)
+    world.ask("/use 50")
+    resolution = world.resolve()
+    assert resolution.unmet
+    assert why in resolution.reason
+
+
+def test_downloads_that_hold_no_json_count_too(world, monkeypatch):
+    monkeypatch.setattr(artifacts, "ARCHIVE_BYTES", 2**20)
+    noise = {"trace.bin": random.Random(6).randbytes(400_000)}
+    world.sweep(50, {f"bmk_agentic_{n}": noise for n in range(3)})
+    world.ask("/use 50")
+    assert "limit of 1 MiB for a run" in world.resolve().reason

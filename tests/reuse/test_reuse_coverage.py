@@ -6,7 +6,7 @@ import pytest
 
 from infx_actions.core.errors import OutsideError
 from tests.support.act_example import CHANGELOG, with_entry
-from tests.support.reuse_world import CONFIGS, FIXED_KEY, LAUNCHER
+from tests.support.reuse_world import AGENTIC_KEY, CONFIGS, FIXED_KEY, LAUNCHER
 
 either_workflow = pytest.mark.parametrize("stored", [True, False], ids=["ours", "inferencex"])
 NEW_IMAGE = (CONFIGS, "v0.20.0", "v0.21.0")
@@ -172,11 +172,13 @@ def test_a_clone_that_cannot_get_the_commits_claims_nothing(world):
 
 def test_a_change_that_cannot_be_planned_says_where(world):
     world.sweep(50)
-    world.push(world.edited(CHANGELOG, FIXED_KEY, "no-such-config"))
+    broken = world.edited(CHANGELOG, FIXED_KEY, "no-such-config")
+    line = broken[CHANGELOG].partition("no-such-config")[0].count("\n") + 1
+    world.push(broken)
     world.ask("/use 50")
     resolution = world.resolve()
     assert resolution.unmet
-    assert f"`{CHANGELOG}`, line 10" in resolution.reason
+    assert f"`{CHANGELOG}`, line {line}:" in resolution.reason
 
 
 def test_the_pull_requests_own_settings_are_not_obeyed(world):
@@ -188,3 +190,29 @@ def test_the_pull_requests_own_settings_are_not_obeyed(world):
     assert resolution.unmet
     assert len(resolution.source.coverage.points) == 9
     assert "this check used the base's" in resolution.source.notes[0]
+
+
+def test_an_outage_is_not_taken_for_a_commit_that_is_gone(world):
+    world.routes.add_run(50, "c" * 40, "change", world.artifacts(stored=False))
+    world.ask()
+    clone = world.clone()
+    assert world.resolve().usable
+    clone.git("remote", "set-url", "origin", world.folder / "nowhere")
+    with pytest.raises(OutsideError, match="Could not fetch the history"):
+        world.resolve()
+
+
+@pytest.mark.parametrize("nested", [True, False])
+def test_a_fast_run_with_no_record_is_known_by_its_duration(empty_world, nested):
+    world = empty_world
+    world.open(AGENTIC_KEY)
+    for run_id, seconds in ((50, 3543.5), (51, 1228.2)):
+        artifacts, timed = world.artifacts(stored=False), {"duration_seconds": seconds}
+        for row in artifacts["results_bmk"]["agg_bmk.json"]:
+            row |= {"request_metrics": {"throughput": timed}} if nested else timed
+        world.sweep(run_id, artifacts)
+    world.ask()
+    assert (world.resolve().source.run.id, world.resolve().source.notes) == (50, ())
+    world.ask("/use 51")
+    details = {gap.detail for gap in world.resolve().source.coverage.gaps}
+    assert details == {"It ran for 1,228 of 3,600 seconds, as under `agentx-fast`."}

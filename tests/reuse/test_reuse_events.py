@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support.act_example import CHANGELOG
-from tests.support.reuse_world import CONFIGS, LAUNCHER
+from tests.support.act_example import CHANGELOG, with_entry
+from tests.support.reuse_world import AGENTIC_KEY, CONFIGS, LAUNCHER
 
 FAIL_WITHOUT_REQUEST = {"infx.yaml": "reuse: {without-request: fail}\n"}
 
@@ -135,9 +135,57 @@ def test_a_label_sweeps_only_if_no_run_has_all_it_asks(
     assert ("so one is running" in world.replies[0]) == (expected == (0, ""))
 
 
+@pytest.mark.parametrize(
+    ("labels", "blocks"),
+    [
+        (["full-sweep-enabled"], False),
+        (["sweep-enabled"], True),
+        (["full-sweep-enabled", "evals-only"], True),
+        (["full-sweep-enabled", "agentx-fast"], True),
+    ],
+)
+def test_a_sweep_that_cannot_meet_the_request_blocks_the_merge(world, labels, blocks):
+    world.ask()
+    world.label(*labels)
+    done = world.pull_event("labeled")
+    assert (done.code, done.json["reused-run-id"], done.json["blocks-merge"]) == (0, "", blocks)
+    assert ("cannot meet the request" in world.replies[0]) == blocks
+
+
+def test_no_sweep_starts_for_a_request_until_the_branch_has_mains_configs(world):
+    world.sweep(50)
+    world.origin.commit(world.edited(CONFIGS, "v0.20.0", "v0.21.0", "main"))
+    world.ask()
+    world.label("full-sweep-enabled")
+    world.push({"README.md": "Words.\n"})
+    assert world.pull_event("labeled").code == 1
+    assert "infx reuse prepare" in world.replies[0]
+    world.rebase()
+    assert world.pull_event("labeled").code == 0
+    assert "If it passes, it meets the request" in world.replies[0]
+
+
+def test_an_early_request_is_not_told_to_cancel_the_sweep(world):
+    world.sweep(50, status="in_progress", conclusion=None)
+    world.comment_event(world.ask())
+    assert "Wait for it" in world.replies[0]
+    assert "label" not in world.replies[0]
+
+
+def test_a_pin_on_a_failed_run_says_how_to_turn_the_check_green(world):
+    world.sweep(50, conclusion="failure")
+    world.comment_event(world.ask("/use 50"))
+    assert "remove the sweep label" in world.replies[0]
+    done = world.pull_event("unlabeled", "--sweep", "false")
+    assert (done.code, done.json["blocks-merge"]) == (0, False)
+
+
 def test_a_sweep_without_a_request_warns_of_the_merge(world):
     assert "the merge sweeps again" in world.pull_event(GITHUB_ACTIONS="true").stderr
     assert not world.pull_event("synchronize", "--sweep", "false", GITHUB_ACTIONS="true").stderr
+    world.origin.commit(FAIL_WITHOUT_REQUEST)
+    unswept = world.pull_event("opened", "--sweep", "false", GITHUB_ACTIONS="true")
+    assert "a merge that plans jobs fails" in unswept.stderr
 
 
 def test_a_merge_reuses_the_run_or_fails(world):
@@ -180,6 +228,39 @@ def test_a_commit_in_two_pull_requests(world):
     assert "has not been merged" in world.push_event(sha).stderr
 
 
+def test_a_merge_that_github_does_not_list_yet_is_found_by_its_subject(world):
+    world.sweep(50)
+    world.ask()
+    sha = world.merge()
+    world.server.route("GET", "commits/{commit_sha}/pulls", lambda _: [])
+    assert world.push_event(sha).json["reused-run-id"] == "50"
+    copy = world.origin.commit(with_entry(world.origin, AGENTIC_KEY), "Follow up (#7)")
+    assert world.push_event(copy).json["requested"] is False
+
+
+@pytest.mark.parametrize("asker", [7, 8])
+def test_a_push_of_several_merges_drops_no_request_and_no_entry(world, asker):
+    world.sweep(50)
+    world.server.add_comment(asker, "/use 50", "maintainer")
+    world.merge()
+    sha = world.origin.commit(with_entry(world.origin, AGENTIC_KEY, number=8))
+    world.server.add_pull(8, state="closed", merged=True, merge_commit_sha=sha)
+    done = world.push_event(sha, commits=2)
+    assert done.code == 1
+    assert "merges pull requests 7 and 8" in done.stderr
+
+
+def test_a_later_merge_in_the_same_push_does_not_hide_the_request(world):
+    world.sweep(50)
+    world.ask()
+    world.merge()
+    sha = world.origin.commit({"README.md": "Words.\n"})
+    world.server.add_pull(8, state="closed", merged=True, merge_commit_sha=sha)
+    world.clone("--depth=1")
+    done = world.push_event(sha, commits=2)
+    assert (done.json["reused-run-id"], done.json["reuse-source-pr-number"]) == ("50", "7")
+
+
 @pytest.mark.parametrize("method", ["squash", "merge", "rebase"])
 def test_a_lost_ingest_can_be_gathered_again(world, method, tmp_path):
     world.push({"README.md": "Words.\n"}, "Explain")
@@ -209,3 +290,18 @@ def test_a_merge_that_swept_is_gathered_from_its_own_run(world, tmp_path):
     assert world.infx(*fetch).json["reuse-source-run-id"] == "60"
     assert world.infx(*fetch, "--run-id", 50).json["reuse-source-run-id"] == "50"
     assert world.infx(*fetch, "--run-id", "fifty").code == 2
+
+
+@pytest.mark.parametrize("measured", [False, True], ids=["nothing", "half"])
+def test_a_merge_run_that_stopped_early_is_not_ingested_unasked(world, tmp_path, measured):
+    whole, part = world.artifacts(), world.artifacts(keep=lambda row: row["conc"] < 16)
+    head = world.pull["head"]["sha"]
+    left = part if measured else {}
+    world.routes.add_run(60, world.merge(), "main", left, event="push", conclusion="cancelled")
+    fetch = ("fetch", "--pr-number", 7, "--output", tmp_path / "out")
+    done = world.infx(*fetch)
+    assert (done.code, (tmp_path / "out").exists()) == (1, False)
+    assert ("The merge's run 60 is not complete" in done.stdout) == measured
+    world.routes.add_run(50, head, "change", whole)
+    assert world.infx(*fetch).json["reuse-source-run-id"] == "50"
+    assert world.infx(*fetch, "--run-id", 60).json["usable"] == measured

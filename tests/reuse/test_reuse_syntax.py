@@ -37,7 +37,7 @@ def test_commands(body, pin):
         "/use #12",
         "/use12",
         "/use 12 13",
-        "/use １２",  # noqa: RUF001
+        "/use １２",
         "/use " + "9" * 5000,
         "/use https://github.com/example/benchmarks/pull/12",
         "/reuse-sweep-run 12 please",
