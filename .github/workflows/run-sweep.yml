@@ -47,8 +47,32 @@ jobs:
       - if: ${{ !cancelled() && steps.gate.outputs.validate == 'true' }}
         uses: infx/validate-changelog@v1
 
-  setup:
+  # It runs whenever `setup` might: a skipped job would skip all that follow it.
+  reuse-sweep-gate:
     needs: check-changelog
+    if: needs.check-changelog.outputs.ignored != 'true'
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      actions: read # to read runs and their artifacts
+      contents: read
+      pull-requests: write # to keep the answer to a request current
+    outputs:
+      reused-run-id: ${{ steps.reuse.outputs.reused-run-id }}
+      blocks-merge: ${{ steps.reuse.outputs.blocks-merge }}
+      pr-number: ${{ steps.reuse.outputs.reuse-source-pr-number }}
+    steps:
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          persist-credentials: false
+      - id: reuse
+        uses: infx/reuse@v1
+        with:
+          sweep: ${{ needs.check-changelog.outputs.sweep }}
+
+  setup:
+    needs: [check-changelog, reuse-sweep-gate]
     if: needs.check-changelog.outputs.sweep == 'true'
     runs-on: ubuntu-latest
     timeout-minutes: 15
@@ -85,6 +109,7 @@ jobs:
         with:
           plan: ${{ steps.plan.outputs.file }}
           decision: ${{ steps.gate.outputs.file }}
+          reused-run-id: ${{ needs.reuse-sweep-gate.outputs.reused-run-id }}
 
   canary:
     name: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.canary || '{}').name || 'canary' }}
@@ -172,18 +197,26 @@ jobs:
       - uses: infx/report@v1
 
   trigger-ingest:
-    needs: [setup, collect-results, collect-evals]
+    needs: [reuse-sweep-gate, setup, collect-results, collect-evals]
     if: ${{ !cancelled() && needs.setup.outputs.ingest == 'true' }}
     runs-on: ubuntu-latest
     permissions:
       actions: read # to read the aggregates
       contents: read
+      pull-requests: read # to check a reused run
     steps:
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           persist-credentials: false
-      - uses: infx/ingest@v1
+      - if: needs.setup.outputs.reused-run-id == ''
+        uses: infx/ingest@v1
         with:
+          token: ${{ secrets.INGEST_TOKEN }}
+      - if: needs.setup.outputs.reused-run-id != ''
+        uses: infx/reuse-ingest@v1
+        with:
+          pr-number: ${{ needs.reuse-sweep-gate.outputs.pr-number }}
+          run-id: ${{ needs.setup.outputs.reused-run-id }}
           token: ${{ secrets.INGEST_TOKEN }}
 
   comment-unofficial-run-visualizer:
@@ -206,7 +239,9 @@ jobs:
   # A check replaces earlier ones of its name, so a run for an unrelated label takes another.
   sweep-result:
     name: ${{ needs.check-changelog.outputs.ignored == 'true' && 'unrelated-event' || 'sweep-result' }}
-    needs: [check-changelog, setup, canary, benchmarks, evals, collect-results, collect-evals, trigger-ingest]
+    needs:
+      [check-changelog, reuse-sweep-gate, setup, canary, benchmarks, evals, collect-results,
+       collect-evals, trigger-ingest]
     if: always()
     runs-on: ubuntu-latest
     permissions: {}

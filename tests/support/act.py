@@ -7,6 +7,7 @@
     pipeline.push(pipeline.merge(7))
     pipeline.run("issue_comment", event, "some-workflow.yml")
 
+The server lists each finished run with its artifacts.
 Workflows are read from the commit that GitHub would read them from.
 """
 
@@ -24,6 +25,7 @@ from tests.support import act_namespace, act_stand_in
 from tests.support.commands import ROOT, clean_environment, infx, need
 from tests.support.github_server import TOKEN
 from tests.support.github_server_state import user
+from tests.support.reuse_routes import ReuseRoutes
 
 WHEELS = ROOT / ".ci/cache/wheels"
 OFFLINE_PIP = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "PIP_CONFIG_FILE": os.devnull}
@@ -113,7 +115,7 @@ class Run:
 class Pipeline:
     def __init__(self, repository, server, tools, scratch):
         self.repository, self.server, self.tools, self.scratch = repository, server, tools, scratch
-        self.runs = {}
+        self.runs, self.routes = {}, ReuseRoutes(server)
         self.secrets = {"GITHUB_TOKEN": TOKEN, "INGEST_TOKEN": TOKEN}
         self._run_ids = itertools.count(101)
         repository.git("config", "uploadpack.allowAnySHA1InWant", "true")
@@ -200,7 +202,28 @@ class Pipeline:
         _read_log(run, output, checkout)
         print(run.log)  # pytest shows it when a test fails
         assert "Traceback (most recent call last)" not in output
+        self._publish(run)
         return run
+
+    def _publish(self, run):
+        head = run.event.get("pull_request", {}).get("head", {"sha": run.sha, "ref": "main"})
+        artifacts = {
+            folder.name: {
+                str(file.relative_to(folder)): file.read_bytes()
+                for file in folder.rglob("*")
+                if file.is_file()
+            }
+            for folder in run.folder.glob("*")
+        }
+        self.routes.add_run(
+            run.id,
+            head["sha"],
+            head["ref"],
+            artifacts,
+            event=run.event_name,
+            path=f".github/workflows/{run.workflow}",
+            conclusion="failure" if run.code else "success",
+        )
 
     def _commit(self, request):
         shown = ("show", "-s", "--format=%H %P%n%B", request.params["ref"])

@@ -10,7 +10,7 @@ from tests.support.act_example import CHANGELOG, small_change, with_entry
 
 LABEL = "full-sweep-fail-fast"
 LAUNCHER = "runners/launch_example.sh"
-VALIDATED = {"check-changelog": "success", "sweep-result": "success"}
+VALIDATED = dict.fromkeys(["check-changelog", "reuse-sweep-gate", "sweep-result"], "success")
 REFUSED = {"check-changelog": "failure", "sweep-result": "failure"}
 AFTERWARDS = ("collect-results", "collect-evals", "compare-results")
 COMMENT = "comment-unofficial-run-visualizer"

@@ -10,7 +10,7 @@ import yaml
 from infx_actions.cli import infx
 from infx_actions.console.options import variable_for
 from infx_actions.core.settings import Settings
-from infx_actions.dispatch.verdict import DUE_WHEN, GATE, SETUP
+from infx_actions.dispatch.verdict import DUE_WHEN, GATE, REUSE, SETUP
 from infx_actions.gate.concurrency import listed_labels
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.gate.manual import fork_inputs
@@ -138,7 +138,7 @@ def test_the_sweep_is_short_and_always_reports():
     assert set(workflow["on"]["pull_request"]) == {"branches", "types"}
     final = workflow["jobs"]["sweep-result"]
     assert final["if"] == "always()"
-    assert {GATE, SETUP, *DUE_WHEN} <= set(final["needs"])
+    assert {GATE, REUSE, SETUP, *DUE_WHEN} <= set(final["needs"])
     assert set(DUE_WHEN.values()) <= set(workflow["jobs"][SETUP]["outputs"])
 
 
