@@ -1,6 +1,7 @@
 """A project's curves, and the choice of one for a deployment."""
 
 import posixpath
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -90,13 +91,13 @@ class Library:
             self._curves[path] = parse_curve(self._read(path), path)
         return self._curves[path]
 
-    def candidates(self, query: Query) -> list[Curve]:
+    def candidates(self, query: Query, among: Sequence[str] = ()) -> list[Curve]:
         """The curves that may be the deployment's: one, if enough is known of it."""
         model = query.model.lower()
         paths = [path for path, identity in self.identities.items() if model in identity.prefixes]
         fitting = {
             path: rank
-            for path in paths
+            for path in among or paths
             if (rank := self._rank(self.identities[path], query)) is not None
         }
         best = max(fitting.values(), default=0)
@@ -106,8 +107,9 @@ class Library:
         """One value, or an error that says what is missing. `model` may be the curve's own name."""
         if not self.files:
             raise InfxError(self.absence)
-        query = query._replace(model=self._prefix_of(query.model))
-        curves = self.candidates(query)
+        prefix, named = self._resolved(query.model)
+        query = query._replace(model=prefix)
+        curves = self.candidates(query, named)
         if len(curves) != 1:
             names = listing(
                 f"`{stem_of(path)}`"
@@ -129,12 +131,18 @@ class Library:
             )
         return Answer(curve, mode, draft_length, acceptance)
 
-    def _prefix_of(self, model: str) -> str:
+    def _resolved(self, model: str) -> tuple[str, list[str]]:
+        """The model's prefix and, if it was given by the name in its curves, those curves."""
         if model.lower() in self.prefixes:
-            return model.lower()
-        for path, identity in self.identities.items():
-            if identity.prefixes and self.curve(path).model.lower() == model.lower():
-                return identity.prefixes[0]
+            return model.lower(), []
+        # Any curve may bear the name, so one that cannot be read fails the lookup.
+        named = [
+            path
+            for path, identity in self.identities.items()
+            if identity.prefixes and self.curve(path).model.lower() == model.lower()
+        ]
+        if named:
+            return self.identities[named[0]].prefixes[0], named
         known = sorted(self.prefixes)
         remedy = did_you_mean(model, known) or f"There are curves for {listing(known)}."
         raise InfxError(f"`{model}` has no golden curve. {remedy}")

@@ -28,10 +28,22 @@ def golden_al(deployment: Deployment, library: Library) -> Iterator[Remark]:
         for setting, _ in pins:
             message = f"{setting} simulates acceptance in {where}, which needs the real one."
             yield setting.finding(RULE, "error", f"{message} Remove it.")
-    elif pins or (deployment.agentic and deployment.speculative):
+    elif _needs_curve(deployment, library):
         # Tokens are accepted where they are decoded, so a prefill worker's pin has no effect.
         pins = [pin for pin in pins if pin[0].role != "prefill"]
         yield from _against_curves(deployment, library, pins)
+
+
+def has_curve(deployment: Deployment, library: Library) -> bool:
+    """False, with no curve read, for a deployment that needs none."""
+    needed = _needs_curve(deployment, library)
+    return needed and bool(library.candidates(_query(deployment, library)))
+
+
+def _needs_curve(deployment: Deployment, library: Library) -> bool:
+    if deployment.for_evals or deployment.agentic is False:
+        return False
+    return bool(_pins(deployment, library) or (deployment.agentic and deployment.speculative))
 
 
 def _pins(deployment: Deployment, library: Library) -> list[tuple[Setting, Engine]]:
@@ -74,15 +86,25 @@ def _against_curves(
         if not _is_launchers(setting):
             yield from _needs(deployment, setting, engine)
     if not pins:
-        values = _values(curves, mode, lengths)
-        if not values:
-            yield Finding(RULE, "warning", *place, _off_curve(curves, lengths))
-            return
-        wanted = f"{listing(sorted(set(values)))} from" if lengths else "a value from"
-        text = (
-            f"`{deployment.name}` pins no value; its launcher must set {wanted} {_names(curves)}."
+        yield _unpinned(deployment, curves, mode, lengths)
+
+
+def _unpinned(deployment: Deployment, curves: list[Curve], mode: str, lengths: list[int]) -> Remark:
+    values = _values(curves, mode, lengths)
+    drafts = deployment.enabled(*deployment.rules.speculation_settings)
+    place = (drafts[0].file, drafts[0].line) if drafts else (deployment.file, deployment.line)
+    if not values:
+        return Finding(RULE, "warning", *place, _off_curve(curves, lengths))
+    wanted = " or ".join(map(str, sorted(set(values)))) if lengths else "a value"
+    if drafts and not deployment.has_recipe:
+        # A launcher writes the pin into a recipe, but a script starts the engine itself.
+        message = (
+            "This script drafts on agentic traces and simulates no acceptance length. "
+            f"Pin {wanted} from {_names(curves)}."
         )
-        yield Note(RULE, "unseen", text)
+        return Finding(RULE, "warning", *place, message)
+    text = f"`{deployment.name}` pins no value; its launcher must set {wanted} from"
+    return Note(RULE, "unseen", f"{text} {_names(curves)}.")
 
 
 def _drift(

@@ -28,9 +28,11 @@ def chat_template(deployment: Deployment) -> Iterator[Remark]:
     elif stated and not on:
         message = f"{stated[0]} is set with speculative decoding. {_WHY} Switch it on."
         yield stated[0].finding(RULE, "error", message)
+    elif on:
+        yield Note(RULE, "unseen", f"{on[0]} in `{on[0].file}` is only known at launch.")
     elif deployment.agentic:
         yield Note(RULE, "unseen", "Agentic traces are replayed by a client that is not read here.")
-    elif clients and not on:
+    elif clients:
         message = (
             f"This client measures speculative decoding on raw prompts. {_WHY} "
             "Add `--use-chat-template`."
@@ -38,7 +40,7 @@ def chat_template(deployment: Deployment) -> Iterator[Remark]:
         yield Finding(RULE, "error", clients[0].file, clients[0].line, message)
     elif job and job.item.written.format.has_recipes and not is_multinode(job.row):
         yield Note(RULE, "unseen", "The launcher sets the template for single-node recipes.")
-    elif (kind := deployment.stated("benchmark.type")) and kind[0].value != "custom" and not on:
+    elif (kind := deployment.stated("benchmark.type")) and kind[0].value != "custom":
         message = (
             "This recipe speculates and leaves the chat template to the client's default. "
             "Add `use_chat_template: true`."

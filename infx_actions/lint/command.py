@@ -14,21 +14,19 @@ from infx_actions.console.options import (
     head_ref_option,
 )
 from infx_actions.console.output import report, say
-from infx_actions.core.change import Change, open_change
+from infx_actions.core.change import WORKING_TREE, open_change
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import errors
 from infx_actions.core.git import Git
-from infx_actions.core.project import find_root, local_project, open_project
-from infx_actions.core.revisions import Commit
-from infx_actions.core.text import plural
+from infx_actions.core.project import find_root
 from infx_actions.github.events import read_event
 from infx_actions.github.runner import Runner
 from infx_actions.lint.bilingual import bilingual
+from infx_actions.lint.outcome import Note
 from infx_actions.lint.review import Linter
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.model import Job
-from infx_actions.plan.planner import analyse
+from infx_actions.lint.submission import lint_change, project_at
 
+_MOST_SHOWN = 10
 _TITLE = "Submission rules"
 
 date_option = click.option(
@@ -44,6 +42,12 @@ date_option = click.option(
 @base_ref_option
 @head_ref_option
 @click.option("--all", "everything", is_flag=True, help="Treat every file as new. Needs no git.")
+@click.option(
+    "--policy-ref",
+    help=f"Whose settings, MODELS.md and curves decide: a ref or {WORKING_TREE}. "
+    "Default: the base branch.",
+)
+@click.option("--after-merge", is_flag=True, help="The change is merged: errors only warn.")
 @date_option
 @click.option("--pr-number", type=click.IntRange(min=1), help="Names the change's patch waiver.")
 @click.option("--title", help="The pull request's title, for the `bilingual` rule.")
@@ -54,6 +58,8 @@ def command(
     base_ref: str | None,
     head_ref: str | None,
     everything: bool,
+    policy_ref: str | None,
+    after_merge: bool,
     day: date,
     pr_number: int | None,
     from_event: bool,
@@ -61,41 +67,43 @@ def command(
     **given: str | None,
 ) -> int:
     """Check what a change adds against the submission rules, before any GPU is used."""
-    root, texts = find_root(), {name: text for name, text in given.items() if text is not None}
+    git = Git(find_root())
+    texts = {name: text for name, text in given.items() if text is not None}
     if everything and base_ref:
         raise UsageError("--all compares with nothing. Leave out --base-ref.")
     if from_event and not everything:
         from infx_actions.github.change import change_from_event
 
-        base_ref, head_ref, number, _ = change_from_event(Git(root), os.environ, base_ref, head_ref)
-        pr_number, texts = pr_number or number, (_event_texts() if number else {}) | texts
+        base_ref, head_ref, number, merged = change_from_event(git, os.environ, base_ref, head_ref)
+        pr_number, after_merge = pr_number or number, after_merge or merged
+        texts = (_event_texts() if number else {}) | texts
     try:
         if everything:
-            commit = Commit(Git(root), Git(root).commit(head_ref), head_ref) if head_ref else None
-            project = open_project(commit) if commit else local_project()
-            review = Linter(project, day).everything(project)
+            project = project_at(git, head_ref or WORKING_TREE)
+            policy = project_at(git, policy_ref) if policy_ref else project
+            review = Linter(policy, day).everything(project)
+            findings = [*review.findings, *bilingual(texts, policy.settings)]
         else:
-            change = open_change(root, base_ref, head_ref)
-            project = change.head
-            review = Linter(project, day).change(*_compared(change), pr_number)
-        findings = [*review.findings, *bilingual(texts, project.settings)]
+            change = open_change(git.root, base_ref, head_ref)
+            review = lint_change(change, policy_ref, day, pr_number, texts)
+            findings = review.findings
+        unseen = [note for note in review.notes if note.kind == "unseen"]
     except InputError as error:
-        return report(_TITLE, error.findings, output_format)
-    unseen = [{"rule": n.rule, "message": n.text} for n in review.notes if n.kind == "unseen"]
-    code = report(_TITLE, findings, output_format, {"unchecked": unseen})
-    if unseen and output_format == "table":
-        say(f"{plural(len(unseen), 'thing')} could not be checked; `--format json` lists them.")
-    Runner.from_environment().set_outputs({"errors": len(errors(findings))})
-    return code
+        findings, unseen = list(error.findings), []
+    if after_merge:
+        findings = [finding.at_most_warning("It is merged already.") for finding in findings]
+    if output_format == "table":
+        _say_unchecked(unseen)
+    Runner.from_environment().set_outputs({"errors": len(errors(set(findings)))})
+    unchecked = [{"rule": note.rule, "message": note.text} for note in unseen]
+    return report(_TITLE, findings, output_format, {"unchecked": unchecked})
 
 
-def _compared(change: Change) -> tuple[Comparison, list[Job]]:
-    """With the jobs that new changelog entries ask for. Their faults are another check's."""
-    try:
-        analysis = analyse(change)
-    except InputError:
-        return Comparison(change), []
-    return analysis.comparison, [*analysis.selection.throughput, *analysis.selection.evals]
+def _say_unchecked(notes: list[Note]) -> None:
+    for note in notes[:_MOST_SHOWN]:
+        say(f"not checked: {note.text} [{note.rule}]")
+    if len(notes) > _MOST_SHOWN:
+        say(f"not checked: {len(notes) - _MOST_SHOWN} more, which `--format json` lists.")
 
 
 def _event_texts() -> dict[str, str]:

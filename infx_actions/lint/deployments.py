@@ -2,14 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
+from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.lint.recipes import read_recipe, shared_documents
 from infx_actions.lint.settings import LintSettings
 from infx_actions.lint.shell import read_script
@@ -22,7 +24,8 @@ from infx_actions.matrix.recipes import Variant, select_variants
 from infx_actions.matrix.rows import AGENTIC, is_multinode, scenario
 from infx_actions.matrix.runners import family
 
-PATCH_FILES = (".patch", ".diff")
+_PATCH_FILES = (".patch", ".diff")
+_RECIPE_FILES = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,18 @@ class Deployment:
         off = self.rules.off_values
         return [s for s in self.stated(*patterns) if s.value.strip().lower() not in off]
 
+    @property
+    def has_recipe(self) -> bool:
+        return any(path.endswith(_RECIPE_FILES) for path in self.sources)
+
     @cached_property
     def speculative(self) -> bool:
         declared = self.job is not None and self.job.row.get("spec-decoding", "none") != "none"
-        if declared or (self.job and not any(path.endswith(".yaml") for path in self.sources)):
+        if declared or (self.job and not self.has_recipe):
             # One script may serve items with and without a draft.
             return declared
-        return bool(self.enabled(*self.rules.speculation_settings))
+        named = self.name.endswith("_mtp.sh")
+        return named or bool(self.enabled(*self.rules.speculation_settings))
 
 
 class Reader:
@@ -82,15 +90,20 @@ class Reader:
         relative, layout = self.relative(path), self.project.layout
         if _matches(relative, self.rules.ignore):
             return ""
-        if path.endswith(PATCH_FILES):
+        if path.endswith(_PATCH_FILES):
             return "patch"
         folders = (layout.single_node_recipes, layout.multi_node_recipes)
         in_tree = relative.startswith(
             tuple(f"{folder.rstrip('/')}/" for folder in (*folders, layout.shared_recipe_blocks))
         )
-        if in_tree and path.endswith((".yaml", ".yml")):
+        if in_tree and path.endswith(_RECIPE_FILES):
             return "recipe"
         return "script" if _matches(relative, self.rules.scripts) else ""
+
+    def runs(self, job: Job, paths: Container[str]) -> bool:
+        """Whether the job's recipe or launch script is among the paths."""
+        recipes = [self.fleet.recipes.path(reference.path) for reference in job.item.recipes]
+        return any(path in paths for path in recipes or self._launch_script(job))
 
     def of_jobs(self, jobs: Iterable[Job]) -> list[Deployment]:
         """One for each item and recipe variant, however many concurrencies share them."""
@@ -126,10 +139,21 @@ class Reader:
             yield Statements(commands=(Command(path, 1, path, path),))
         elif kind == "script":
             yield self._script(path)
-        elif document := self.fleet.recipes.document(self.relative(path)):
+        elif document := self._document(path):
             for variant in select_variants(document, ""):
                 if (path, variant.name) not in self._used:
                     yield read_recipe(variant)
+
+    def _document(self, path: str) -> Document | None:
+        try:
+            return self.fleet.recipes.document(self.relative(path))
+        except InputError as error:
+            document = load_yaml(self.project.revision.read(path) or b"", path)
+            if not isinstance(document.data, dict):
+                raise
+            # A repeated key must not hide the rest of the recipe from the rules.
+            self.faults += error.findings
+            return document
 
     def _is_agentic(self, path: str) -> bool | None:
         relative = self.relative(path)

@@ -20,7 +20,7 @@ def deprecated(
 ) -> Iterator[Remark]:
     """`siblings` are the deployments of the job's config."""
     row = job.row
-    prefix = row["model-prefix"]
+    prefix = row["model-prefix"].lower()
     name = models.lengths.get((row.get("isl", 0), row.get("osl", 0)), workload(row))
     # A curve that drops its draft at some concurrencies is still the speculative arm.
     drafts = any(d.speculative for d in siblings if d.job and workload(d.job.row) == workload(row))
@@ -28,8 +28,9 @@ def deprecated(
     fitting = [
         retirement
         for retirement in models.retirements
+        if retirement.prefix in ("", prefix)
         # A model's own row can keep a scenario that is retired for the others.
-        if (retirement.prefix == prefix or not (retirement.prefix or name in active))
+        and (retirement.prefix or retirement.binds_all or name not in active)
         and retirement.workload in ("", name)
         and (not retirement.precisions or row["precision"].lower() in retirement.precisions)
         and not (retirement.plain_arm and drafts)
@@ -40,10 +41,13 @@ def deprecated(
             f"`{prefix}` at {row['precision']} on {name} is deprecated{since}: "
             f"{quoted(due.text)} ({models.file}:{due.line}). Remove it, or have that line changed."
         )
+        # A row that calls a scenario both active and deprecated means some part of it.
+        in_both = name in active and due.prefix and not (due.since or _is_partial(due))
+        unclear = due.qualified or in_both
         pending = [r.line for r in models.pending if r.subject == due.subject and not due.since]
         if pending:
             message += f" Line {pending[0]} calls it not yet enacted, so a maintainer must decide."
-        yield _finding(job, message, "warning" if due.qualified or pending else "error")
+        yield _finding(job, message, "warning" if unclear or pending else "error")
     elif prefix not in models.active:
         remedy = did_you_mean(prefix, models.active) or "Add its row."
         message = f"`{prefix}` has no row in {models.file}, so its status is unknown. {remedy}"

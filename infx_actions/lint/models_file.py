@@ -9,11 +9,15 @@ from typing import NamedTuple
 from infx_actions.core.errors import InputError
 
 _SCENARIO = re.compile(r"(?i)\b(agentic|video)\b|\b(\d+k\d+k)\b")
-_PRECISION = re.compile(r"(?i)\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b")
+_PRECISIONS = r"\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b"
 _ARM = re.compile(r"(?i)\bnon-[a-z]")
+_DAY = timedelta(days=1)
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
 _MONTHS = "january february march april may june july august september october november december"
 _LONG_DATE = re.compile(rf"(?i)\b({_MONTHS.replace(' ', '|')}) (\d\d?), (\d{{4}})")
+_RETIRED = re.compile(r"(?i)[\W_]*(none|deprecated|retired)")
+_BRACKETED_PRECISIONS = re.compile(rf"(?i)\(((?:{_PRECISIONS}[ ,/]*+(?:and )?)++)(?:only)?\)")
+_HIDDEN = re.compile(r"(?ms)<!--.*?(?:-->|\Z)|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)")
 _PENDING = re.compile(r"(?i)\W*(status\W*)?not yet enacted")
 # Words that narrow an entry in a way that only a reader can apply.
 _QUALIFIER = re.compile(r"(?i)\b(only|except|unless)\b")
@@ -32,6 +36,8 @@ class Retirement(NamedTuple):
     # Only the arm without speculative decoding.
     plain_arm: bool = False
     qualified: bool = False
+    # Said to hold for all models, so that no model's row can keep the scenario.
+    binds_all: bool = False
 
     @property
     def subject(self) -> tuple[object, ...]:
@@ -75,7 +81,7 @@ def parse_models(text: str, file: str) -> Models:
         announced = models.pending if _PENDING.match(following.text) else models.retirements
         if block.text.startswith("#"):
             last_day = _date(block.text, file, line)
-            after_notice = last_day and last_day + timedelta(days=1)
+            after_notice = last_day and min(last_day, date.max - _DAY) + _DAY
         elif block.is_table:
             for number, row in block.rows():
                 _read_row(models, number, row)
@@ -84,7 +90,7 @@ def parse_models(text: str, file: str) -> Models:
             announced.extend(_notice_sentences(block.text, line, after_notice))
     if not models.active:
         message = (
-            "No model can be read here. Add a table with the columns `Prefix` (in backticks), "
+            "No model can be read here. Add a table with the columns `Prefix`, "
             "`Active scenarios` and `Deprecated scenarios`."
         )
         raise InputError.at("schema", file, 1, message)
@@ -94,8 +100,8 @@ def parse_models(text: str, file: str) -> Models:
 def _read_row(models: Models, line: int, row: dict[str, str]) -> None:
     if {"prefix", "active scenarios"} <= row.keys():
         active = row["active scenarios"]
-        for prefix in _prefixes(row["prefix"]):
-            retired = active.lower().startswith("none")
+        retired = _RETIRED.match(active)
+        for prefix in _prefixes(row["prefix"]) or re.findall(r"\w[\w.-]*", row["prefix"].lower()):
             names = set() if retired else set(_workloads(re.sub(r"\([^()]*\)", "", active)))
             models.active[prefix] = (line, names)
             if retired:
@@ -108,9 +114,11 @@ def _read_row(models: Models, line: int, row: dict[str, str]) -> None:
         for workload in _workloads(row["scenario"]):
             if lengths := re.fullmatch(r"(\d{1,9}) */ *(\d{1,9})", row.get("isl/osl", "")):
                 models.lengths[int(lengths[1]), int(lengths[2])] = workload
-            if row["status"].lower().startswith("deprecated"):
-                since = _date(row["status"], models.file, line)
-                models.retirements.append(Retirement(line, row["scenario"], "", workload, since))
+            if _RETIRED.match(status := row["status"]):
+                since = _date(status, models.file, line)
+                binds_all = "all models" in status.lower() and not _QUALIFIER.search(status)
+                retirement = Retirement(line, row["scenario"], "", workload, since)
+                models.retirements.append(retirement._replace(binds_all=binds_all))
 
 
 def _notice_row(line: int, row: dict[str, str], since: date) -> Iterator[Retirement]:
@@ -127,16 +135,19 @@ def _notice_sentences(text: str, line: int, since: date) -> Iterator[Retirement]
 
 
 def _retirements(entry: str, line: int, prefix: str, since: date | None) -> Iterator[Retirement]:
-    subject = re.sub(r"\([^()]*\)", "", entry)
-    precisions = tuple(word.lower() for word in _PRECISION.findall(subject))
-    plain_arm, qualified = bool(_ARM.search(entry)), bool(_QUALIFIER.search(entry))
+    text = _BRACKETED_PRECISIONS.sub(r"\1", entry)
+    subject = re.sub(r"\([^()]*\)", "", text)
+    precisions = tuple(re.findall(_PRECISIONS, subject.lower()))
+    plain_arm, qualified = bool(_ARM.search(text)), bool(_QUALIFIER.search(text))
     for workload in _workloads(subject) or ([""] if precisions or plain_arm else []):
         yield Retirement(line, entry, prefix, workload, since, precisions, plain_arm, qualified)
 
 
 def _entries(cell: str) -> list[str]:
     """A cell's list. A comma within brackets, or before `non-`, starts no entry."""
-    return [part.strip() for part in re.split(r"[,;](?![^()]*\))(?! *non-)", cell) if part.strip()]
+    return [
+        part.strip() for part in re.split(r"[,;](?![^()]{0,400}\))(?! *non-)", cell) if part.strip()
+    ]
 
 
 def _workloads(text: str) -> list[str]:
@@ -144,7 +155,7 @@ def _workloads(text: str) -> list[str]:
 
 
 def _prefixes(cell: str) -> list[str]:
-    return re.findall(r"`([^`\s]+)`", cell)
+    return re.findall(r"`([^`\s]+)`", cell.lower())
 
 
 def _date(text: str, file: str, line: int) -> date | None:
@@ -171,7 +182,7 @@ def _cells(line: str) -> list[str]:
 def _blocks(text: str) -> Iterator[_Block]:
     lines: dict[int, str] = {}
     kind = ""
-    text = re.sub(r"(?s)<!--.*?(-->|\Z)", lambda match: "\n" * match[0].count("\n"), text)
+    text = _HIDDEN.sub(lambda match: "\n" * match[0].count("\n"), text)
     for number, line in enumerate([*map(str.strip, text.split("\n")), ""], 1):
         this = "#" if line.startswith("#") else "|" if "|" in line else line and "text"
         if lines and (this != kind or this == "#"):

@@ -1,5 +1,6 @@
 """`engine-patch`: the image must run as it was shipped, unless a waiver says why not."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,6 +10,7 @@ from infx_actions.core.project import Project
 from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.settings import LintSettings, first_file
+from infx_actions.lint.shell import simple_commands
 from infx_actions.lint.statements import quoted
 
 RULE = "engine-patch"
@@ -21,12 +23,10 @@ def engine_patch(deployment: Deployment) -> Iterator[Remark]:
         (rules.possible_patches, "warning", "may patch"),
     ]
     for command in deployment.commands:
+        parts = list(simple_commands(command.expanded))
         for expressions, level, verb in grades:
             # Each part of a line is judged alone, so that a harmless one excuses no other.
-            if any(
-                _any(expressions, part) and not _any(rules.not_patches, part)
-                for part in re.split(r"&&|\|\|", command.expanded)
-            ):
+            if any(_any(expressions, part) and not _any(rules.not_patches, part) for part in parts):
                 message = (
                     f"{quoted(command.text)} {verb} the engine. Run the image as shipped, or file "
                     f"a waiver as `{rules.waivers}/<pull request>.md`."
@@ -49,6 +49,18 @@ def find_waiver(
         if found and found[1].decode(errors="ignore").strip("\ufeff\0 \t\r\n"):
             return found[0]
     return ""
+
+
+def earlier_waivers(project: Project, rules: LintSettings, files: set[str]) -> dict[str, str]:
+    """For each of the files, a waiver that holds its name."""
+    folders = {project.path(rules.waivers), rules.waivers} if files else set()
+    found: dict[str, str] = {}
+    for waiver in sorted(path for folder in folders for path in project.revision.files(folder)):
+        if re.search(r"/\d+\.md$", waiver):
+            text = (project.revision.read(waiver) or b"").decode(errors="ignore")
+            names = {word.rstrip(".") for word in re.findall(r"[\w.-]+", text)}
+            found |= {file: waiver for file in files if posixpath.basename(file) in names}
+    return found
 
 
 def waived(finding: Finding, waiver: str) -> Finding:

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
 
+from infx_actions.core.change import Change
 from infx_actions.core.errors import InputError
-from infx_actions.core.files import decode
-from infx_actions.core.findings import Finding, with_levels
+from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.core.project import Project
 from infx_actions.golden.library import Library
-from infx_actions.lint.acceptance import golden_al
+from infx_actions.lint.acceptance import golden_al, has_curve
 from infx_actions.lint.chat_template import chat_template
 from infx_actions.lint.deployments import Deployment, Reader
 from infx_actions.lint.deprecation import deprecated
 from infx_actions.lint.engines import engine_first, upstream_configs, upstream_image
-from infx_actions.lint.models_file import parse_models
 from infx_actions.lint.novelty import added_findings, origins
 from infx_actions.lint.outcome import Note, Remark, findings_in, notes_in
-from infx_actions.lint.patches import engine_patch, find_waiver, waived
-from infx_actions.lint.settings import first_file, lint_settings
+from infx_actions.lint.patches import earlier_waivers, engine_patch, find_waiver, waived
+from infx_actions.lint.references import UNREADABLE, References, unreadable
+from infx_actions.lint.settings import lint_settings
 from infx_actions.lint.switches import architecture_override, draft_precision
 from infx_actions.matrix.comparison import Comparison
 from infx_actions.matrix.diff import diffs
@@ -30,7 +30,7 @@ from infx_actions.matrix.rows import SCENARIOS
 
 _EXEMPT = "The settings exempt it."
 _OLD_FAULT = "The base has this fault too; no rule could read the file."
-_UNREADABLE = "This reference file cannot be used."
+_STALE = "That holds once the new curve is merged."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +45,15 @@ class Review:
 
 
 class Linter:
-    """`policy` is the revision whose settings, MODELS.md and curves decide."""
+    """`policy` is the revision whose settings, MODELS.md and curves decide.
 
-    def __init__(self, policy: Project, today: date) -> None:
+    A model that it does not know is checked against the files of `proposed`, if that is given.
+    """
+
+    def __init__(self, policy: Project, today: date, proposed: Project | None = None) -> None:
         self.policy, self.today = policy, today
         self.rules = lint_settings(policy.settings)
-        self.library = Library(policy)
+        self.references = References(policy, self.rules, proposed)
 
     def everything(self, project: Project) -> Review:
         """As if every config, recipe and script were new."""
@@ -58,14 +61,14 @@ class Linter:
         reader = Reader(fleet, self.rules)
         jobs = jobs_of(fleet, fleet.keys)
         deployments = reader.of_jobs(jobs)
-        deployments += [
-            d for f in project.revision.files(project.folder) for d in reader.of_file(f)
-        ]
+        files = project.revision.files(project.folder)
+        deployments += [deployment for path in files for deployment in reader.of_file(path)]
         remarks = [*self._remarks(fleet, deployments), *self._deprecations(jobs, deployments)]
         remarks += [*fleet.file_faults, *reader.faults]
         remarks += [fault for key in fleet.keys for fault in fleet.config(key).faults]
-        remarks += self._curve_faults(self.library.files, self.library)
-        return self._finished(Review(findings_in(remarks), [], notes_in(remarks), deployments))
+        remarks += self.references.faults(project, files)
+        review = Review(findings_in(remarks), [], notes_in(remarks), deployments)
+        return self._finished(review, set())
 
     def change(
         self, comparison: Comparison, swept: Sequence[Job] = (), pr_number: int | None = None
@@ -81,8 +84,43 @@ class Linter:
         moved = origins(change, filter(head.kind, changed))
 
         base = Reader(comparison.base, self.rules)
-        before, _ = self._side(base, keys, filter(None, moved.values()))
-        after, whole = self._side(head, keys, moved)
+        added, whole = self._added(change, base, head, keys, moved)
+        # A recipe or script means more beside a config that runs it: its model, its pins.
+        running = (
+            j for j in jobs_of(head.fleet, head.fleet.keys if moved else ()) if head.runs(j, moved)
+        )
+        users = list(dict.fromkeys(job.key for job in running if job.key not in keys))
+        added += self._added(change, base, Reader(comparison.head, self.rules), users, {})[0]
+
+        submitted = [*head.of_jobs(jobs), *(d for d in whole if not d.job)]
+        # New runners or settings can change a config's rows without submitting it.
+        own = [*(job for job in jobs if job.key in comparison.edited), *swept]
+        remarks = [*self._remarks(comparison.head, submitted), *self._deprecations(own, whole)]
+        in_jobs = findings_in(self._remarks(comparison.head, [d for d in submitted if d.job]))
+        in_sweep = findings_in(r for d in head.of_jobs(swept) for r in self._draft_precision(d))
+        added += [f for f in findings_in(remarks) if _is_never_inherited(f, in_sweep)]
+        added += [*faults, *self.references.faults(change.head, changed)]
+        added += self._stale_pins(comparison.head, changed)
+        old = {fault.message for fault in base.faults}
+        added += [f.at_most_warning(_OLD_FAULT) if f.message in old else f for f in head.faults]
+        inherited = [finding for finding in in_jobs if finding not in added]
+        waiver = find_waiver(change.head, self.rules, pr_number, changed)
+        review = Review(findings_in(added), inherited, notes_in(remarks), submitted, waiver)
+        return self._finished(review, changed)
+
+    def _added(
+        self, change: Change, base: Reader, head: Reader, keys: list[str], moved: dict[str, str]
+    ) -> tuple[list[Finding], list[Deployment]]:
+        """The findings that these configs and files gain, and the head's deployments of them."""
+        comparable = (
+            origin
+            for path, origin in moved.items()
+            # An edited patch is a new one, though its finding reads the same.
+            if head.kind(path) != "patch"
+            or change.base.revision.read(origin) == change.head.revision.read(path)
+        )
+        before, _ = self._side(base, keys, filter(None, comparable))
+        after, deployments = self._side(head, keys, moved)
         added = [
             finding
             for owner, findings in after.items()
@@ -90,18 +128,7 @@ class Linter:
                 change, before.get(moved.get(owner, owner), []), findings, moved
             )
         ]
-        submitted = [*head.of_jobs(jobs), *(d for d in whole if not d.job)]
-        remarks = [*self._remarks(comparison.head, submitted), *self._deprecations(jobs, whole)]
-        in_jobs = findings_in(self._remarks(comparison.head, [d for d in submitted if d.job]))
-        added += [f for f in findings_in(remarks) if _is_never_inherited(f, in_jobs)]
-        added += [*faults, *self._reference_faults(change.head, changed)]
-        old = {fault.message for fault in base.faults}
-        added += [f.at_most_warning(_OLD_FAULT) if f.message in old else f for f in head.faults]
-        inherited = [finding for finding in in_jobs if finding not in added]
-        waiver = find_waiver(change.head, self.rules, pr_number, changed)
-        return self._finished(
-            Review(findings_in(added), inherited, notes_in(remarks), submitted, waiver)
-        )
+        return added, deployments
 
     def _side(
         self, reader: Reader, keys: list[str], paths: Iterable[str]
@@ -124,49 +151,44 @@ class Linter:
         for deployment in deployments:
             for rule in (architecture_override, chat_template, engine_patch, draft_precision):
                 yield from self._exempted(deployment.name, rule(deployment))
-            try:
-                yield from self._exempted(deployment.name, golden_al(deployment, self.library))
-            except InputError as error:
-                yield from _unreadable("golden-al", error)
+            yield from self._golden_al(deployment, self.references.libraries)
+
+    def _draft_precision(self, deployment: Deployment) -> Iterator[Remark]:
+        return self._exempted(deployment.name, draft_precision(deployment))
+
+    def _golden_al(self, deployment: Deployment, libraries: list[Library]) -> Iterator[Remark]:
+        try:
+            fitting = (each for each in libraries[:-1] if has_curve(deployment, each))
+            library = next(fitting, libraries[-1])
+            yield from self._exempted(deployment.name, golden_al(deployment, library))
+        except InputError as error:
+            yield from unreadable("golden-al", error)
+
+    def _stale_pins(self, fleet: Fleet, changed: set[str]) -> Iterator[Finding]:
+        """The pins that an edited curve leaves behind. They can only move after it is merged."""
+        library, reader = self.references.library_of(fleet.project), Reader(fleet, self.rules)
+        if changed.isdisjoint(library.files):
+            return
+        for deployment in reader.of_jobs(jobs_of(fleet, fleet.keys)):
+            known = findings_in(self._golden_al(deployment, self.references.libraries[:1]))
+            for finding in errors(findings_in(self._golden_al(deployment, [library]))):
+                if finding not in known and not finding.message.startswith(UNREADABLE):
+                    yield finding.at_most_warning(_STALE)
 
     def _deprecations(self, jobs: list[Job], deployments: list[Deployment]) -> Iterator[Remark]:
         if not jobs:
             return
-        found = first_file(self.policy, self.rules.models_files)
-        if not found:
-            paths = " or ".join(f"`{self.policy.path(path)}`" for path in self.rules.models_files)
-            text = f"There is no {paths}. Add it, or set `lint.models-files`."
-            yield Note("deprecated", "no-reference", text)
-            return
         try:
-            models = parse_models(decode(found[1], found[0]), found[0])
+            models = self.references.models
         except InputError as error:
-            yield from _unreadable("deprecated", error)
+            yield from unreadable("deprecated", error)
+            return
+        if not models:
+            yield Note("deprecated", "no-reference", self.references.models_absence)
             return
         for job in {job.item.written.path: job for job in jobs}.values():
             siblings = [deployment for deployment in deployments if deployment.name == job.key]
             yield from self._exempted(job.key, deprecated(job, siblings, models, self.today))
-
-    def _reference_faults(self, head: Project, changed: set[str]) -> Iterator[Finding]:
-        """A change that breaks a reference file hears of it, not the next one that needs it."""
-        library = Library(head)
-        folders = tuple(f"{folder}/" for folder in library.folders)
-        if any(path.startswith(folders) for path in changed):
-            yield from self._curve_faults([f for f in library.files if f in changed], library)
-        found = first_file(head, self.rules.models_files)
-        try:
-            if found and found[0] in changed:
-                parse_models(decode(found[1], found[0]), found[0])
-        except InputError as error:
-            yield from _unreadable("deprecated", error)
-
-    def _curve_faults(self, paths: list[str], library: Library) -> Iterator[Finding]:
-        for path in paths or library.files[:1]:
-            try:
-                if path in library.identities:
-                    library.curve(path)
-            except InputError as error:
-                yield from _unreadable("golden-al", error)
 
     def _exempted(self, name: str, remarks: Iterable[Remark]) -> Iterator[Remark]:
         for remark in remarks:
@@ -180,11 +202,16 @@ class Linter:
             else:
                 yield remark
 
-    def _finished(self, review: Review) -> Review:
+    def _finished(self, review: Review, changed: set[str]) -> Review:
         levels = self.policy.settings.rule_levels
+        # An earlier waiver covers a file that it names, until that file is edited.
+        unedited = {f.file for f in review.findings if f.rule == "engine-patch"} - changed
+        waivers = earlier_waivers(self.policy, self.rules, unedited)
         findings = [
-            f if f.message.endswith(_EXEMPT) else waived(with_levels([f], levels)[0], review.waiver)
-            for f in review.findings
+            finding
+            if finding.message.endswith((_EXEMPT, _STALE))
+            else waived(with_levels([finding], levels)[0], waivers.get(finding.file, review.waiver))
+            for finding in review.findings
         ]
         findings += [
             Finding(note.rule, "notice", "", 0, f"This rule did not run. {note.text}")
@@ -199,16 +226,10 @@ def jobs_of(fleet: Fleet, keys: Iterable[str]) -> list[Job]:
     return list(expand(configs, Filters(SCENARIOS)))
 
 
-def _is_never_inherited(finding: Finding, in_jobs: list[Finding]) -> bool:
+def _is_never_inherited(finding: Finding, in_sweep: list[Finding]) -> bool:
     """Earlier runs grant no right to run what is retired or forbidden, or cannot be checked."""
-    forbidden = finding.rule == "draft-precision" and finding.level == "error"
     return (
         finding.rule == "deprecated"
-        or finding.message.startswith(_UNREADABLE)
-        or (forbidden and finding in in_jobs)
+        or finding.message.startswith(UNREADABLE)
+        or (finding.level == "error" and finding in in_sweep)
     )
-
-
-def _unreadable(rule: str, error: InputError) -> Iterator[Finding]:
-    for fault in error.findings:
-        yield replace(fault, rule=rule, level="error", message=f"{_UNREADABLE} {fault.message}")

@@ -7,8 +7,11 @@ from infx_actions.lint.statements import Command, Setting, Statements
 
 _LONGEST_TEXT = 4000
 _MOST_VALUES = 16
-_TOKEN = re.compile(r"""\\.|\$\{#|['"]|(?<![^\s;&|(])\#""")
-_HEREDOC = re.compile(r"""(?<!<)<<-?\s*\\?['"]?([A-Za-z_]\w*)""")
+_TOKEN = re.compile(r"""\\.|\$\{#|\$[(']|['"()]|(?<![^\s;&|(])\#""")
+_HEREDOC = re.compile(r"""(?<!<)<<-?\s*\\?['"]?([A-Za-z_]\w*+)(?!\s*\)\))""")
+_PART = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|(?!&&|\|\|)[^;])++""")
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*+"|'[^']*+'""")
+_SILENCER = re.compile(r"\s[\d&]?>\s?(?:/dev/null|&\d)")
 _MESSAGE = re.compile(
     r"""(?:^|(?<=[;&|{(])|(?<=\bthen)|(?<=\belse))\s?(?:echo|printf|log|warn|die)\s"""
     r"""(?:"(?:\\.|[^"\\$]|\$(?!\())*+"|'[^']*+'|[^;&|<>"'`()])*+(?:>&2)?\s?(?=$|;|&&|\|\|)"""
@@ -18,6 +21,7 @@ _ASSIGNMENT = re.compile(rf"(?<![\w$.{{-])([A-Za-z_]\w*+)=(?!=)(?=({_VALUE})?)")
 _DEFAULTED = re.compile(r"\$\{(\w++):?=([^}]*+)\}")
 _FLAG = re.compile(rf"""(?<![\w-])(--[A-Za-z][\w.-]*+)(?=['"]?(?:(?:=|\s++(?!--))({_VALUE}))?)""")
 _JSON_PAIR = re.compile(r"""["']([\w-]++)["']\s*+:\s*+(?=["']*+(\$\{[^}]*+\}|[^\s,}"']*+))""")
+_YAML_PAIR = re.compile(r"""(?<![^\s"'])([a-z][\w-]*+): (?=["']?(\$\{[^}]*+\}|[^\s,"']++))""")
 _VARIABLE = re.compile(r"\$\{(\w++)(?::?[-=]([^{}]*+))?\}|\$(\w++)")
 
 Variables = dict[str, list[str]]
@@ -31,7 +35,6 @@ def read_script(text: str, file: str, first_line: int = 1) -> Statements:
         whole = _without_messages(" ".join(piece for _, piece in pieces))
         if not whole:
             continue
-        commands.append(Command(file, pieces[0][0], whole, _expanded(whole, variables)))
         for name, parent, raw in _pairs(whole):
             line = next((n for n, piece in pieces if name in piece), pieces[0][0])
             values = _values(raw, variables)
@@ -39,7 +42,14 @@ def read_script(text: str, file: str, first_line: int = 1) -> Statements:
             if not (parent or name.startswith("-")):
                 known = [value for value in variables.get(name, []) if value not in values]
                 variables[name] = [*known, *values][-_MOST_VALUES:]
+        commands.append(Command(file, pieces[0][0], whole, _expanded(whole, variables)))
     return Statements(tuple(settings), tuple(commands))
+
+
+def simple_commands(text: str) -> Iterator[str]:
+    """The parts of a line between `;`, `&&` and `||`, with no separator left within quotes."""
+    for part in _PART.findall(_SILENCER.sub("", text)):
+        yield _QUOTED.sub(lambda match: re.sub("[;|]", ",", match[0]), part).strip("&| ")
 
 
 def json_pairs(text: str) -> Iterator[tuple[str, str]]:
@@ -49,7 +59,7 @@ def json_pairs(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _pairs(text: str) -> Iterator[tuple[str, str, str]]:
-    """(name, parent, value as written) of each variable, flag and JSON key."""
+    """(name, parent, value as written) of each variable, flag and JSON or YAML key."""
     for match in (*_ASSIGNMENT.finditer(text), *_DEFAULTED.finditer(text)):
         yield match[1], "", match[2] or ""
     for match in _FLAG.finditer(text):
@@ -58,6 +68,9 @@ def _pairs(text: str) -> Iterator[tuple[str, str, str]]:
     parent = "speculative-config" if re.search("(?i)speculative", text) else "json"
     for name, value in json_pairs(text):
         yield name, parent, value
+    # Scripts write an engine's YAML file with `cat` or `echo`.
+    for match in _YAML_PAIR.finditer(text):
+        yield match[1], "yaml", match[2]
 
 
 def _values(raw: str, variables: Variables) -> list[str]:
@@ -83,41 +96,50 @@ def _without_messages(text: str) -> str:
 def _logical_lines(text: str, first_line: int) -> Iterator[list[tuple[int, str]]]:
     """Lines that `\\` or an open quote joins, each piece with its number."""
     pieces: list[tuple[int, str]] = []
-    quote = heredoc = ""
+    opened: list[str] = []
+    heredoc = ""
     size = 0
     for number, line in enumerate(text.split("\n"), first_line):
         # A quote that is never closed, as in prose, must not hide the rest of the file.
         if size > _LONGEST_TEXT:
             yield pieces
-            pieces, quote, size = [], "", 0
+            pieces, opened, size = [], [], 0
         if heredoc and line.strip() == heredoc:
             heredoc = ""
             continue
-        code, quote = _code_of("" if line.lstrip().startswith("#") else line, quote)
+        code = _code_of("" if line.lstrip().startswith("#") else line, opened)
         if heredoc:
-            quote = ""
-        elif opened := _HEREDOC.search(code):
-            heredoc, quote = opened[1], ""
+            opened = []
+        elif start_of_text := _HEREDOC.search(code):
+            heredoc, opened = start_of_text[1], []
         # Patterns are tried on pieces of bounded length, so a huge line costs linear time.
         for start in range(0, max(len(code) - _LONGEST_TEXT, 0), _LONGEST_TEXT // 2):
             yield [(number, code[start : start + _LONGEST_TEXT])]
         pieces.append((number, code[-_LONGEST_TEXT:].removesuffix("\\")))
         size += len(code) + 1
-        if not (quote or code.endswith("\\")):
+        if not (opened or code.endswith("\\")):
             yield pieces
             pieces, size = [], 0
     if pieces:
         yield pieces
 
 
-def _code_of(line: str, quote: str) -> tuple[str, str]:
-    """The line before its comment, and the quote that is open at its end."""
+def _code_of(line: str, opened: list[str]) -> str:
+    """The line before its comment. `opened` keeps the open quotes, and the `$(` within them."""
     for match in _TOKEN.finditer(line):
-        token = match[0]
-        if token == "#" and not quote:
-            return line[: match.start()], ""
-        if token in ("'", '"') and quote in ("", token):
-            quote = "" if quote else token
-        elif token == "\\'" and quote == "'":
-            quote = ""
-    return line, quote
+        token, inner = match[0], opened[-1] if opened else "("
+        if inner == "'":
+            closes = token.endswith("'")
+        elif inner == "$'":
+            closes = token in ("'", "$'")
+        else:
+            closes = token == (")" if inner == "(" else inner)
+        if closes:
+            del opened[-1:]
+        elif token == "#" and inner == "(":
+            return line[: match.start()]
+        elif inner == "(" and token in ("'", "$'", '"'):
+            opened.append(token)
+        elif opened and (inner, token) in (('"', "$("), ("(", "$("), ("(", "(")):
+            opened.append("(")
+    return line

@@ -12,7 +12,10 @@ def architecture_override(deployment: Deployment) -> Iterator[Remark]:
     found = deployment.enabled(*rules.architecture_overrides)
     for setting in found:
         # A key within a flagged setting is shown with it.
-        if not any(s.line == setting.line and setting.written in s.value for s in found):
+        if not any(
+            s.line == setting.line and (setting.written in s.value or setting.parent == s.written)
+            for s in found
+        ):
             message = (
                 f"{setting} can change the model's architecture. Remove it, or explain in the "
                 "sign-off why it removes no FLOPs."
@@ -29,7 +32,9 @@ def architecture_override(deployment: Deployment) -> Iterator[Remark]:
 def draft_precision(deployment: Deployment) -> Iterator[Remark]:
     rule, rules = "draft-precision", deployment.rules
     for setting in deployment.enabled(*rules.forbidden_draft_settings):
-        message = f"{setting} runs the draft below the precision that it ships with. Remove it."
+        message = (
+            f"{setting} makes any draft run below the precision that it ships with. Remove it."
+        )
         yield setting.finding(rule, "error" if setting.is_literal else "warning", message)
     if deployment.speculative:
         for setting in deployment.enabled(*rules.draft_precision_settings):

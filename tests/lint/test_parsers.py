@@ -1,0 +1,92 @@
+"""Seeded fuzzing of the readers of scripts and of MODELS.md."""
+
+import random
+
+from infx_actions.core.errors import InputError
+from infx_actions.lint.models_file import parse_models
+from infx_actions.lint.shell import read_script
+from tests.lint.samples import MODELS
+
+SHELL = [
+    *"'\"\\#$(){};|&=<>\n\n  ",
+    *("A=1", "${A:-", "--flag", "<<EOF", "EOF", "echo ", '"k":', "$A", "中", "\\\n", "\0"),
+]
+# Whole statements: none may change how the next is read.
+STATEMENTS = [
+    "# it's a comment with HIDDEN=1",
+    "true # don't set HIDDEN=1",
+    'echo "it\'s HIDDEN=1 # here"',
+    "echo it\\'s",
+    "N=${#LIST[@]} M=$# K=${X#a} L=${X##*/}",
+    "serve --a 'one\ntwo' \\\n  --b",
+    "cat <<-'EOF'\n\tit's open\n\tEOF",
+    "N=$((1 << SHIFT))",
+    'read -r N <<< "it\'s"',
+    'X="$(basename "$Y")"',
+    'X="$(tr -d \'"\' < f)"',
+    "X=$'it\\'s'",
+    "case $X in a) true ;; esac",
+    "",
+]
+
+
+def test_a_setting_is_found_and_a_comment_is_not_whatever_stands_around_them():
+    rng = random.Random(1)
+    for _ in range(500):
+        before, after = ("\n".join(rng.choices(STATEMENTS, k=4)) + "\n" for _ in "ab")
+        text = f"{before}export SEEN=1 # HIDDEN=1\n{after}"
+        settings = read_script(text, "f").settings
+        found = [(s.written, s.value, s.line) for s in settings if s.written in ("SEEN", "HIDDEN")]
+        assert found == [("SEEN", "1", before.count("\n") + 1)], text
+
+
+def test_any_text_reads_as_a_script_with_its_own_lines():
+    rng = random.Random(2)
+    for _ in range(2000):
+        text = "".join(rng.choices(SHELL, k=rng.randrange(40)))
+        script = read_script(text, "f")
+        lines = {statement.line for statement in (*script.settings, *script.commands)}
+        assert lines <= set(range(1, text.count("\n") + 2)), text
+
+
+def meaning(text):
+    models = parse_models(text, "MODELS.md")
+    active = {prefix: names for prefix, (_, names) in models.active.items()}
+    return active, [
+        [(r.subject, r.since) for r in rs] for rs in (models.retirements, models.pending)
+    ]
+
+
+def test_the_layout_of_a_table_does_not_change_its_meaning():
+    rng, expected = random.Random(3), meaning(MODELS)
+    assert len(expected[0]) == 5
+    gone = "| Prefix | Active scenarios |\n|-|-|\n| `tiny` | None |"
+    for _ in range(200):
+        lines = []
+        for line in MODELS.split("\n"):
+            if line.startswith("|"):
+                cells = [cell.strip() for cell in line.strip("|").split("|")]
+                styles = [":{}:"] if "---" in line else [" {} ", "{}", "   **{}**\t"]
+                row = "|".join(rng.choice(styles).format(cell) if cell else " " for cell in cells)
+                line = rng.choice(["|{}|", "  |{}|  ", "{}"]).format(row)
+            elif not line:
+                line = rng.choice(["", "\n", f"\n<!--\n{gone}\n-->\n"])
+            lines.append(line)
+        text = "\n".join(lines) + rng.choice(["", f"\n```\n{gone}\n```\n"])
+        assert meaning(text) == expected, text
+
+
+def test_damaged_models_are_read_or_refused_with_a_line():
+    rng = random.Random(4)
+    for _ in range(1000):
+        text = MODELS
+        for _ in range(rng.randrange(1, 8)):
+            at = rng.randrange(len(text))
+            piece = rng.choice([*"|\n`()#*9", "", "<!--", "9999-12-31", "\n### 9999-12-31\n"])
+            text = text[:at] + piece + text[at + rng.randrange(9) :]
+        try:
+            lines = [line for line, _ in parse_models(text, "f").active.values()]
+        except InputError as error:
+            lines = [finding.line for finding in error.findings]
+        assert lines
+        assert all(1 <= line <= text.count("\n") + 1 for line in lines)
