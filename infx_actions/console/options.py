@@ -1,9 +1,12 @@
 """The click classes and options that all commands share."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class Command(click.Command):
@@ -46,6 +49,17 @@ class Group(click.Group):
 
 def variable_for(option: click.Option) -> str:
     return "INFX_" + option.opts[0].lstrip("-").upper().replace("-", "_")
+
+
+def stacked(*options: Decorator) -> Decorator:
+    """Several options as one decorator, listed in this order."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
 
 
 def _chosen_format(_context: click.Context, _option: click.Parameter, value: str | None) -> str:

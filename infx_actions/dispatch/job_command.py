@@ -4,14 +4,14 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-from infx_actions.console.options import Command, format_option
+from infx_actions.console.options import Command, format_option, stacked
 from infx_actions.console.output import emit, report, say
 from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.files import parse_json
@@ -29,26 +29,20 @@ from infx_actions.dispatch.variables import inherited, job_variables, variable_f
 from infx_actions.github.runner import Runner
 from infx_actions.matrix.rows import Row, eval_concurrencies
 
-_JOB_OPTIONS = [
+_job_options = stacked(
     click.option("--jobs-file", type=click.Path(path_type=Path), help="From `dispatch jobs`."),
     click.option("--job", "job_id", help="The id of a job in --jobs-file."),
     click.option("--row", "row_json", help="In place of --job: one row of a plan, as JSON."),
     click.option("--agentx-fast", is_flag=True, help="Shorten an agentic throughput job."),
     click.option("--runner-name", envvar="RUNNER_NAME", help="Default: RUNNER_NAME, or `local`."),
     format_option,
-]
+)
 
 
 class _Chosen(NamedTuple):
     row: Row
     name: str
     variables: dict[str, str]
-
-
-def _job_options(function: Callable[..., int]) -> Callable[..., int]:
-    for option in reversed(_JOB_OPTIONS):
-        function = option(function)
-    return function
 
 
 def _choose(

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from infx_actions.core.change import NOTHING
 from infx_actions.core.errors import InputError, OutsideError, UsageError
-from infx_actions.core.files import read_json
 from infx_actions.core.git import Git
+from infx_actions.github.events import is_sha, read_event
 
-_SHA = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _DEPTHS = ("--depth=64", "--depth=1024", "--unshallow")
 
 
@@ -32,7 +31,7 @@ def change_from_event(
         raise UsageError("--from-event needs GITHUB_EVENT_PATH. Outside Actions, give the refs.")
     if not (git.root / ".git").exists():
         raise OutsideError("There is no checkout here. Add actions/checkout before this step.")
-    event = read_json(Path(path))
+    event = read_event(Path(path)).data
     try:
         stated = _stated_change(name, event) or EventChange("", "HEAD", None, False)
     except (KeyError, TypeError, AttributeError, ValueError) as error:
@@ -68,7 +67,7 @@ def _stated_change(name: str, event: Any) -> EventChange | None:
 
 
 def _sha(text: str) -> str:
-    if not _SHA.fullmatch(text):
+    if not is_sha(text):
         raise ValueError("a commit id is malformed")
     return text
 
@@ -88,7 +87,7 @@ def _fresher_base(git: Git, change: EventChange, base: Mapping[str, Any]) -> str
 
 def fetch_history(git: Git, environ: Mapping[str, str], base: str, head: str) -> str:
     """Fetch from `origin` until the two refs' merge base is certain. Returns the base's name."""
-    if not (_SHA.fullmatch(base) or base.startswith("origin/") or git.find_commit(base)):
+    if not (is_sha(base) or base.startswith("origin/") or git.find_commit(base)):
         base = f"origin/{base}"
     wanted = [_refspec(git, base), _refspec(git, head)]
     for depth in _DEPTHS:

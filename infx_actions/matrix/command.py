@@ -2,13 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from infx_actions.console.options import Group, base_ref_option, format_option, head_ref_option
+from infx_actions.console.options import (
+    Group,
+    base_ref_option,
+    format_option,
+    head_ref_option,
+    stacked,
+)
 from infx_actions.console.output import emit, report, table, warn
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import with_levels
@@ -20,18 +26,8 @@ from infx_actions.matrix.fleet import Fleet
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row, length_name
 
 Options = dict[str, Any]
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _SIZE = click.IntRange(min=1)
-
-
-def _options(*options: Decorator) -> Decorator:
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
 
 
 def _length_names(_c: click.Context, _o: click.Parameter, names: tuple[str, ...]) -> list[str]:
@@ -52,12 +48,12 @@ def complete_key(_context: click.Context, _option: click.Parameter, start: str) 
         return []
 
 
-_file_options = _options(
+_file_options = stacked(
     click.option("--config-files", multiple=True, help="Default: configs/*-master.yaml."),
     click.option("--runner-config", help="Default: configs/runners.yaml."),
     format_option,
 )
-_sweep_options = _options(
+_sweep_options = stacked(
     click.option("--no-evals", is_flag=True, help="Mark no row for an eval."),
     click.option("--evals-only", is_flag=True, help="Print only the rows chosen for evals."),
     click.option("--all-evals", is_flag=True, help="Print every row that can be an eval."),
