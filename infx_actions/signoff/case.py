@@ -41,7 +41,6 @@ class Submission:
     changed: list[str]
     # Why it has no plan.
     faults: list[Finding]
-    has_entries: bool
     append_only: bool
     swept: list[Job]
     # Every job of the submitted configs, after the change and before it.

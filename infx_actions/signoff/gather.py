@@ -161,7 +161,6 @@ class Gatherer:
             description="\n".join(texts.values()),
             changed=sorted(change.changed_files()),
             faults=errors(faults),
-            has_entries=bool(entries),
             append_only=any(entry.has("append-only") for entry in entries),
             swept=swept,
             jobs=jobs_of(comparison.head, keys),

@@ -74,10 +74,10 @@ def check_append_only(case: Case) -> Result:
     submission = case.submission
     if refusals := [fault for fault in submission.faults if fault.rule == "append-only"]:
         return Result("FAIL", located(refusals))
-    if not submission.append_only:
-        return _unless_unread(case, "No new changelog entry is `append-only`.")
     if submission.faults:
-        return Result("FAIL", "The change has no plan, so its points cannot be compared.")
+        return Result("FAIL", "Not verified: the change cannot be planned; see Check 1.")
+    if not submission.append_only:
+        return Result("N/A", "No new changelog entry is `append-only`.")
     evidence = "The change only adds points, on the same image, and every earlier point is intact."
     if scripts := [f"`{d.name}`" for d in submission.review.deployments if not d.job]:
         claim = f"that the edits to {listing(dict.fromkeys(scripts), 3)} reach only the new points"

@@ -89,10 +89,8 @@ def check_recipe(case: Case) -> Result:
 
 
 def check_reuse(case: Case) -> Result:
-    if not case.submission.has_entries:
-        return Result("N/A", "The change adds no changelog entry.")
     if not (case.submission.swept or case.submission.faults):
-        return Result("N/A", "The new changelog entries ask for no sweep.")
+        return Result("N/A", "The change asks for no sweep.")
     if case.reuse_by:
         return Result("PASS", f"`{case.reuse_by}`, who may write, asked for reuse.")
     return Result("WARN", "Nobody with write permission has posted `/reuse-sweep-run`.")
