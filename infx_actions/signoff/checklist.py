@@ -10,7 +10,7 @@ from infx_actions.signoff.settings import SignoffSettings
 
 # The share of an item's words that a rewording must keep.
 _REWORDED = 0.9
-_BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[([ xX])\](?:\s+|$)")
+_BOX = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s+\[(?:([xX])|\s)\](?:\s+|$)")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
 _SIGNED = re.compile(r"(?i)[\s*_]*signed[\s*_]*[:：](.*)")
 _HIDDEN = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
@@ -114,7 +114,7 @@ def _opening(body: str, phrase: str) -> list[ProseLine] | None:
         return None
     start = re.compile(r"(?i)[\s#]*[*_]*" + r"\s+".join(map(re.escape, words)))
     lines = prose_lines(body)
-    ticked = [n for n, line in enumerate(lines) if (m := _BOX.match(line.plain)) and m[1] != " "]
+    ticked = [n for n, line in enumerate(lines) if (m := _BOX.match(line.plain)) and m[1]]
     for index, line in enumerate(lines):
         # Further down, the phrase is only being shown, unless a filled-in form follows it.
         is_meant = index == 0 or (ticked and ticked[-1] > index)
@@ -129,7 +129,7 @@ def _items(lines: Sequence[ProseLine]) -> tuple[Item, ...]:
     for line in lines:
         box = _BOX.match(line.text)
         if box and _BOX.match(line.plain):
-            items.append(([line.text[box.end() :]], box[1] != " "))
+            items.append(([line.text[box.end() :]], bool(box[1])))
         elif line.number == last + 1 and not (
             _LIST_ITEM.match(line.text) or _SIGNED.match(line.text)
         ):

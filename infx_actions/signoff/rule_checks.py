@@ -41,7 +41,7 @@ def check_architecture(case: Case) -> Result:
     if not case.submission.review.deployments:
         return _unless_unread(case, "The change touches no config, recipe or script.")
     rule, claim = "architecture-override", "that no FLOPs are removed"
-    evidence = _flagged(case, rule) or f"No known override is set. {_sources(case)}"
+    evidence = _flagged(case, rule) or f"No known override was found. {_sources(case)}"
     return gravest([attested(case, 8, claim, evidence), *_objections(case, 8, rule)])
 
 
@@ -54,7 +54,7 @@ def check_patches(case: Case) -> Result:
     review, rule = case.submission.review, "engine-patch"
     if not review.deployments:
         return _unless_unread(case, "The change touches no config, recipe or script.")
-    results = [Result("PASS", f"No known way of patching is used. {_sources(case)}")]
+    results = [Result("PASS", f"No known way of patching was found. {_sources(case)}")]
     results += filter(None, [_decided(case, 10, (rule,), "that the engine runs as shipped")])
     if review.waiver and (patches := [f for f in review.findings if f.rule == rule]):
         name = "/".join(review.waiver.split("/")[-2:])
@@ -91,7 +91,7 @@ def check_draft_precision(case: Case) -> Result:
     if not any(deployment.speculative for deployment in case.submission.review.deployments):
         return gravest([*results, _unless_unread(case, "Nothing in the change runs a draft.")])
     if stated := draft_evidence(case.signed.details):
-        flagged = _flagged(case, rule) or f"No setting lowers it. {_sources(case)}"
+        flagged = _flagged(case, rule) or f"No known override was found. {_sources(case)}"
         reason = f"The signer states: `{shorten(stated, 300)}`. {flagged}"
         left_open = any(item.state != "ticked" for item in case.items_of(13))
         results.append(Result("WARN" if left_open else "ATTESTED", reason))

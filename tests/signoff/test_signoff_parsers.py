@@ -74,6 +74,7 @@ def test_ordinary_spellings_read_alike(body):
         ("", ("missing", False)),
         ("<!-- - [x] {} -->", ("missing", False)),
         ("- [ ] {}", ("unticked", False)),
+        ("-\xa0[\xa0]\xa0{}", ("unticked", False)),
         ("- [x] I have not {}", ("ticked", True)),
         ("- [x] ~~{}~~", ("ticked", True)),
     ],

@@ -12,6 +12,7 @@ from tests.support.signoff_world import NEW_IMAGE, OWNERS, SignoffWorld, form, r
 def test_a_push_waits_a_non_owner_is_refused_and_an_owners_review_passes(tools, server, tmp_path):
     world = SignoffWorld(server, tmp_path)
     pipeline = Pipeline(world.origin, server, tools, tmp_path)
+    world.routes = pipeline.routes
     # None of the pull request's own policy, workflow or modules may count, or run.
     hostile = {
         OWNERS: "* @maintainer\n",
