@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from infx_actions.core.findings import Level
+from infx_actions.lint.models_file import Models
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.settings import LintSettings
 from infx_actions.matrix.fleet import Fleet
@@ -51,7 +52,9 @@ def upstream_configs(fleet: Fleet, rules: LintSettings) -> Upstream:
     return found
 
 
-def engine_first(config: Config, upstream: Upstream, rules: LintSettings) -> Iterator[Remark]:
+def engine_first(
+    config: Config, upstream: Upstream, rules: LintSettings, models: Models | None
+) -> Iterator[Remark]:
     framework, (prefix, gpu) = config.data["framework"], _place(config.data)
     if rules.upstream_engine(framework) or gpu not in rules.established_hardware:
         return
@@ -63,7 +66,11 @@ def engine_first(config: Config, upstream: Upstream, rules: LintSettings) -> Ite
         f"`{framework}` is a vendor's engine, and no {engines} config runs `{prefix}` on {gpu}. "
         "Submit that one first."
     )
-    yield config.finding("engine-first", "framework", message)
+    kin = (upstream.get((other, gpu)) for other in (models.kin(prefix) if models else ()))
+    near = next(filter(None, kin), None)
+    if near:
+        message += f" `{near}` runs a model of the same architecture, which may be enough."
+    yield config.finding("engine-first", "framework", message, "warning" if near else "error")
 
 
 def _place(data: dict[str, str]) -> tuple[str, str]:

@@ -55,6 +55,11 @@ class Models:
     # The workload that the file means by a pair of lengths.
     lengths: dict[tuple[int, int], str] = field(default_factory=dict)
 
+    def kin(self, prefix: str) -> list[str]:
+        """The prefixes that share a row with this one."""
+        own, _ = self.active.get(prefix.lower(), (0, None))
+        return [other for other, (line, _) in self.active.items() if line == own]
+
 
 class _Block(NamedTuple):
     """A paragraph, heading or table: its lines by number."""

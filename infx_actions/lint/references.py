@@ -38,6 +38,14 @@ class References:
             retirements=[*known.retirements, *(r for r in new.retirements if r.prefix in added)],
         )
 
+    @cached_property
+    def readable_models(self) -> Models | None:
+        """For a rule that can do without them; `deprecated` reports their faults."""
+        try:
+            return self.models
+        except InputError:
+            return None
+
     @property
     def models_absence(self) -> str:
         paths = " or ".join(f"`{self.policy.path(path)}`" for path in self.rules.models_files)

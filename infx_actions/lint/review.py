@@ -145,9 +145,12 @@ class Linter:
     def _remarks(self, fleet: Fleet, deployments: list[Deployment]) -> Iterator[Remark]:
         keys = dict.fromkeys(deployment.name for deployment in deployments if deployment.job)
         upstream = upstream_configs(fleet, self.rules) if keys else {}
+        models = self.references.readable_models
         for config in map(fleet.config, keys):
             yield from self._exempted(config.key, upstream_image(config, self.rules))
-            yield from self._exempted(config.key, engine_first(config, upstream, self.rules))
+            yield from self._exempted(
+                config.key, engine_first(config, upstream, self.rules, models)
+            )
         for deployment in deployments:
             for rule in (architecture_override, chat_template, engine_patch, draft_precision):
                 yield from self._exempted(deployment.name, rule(deployment))

@@ -61,6 +61,13 @@ def test_engine_first(tmp_path, first, refused):
     assert found(outcome) == [("engine-first", "error")] * refused
 
 
+def test_engine_first_only_warns_beside_a_model_of_the_same_row(tmp_path):
+    old = config("alpha", model_prefix="dodo1")
+    master = old + config("beta", framework="trt", model_prefix="dodo1.5")
+    outcome = lint(tmp_path, {MASTER: master}, base={MASTER: old}, day="2026-01-01")
+    assert found(outcome) == [("engine-first", "warning")]
+
+
 def test_engine_first_spares_old_configs_and_new_hardware(tmp_path):
     base = {MASTER: config("alpha", framework="trt")}
     master = config("alpha", framework="trt", image="acme/trt:2")
