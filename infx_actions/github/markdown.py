@@ -11,10 +11,16 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _ASIDE_TAGS = "blockquote|code|kbd|pre|q|samp|tt"
-# An attribute, an image's text or a link's title that runs over lines, none of which is shown.
-_UNSEEN = (
-    r"""<[a-z][^<>\n="']*=["'][^<>\n]*\n[^<>]*>|!\[[^\[\]\n]*\n[^\[\]]*\](?=\()"""
-    r"""|\]\([^\s()]*\s+"[^"\n]*\n[^"]*"\)"""
+# What may run over lines and is never shown.
+_UNSEEN = "|".join(
+    [
+        r"""<[a-z][^<>\n="']*=["'][^<>\n]*\n[^<>]*>""",  # an attribute
+        r"<(?:\?|![a-z\[])[^<>\n]*\n[^<>]*>",  # a declaration
+        r"!\[[^\[\]\n]*\n[^\[\]]*\](?=\()",  # an image's text
+        r'\]\([^\s()]*\s+"[^"\n]*\n[^"]*"\)',  # a link's title, in its three forms
+        r"\]\([^\s()]*\s+'[^'\n]*\n[^']*'\)",
+        r"\]\([^\s()]*\s+\([^()\n]*\n[^()]*\)\)",
+    ]
 )
 _MARKUP = re.compile(
     rf"\\[\\`<]|`+|<!--|<(/?)({_ASIDE_TAGS})(?:\s[^<>]*)?>|({_UNSEEN})", re.IGNORECASE

@@ -11,6 +11,7 @@ from infx_actions.github.change import change_from_event
 from infx_actions.github.comments import Comment
 from infx_actions.github.events import Payload
 from infx_actions.plan.log_change import changelog_path
+from infx_actions.reuse.examine import barring
 from infx_actions.reuse.outcomes import (
     CHECK_AGAIN,
     Outcome,
@@ -23,7 +24,7 @@ from infx_actions.reuse.pulls import Pull, get_pull, parse_pull, pulls_behind
 from infx_actions.reuse.replies import Answer
 from infx_actions.reuse.request import Request, conversation, find_request, writers
 from infx_actions.reuse.resolution import Resolution
-from infx_actions.reuse.resolver import Resolver, no_request
+from infx_actions.reuse.resolver import UPDATE_FIRST, Resolver, no_request
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import near_miss, parse_command
 from infx_actions.reuse.target import Target
@@ -112,6 +113,12 @@ def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outco
         return clone.target(replace(pull, base_sha=base), all_evals=wider)
 
     resolution = resolver.choose(pull, request.pin, target)
+    # With no run to compare, nothing has shown yet whether a sweep of this commit would do.
+    first_sweep = swept and by_label and not (resolution.source or request.pin or barring(kind))
+    if first_sweep and clone.is_behind(pull, clone.target(pull)):
+        resolution = replace(
+            resolution, behind=True, reason=f"No run can be reused. {UPDATE_FIRST}"
+        )
     outcome = for_pull_request(resolution, kind, swept=swept, by_label=by_label)
     # An old run that is tried again must not overwrite the answer for a newer commit.
     is_current = get_pull(github, pull.number).head_sha == pull.head_sha

@@ -1,6 +1,7 @@
 """The reuse command in a comment, and what only looks like one."""
 
 import re
+import unicodedata
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -19,7 +20,10 @@ _RUN_URL = re.compile(
     r"(?:/attempts/([0-9]{1,6})|/jobs?/[0-9]+|/workflow|/usage)?/?(?:[?#]\S*)?",
     re.ASCII,
 )
-_WORTH_PARSING = re.compile(r"/use|/re|sweep", re.IGNORECASE)
+_WORTH_PARSING = re.compile(r"use|/re|sweep", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+# Chinese leaves no space before a command.
+_SENTENCE_BEFORE = re.compile(r"^[^/]*[^ -~][,:!]?(?=/)")
 _LOOKALIKES = (SHORT_NAME, "/reuse", "/re-use", "/reuse-run", "/reuse-sweep")
 
 
@@ -79,10 +83,13 @@ def _command(line: str) -> ReuseCommand | None:
 
 def _resembles_command(line: str) -> bool:
     """A line that starts with something like a command, or ends with a real one."""
-    words = line.lstrip("-+*_# \t").rstrip("*_.!").split()
+    # A Chinese keyboard writes a full-width slash, and pasted text can hold invisible characters.
+    line = _INVISIBLE.sub("", unicodedata.normalize("NFKC", line)).replace("\\", "/")
+    words = line.lstrip("-+*_# \t").rstrip("*_.!。").split()
     if not words:
         return False
     first = shorten(words[0]).lower().rstrip("0123456789#:=,.*_")
     misspelt = first.startswith("/") and SequenceMatcher(None, first, LONG_NAME).ratio() > 0.8
-    trailing = _command(words[-1]) or _command(" ".join(words[-2:]))
-    return first in _LOOKALIKES or misspelt or bool(trailing)
+    slashless = first == LONG_NAME[1:] and _command("/" + " ".join(words))
+    endings = (_SENTENCE_BEFORE.sub("", " ".join(words[-n:])) for n in (1, 2))
+    return first in _LOOKALIKES or misspelt or bool(slashless) or any(map(_command, endings))

@@ -51,6 +51,8 @@ def test_what_the_author_says_is_prose(markdown):
         '<a title="a\nword\n">',
         "![a\nword\n](image.png)",
         '[a](page "\nword\n")',
+        "[a](page '\nword\n')",
+        "[a](page (\nword\n))",
         "<div>\n\\<pre>\nword",
     ],
 )

@@ -152,8 +152,10 @@ def test_a_sweep_that_cannot_meet_the_request_blocks_the_merge(world, labels, bl
     assert ("cannot meet the request" in world.replies[0]) == blocks
 
 
-def test_no_sweep_starts_for_a_request_until_the_branch_has_mains_configs(world):
-    world.sweep(50)
+@pytest.mark.parametrize("has_run", [True, False])
+def test_no_sweep_starts_for_a_request_until_the_branch_has_mains_configs(world, has_run):
+    if has_run:
+        world.sweep(50)
     world.origin.commit(world.edited(CONFIGS, "v0.20.0", "v0.21.0", "main"))
     world.ask()
     world.label("full-sweep-enabled")

@@ -52,6 +52,11 @@ def test_commands(body, pin):
         "`/reuse-sweep-run`",
         "    /use 12",
         "> Which run?\n/use 12",
+        "\u200b/reuse-sweep-run",
+        "／use 12",
+        "\\reuse-sweep-run",
+        "reuse-sweep-run 12",
+        "好的，/reuse-sweep-run",
     ],
     ids=lambda body: body[:40],
 )
@@ -72,6 +77,12 @@ def test_a_near_miss_is_no_command_and_gets_a_reason(body):
         "/usr/bin/python is missing",
         "/users/me/sweep.log",
         "/rebase",
+        "use 12",
+        "reuse-sweep-run is documented",
+        "See docs/reuse-sweep-run",
+        "<?\n/use 12\n?>",
+        "<!DOCTYPE\n/use 12\n>",
+        "<![CDATA[\n/use 12\n]]>",
     ],
 )
 def test_talk_is_left_alone(body):
