@@ -8,6 +8,7 @@ on:
     types: [opened, reopened, ready_for_review, synchronize, labeled, unlabeled]
   push:
     branches: [main]
+  merge_group:
   # e2e-tests.yml calls this for manual runs and approved forks. The gate reads that run's inputs.
   workflow_call:
     secrets:
@@ -46,6 +47,12 @@ jobs:
         uses: infx/gate@v1
       - if: ${{ !cancelled() && steps.gate.outputs.validate == 'true' }}
         uses: infx/validate-changelog@v1
+      - if: ${{ !cancelled() && steps.gate.outputs.lint == 'true' }}
+        uses: infx/lint@v1
+        with:
+          base-ref: ${{ github.event.inputs.changelog-base-ref }}
+          head-ref: ${{ github.event.inputs.changelog-head-ref }}
+          pr-number: ${{ steps.gate.outputs.pr-number }}
 
   # It runs whenever `setup` might: a skipped job would skip all that follow it.
   reuse-sweep-gate:

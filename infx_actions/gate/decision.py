@@ -28,6 +28,11 @@ class Decision:
     matrix_arguments: str = ""
     reused_run_id: int | None = None
 
+    @property
+    def lint(self) -> bool:
+        """An approved fork is swept by a dispatched run, which must meet the rules too."""
+        return self.pr_number is not None and (self.validate or self.sweep)
+
     def skipped(self, reason: str) -> "Decision":
         return replace(self, sweep=False, reason=reason, kind=SweepKind())
 
@@ -39,7 +44,7 @@ class Decision:
         return replace(self.skipped(reason), reused_run_id=run_id)
 
     def to_json(self) -> dict[str, Any]:
-        values: dict[str, Any] = asdict(self) | {"labels": list(self.labels)}
+        values: dict[str, Any] = asdict(self) | {"labels": list(self.labels), "lint": self.lint}
         values = {"sweep": self.sweep, **values.pop("kind"), **values}
         return {name.replace("_", "-"): value for name, value in values.items()}
 

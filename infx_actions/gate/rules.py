@@ -20,6 +20,8 @@ def decide(event_name: str, event: Payload, labels: Labels, main_branch: str = "
         decision = _decide_pull_request(event, labels, main_branch)
     elif event_name == "push":
         decision = _decide_push(event, main_branch)
+    elif event_name == "merge_group":
+        decision = Decision(False, "A merge queue's group is validated, not swept.", validate=True)
     elif event_name == "workflow_dispatch":
         decision = decide_manual(event, labels)
     else:

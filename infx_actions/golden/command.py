@@ -1,11 +1,10 @@
 """`infx golden`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
-from infx_actions.console.options import Group, format_option
+from infx_actions.console.options import Group, format_option, stacked
 from infx_actions.console.output import emit, print_text, report, table
 from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.findings import Finding
@@ -15,7 +14,7 @@ from infx_actions.golden.identities import PLAIN_SAMPLING, stem_of
 from infx_actions.golden.library import Answer, Library, Query
 from infx_actions.golden.settings import Engine
 
-_QUERY_OPTIONS = (
+_query_options = stacked(
     click.option("--model", required=True, help="A model prefix, or the name in the curve file."),
     click.option("--draft-length", required=True, type=click.IntRange(min=1), help="Draft tokens."),
     click.option("--thinking", type=click.Choice(["on", "off"]), help="Default: the setting."),
@@ -25,12 +24,6 @@ _QUERY_OPTIONS = (
     click.option("--verify", help="The rejection method, if curves differ by it."),
     click.option("--engine", help="A framework such as vllm or dynamo-trt, to speak in its terms."),
 )
-
-
-def _query_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(_QUERY_OPTIONS):
-        function = option(function)
-    return function
 
 
 @click.group("golden", cls=Group)

@@ -36,6 +36,12 @@ def test_no_due_job_may_do_anything_but_succeed(job, result):
     assert [job in fault for fault in judge(context).faults] == [True]
 
 
+@pytest.mark.parametrize(("blocks", "faults"), [("true", 1), ("false", 0)])
+def test_a_green_sweep_fails_if_it_cannot_meet_the_request_for_reuse(blocks, faults):
+    reuse = {"reuse-sweep-gate": {"result": "success", "outputs": {"blocks-merge": blocks}}}
+    assert len(judge(needs(FULL, "success") | reuse).faults) == faults
+
+
 def test_faulty_wiring_fails():
     forgotten = needs(FULL, "success")
     del forgotten["evals"]

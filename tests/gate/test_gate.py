@@ -205,3 +205,17 @@ def test_a_malformed_event_is_named(tmp_path, payload):
     done = gate(tmp_path, payload)
     assert (done.code, done.stdout) == (1, "")
     assert "event.json:1" in done.stderr
+
+
+def test_a_merge_queues_group_is_validated_and_gets_the_required_check():
+    decision = decided({"action": "checks_requested"}, "merge_group")
+    assert {name for name, value in decision.items() if value is True} == {"validate"}
+
+
+def test_the_submission_rules_hold_for_pull_requests_and_approved_forks_only():
+    refs = {"changelog-base-ref": "a" * 40, "changelog-head-ref": "b" * 40}
+    fork = refs | {"test-name": f"External PR #7 @ {'b' * 12}"}
+    assert decided(event())["lint"]
+    assert decided({"inputs": fork}, "workflow_dispatch")["lint"]
+    assert not decided({"inputs": refs}, "workflow_dispatch")["lint"]
+    assert not decided({"ref": "refs/heads/main"}, "push")["lint"]

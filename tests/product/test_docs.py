@@ -68,7 +68,7 @@ def test_the_readmes_output_is_real():
     assert_transcript(transcript, ROOT)
 
 
-@pytest.mark.parametrize("page", ["changes", "matrix", "rules"])
+@pytest.mark.parametrize("page", ["changes", "matrix", "rules", "lint"])
 def test_a_page_runs_from_top_to_bottom(page, tmp_path, request):
     folder = tmp_path if page == "changes" else request.getfixturevalue("started")
     steps = blocks(ROOT / f"docs/{page}.md", "sh", "console")

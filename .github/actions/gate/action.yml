@@ -20,6 +20,9 @@ outputs:
   validate:
     description: Whether to check the changelog.
     value: ${{ steps.gate.outputs.validate }}
+  lint:
+    description: Whether to check the submission rules.
+    value: ${{ steps.gate.outputs.lint }}
   ignored:
     description: Whether the event says nothing about the sweep, as with an unrelated label.
     value: ${{ steps.gate.outputs.ignored }}
