@@ -1,3 +1,3 @@
-from infx_actions.cli import main
+from infx_actions.entry import main
 
 main()

@@ -6,7 +6,6 @@ import click
 
 from infx_actions import __version__
 from infx_actions.console.options import Group
-from infx_actions.console.run import run
 
 COMMANDS = (
     "init",
@@ -44,7 +43,3 @@ class _LazyGroup(Group):
 @click.version_option(__version__)
 def infx() -> None:
     """Check, plan, run and review the sweeps of a GPU inference benchmark."""
-
-
-def main() -> None:
-    run(infx, "infx")

@@ -19,7 +19,7 @@ from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST = (3, 11)
-START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from infx_actions.cli import main; main()"
+START = "import sys; sys.path.insert(0, sys.argv.pop(1)); import infx_actions.entry as e; e.main()"
 
 
 def fail(message: str) -> NoReturn:

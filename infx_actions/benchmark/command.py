@@ -21,7 +21,7 @@ _NOT_PASSED_ON = ("GITHUB_", "GIT_", "INFX_", "INFERENCEX_", "PYTHONDONTWRITEBYT
 @click.argument(
     "repository", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
-@click.option("--rounds", type=click.IntRange(min=1), default=9, show_default=True)
+@click.option("--rounds", type=click.IntRange(min=1), default=20, show_default=True)
 @format_option
 def command(repository: Path, rounds: int, output_format: str) -> None:
     """Time the commands on a copy of a repository's files.

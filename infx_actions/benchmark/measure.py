@@ -34,12 +34,11 @@ class Cost(NamedTuple):
 
 
 def measure(cases: Sequence[Case], rounds: int, environ: Mapping[str, str]) -> dict[str, Cost]:
-    """The median time and the highest memory, after one round that compiles the bytecode."""
+    """The mean time and the highest memory, after one round that compiles the bytecode."""
+    # A shared machine has fast and slow spells. The median of short runs jumps between the two.
     runs = [[_once(case, environ) for case in cases] for _ in range(rounds + 1)][1:]
     return {
-        case.name: Cost(
-            statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs)
-        )
+        case.name: Cost(statistics.mean(c.seconds for c in costs), max(c.megabytes for c in costs))
         for case, *costs in zip(cases, *runs, strict=True)
     }
 

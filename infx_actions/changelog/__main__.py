@@ -1,4 +1,3 @@
-from infx_actions.changelog.command import command
-from infx_actions.console.run import run
+from infx_actions.entry import main
 
-run(command, "infx changelog")
+main("changelog")

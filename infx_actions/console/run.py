@@ -16,13 +16,11 @@ from infx_actions.github.runner import Runner
 
 def run(command: click.Command, name: str) -> NoReturn:
     """Exit with the code that the command returns (None is 0), or with that of its error."""
-    # Commands are short and build few cycles; collecting often costs a tenth of their time.
-    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     code = _exit_code(command, name)
-    # Nor is there anything to gain from the collections that Python runs as it exits.
+    # There is nothing to gain from the collections that Python runs as it exits.
     gc.freeze()
     sys.exit(code)
 

@@ -1,17 +1,30 @@
 """Running git so that the user's settings cannot change what we read."""
 
 import os
+import re
 import subprocess
 import weakref
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import OutsideError
 from infx_actions.core.files import too_large
 
 _GIT = ("git", "--no-pager", "--literal-pathspecs", "-c", "color.ui=false")
+
+
+class _Object(NamedTuple):
+    kind: bytes
+    content: bytes
+    # The length of an object id in this repository.
+    id_bytes: int
+
+
+def _is_plain(path: str) -> bool:
+    return not (any(mark in path for mark in "\n\r\0") or {"", ".", ".."} & set(path.split("/")))
 
 
 class Git:
@@ -53,8 +66,9 @@ class Git:
         done = self.attempt("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         if done.returncode == 0:
             return done.stdout.decode().strip()
-        # Status 128 also stands for "no repository here", which must not read as "no such ref".
-        self.run("rev-parse", "--git-dir")
+        if done.returncode != 1:
+            # This may be "no repository here", which must not read as "no such ref".
+            self.run("rev-parse", "--git-dir")
         return None
 
     def commit(self, ref: str) -> str:
@@ -110,8 +124,18 @@ class Git:
 
     def read_file(self, commit: str, path: str) -> bytes | None:
         """A file of a commit, through links that stay in the repository."""
-        if any(mark in path for mark in "\n\r\0") or {"", ".", ".."} & set(path.split("/")):
-            return None
+        found = self._read(commit, path) if _is_plain(path) else None
+        return found.content if found and found.kind == b"blob" else None
+
+    def read_folder(self, commit: str, path: str) -> dict[str, bool]:
+        """The names in a folder of a commit, and whether each is a folder. The root is ``."""
+        found = self._read(commit, path) if _is_plain(path) or not path else None
+        if not found or found.kind != b"tree":
+            return {}
+        entries = re.findall(rb"(?s)(\d+) ([^\0]+)\0.{%d}" % found.id_bytes, found.content)
+        return {os.fsdecode(name): mode == b"40000" for mode, name in entries}
+
+    def _read(self, commit: str, path: str) -> _Object | None:
         reader = self._reader
         assert reader.stdin and reader.stdout
         reader.stdin.write(os.fsencode(f"{commit}:{path}\n"))
@@ -126,7 +150,7 @@ class Git:
             del self._reader
             raise too_large(path)
         content = reader.stdout.read(int(header[-1]) + 1)[:-1]
-        return content if header[-2] == b"blob" else None
+        return _Object(header[-2], content, len(header[0]) // 2)
 
     @cached_property
     def _reader(self) -> "subprocess.Popen[bytes]":

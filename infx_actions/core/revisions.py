@@ -1,6 +1,7 @@
 """One way to read a repository's files, be they committed or in the working tree."""
 
 import os
+import posixpath
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,10 @@ class Revision(ABC):
     @abstractmethod
     def files(self, folder: str = "") -> list[str]:
         """Every file below a folder, sorted."""
+
+    @abstractmethod
+    def names(self, folder: str) -> list[str]:
+        """The files directly in a folder, by name, sorted."""
 
     @abstractmethod
     def exists(self, path: str) -> bool:
@@ -51,6 +56,9 @@ class WorkingTree(Revision):
             found += [(prefix / name).as_posix() for name in names]
         return sorted(found)
 
+    def names(self, folder: str) -> list[str]:
+        return sorted(next(os.walk(self.root / folder), ("", [], []))[2])
+
     def exists(self, path: str) -> bool:
         return os.path.exists(self.root / path)
 
@@ -77,8 +85,14 @@ class Commit(Revision):
         prefix = f"{folder.rstrip('/')}/" if folder else ""
         return [path for path in self._files if path.startswith(prefix)]
 
+    # Planning needs only these two, which spare it a listing of the whole tree.
+    def names(self, folder: str) -> list[str]:
+        entries = self.git.read_folder(self.sha, folder)
+        return sorted(name for name, is_folder in entries.items() if not is_folder)
+
     def exists(self, path: str) -> bool:
-        return bool(self.files(path)) or path in self.files()
+        folder, _, name = posixpath.normpath(path).rpartition("/")
+        return name in self.git.read_folder(self.sha, folder)
 
     def changed_since(self, base: "Commit") -> set[str]:
         return set(self.git.paths("diff-tree", "-r", "-z", "--name-only", base.sha, self.sha))

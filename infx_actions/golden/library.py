@@ -1,6 +1,5 @@
 """A project's curves, and the choice of one for a deployment."""
 
-import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -51,12 +50,8 @@ class Library:
     @cached_property
     def _paths(self) -> list[str]:
         for folder in self.folders:
-            paths = self.project.revision.files(folder)
-            if found := [
-                path
-                for path in paths
-                if posixpath.dirname(path) == folder and path.endswith((".yaml", ".yml"))
-            ]:
+            names = self.project.revision.names(folder)
+            if found := [f"{folder}/{name}" for name in names if name.endswith((".yaml", ".yml"))]:
                 return found
         return []
 

@@ -15,8 +15,8 @@ from infx_actions.matrix.runners import CLUSTER
 
 Faults = Iterator[tuple[KeyPath, str]]
 
-_STAGE_A_KEYS = {"srt-recipe", "worker", "num-nodes", "require-power"}
 _STAGE_B_KEYS = {"eval-srt-recipe", "power", "cpu-power", "dwdp-size", "gpus-per-worker", "gpus"}
+_RECIPE_KEYS = {"srt-recipe", "worker", "num-nodes", "require-power", *_STAGE_B_KEYS}
 _PATH_REMEDY = "Write a relative path with no `.`, `..`, `:`, doubled or trailing `/`."
 
 
@@ -103,11 +103,11 @@ def _offloading(written: Written) -> Faults:
 def _later_keys(written: Written) -> Faults:
     if written.format.has_recipe_dir:
         return
-    later = _STAGE_B_KEYS | (_STAGE_A_KEYS if written.format is CLASSIC else set())
+    later = _RECIPE_KEYS if written.format is CLASSIC else _STAGE_B_KEYS
     remedy = "Remove it, or move the config to a recipe format (see docs/formats.md)."
     parts = [((role,), written.item[role]) for role in ROLES if role in written.item]
     for path, part in [((), written.block), ((), written.item), *parts]:
-        for key in sorted(later & part.keys()):
+        for key in () if later.isdisjoint(part) else sorted(later & part.keys()):
             yield (*path, key), f"`{key}` is not part of {written.format.name}. {remedy}"
 
 

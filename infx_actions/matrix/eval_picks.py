@@ -84,14 +84,15 @@ class Picks:
         return [index for index in indices if self.tops[index] >= self.least]
 
     def _top_and_median(self, indices: list[int]) -> None:
+        common = listing(_VARIANT)
         for group in self._groups(indices, _values_of(_VARIANT)):
             values = sorted({self.tops[index] for index in group})
             wanted = {values[len(values) // 2]: "upper-median", values[-1]: "highest"}
             winners = [index for index in group if self.tops[index] in wanted]
-            self._settle(group, winners, listing(_VARIANT))
+            self._settle(group, winners, common)
             for index in winners:
                 rank = wanted[self.tops[index]]
-                self.reasons[index] = f"the {rank} concurrency for its {listing(_VARIANT)}"
+                self.reasons[index] = f"the {rank} concurrency for its {common}"
 
     def _top_by_fields(self, indices: list[int], fields: tuple[str, ...]) -> None:
         for group in self._groups(indices, _values_of(fields)):

@@ -151,5 +151,5 @@ def master_files(project: Project, pattern: str) -> list[str]:
     """The repository's paths that one pattern of `project.configs` matches."""
     whole = project.path(pattern)
     folder = posixpath.dirname(whole)
-    beside = (path for path in project.revision.files(folder) if posixpath.dirname(path) == folder)
+    beside = (posixpath.join(folder, name) for name in project.revision.names(folder))
     return [path for path in beside if fnmatchcase(path, whole)]

@@ -60,7 +60,8 @@ def _deployment(written: Written) -> Row:
 
 
 def _with_sizes(worker: dict[str, Any]) -> dict[str, Any]:
-    return worker | {key: worker.get(key, default) for key, default in _SIZES.items()}
+    # The first `worker` only keeps the keys in the order that they were written.
+    return {**worker, **_SIZES, **worker}
 
 
 def _optional_fields(written: Written, references: tuple[Reference, ...]) -> Row:

@@ -19,6 +19,7 @@ EVAL_FIELDS = frozenset(
 )
 # These tell the points of one deployment apart; all other fields describe the deployment.
 POINT_FIELDS = frozenset({"conc", "conc-list", "exp-name", FINGERPRINT})
+_NOT_OF_A_SHAPE = POINT_FIELDS | EVAL_FIELDS
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
@@ -28,7 +29,8 @@ def is_multinode(row: Row) -> bool:
 
 
 def scenario(row: Row) -> str:
-    return str(row.get("scenario-type", FIXED))
+    name: str = row.get("scenario-type", FIXED)
+    return name
 
 
 def length_name(isl: int, osl: int) -> str:
@@ -95,12 +97,15 @@ def _parallelism(worker: Mapping[str, Any]) -> str:
 
 
 def without(row: Row, fields: Collection[str]) -> Row:
-    return {key: value for key, value in row.items() if key not in fields}
+    rest = dict(row)
+    for field in fields:
+        rest.pop(field, None)
+    return rest
 
 
 def shape(row: Row) -> str:
     """Equal for rows that run the same deployment, whatever their concurrency or evals."""
-    return _canonical(without(row, POINT_FIELDS | EVAL_FIELDS))
+    return _canonical(without(row, _NOT_OF_A_SHAPE))
 
 
 def digest(value: Any) -> str:

@@ -37,7 +37,7 @@ def test_imports_run_one_way():
         for path in MODULES
         for imported in imports(path)
         if (parts := imported.split("."))[0] == "infx_actions"
-        and parts[1] != "__version__"
+        and parts[1] not in ("__version__", "entry")
         and LAYERS.index(parts[1]) > LAYERS.index(path.relative_to(PACKAGE).parts[0])
     ]
     assert backwards == []
@@ -46,7 +46,7 @@ def test_imports_run_one_way():
 @pytest.mark.parametrize(
     ("library", "allowed"),
     [
-        ("click|infx_actions.console", r"console/.*|.*/(\w+_)?command.py|.*/__main__.py"),
+        ("click|infx_actions.console", r"console/.*|.*/(\w+_)?command.py"),
         ("ghapi|httpx2", "github/(client|failures).py"),
         ("tabulate", "console/output.py"),
     ],
