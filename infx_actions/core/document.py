@@ -26,7 +26,7 @@ class Document:
     lines: dict[int, Any]
     duplicates: tuple[Duplicate, ...] = ()
     has_anchors: bool = False
-    # How far each top-level item stands from where `lines` saw it (see reparse.py).
+    # How far each top-level item stands from where `lines` saw it (see yaml_pieces.py).
     shifts: dict[str | int, int] = field(default_factory=dict)
 
     def line(self, path: Sequence[str | int] = ()) -> int:
@@ -34,8 +34,8 @@ class Document:
         value, line = self.data, 1
         for depth, step in enumerate(path):
             try:
-                line = self.lines[id(value)][step] + (self.shifts.get(path[0], 0) if depth else 0)
-                value = value[step]
+                value, lines = value[step], self.lines[id(value)]
+                line = lines[step] + (self.shifts.get(path[0], 0) if depth else 0)
             except (LookupError, TypeError):
                 break
         return line

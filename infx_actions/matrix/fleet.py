@@ -10,9 +10,8 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
-from infx_actions.core.reparse import reparse
 from infx_actions.core.text import did_you_mean
-from infx_actions.core.yaml_loader import parse_yaml
+from infx_actions.core.yaml_pieces import parse_in_pieces
 from infx_actions.matrix.configs import read_config
 from infx_actions.matrix.formats import CLASSIC, names_recipes, recipe_stage
 from infx_actions.matrix.items import Surroundings
@@ -118,8 +117,7 @@ class Fleet:
             raise self.project.missing(path)
         # By name, not path, so that parsing is reused across a move of the project.
         text, name = decode(data, path), posixpath.basename(path)
-        known = self._parsed.get(name)
-        self._parsed[name] = reparse(text, path, known) if known else parse_yaml(text, path)
+        self._parsed[name] = parse_in_pieces(text, path, self._parsed.get(name))
         return self._parsed[name]
 
     def _master(self, path: str) -> Document | None:

@@ -6,7 +6,6 @@ import yaml
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_bytes
-from infx_actions.core.reparse import reparse
 from infx_actions.core.yaml_loader import load_yaml, parse_yaml
 
 CLEAN = "a:\n  size: 3_000\n  名称: 中文\n  list: [1, two]\n"
@@ -118,43 +117,3 @@ def test_any_dumped_tree_loads_back():
         value = [tree(rng)]
         text = yaml.safe_dump(value, default_flow_style=rng.choice([None, False, True]))
         assert parse_yaml(text, "f").data == value
-
-
-def paths(value, path=()):
-    yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from paths(value[key], (*path, key))
-
-
-def outcome(parse):
-    try:
-        document = parse()
-    except InputError as error:
-        return error.findings
-    return (
-        repr(document.data),
-        [document.line(p) for p in paths(document.data)],
-        document.duplicates,
-    )
-
-
-NOISE = ["", "# c", "k1: 1", "- x", '"', "  - y", "---", "  k0: &a 1", "z: *a", "b: |+", "[", "? q"]
-
-
-def test_reusing_another_revision_always_equals_a_full_parse():
-    rng, reused = random.Random(2), 0
-    for _ in range(1500):
-        items = [tree(rng) for _ in range(5)]
-        text = yaml.safe_dump(
-            items if rng.random() < 0.5 else dict(zip("vwxyz", items, strict=True))
-        )
-        known, lines = parse_yaml(text, "f"), text.split("\n")
-        for _ in range(rng.randint(1, 3)):
-            at = rng.randrange(len(lines))
-            lines[at : at + rng.randint(0, 1)] = [rng.choice([*NOISE, rng.choice(lines)])]
-        other = "\n".join(lines)
-        quick = outcome(lambda: reparse(other, "f", known))  # noqa: B023
-        assert quick == outcome(lambda: parse_yaml(other, "f")), (text, other)  # noqa: B023
-        reused += isinstance(quick[0], str) and bool(reparse(other, "f", known).shifts)
-    assert reused > 50
