@@ -14,14 +14,17 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\])*+"|'[^']*+'""")
 _SILENCER = re.compile(r"\s[\d&]?>\s?(?:/dev/null|&\d)")
 _MESSAGE = re.compile(
     r"""(?:^|(?<=[;&|{(])|(?<=\bthen)|(?<=\belse))\s?(?:echo|printf|log|warn|die)\s"""
-    r"""(?:"(?:\\.|[^"\\$]|\$(?!\())*+"|'[^']*+'|[^;&|<>"'`()])*+(?:>&2)?\s?(?=$|;|&&|\|\|)"""
+    r"""(?:"(?:\\.|[^"\\$]|\$(?!\((?!date\b|hostname\b)))*+"|'[^']*+'|[^;&|<>"'`()])*+"""
+    r"(?:>&2)?\s?(?=$|;|&&|\|\|)"
 )
-_VALUE = r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\$\{[^}]*+\}|[^\s;&|()'"])++"""
+_VALUE = r"""(?:\\"[^"\\]*+\\"|"(?:\\.|[^"\\])*+"|'[^']*+'|\$\{[^}]*+\}|[^\s;&|()'"])++"""
 _ASSIGNMENT = re.compile(rf"(?<![\w$.{{-])([A-Za-z_]\w*+)=(?!=)(?=({_VALUE})?)")
 _DEFAULTED = re.compile(r"\$\{(\w++):?=([^}]*+)\}")
 _FLAG = re.compile(rf"""(?<![\w-])(--[A-Za-z][\w.-]*+)(?=['"]?(?:(?:=|\s++(?!--))({_VALUE}))?)""")
-_JSON_PAIR = re.compile(r"""["']([\w-]++)["']\s*+:\s*+(?=["']*+(\$\{[^}]*+\}|[^\s,}"']*+))""")
+_JSON_PAIR = re.compile(r"""["']([\w-]++)["']\s*+:\s*+(?=(["']*+)(\$\{[^}]*+\}|[^\s,}"']*+))""")
 _YAML_PAIR = re.compile(r"""(?<![^\s"'])([a-z][\w-]*+): (?=["']?(\$\{[^}]*+\}|[^\s,"']++))""")
+_NEXT_EXPORT = re.compile(r",(?=[A-Z_][A-Z\d_]*+=)")
+_CODE_NAME = re.compile(r"(?i)(?!(?:true|false|null|none)\b)[a-z_]")
 _VARIABLE = re.compile(r"\$\{(\w++)(?::?[-=]([^{}]*+))?\}|\$(\w++)")
 
 Variables = dict[str, list[str]]
@@ -55,22 +58,31 @@ def simple_commands(text: str) -> Iterator[str]:
 def json_pairs(text: str) -> Iterator[tuple[str, str]]:
     """The keys of JSON in a text, which may be quoted for a shell and hold its variables."""
     for match in _JSON_PAIR.finditer(text.replace('\\"', '"')):
-        yield match[1], match[2]
+        # A bare name belongs to the Python or jq code that builds the JSON.
+        is_code = not match[2] and _CODE_NAME.match(match[3])
+        yield match[1], f"$({match[3]})" if is_code else match[3]
 
 
 def _pairs(text: str) -> Iterator[tuple[str, str, str]]:
     """(name, parent, value as written) of each variable, flag and JSON or YAML key."""
     for match in (*_ASSIGNMENT.finditer(text), *_DEFAULTED.finditer(text)):
-        yield match[1], "", match[2] or ""
+        yield match[1], "", _NEXT_EXPORT.split(_own_value(match))[0]
     for match in _FLAG.finditer(text):
         parent, _, name = match[1].rpartition(".")
-        yield name, parent, match[2] or "true"
+        yield name, parent, _own_value(match) or "true"
     parent = "speculative-config" if re.search("(?i)speculative", text) else "json"
     for name, value in json_pairs(text):
         yield name, parent, value
     # Scripts write an engine's YAML file with `cat` or `echo`.
     for match in _YAML_PAIR.finditer(text):
         yield match[1], "yaml", match[2]
+
+
+def _own_value(match: re.Match[str]) -> str:
+    """In `"A=0" "B=1"` the quote that opens before the name ends its value."""
+    value, before = match[2] or "", match.string[match.start() - 1 : match.start()]
+    bare = re.match(r"""([^"'\\]++)(["'])""", value)
+    return bare[1] if bare and bare[2] == before else value
 
 
 def _values(raw: str, variables: Variables) -> list[str]:

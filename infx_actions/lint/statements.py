@@ -24,7 +24,8 @@ class Setting(NamedTuple):
 
     @property
     def is_literal(self) -> bool:
-        return "$" not in self.value
+        """False for a variable, a command's output or a `printf` placeholder."""
+        return not re.search(r"[$`]|^%[\d.]*[a-z]", self.value)
 
     @property
     def number(self) -> float | None:

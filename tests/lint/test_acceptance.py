@@ -97,6 +97,23 @@ def test_sglang_counts_some_drafts_by_another_knob(tmp_path, algorithm, knob):
     assert "Set it to 2.4." in said(outcome)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        VLLM.format("`infx golden lookup --value`"),
+        """SPEC=$(printf '{"num_speculative_tokens":3,"rejection_sample_method":"%s","""
+        """"synthetic_acceptance_length":%.2f}' "$MODE" "$AL")""",
+        """python3 - <<PY\nprint(json.dumps({"num_speculative_tokens": 3,\n"""
+        """"rejection_sample_method": mode, "synthetic_acceptance_length": float(al)}))\nPY""",
+    ],
+    ids=["backticks", "printf", "python"],
+)
+def test_a_pin_that_is_computed_is_unchecked_and_no_error(tmp_path, text):
+    outcome = script(tmp_path, text)
+    assert found(outcome) == []
+    assert "only known at launch" in said(outcome, "unchecked")
+
+
 def test_probabilistic_sampling_has_its_own_curve(tmp_path):
     base = {CURVE.replace("mtp", "mtp_probabilistic"): "tiny: {thinking_on: {3: 2.8}}"}
     text = VLLM.format(2.75)
