@@ -74,11 +74,19 @@ class Git:
     def commit(self, ref: str) -> str:
         if found := self.find_commit(ref):
             return found
-        name = ref.removeprefix("origin/")
-        fetch = f"git fetch origin {name}" + (f":refs/remotes/{ref}" if name != ref else "")
-        if self.is_shallow():
-            fetch = "git fetch --unshallow origin" + ("" if "~" in ref else f" && {fetch}")
-        raise OutsideError(f"`{ref}` is no commit of this clone. Check it, or run `{fetch}`.")
+        remote, _, name = ref.partition("/")
+        fetches = ["git fetch --unshallow origin"] if self.is_shallow() else []
+        if name and remote in ("origin", *self.text("remote").split()):
+            fetches.append(f"git fetch {remote} {name}:refs/remotes/{ref}")
+        elif re.fullmatch("[0-9a-f]{40,}", ref):
+            fetches.append(f"git fetch origin {ref}")
+        else:
+            # Without a destination the fetch would leave the name as unknown as before.
+            fetches.append(f"git fetch origin {ref}:{ref}")
+        if re.search(r"[~^]|\.\.|@\{", ref):
+            fetches.pop()
+        advice = f", or run `{' && '.join(fetches)}`" if fetches else ""
+        raise OutsideError(f"`{ref}` is no commit of this clone. Check it{advice}.")
 
     def is_shallow(self) -> bool:
         return self.text("rev-parse", "--is-shallow-repository") == "true"

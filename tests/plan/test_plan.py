@@ -114,6 +114,19 @@ def test_a_bad_ref_or_a_shallow_clone_says_what_to_fetch(repository, tmp_path):
     assert (shallow.code, "git fetch --unshallow" in shallow.stderr) == (3, True)
 
 
+@pytest.mark.parametrize("ref", ["main", "origin/main", "upstream/main"])
+def test_the_advised_fetch_makes_the_ref_known(repository, tmp_path, ref):
+    repository.git("switch", "-c", "topic")
+    repository.commit()
+    repository.git("clone", "--depth=1", repository.root.as_uri(), tmp_path / "c")
+    clone = Repository(tmp_path / "c")
+    clone.git("remote", "add", "upstream", repository.root.as_uri())
+    for command in clone.infx("plan", "--base-ref", ref).stderr.split("`")[-2].split(" && "):
+        clone.git(*command.split()[1:])
+    assert clone.infx("plan", "--base-ref", ref).code == 0
+    assert "fetch" not in clone.infx("plan", "--base-ref", f"{ref}~99").stderr
+
+
 def test_a_refused_plan_prints_nothing(repository):
     repository.write({CHANGELOG: log(OLD, entry("gamma"))})
     outcome = repository.infx("plan")
