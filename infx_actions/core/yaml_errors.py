@@ -52,6 +52,9 @@ def _explain(lines: list[str], error: yaml.YAMLError) -> tuple[int, str]:
         remedy = "Indent with spaces, not tabs."
     elif odd := re.search(_ODD_SPACE, near):
         remedy = f"Replace the invisible character U+{ord(odd[0]):04X} with a plain space."
+    elif wide := re.search(r"(?m)^[ -]*[a-z][a-z\d.-]*\uff1a", near):
+        index -= near.count("\n", wide.end())
+        remedy = "Replace the full-width colon (U+FF1A) with `: `."
     elif "quoted scalar" in context:
         remedy = "Close the quote, and double any backslash inside double quotes."
     elif "flow" in context and opened:

@@ -117,3 +117,12 @@ def test_any_dumped_tree_loads_back():
         value = [tree(rng)]
         text = yaml.safe_dump(value, default_flow_style=rng.choice([None, False, True]))
         assert parse_yaml(text, "f").data == value
+
+
+@pytest.mark.parametrize(
+    ("text", "line"), [("a\uff1a\n  b: 1\n", 1), ("a:\n  b: 1\n  c\uff1a2\n  d: 3\n", 3)]
+)
+def test_a_full_width_colon_is_named_on_its_line(text, line):
+    with pytest.raises(InputError, match="full-width colon") as caught:
+        load_yaml(text.encode(), "f")
+    assert caught.value.findings[0].line == line
