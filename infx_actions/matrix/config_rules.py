@@ -104,7 +104,7 @@ def _later_keys(written: Written) -> Faults:
     if written.format.has_recipe_dir:
         return
     later = _RECIPE_KEYS if written.format is CLASSIC else _STAGE_B_KEYS
-    remedy = "Remove it, or move the config to a recipe format (see docs/formats.md)."
+    remedy = "Remove it, or move the config to a recipe format (see docs/recipes.md)."
     parts = [((role,), written.item[role]) for role in ROLES if role in written.item]
     for path, part in [((), written.block), ((), written.item), *parts]:
         for key in () if later.isdisjoint(part) else sorted(later & part.keys()):

@@ -118,7 +118,9 @@ class RecipeTree:
         remedy = did_you_mean(name, siblings) or "Add it, or correct the path."
         if "additional-settings" in reference.field:
             remedy += " If the launcher fetches it, list it under `matrix.external-recipes`."
-        return f"The recipe `{folder}/{name}` does not exist. {remedy}"
+        elif not posixpath.dirname(reference.path):
+            remedy = "Give the config `srt-recipe-dir`, or write the recipe's full path."
+        return f"The recipe `{posixpath.join(folder, name)}` does not exist. {remedy}"
 
 
 def select_variants(document: Document, selector: str) -> list[Variant]:

@@ -116,6 +116,13 @@ def test_video_runs_only_when_asked_for(tmp_path):
     )
 
 
+def test_a_forgotten_recipe_folder_is_named(tmp_path):
+    master = agentic().replace("srt-recipe-dir", "# srt-recipe-dir")
+    [(rule, _, message)] = findings(tmp_path, master, {SINGLE: BUNDLE})
+    assert rule == "recipe-missing"
+    assert "`r.yaml` does not exist. Give the config `srt-recipe-dir`" in message
+
+
 def test_a_recipe_that_agrees_has_no_finding(tmp_path):
     assert findings(tmp_path, agentic(), {SINGLE: BUNDLE}) == []
 
