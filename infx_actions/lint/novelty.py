@@ -15,14 +15,24 @@ def origins(change: Change, changed: Iterable[str]) -> dict[str, str]:
     gone = [path for path in paths if not head.exists(path)]
     by_name = {posixpath.basename(path): path for path in gone}
     by_content = {base.read(path): path for path in gone}
+    lines = {path: set((data or b"").splitlines()) for data, path in by_content.items()}
     found = {}
     for path in set(paths) - set(gone):
         within = change.base.path(path.removeprefix(f"{change.head.folder}/"))
         kept = next((p for p in (path, within) if base.read(p) is not None), None)
         found[path] = (
-            kept or by_content.get(head.read(path)) or by_name.get(posixpath.basename(path), "")
+            kept
+            or by_content.get(head.read(path))
+            or by_name.get(posixpath.basename(path))
+            or _most_alike(set((head.read(path) or b"").splitlines()), lines)
         )
     return found
+
+
+def _most_alike(lines: set[bytes], files: Mapping[str, set[bytes]]) -> str:
+    """A file that was renamed and edited still shares over half of its lines."""
+    shares = {path: len(lines & old) / max(len(lines), len(old), 1) for path, old in files.items()}
+    return max((path for path in shares if shares[path] > 0.5), key=shares.__getitem__, default="")
 
 
 def added_findings(

@@ -1,6 +1,6 @@
 """Running every rule: over what a change adds, or over a whole project."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
@@ -84,13 +84,13 @@ class Linter:
         moved = origins(change, filter(head.kind, changed))
 
         base = Reader(comparison.base, self.rules)
-        added, whole = self._added(change, base, head, keys, moved)
+        added, whole = self._added(change, base, head, keys, moved, moved)
         # A recipe or script means more beside a config that runs it: its model, its pins.
         running = (
             j for j in jobs_of(head.fleet, head.fleet.keys if moved else ()) if head.runs(j, moved)
         )
         users = list(dict.fromkeys(job.key for job in running if job.key not in keys))
-        added += self._added(change, base, Reader(comparison.head, self.rules), users, {})[0]
+        added += self._added(change, base, Reader(comparison.head, self.rules), users, (), moved)[0]
 
         submitted = [*head.of_jobs(jobs), *(d for d in whole if not d.job)]
         # New runners or settings can change a config's rows without submitting it.
@@ -109,18 +109,24 @@ class Linter:
         return self._finished(review, changed)
 
     def _added(
-        self, change: Change, base: Reader, head: Reader, keys: list[str], moved: dict[str, str]
+        self,
+        change: Change,
+        base: Reader,
+        head: Reader,
+        keys: list[str],
+        files: Collection[str],
+        moved: dict[str, str],
     ) -> tuple[list[Finding], list[Deployment]]:
         """The findings that these configs and files gain, and the head's deployments of them."""
         comparable = (
-            origin
-            for path, origin in moved.items()
+            moved[path]
+            for path in files
             # An edited patch is a new one, though its finding reads the same.
             if head.kind(path) != "patch"
-            or change.base.revision.read(origin) == change.head.revision.read(path)
+            or change.base.revision.read(moved[path]) == change.head.revision.read(path)
         )
         before, _ = self._side(base, keys, filter(None, comparable))
-        after, deployments = self._side(head, keys, moved)
+        after, deployments = self._side(head, keys, files)
         added = [
             finding
             for owner, findings in after.items()

@@ -144,6 +144,15 @@ def test_only_what_the_change_adds_is_reported(tmp_path):
     assert found(again, "rule", "line") == [("engine-patch", 3)]
 
 
+@pytest.mark.parametrize(
+    ("edit", "lines"), [("", []), ("wait\n", []), (PATCH, [(3,)]), ("a\nb\nc\n", [(1,)])]
+)
+def test_a_renamed_script_keeps_its_past_unless_it_is_rewritten(tmp_path, edit, lines):
+    old = f"{PATCH}serve\n"
+    change = {FIXED_SCRIPT: None, FIXED_SCRIPT.replace(".sh", "_vllm.sh"): old + edit}
+    assert found(lint(tmp_path, change, base={FIXED_SCRIPT: old}), "line") == lines
+
+
 def test_an_old_forbidden_setting_stops_only_a_sweep(tmp_path):
     base = {FIXED_SCRIPT: f"export {FORBIDDEN}=1\n"}
     edit = {FIXED_SCRIPT: f"export {FORBIDDEN}=1\nserve\n"}
