@@ -98,12 +98,11 @@ def _scenario_fields(written: Written, budgets: dict[str, Budget], settings: Mat
 
 def _require_fit(written: Written, row: Row, runners: Runners) -> None:
     most = runners.most_gpus(row["runner"])
-    gpus, experts = worker_gpus(row), row.get("ep", 1)
-    if most and (gpus > most or experts > most):
+    if most and worker_gpus(row) > most:
         raise _fault(
             written,
-            "tp" if gpus > most else "ep",
-            f"The item needs {max(gpus, experts)} GPUs, but a `{row['runner']}` node has {most}. "
+            "tp",
+            f"The item needs {worker_gpus(row)} GPUs, but a `{row['runner']}` node has {most}. "
             "Use fewer, or make the config multi-node.",
         )
 

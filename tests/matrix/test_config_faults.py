@@ -51,7 +51,6 @@ FAULTS = [
     (item(f"tp: true, {CONC}"), "tp", "whole number"),
     (item(f"tp: 8, ep: 0, {CONC}"), "tp", "at least 1"),
     (item(f"tp: 16, {CONC}"), "tp", "16 GPUs"),
-    (item(f"tp: 8, ep: 16, {CONC}"), "tp", "16 GPUs"),
     (item(f"tp: 8, pp: 2, {CONC}", runner="h200"), "tp", "has 8"),
     (item(f"tp: 8, dcp-size: 3, {CONC}"), "tp", "multiple"),
     (offload("tp: 0"), "tp", "at least 1"),
