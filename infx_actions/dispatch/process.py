@@ -21,6 +21,18 @@ def run_command(
     script = command[1] if len(command) > 1 else ""
     if script.endswith((".sh", ".py")) and not (folder / script).exists():
         raise InfxError(f"There is no `{script}` in {folder}. Add it. {remedy}")
+    received: list[int] = []
+    child = None
+
+    def forward(number: int, _frame: object = None) -> None:
+        received.append(number)
+        if child:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, number)
+
+    # Set first: a runner started in the background ignores SIGINT, and so would the child.
+    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = {number: signal.signal(number, forward) for number in stops}
     try:
         # Its output goes to stderr, since stdout is for our data.
         child = subprocess.Popen(
@@ -31,19 +43,11 @@ def run_command(
             stdout=2,
             start_new_session=True,
         )
+        if received:
+            forward(received[0])
+        code = child.wait()
     except OSError as error:
         raise InfxError(f"`{shown}` cannot start: {error.strerror}. {remedy}") from None
-    received = []
-
-    def forward(number: int, _frame: object) -> None:
-        received.append(number)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, number)
-
-    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    before = {number: signal.signal(number, forward) for number in stops}
-    try:
-        code = child.wait()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

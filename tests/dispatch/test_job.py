@@ -187,11 +187,13 @@ def test_the_example_launcher_serves_every_shape_of_row(tmp_path, row, artifacts
     assert written[0]["recipe_fingerprint"] == row["recipe-fingerprint"]
 
 
-def test_a_cancel_reaches_the_launchers_trap(tmp_path):
+@pytest.mark.parametrize("start", ["", "trap '' INT;"], ids=["foreground", "background"])
+def test_a_cancel_reaches_the_launchers_trap(tmp_path, start):
     project(
         tmp_path, f"trap 'touch trapped; exit 0' INT\n{RESULT}sh -c 'echo ready; exec sleep 60'"
     )
     command = [sys.executable, "-m", "infx_actions.dispatch", "run", "--row", json.dumps(single())]
+    command = ["sh", "-c", f'{start} exec "$@"', "sh", *command]
     env = clean_environment(RUNNER_NAME="fleet_01", RUNNER_TEMP=tmp_path)
     with subprocess.Popen(command, cwd=tmp_path, env=env, stderr=subprocess.PIPE, text=True) as job:
         assert "ready\n" in iter(job.stderr.readline, "")
