@@ -3,9 +3,7 @@
 import pytest
 
 from tests.evals.samples import benchmark, nested_agentic, write
-from tests.support.act import Pipeline, Tools
-from tests.support.act_example import example_repository
-from tests.support.github_server import GitHubServer, Reply
+from tests.support.github_server import Reply
 
 WORKFLOW = """\
 name: One action
@@ -18,17 +16,6 @@ jobs:
       - uses: infx/{name}@v1
         with: {{plan-artifact: "", {inputs}}}
 """
-
-
-@pytest.fixture(scope="module")
-def tools(tmp_path_factory):
-    return Tools(tmp_path_factory.mktemp("act-tools"))
-
-
-@pytest.fixture
-def pipeline(tools, tmp_path):
-    with GitHubServer() as server:
-        yield Pipeline(example_repository(tmp_path / "origin"), server, tools, tmp_path)
 
 
 def run_action(pipeline, name, inputs="", files=None):
