@@ -90,6 +90,8 @@ class Clone:
         # The API's base is the one of the last push, and the clone may know a later one.
         base = pull.base_sha
         for tip in map(self.git.commit, self.git.main_branches(pull.base_branch)[:1]):
+            # A shallow checkout holds the tip, but not its history back to the branch.
+            self._fetch(pull, tip, pull.head_sha)
             if self.holds(tip, base) and not self.holds(tip, pull.head_sha):
                 base = tip
         merged = self.git.attempt("merge-tree", "--write-tree", base, pull.head_sha)

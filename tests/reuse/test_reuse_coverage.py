@@ -148,9 +148,11 @@ def test_only_the_recipes_that_the_plan_runs_are_watched(empty_world):
     assert world.resolve().source.drift == ((f"{tree}/used.yaml",), ())
 
 
-def test_what_main_does_to_the_same_config_is_seen_before_the_merge(world):
+@pytest.mark.parametrize("options", [(), ("--depth=1",)], ids=["full", "shallow"])
+def test_what_main_does_to_the_same_config_is_seen_before_the_merge(world, options):
     world.sweep(50)
     world.origin.commit(world.edited(*NEW_IMAGE, "main"))
+    world.clone(*options)
     world.ask()
     assert {state for state, _, _ in gaps(world.resolve())} == {"changed"}
 

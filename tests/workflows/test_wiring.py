@@ -127,7 +127,7 @@ def test_a_job_that_can_write_checks_out_only_the_base_branch(path):
         for step in job.get("steps", ()):
             if step.get("uses", "").startswith("actions/checkout"):
                 assert step["with"]["persist-credentials"] == "false"
-                base = "${{ github.event.pull_request.base.sha }}"
+                base = "${{ github.event.pull_request.base.ref }}"
                 safe = [base] if "pull_request" in workflow["on"] else [base, None]
                 assert not writes or step["with"].get("ref") in safe
 
