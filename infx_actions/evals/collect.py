@@ -1,5 +1,6 @@
 """From a folder of eval artifacts to aggregate rows, naming every result that is not used."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_json
-from infx_actions.core.findings import Finding, Level
+from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
 from infx_actions.evals.artifacts import (
     EvalSet,
@@ -45,11 +46,18 @@ def collect(root: Path, plan: PlanJson | None = None) -> Collection:
         return Collection([], [Finding("no-results", level, str(root), 1, message)])
     findings: list[Finding] = []
     attempts = Attempts()
+    remarks: list[tuple[str, list[Finding]]] = []
     for found in find_sets(root, findings):
+        own: list[Finding] = []
         if found.metadata:
-            attempts.extend(_attempts(found, findings))
+            attempts.extend(_attempts(found, own))
         else:
-            findings += _orphans(found, level)
+            own += _orphans(found, level)
+        # Without a plan, nothing would notice if the job's scores were lost after all.
+        remarks.append((_job_id(found) if plan else "", own))
+    passed = {job for job, own in remarks if job and not errors(own)}
+    again = "Another attempt of this job has no such fault."
+    findings += (f.at_most_warning(again) if j in passed else f for j, own in remarks for f in own)
     if not (attempts.sound or findings or plan):
         message = f"No folder here holds `{METADATA_FILE}` and results. Check the path."
         findings.append(Finding("no-results", level, str(root), 1, message))
@@ -69,6 +77,12 @@ def collect_job(root: Path) -> Collection:
         message = "This is a checkout, so its subfolders are not searched. Name the one to check."
         findings.append(_not_used(str(root), message, "notice"))
     return Collection(rows, findings)
+
+
+def _job_id(found: EvalSet) -> str:
+    """An artifact's name holds its runner, so a job that is run again may leave a second one."""
+    ending = found.metadata and re.search(r"_([0-9a-f]{8})$", found.metadata.parent.name)
+    return ending[1] if ending else ""
 
 
 def _orphans(found: EvalSet, level: Level) -> Iterator[Finding]:

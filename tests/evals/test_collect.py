@@ -10,7 +10,17 @@ from infx_actions.evals.judge import judge
 from infx_actions.evals.tables import eval_tables
 from infx_actions.evals.thresholds import Thresholds
 from infx_actions.github.runner import SUMMARY_BYTES
-from tests.evals.samples import NEW, OLD, metadata, plan, planned, planned_agentic, result, write
+from tests.evals.samples import (
+    NEW,
+    OLD,
+    metadata,
+    plan,
+    planned,
+    planned_agentic,
+    result,
+    truncated,
+    write,
+)
 from tests.support.commands import infx, shared
 
 
@@ -119,6 +129,31 @@ def test_samples_logs_and_an_earlier_aggregate_are_left_alone(work):
     others = {"eval_gpu_metrics_a/power.json": [1], "eval_results_all/agg_eval_all.json": [{}]}
     write(work.root / "in", others)
     assert (work.collect().rules(), work.scores) == ([], [0.95])
+
+
+BATCH = {"eval_concs": [64], "completed_eval_concs": [], "failed_eval_concs": [64]}
+
+
+@pytest.mark.parametrize(
+    ("files", "changes"),
+    [({}, {}), ({OLD: truncated(result())}, {}), ({}, BATCH), ({"meta_env.json": "{"}, {})],
+    ids=["no-result", "damaged", "batch", "damaged-metadata"],
+)
+@pytest.mark.parametrize(("job_id", "code"), [("0a1b2c3d", 0), ("ffffffff", 1)])
+def test_a_job_that_passes_on_another_runner_outlives_its_failure(
+    work, files, changes, job_id, code
+):
+    work.job(files, "eval_wren_h200_01_0a1b2c3d", **changes)
+    work.job({NEW: result()}, f"eval_wren_h200_00_{job_id}")
+    done = work.collect(plan(evals=[planned()]))
+    assert (done.code, work.scores) == (code, [0.95])
+    assert "h200_01" in done.stderr
+
+
+def test_an_earlier_pass_does_not_hide_a_damaged_rerun(work):
+    work.job({OLD: result()}, "eval_wren_h200_01_0a1b2c3d")
+    work.job({NEW: truncated(result())}, "eval_wren_h200_00_0a1b2c3d")
+    assert (work.collect(plan(evals=[planned()])).code, work.collect().code) == (1, 1)
 
 
 def test_a_damaged_plan_fails_and_costs_no_row(work):
