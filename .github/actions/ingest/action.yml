@@ -34,12 +34,13 @@ runs:
         name: ${{ inputs.plan-artifact }}
         path: ${{ runner.temp }}/infx-plan
     # A pattern, unlike a name, may match nothing: a sweep can lack either aggregate.
+    # With a token, the download sees only 1,000 artifacts, so this run's are read without one.
     - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: results_bmk
         path: ${{ runner.temp }}/infx-ingest
         run-id: ${{ inputs.source-run-id || github.run_id }}
-        github-token: ${{ github.token }}
+        github-token: ${{ inputs.source-run-id && github.token || '' }}
     - id: aggregate
       shell: bash
       env:
@@ -52,13 +53,13 @@ runs:
         pattern: bmk_agentic_*
         path: ${{ runner.temp }}/infx-ingest/agentic
         run-id: ${{ inputs.source-run-id || github.run_id }}
-        github-token: ${{ github.token }}
+        github-token: ${{ inputs.source-run-id && github.token || '' }}
     - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: eval_results_all
         path: ${{ runner.temp }}/infx-ingest
         run-id: ${{ inputs.source-run-id || github.run_id }}
-        github-token: ${{ github.token }}
+        github-token: ${{ inputs.source-run-id && github.token || '' }}
     - id: ingest
       shell: bash
       env:
