@@ -161,8 +161,9 @@ def diff_configs(base_ref: str | None, head_ref: str | None, output_format: str)
     comparison.head.require_readable()
     found = diffs(comparison)
     refs = {"base-ref": comparison.change.base_ref, "head-ref": comparison.change.head_ref}
-    emit(output_format, refs | {"configs": diff_json(found)}, lambda: diff_text(found))
     faults = comparison.edit_faults()
+    text = "Broken configs cannot be compared." if faults and not found else diff_text(found)
+    emit(output_format, refs | {"configs": diff_json(found)}, lambda: text)
     warn("Configs", [*faults, *comparison.inherited_faults()])
     return 1 if faults else 0
 

@@ -54,3 +54,10 @@ def test_a_runners_edit_shows_in_the_configs_that_it_affects(tmp_path):
 def test_a_config_that_the_edit_breaks_fails_the_diff(tmp_path):
     outcome = diff(tmp_path, {}, {MASTER: config("alpha", "tp: 0") + config("beta")})
     assert (outcome.code, f"{MASTER}:14" in outcome.stderr) == (1, True)
+
+
+def test_a_broken_edit_is_not_called_unchanged(tmp_path):
+    repository = Repository.create(tmp_path, START)
+    repository.write({MASTER: START[MASTER].replace("tp: 8", "tp: 0", 1)})
+    outcome = repository.infx("matrix", "diff", "--format", "table")
+    assert (outcome.code, outcome.stdout) == (1, "Broken configs cannot be compared.\n")
