@@ -68,8 +68,8 @@ def last_commit_instead(change: Change) -> Change | None:
 def _default_base(git: Git, configured: str, head_ref: str | None) -> str:
     if not (head_ref or git.find_commit("HEAD")):
         return NOTHING
-    copies = git.main_branches(configured)
-    copies = [name for name in copies if name != (head_ref or git.current_branch())] or copies
+    copies, own = git.main_branches(configured), head_ref or git.current_branch()
+    copies = [name for name in copies if name != own] or copies
     if len(copies) > 1:
         # Any copy may be stale, and a stale one would count others' entries as ours.
         tips = git.text("merge-base", "--independent", *copies).split()
