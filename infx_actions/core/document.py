@@ -58,3 +58,10 @@ class Document:
             for path, first_line, line in self.duplicates
             if path[: len(under)] == under
         ]
+
+
+def dig(value: object, *keys: str) -> Any:
+    """The value below nested mappings, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from infx_actions.core.document import dig
 from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
 from infx_actions.evals.thresholds import Threshold, Thresholds
 from infx_actions.evals.traits import describe, result_traits
-from infx_actions.evals.values import at, fraction, number, shown, text, whole
+from infx_actions.evals.values import count_fault, fraction, shown, text, whole
 from infx_actions.matrix.rows import Row
 
 
@@ -52,12 +53,11 @@ def row_failure(row: Row) -> str:
     """Why a row has no usable score, whatever the thresholds; empty if it has one."""
     error = row.get("integration_error")
     if error is not None or row.get("infrastructure_success") is False:
-        cause = text(error) or text(at(error, "message")) or "The harness reported a failure"
-        kind = text(at(error, "type"))
+        cause = text(error) or text(dig(error, "message")) or "The harness reported a failure"
+        kind = text(dig(error, "type"))
         return cause.rstrip(".") + (f" ({kind})." if kind else ".")
-    count = row.get("n_eff")
-    if count is not None and not (number(count) and whole(count)):
-        return f"The sample count is {shown(count)}, not a positive whole number."
+    if fault := count_fault(row.get("n_eff")):
+        return fault
     scores = gated_scores(row)
     bad = [f"`{key}` is {shown(value)}" for key, value in scores.items() if fraction(value) is None]
     return f"{listing(bad)}, not a number from 0 to 1." if bad else ""

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from infx_actions.core.document import dig
 from infx_actions.core.text import listing
-from infx_actions.evals.values import at, fraction, number, shown, text, whole
+from infx_actions.evals.values import count_fault, fraction, number, shown, text, whole
 
 RESULT_FORMAT = "inferencex-eval-v1"
 _HARNESS_KEYS = ("lm_eval_version", "configs", "versions", "n-samples", "n-shot")
@@ -56,14 +57,14 @@ def task_scores(data: Mapping[str, Any]) -> list[TaskScores]:
     scored = {
         task: entry
         for task, entry in results.items()
-        if task not in members or _metric_keys(entry) or at(data, "configs", task)
+        if task not in members or _metric_keys(entry) or dig(data, "configs", task)
     }
     parents = {member: group for group, names in members.items() for member in names}
     groups = {task: _ancestors(task, parents) for task in scored}
     counts = {task: _sample_counts(data, task) for task in scored}
     for group in members.keys() & scored.keys():
         leaves = [counts[task] for task in scored if task not in members and group in groups[task]]
-        if leaves and at(data, "n-samples", group) is None:
+        if leaves and dig(data, "n-samples", group) is None:
             counts[group] = (_total([n for n, _ in leaves]), _total([n for _, n in leaves]))
     return [
         _task(data, task, entry, next((g for g in groups[task] if g in scored), ""), counts[task])
@@ -74,14 +75,14 @@ def task_scores(data: Mapping[str, Any]) -> list[TaskScores]:
 def _task(
     data: Mapping[str, Any], task: str, entry: Any, group: str, counts: tuple[Any, Any]
 ) -> TaskScores:
-    config = at(data, "configs", task)
-    keys = _gated_keys(entry, config, at(data, "higher_is_better", task))
+    config = dig(data, "configs", task)
+    keys = _gated_keys(entry, config, dig(data, "higher_is_better", task))
     failure = (
         _reported_failure(data, entry) or _count_failure(counts[0]) or _score_failure(entry, keys)
     )
     return TaskScores(
         task=task,
-        model=text(data.get("model_name")) or text(at(config, "metadata", "model")),
+        model=text(data.get("model_name")) or text(dig(config, "metadata", "model")),
         group=group,
         samples=whole(counts[0]),
         all_samples=whole(counts[1]),
@@ -108,12 +109,12 @@ def _ancestors(task: str, parents: Mapping[str, str]) -> list[str]:
 
 
 def _sample_counts(data: Mapping[str, Any], task: str) -> tuple[Any, Any]:
-    counts = at(data, "n-samples", task)
+    counts = dig(data, "n-samples", task)
     if counts is None:
-        return at(data, "results", task, "sample_len"), None
+        return dig(data, "results", task, "sample_len"), None
     # A count that is stated and empty is invalid; only one that is not stated is unknown.
-    effective = at(counts, "effective")
-    return ("" if effective is None else effective), at(counts, "original")
+    effective = dig(counts, "effective")
+    return ("" if effective is None else effective), dig(counts, "original")
 
 
 def _total(counts: list[Any]) -> int | None:
@@ -134,7 +135,7 @@ def _metric(key: str) -> str:
 
 
 def _items(config: object, key: str) -> list[dict[str, Any]]:
-    items = at(config, key)
+    items = dig(config, key)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
@@ -163,22 +164,20 @@ def _gated_keys(entry: object, config: object, directions: object) -> list[str]:
                 # A score under a filter that the task does not declare counts as well.
                 keys += own
     # A threshold is a floor, which says nothing about a loss such as perplexity.
-    return [key for key in dict.fromkeys(keys) if at(directions, _metric(key)) is not False]
+    return [key for key in dict.fromkeys(keys) if dig(directions, _metric(key)) is not False]
 
 
 def _reported_failure(data: Mapping[str, Any], entry: object) -> Failure | None:
-    error = data.get("integration_error", at(entry, "integration_error"))
+    error = data.get("integration_error", dig(entry, "integration_error"))
     if error is None and data.get("infrastructure_success") is not False:
         return None
-    message = text(error) or text(at(error, "message")) or "The harness reported a failure."
-    return Failure(text(at(error, "type")) or "IntegrationError", message)
+    message = text(error) or text(dig(error, "message")) or "The harness reported a failure."
+    return Failure(text(dig(error, "type")) or "IntegrationError", message)
 
 
 def _count_failure(count: object) -> Failure | None:
-    if count is None or (number(count) and whole(count)):
-        return None
-    message = f"The sample count is {shown(count)}, not a positive whole number."
-    return Failure("InvalidEffectiveSampleCount", message)
+    fault = count_fault(count)
+    return Failure("InvalidEffectiveSampleCount", fault) if fault else None
 
 
 def _score_failure(entry: Any, keys: list[str]) -> Failure | None:

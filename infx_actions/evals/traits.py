@@ -6,7 +6,8 @@ A result states only some traits, and fewer the older it is. It is compared on t
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from infx_actions.evals.values import at, flag, text, whole
+from infx_actions.core.document import dig
+from infx_actions.evals.values import flag, text, whole
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario, workload
 
 Traits = dict[str, Any]
@@ -36,7 +37,7 @@ def planned_traits(row: Row, conc: int) -> Traits:
         "multinode": is_multinode(row),
         "disagg": row.get("disagg", False),
         "offload": row.get("kv-offloading", "none"),
-        "backend": at(row, "kv-offload-backend", "name"),
+        "backend": dig(row, "kv-offload-backend", "name"),
     }
     workers = {"prefill_": row["prefill"], "decode_": row["decode"]} if is_multinode(row) else {}
     for role, worker in (workers or {"": row}).items():
@@ -50,7 +51,7 @@ def result_traits(row: Mapping[str, Any]) -> Traits:
     """What a benchmark row or an eval row states."""
     prefix = _word(row.get("infmax_model_prefix") or row.get("model_prefix"))
     multinode = bool(flag(row.get("is_multinode", "prefill_tp" in row)))
-    backend = text(row.get("kv_offload_backend")) or text(at(row, "kv_offload_backend", "name"))
+    backend = text(row.get("kv_offload_backend")) or text(dig(row, "kv_offload_backend", "name"))
     traits = {
         "prefix": prefix,
         # Harnesses record a served name or a local path, so the prefix is the better witness.

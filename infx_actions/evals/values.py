@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from typing import Any
 
 from infx_actions.core.text import shorten
 
@@ -33,6 +32,13 @@ def whole(value: object) -> int | None:
     return int(found) if found is not None and found >= 0 and found == int(found) else None
 
 
+def count_fault(count: object) -> str:
+    """Why a sample count is invalid; empty if it is sound or not stated."""
+    if count is None or (number(count) and whole(count)):
+        return ""
+    return f"The sample count is {shown(count)}, not a positive whole number."
+
+
 def flag(value: object) -> bool | None:
     """A boolean, written as one or as text."""
     return {"true": True, "false": False}.get(str(value).lower())
@@ -40,13 +46,6 @@ def flag(value: object) -> bool | None:
 
 def text(value: object) -> str:
     return value if isinstance(value, str) else ""
-
-
-def at(value: object, *path: str) -> Any:
-    """The value below nested objects, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def shown(value: object) -> str:

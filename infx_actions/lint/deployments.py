@@ -12,7 +12,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.yaml_loader import load_yaml
-from infx_actions.lint.recipes import read_recipe, shared_documents
+from infx_actions.lint.recipes import read_recipe
 from infx_actions.lint.settings import LintSettings
 from infx_actions.lint.shell import read_script
 from infx_actions.lint.statements import Command, Setting, Statements, is_named, joined
@@ -209,7 +209,7 @@ class Reader:
 
     def _recipe(self, job: Job, variant: Variant) -> Statements:
         has_blocks = job.item.written.format.has_recipes
-        shared = shared_documents(job.row, self.fleet.recipes) if has_blocks else []
+        shared = self.fleet.recipes.shared_blocks(job.row) if has_blocks else []
         self._used.add((variant.document.file, variant.name))
         key = (variant.document.file, variant.name, *(document.file for document in shared))
         if key not in self._recipes:

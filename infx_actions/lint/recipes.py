@@ -7,18 +7,9 @@ from typing import Any
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.lint.shell import json_pairs, read_script
 from infx_actions.lint.statements import Command, Setting, Statements, joined
-from infx_actions.matrix.recipes import RecipeTree, Variant, merged
-from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
+from infx_actions.matrix.recipes import Variant, merged
 
 _PROSE_KEYS = ("name", "description", "notes", "comment")
-
-
-def shared_documents(row: Row, tree: RecipeTree) -> list[Document]:
-    """The block that a row's recipe inherits its engine and client settings from."""
-    nodes = "multi" if is_multinode(row) else "single"
-    name = {FIXED: f"fixed-sequence-{nodes}", AGENTIC: "agentic"}.get(scenario(row))
-    document = name and tree.document(f"{tree.project.layout.shared_recipe_blocks}/{name}.yaml")
-    return [document] if document else []
 
 
 def read_recipe(variant: Variant, shared: Sequence[Document] = ()) -> Statements:

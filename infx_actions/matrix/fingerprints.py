@@ -7,14 +7,10 @@ from infx_actions.matrix.model import Job
 from infx_actions.matrix.recipe_facts import variants_for
 from infx_actions.matrix.recipes import RecipeTree, merged
 from infx_actions.matrix.rows import (
-    AGENTIC,
     FINGERPRINT,
-    FIXED,
     POINT_FIELDS,
     Row,
     digest,
-    is_multinode,
-    scenario,
     without,
 )
 
@@ -56,12 +52,9 @@ def resolved_recipes(job: Job, tree: RecipeTree, for_evals: bool = False) -> lis
 
 
 def _shared_block(row: Row, tree: RecipeTree) -> dict[str, Any]:
-    nodes = "multi" if is_multinode(row) else "single"
-    names = {FIXED: [f"fixed-sequence-{nodes}"], AGENTIC: ["agentic"]}.get(scenario(row), [])
     block: dict[str, Any] = {}
-    for name in [*names, *(["telemetry-dcgm"] if row.get("power") else [])]:
-        if document := tree.document(f"{tree.project.layout.shared_recipe_blocks}/{name}.yaml"):
-            block = merged(block, document.data)
+    for document in tree.shared_blocks(row, *(["telemetry-dcgm"] if row.get("power") else [])):
+        block = merged(block, document.data)
     return block
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.matrix.model import Reference, Written
-from infx_actions.matrix.recipes import RecipeTree, Variant, dig
+from infx_actions.matrix.recipes import RecipeTree, Variant
 from infx_actions.matrix.rows import Row, worker_gpus
 from infx_actions.matrix.runners import Runners
 

@@ -15,6 +15,7 @@ from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.matrix.formats import ROLES
 from infx_actions.matrix.model import Reference, Written
+from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 
 _ZIP_SELECTOR = re.compile(r"(zip_override_[\w-]+)\[([0-9]{1,6})\]")
 _SETTING_IS_FOR_EVALS = {"CONFIG_FILE": False, "EVAL_CONFIG_FILE": True}
@@ -85,6 +86,13 @@ class RecipeTree:
         if document and not isinstance(document.data, dict):
             raise InputError.at("schema", document.file, 1, "A recipe is a mapping. Fill it in.")
         return document
+
+    def shared_blocks(self, row: Row, *others: str) -> list[Document]:
+        """The block that a row's recipe inherits its settings from, then the others named."""
+        nodes = "multi" if is_multinode(row) else "single"
+        own = {FIXED: [f"fixed-sequence-{nodes}"], AGENTIC: ["agentic"]}.get(scenario(row), [])
+        folder = self.project.layout.shared_recipe_blocks
+        return [d for name in (*own, *others) if (d := self.document(f"{folder}/{name}.yaml"))]
 
     def variants(self, written: Written, reference: Reference) -> list[Variant]:
         """What a reference selects; nothing if the recipe is not kept in this repository."""
@@ -198,10 +206,3 @@ def _zip_item(value: Any, index: int) -> Any:
     if isinstance(value, dict):
         return {key: _zip_item(inner, index) for key, inner in value.items()}
     return value[index if len(value) > 1 else 0] if isinstance(value, list) else value
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """The value below a recipe's keys, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

@@ -8,9 +8,10 @@ from typing import Any
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
-from infx_actions.core.files import parse_json, read_bytes
+from infx_actions.core.files import read_json
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import listing
+from infx_actions.core.yaml_errors import too_deep
 from infx_actions.evals.artifacts import json_files
 from infx_actions.evals.values import number, text, whole
 from infx_actions.matrix.rows import Row
@@ -30,12 +31,6 @@ class Results:
     sources: list[str] = field(default_factory=list)
     evals: list[Row] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-
-    def add_file(self, data: bytes, name: str) -> None:
-        try:
-            self.add(parse_json(data, name), name)
-        except InputError as error:
-            self.findings += error.findings
 
     def add(self, value: Any, name: str) -> None:
         """One row or a list of rows. Numbers that JSON cannot hold become null."""
@@ -63,7 +58,7 @@ def read_results(paths: Iterable[Path], skip: Path | None = None) -> Results:
     for path in paths:
         for file in _files_below(path, skip, results.findings) if path.is_dir() else [path]:
             try:
-                results.add_file(read_bytes(file, most=AGGREGATE_BYTES), file.as_posix())
+                results.add(read_json(file, file.as_posix(), AGGREGATE_BYTES), file.as_posix())
             except InputError as error:
                 results.findings += error.findings
     return results
@@ -88,8 +83,7 @@ def _is_benchmark_row(item: object) -> bool:
 
 def _strict(value: Any, path: tuple[str, ...], replaced: list[str], name: str) -> Any:
     if len(path) > limits.NESTING:
-        message = f"The file nests deeper than the limit of {limits.NESTING}. Flatten it."
-        raise InputError.at("limit", name, 1, message)
+        raise too_deep(name, 1)
     if isinstance(value, dict):
         return {key: _strict(item, (*path, key), replaced, name) for key, item in value.items()}
     if isinstance(value, list):

@@ -2,20 +2,21 @@
 
 from typing import Any
 
+from infx_actions.core.document import dig
 from infx_actions.evals.traits import result_scenario
-from infx_actions.evals.values import at, positive, shown, whole
+from infx_actions.evals.values import positive, shown, whole
 from infx_actions.matrix.rows import AGENTIC, VIDEO, Row
 
 
 def throughput(row: Row) -> Any:
     """Total tokens a second for each GPU, as written."""
-    nested = at(row, "request_metrics", "throughput", "per_gpu", "total_tput_tps")
+    nested = dig(row, "request_metrics", "throughput", "per_gpu", "total_tput_tps")
     return row.get("tput_per_gpu") if nested is None else nested
 
 
 def latency(row: Row, statistic: str, metric: str) -> Any:
     """Such as the `median` of `ttft`, as written."""
-    nested = at(row, "request_metrics", "latency", metric, statistic.replace("median", "p50"))
+    nested = dig(row, "request_metrics", "latency", metric, statistic.replace("median", "p50"))
     return row.get(f"{statistic}_{metric}") if nested is None else nested
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import plural
 from infx_actions.evals.traits import layout_name, result_traits, workload_name
-from infx_actions.evals.values import at, positive, text
+from infx_actions.evals.values import positive, text
 from infx_actions.matrix.rows import FIXED, VIDEO, Row
 from infx_actions.results.metrics import curve_statistic, latency, throughput
 from infx_actions.results.settings import ResultSettings
@@ -131,7 +132,7 @@ def is_curve_list(value: object) -> bool:
 def parse_curves(items: list[Any], name: str) -> list[Curve]:
     curves: dict[str, Curve] = {}
     for place, item in enumerate(items, 1):
-        key, points = text(at(item, "key")), at(item, "points")
+        key, points = text(dig(item, "key")), dig(item, "points")
         if not key.strip():
             fault = "has no `key`. Give it a name."
         elif key in curves:

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from infx_actions.core.document import dig
 from infx_actions.core.text import listing, plural
 from infx_actions.evals.coverage import Coverage, Point
 from infx_actions.evals.reconcile import planned_evals, reconcile_evals
 from infx_actions.evals.traits import describe, planned_traits, result_traits
-from infx_actions.evals.values import at, number
+from infx_actions.evals.values import number
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
     FINGERPRINT,
@@ -92,7 +93,7 @@ def compare(
 def seconds_run(point: PointState) -> float | None:
     """How long an agentic benchmark measured, if its result says."""
     row = point.row or {}
-    nested = at(row, "request_metrics", "throughput", "duration_seconds")
+    nested = dig(row, "request_metrics", "throughput", "duration_seconds")
     return number(nested) or number(row.get("duration_seconds"))
 
 
