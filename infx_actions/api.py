@@ -13,10 +13,10 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root, open_project
 from infx_actions.core.revisions import Commit, WorkingTree
-from infx_actions.matrix import fleet as _fleet
-from infx_actions.matrix.expand import Filters
+from infx_actions.matrix.configs import fleet as _fleet
+from infx_actions.matrix.expansion.expand import Filters
+from infx_actions.matrix.expansion.sweep import Request, build_sweep, keys_named
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row
-from infx_actions.matrix.sweep import Request, build_sweep, keys_named
 from infx_actions.plan.file import PlanJson
 from infx_actions.plan.planner import analyse
 from infx_actions.plan.selection import Modifiers

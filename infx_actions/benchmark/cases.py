@@ -10,9 +10,9 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.files import decode, write_bytes
 from infx_actions.core.git import Git
 from infx_actions.core.settings import SETTINGS_FILE
-from infx_actions.matrix.expand import expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.recipe_checks import recipe_findings
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.expansion.expand import expand
+from infx_actions.matrix.recipes.checks import recipe_findings
 
 YARDSTICK = "yardstick"
 SCALE = 10

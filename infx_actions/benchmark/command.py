@@ -12,7 +12,7 @@ from infx_actions.benchmark.measure import Cost, measure
 from infx_actions.console.options import Command, format_option
 from infx_actions.console.output import emit, table
 from infx_actions.core.project import local_project
-from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.configs.fleet import Fleet
 
 _NOT_PASSED_ON = ("GITHUB_", "GIT_", "INFX_", "INFERENCEX_", "PYTHONDONTWRITEBYTECODE")
 

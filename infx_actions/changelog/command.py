@@ -26,7 +26,7 @@ from infx_actions.core.project import find_root, local_project
 from infx_actions.core.revisions import Commit
 from infx_actions.core.text import plural
 from infx_actions.github.runner import Runner
-from infx_actions.matrix.diff_views import diff_markdown
+from infx_actions.matrix.changes.views import diff_markdown
 from infx_actions.matrix.rows import SCENARIOS
 from infx_actions.matrix.tables import totals
 from infx_actions.plan.log_change import read_log_files

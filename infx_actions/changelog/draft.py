@@ -6,8 +6,8 @@ from typing import Any
 
 from infx_actions.core.errors import InfxError
 from infx_actions.core.yaml_scalars import plain_value
-from infx_actions.matrix.diff import ConfigDiff
-from infx_actions.matrix.diff_views import field_changes, sentence
+from infx_actions.matrix.changes.diff import ConfigDiff
+from infx_actions.matrix.changes.views import field_changes, sentence
 from infx_actions.matrix.rows import SCENARIOS, VIDEO
 from infx_actions.plan.planner import Analysis
 

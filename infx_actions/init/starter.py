@@ -10,7 +10,7 @@ from infx_actions.changelog.driver import attributes_line
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
 from infx_actions.core.settings import SETTINGS_FILE
-from infx_actions.matrix.fleet import master_files
+from infx_actions.matrix.configs.fleet import master_files
 
 SCHEMA_FOLDER = ".github/infx-schemas"
 # pyproject.toml ships each of these in the wheel.

@@ -16,13 +16,13 @@ from infx_actions.lint.recipes import read_recipe
 from infx_actions.lint.settings import LintSettings
 from infx_actions.lint.shell import read_script
 from infx_actions.lint.statements import Command, Setting, Statements, is_named, joined
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.formats import ROLES
-from infx_actions.matrix.model import Job
-from infx_actions.matrix.recipe_facts import variants_for
-from infx_actions.matrix.recipes import Variant, select_variants
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.formats import ROLES
+from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.runners import family
+from infx_actions.matrix.recipes.facts import variants_for
+from infx_actions.matrix.recipes.tree import Variant, select_variants
 from infx_actions.matrix.rows import AGENTIC, is_multinode, scenario
-from infx_actions.matrix.runners import family
 
 _PATCH_FILES = (".patch", ".diff")
 _RECIPE_FILES = (".yaml", ".yml")

@@ -9,7 +9,7 @@ from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.models_file import Models, Retirement
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.statements import quoted
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
 from infx_actions.matrix.rows import workload
 
 RULE = "deprecated"

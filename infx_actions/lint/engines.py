@@ -8,9 +8,9 @@ from infx_actions.core.findings import Level
 from infx_actions.lint.models_file import Models
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.settings import LintSettings
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Config
-from infx_actions.matrix.runners import family
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Config
+from infx_actions.matrix.configs.runners import family
 
 # (model prefix, hardware): the key of a config that runs an upstream engine there.
 Upstream = dict[tuple[str, str], str]

@@ -7,7 +7,7 @@ from typing import Any
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.lint.shell import json_pairs, read_script
 from infx_actions.lint.statements import Command, Setting, Statements, joined
-from infx_actions.matrix.recipes import Variant, merged
+from infx_actions.matrix.recipes.tree import Variant, merged
 
 _PROSE_KEYS = ("name", "description", "notes", "comment")
 

@@ -21,11 +21,11 @@ from infx_actions.lint.patches import earlier_waivers, engine_patch, find_waiver
 from infx_actions.lint.references import UNREADABLE, References, unreadable
 from infx_actions.lint.settings import lint_settings
 from infx_actions.lint.switches import architecture_override, draft_precision
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.diff import diffs
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.changes.comparison import Comparison
+from infx_actions.matrix.changes.diff import diffs
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.rows import SCENARIOS
 
 _EXEMPT = "The settings exempt it."

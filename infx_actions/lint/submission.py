@@ -16,8 +16,8 @@ from infx_actions.lint.bilingual import bilingual
 from infx_actions.lint.references import UNREADABLE
 from infx_actions.lint.review import Linter, Review
 from infx_actions.lint.settings import RULES, lint_settings
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.changes.comparison import Comparison
+from infx_actions.matrix.configs.model import Job
 from infx_actions.plan.planner import analyse
 
 

@@ -20,9 +20,10 @@ from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import with_levels
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.revisions import WorkingTree
-from infx_actions.matrix import sweep, tables
-from infx_actions.matrix.expand import Filters
-from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix import tables
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.expansion import sweep
+from infx_actions.matrix.expansion.expand import Filters
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row, length_name
 
 Options = dict[str, Any]
@@ -135,7 +136,7 @@ def explain_config(key: str, **options: Any) -> None:
 @_file_options
 def check_configs(config_keys: Sequence[str], **options: Any) -> int:
     """Report the faults of configs, runners and recipes, changed or not."""
-    from infx_actions.matrix.advice import fleet_findings
+    from infx_actions.matrix.configs.advice import fleet_findings
 
     try:
         fleet = _fleet(options)
@@ -153,9 +154,9 @@ def check_configs(config_keys: Sequence[str], **options: Any) -> int:
 def diff_configs(base_ref: str | None, head_ref: str | None, output_format: str) -> int:
     """The points that a change adds, removes and alters."""
     from infx_actions.core.change import open_change
-    from infx_actions.matrix.comparison import Comparison
-    from infx_actions.matrix.diff import diffs
-    from infx_actions.matrix.diff_views import diff_json, diff_text
+    from infx_actions.matrix.changes.comparison import Comparison
+    from infx_actions.matrix.changes.diff import diffs
+    from infx_actions.matrix.changes.views import diff_json, diff_text
 
     comparison = Comparison(open_change(find_root(), base_ref, head_ref))
     comparison.head.require_readable()

@@ -3,12 +3,12 @@
 from typing import Any
 
 from infx_actions.core.text import listing
-from infx_actions.matrix.dram import GB, MIB, Budget
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Item, Job
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Item, Job
+from infx_actions.matrix.expansion.dram import GB, MIB, Budget
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, gpu_count, workload
-from infx_actions.matrix.sweep import eval_policy, marked_for_evals
 from infx_actions.matrix.tables import deployment
 
 

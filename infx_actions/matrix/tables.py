@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from infx_actions.core.text import plural
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
 from infx_actions.matrix.rows import (
     Row,
     concurrencies,

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 
 from infx_actions.core.findings import Finding, with_levels
 from infx_actions.core.text import listing
-from infx_actions.matrix import advice
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.diff import ConfigDiff
-from infx_actions.matrix.diff_views import sentence
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.recipe_checks import recipe_findings, tree_findings
+from infx_actions.matrix.changes.comparison import Comparison
+from infx_actions.matrix.changes.diff import ConfigDiff
+from infx_actions.matrix.changes.views import sentence
+from infx_actions.matrix.configs import advice
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.runners import label_findings
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.recipes.checks import recipe_findings, tree_findings
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, VIDEO, scenario
-from infx_actions.matrix.runners import label_findings
 from infx_actions.plan.entries import Entry
 from infx_actions.plan.selection import Selection
 

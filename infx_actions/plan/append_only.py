@@ -5,11 +5,11 @@ from collections.abc import Hashable, Iterator
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.diff import ConfigDiff
-from infx_actions.matrix.diff_views import field_changes
-from infx_actions.matrix.model import Job
-from infx_actions.matrix.points import Point, points_of
+from infx_actions.matrix.changes.comparison import Comparison
+from infx_actions.matrix.changes.diff import ConfigDiff
+from infx_actions.matrix.changes.points import Point, points_of
+from infx_actions.matrix.changes.views import field_changes
+from infx_actions.matrix.configs.model import Job
 from infx_actions.matrix.rows import (
     FIXED,
     VIDEO,

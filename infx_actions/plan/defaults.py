@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 
 

@@ -8,7 +8,7 @@ from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.schemas import schema_findings
-from infx_actions.matrix.comparison import Comparison
+from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS
 from infx_actions.plan.log_change import LogChange
 

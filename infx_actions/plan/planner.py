@@ -5,10 +5,10 @@ from typing import NamedTuple
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors, with_levels
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.diff import ConfigDiff, diffs
-from infx_actions.matrix.fingerprints import with_fingerprint
-from infx_actions.matrix.trim import trimmed
+from infx_actions.matrix.changes.comparison import Comparison
+from infx_actions.matrix.changes.diff import ConfigDiff, diffs
+from infx_actions.matrix.expansion.fingerprints import with_fingerprint
+from infx_actions.matrix.expansion.trim import trimmed
 from infx_actions.plan import advice, append_only
 from infx_actions.plan.alignment import PULL_URL, link_of
 from infx_actions.plan.defaults import planned_entry, planned_row

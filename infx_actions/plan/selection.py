@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.eval_marks import selected, without_collisions
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Config, Job
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Config, Job
+from infx_actions.matrix.expansion.eval_marks import selected, without_collisions
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
 from infx_actions.matrix.rows import is_multinode
-from infx_actions.matrix.sweep import eval_policy, marked_for_evals
 from infx_actions.plan.entries import Entry
 
 

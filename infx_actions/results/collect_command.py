@@ -20,7 +20,7 @@ from infx_actions.evals.shared_command import (
 )
 from infx_actions.github.client import GitHub
 from infx_actions.github.runner import Runner
-from infx_actions.matrix.runners import load_runners
+from infx_actions.matrix.configs.runners import load_runners
 from infx_actions.results.files import (
     CHANGELOG_METADATA_FILE,
     RUN_STATS_FILE,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from infx_actions.matrix.runners import CLUSTER
+from infx_actions.matrix.configs.runners import CLUSTER
 
 
 def buckets(labels: Collection[str]) -> list[str]:

@@ -8,7 +8,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.evals.judge import Judgement
 from infx_actions.lint.review import Review
 from infx_actions.lint.settings import LintSettings
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
 from infx_actions.results.pareto import CurveVerdict
 from infx_actions.reuse.resolution import Resolution
 from infx_actions.signoff.checklist import Checklist, Match

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from infx_actions.core.text import plural
 from infx_actions.lint.engines import plain_image
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
 from infx_actions.matrix.rows import concurrencies, topology, workload
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.verdict import Result, some

@@ -20,7 +20,7 @@ from infx_actions.github.events import Payload, is_sha
 from infx_actions.lint.bilingual import bilingual
 from infx_actions.lint.review import Linter, jobs_of
 from infx_actions.lint.settings import first_file, lint_settings
-from infx_actions.matrix.comparison import Comparison
+from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.plan.planner import analyse
 from infx_actions.results.pareto import pareto_verdicts
 from infx_actions.results.settings import result_settings

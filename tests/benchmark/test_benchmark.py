@@ -6,7 +6,7 @@ from infx_actions import api
 from infx_actions.benchmark.cases import build_cases
 from infx_actions.benchmark.measure import Case, measure
 from infx_actions.core.project import local_project
-from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.configs.fleet import Fleet
 from tests.support.commands import ROOT, clean_environment, infx
 
 

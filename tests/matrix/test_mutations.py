@@ -9,10 +9,12 @@ import yaml
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import local_project
 from infx_actions.core.schemas import conforms, schema
-from infx_actions.matrix import advice, sweep, tables
-from infx_actions.matrix.expand import Filters
+from infx_actions.matrix import tables
+from infx_actions.matrix.configs import advice
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.expansion import sweep
+from infx_actions.matrix.expansion.expand import Filters
 from infx_actions.matrix.explain import explain, explanation_text
-from infx_actions.matrix.fleet import Fleet
 from infx_actions.matrix.rows import SCENARIOS
 from infx_actions.plan.defaults import planned_row
 from tests.support import fleets

@@ -3,8 +3,8 @@ from fractions import Fraction
 
 import pytest
 
-from infx_actions.matrix.dram import Budget
-from infx_actions.matrix.expand import stepped
+from infx_actions.matrix.expansion.dram import Budget
+from infx_actions.matrix.expansion.expand import stepped
 from tests.support.commands import ROOT, infx
 from tests.support.fleets import (
     AGENTIC,

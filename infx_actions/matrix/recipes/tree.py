@@ -13,8 +13,8 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_loader import load_yaml
-from infx_actions.matrix.formats import ROLES
-from infx_actions.matrix.model import Reference, Written
+from infx_actions.matrix.configs.formats import ROLES
+from infx_actions.matrix.configs.model import Reference, Written
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 
 _ZIP_SELECTOR = re.compile(r"(zip_override_[\w-]+)\[([0-9]{1,6})\]")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from infx_actions.matrix.comparison import Comparison
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.points import Pairing, Point, pair_up, points_of
+from infx_actions.matrix.changes.comparison import Comparison
+from infx_actions.matrix.changes.points import Pairing, Point, pair_up, points_of
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
 from infx_actions.matrix.rows import SCENARIOS, gpu_count, scenario, topology, workload
-from infx_actions.matrix.sweep import eval_policy, marked_for_evals
 from infx_actions.matrix.tables import count_points, deployment
 
 

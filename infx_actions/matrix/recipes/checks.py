@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Config, Job, Reference
-from infx_actions.matrix.recipe_facts import (
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Config, Job, Reference
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.recipes.facts import (
     deployment_conflicts,
     identity_conflicts,
     unlisted_concurrencies,
     variants_for,
 )
-from infx_actions.matrix.recipes import Variant, select_variants
+from infx_actions.matrix.recipes.tree import Variant, select_variants
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, is_multinode, topology
 
 

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import did_you_mean
-from infx_actions.matrix.dram import Budget, gpus_on_a_node
-from infx_actions.matrix.model import Item, Reference, Written
-from infx_actions.matrix.nodes import node_count
-from infx_actions.matrix.recipes import RecipeTree
+from infx_actions.matrix.configs.model import Item, Reference, Written
+from infx_actions.matrix.configs.runners import Runners
+from infx_actions.matrix.expansion.dram import Budget, gpus_on_a_node
+from infx_actions.matrix.expansion.nodes import node_count
+from infx_actions.matrix.recipes.tree import RecipeTree
 from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO, Row, worker_gpus
-from infx_actions.matrix.runners import Runners
 from infx_actions.matrix.settings import MatrixSettings
 
 _HEAD = ("image", "model", "model-prefix", "precision", "framework", "runner")

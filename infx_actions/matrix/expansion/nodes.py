@@ -4,10 +4,10 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.model import Reference, Written
-from infx_actions.matrix.recipes import RecipeTree, Variant
+from infx_actions.matrix.configs.model import Reference, Written
+from infx_actions.matrix.configs.runners import Runners
+from infx_actions.matrix.recipes.tree import RecipeTree, Variant
 from infx_actions.matrix.rows import Row, worker_gpus
-from infx_actions.matrix.runners import Runners
 
 
 def node_count(

@@ -7,14 +7,15 @@ from typing import Any, Literal, NamedTuple
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.core.text import did_you_mean
-from infx_actions.matrix import advice, eval_marks
-from infx_actions.matrix.eval_picks import EvalPolicy
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fingerprints import with_fingerprint
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Config, Job
-from infx_actions.matrix.recipe_checks import recipe_findings, tree_findings
-from infx_actions.matrix.trim import smoke, trimmed
+from infx_actions.matrix.configs import advice
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Config, Job
+from infx_actions.matrix.expansion import eval_marks
+from infx_actions.matrix.expansion.eval_picks import EvalPolicy
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.expansion.fingerprints import with_fingerprint
+from infx_actions.matrix.expansion.trim import smoke, trimmed
+from infx_actions.matrix.recipes.checks import recipe_findings, tree_findings
 
 EvalMode = Literal["default", "none", "only", "all", "smoke"]
 

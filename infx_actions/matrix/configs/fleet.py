@@ -12,12 +12,12 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_pieces import parse_in_pieces
-from infx_actions.matrix.configs import read_config
-from infx_actions.matrix.formats import CLASSIC, names_recipes, recipe_stage
-from infx_actions.matrix.items import Surroundings
-from infx_actions.matrix.model import Config
-from infx_actions.matrix.recipes import RecipeTree
-from infx_actions.matrix.runners import NO_RUNNERS, parse_runners
+from infx_actions.matrix.configs.formats import CLASSIC, names_recipes, recipe_stage
+from infx_actions.matrix.configs.items import Surroundings
+from infx_actions.matrix.configs.model import Config
+from infx_actions.matrix.configs.reader import read_config
+from infx_actions.matrix.configs.runners import NO_RUNNERS, parse_runners
+from infx_actions.matrix.recipes.tree import RecipeTree
 from infx_actions.matrix.settings import MatrixSettings
 
 

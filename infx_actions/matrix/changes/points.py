@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fingerprints import resolved_recipes
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.expansion.fingerprints import resolved_recipes
 from infx_actions.matrix.rows import (
     POINT_FIELDS,
     SCENARIOS,

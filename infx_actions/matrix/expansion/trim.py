@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
-from infx_actions.matrix.eval_marks import as_eval_only, selected
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.expansion.eval_marks import as_eval_only, selected
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
     Row,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from infx_actions.core.document import dig
-from infx_actions.matrix.recipes import Variant
+from infx_actions.matrix.recipes.tree import Variant
 from infx_actions.matrix.rows import Row, concurrencies, is_multinode, worker_gpus
 
 # Each engine's names for a size, with `_` written as `-`.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.model import Config, Item, Job
+from infx_actions.matrix.configs.model import Config, Item, Job
 from infx_actions.matrix.rows import (
     AGENTIC,
     DEFAULT_SCENARIOS,

@@ -3,9 +3,9 @@
 from typing import Any
 
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.model import Job
-from infx_actions.matrix.recipe_facts import variants_for
-from infx_actions.matrix.recipes import RecipeTree, merged
+from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.recipes.facts import variants_for
+from infx_actions.matrix.recipes.tree import RecipeTree, merged
 from infx_actions.matrix.rows import (
     FINGERPRINT,
     POINT_FIELDS,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from infx_actions.core.change import Change
 from infx_actions.core.findings import Finding
-from infx_actions.matrix.fleet import Fleet
+from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.rows import digest
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
-from infx_actions.matrix.eval_picks import EvalPolicy, Picks
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.expansion.eval_picks import EvalPolicy, Picks
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
     FIXED,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.findings import Finding, Level
-from infx_actions.matrix.dram import Budget
-from infx_actions.matrix.formats import Format
+from infx_actions.matrix.configs.formats import Format
+from infx_actions.matrix.expansion.dram import Budget
 from infx_actions.matrix.rows import Row
 
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from infx_actions.core.document import KeyPath
-from infx_actions.matrix.formats import CLASSIC, ROLES, Format
-from infx_actions.matrix.model import Written
+from infx_actions.matrix.configs.formats import CLASSIC, ROLES, Format
+from infx_actions.matrix.configs.model import Written
+from infx_actions.matrix.configs.runners import CLUSTER
 from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO
-from infx_actions.matrix.runners import CLUSTER
 
 Faults = Iterator[tuple[KeyPath, str]]
 

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
-from infx_actions.matrix.expand import Filters, expand
-from infx_actions.matrix.fleet import Fleet
-from infx_actions.matrix.model import Config, Item, Job
-from infx_actions.matrix.recipe_checks import recipe_findings, tree_findings
+from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.model import Config, Item, Job
+from infx_actions.matrix.configs.runners import CLUSTER, family, label_findings
+from infx_actions.matrix.expansion.expand import Filters, expand
+from infx_actions.matrix.recipes.checks import recipe_findings, tree_findings
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, shape, topology
-from infx_actions.matrix.runners import CLUSTER, family, label_findings
 
 _AT_A_GLANCE = ("image", "model", "model-prefix", "runner", "framework", "spec-decoding", "dp-attn")
 

@@ -12,8 +12,8 @@ from infx_actions.core.text import (
     plural,
     shorten,
 )
-from infx_actions.matrix.diff import ConfigDiff, Counts
-from infx_actions.matrix.points import Point, changed_fields
+from infx_actions.matrix.changes.diff import ConfigDiff, Counts
+from infx_actions.matrix.changes.points import Point, changed_fields
 from infx_actions.matrix.rows import workload
 from infx_actions.matrix.tables import deployment
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from infx_actions.core.text import listing
-from infx_actions.matrix.model import Job
+from infx_actions.matrix.configs.model import Job
 from infx_actions.matrix.rows import (
     AGENTIC,
     FIXED,

@@ -7,10 +7,10 @@ from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
-from infx_actions.matrix.config_rules import config_faults, item_faults
-from infx_actions.matrix.formats import Format
-from infx_actions.matrix.items import Surroundings, read_item
-from infx_actions.matrix.model import Config, Written
+from infx_actions.matrix.configs.formats import Format
+from infx_actions.matrix.configs.items import Surroundings, read_item
+from infx_actions.matrix.configs.model import Config, Written
+from infx_actions.matrix.configs.rules import config_faults, item_faults
 from infx_actions.matrix.rows import SCENARIOS
 
 # Faults in these fields, or within one item, leave the other items fit to be checked.

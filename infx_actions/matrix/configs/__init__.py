@@ -1,0 +1,1 @@
+"""Reading master configs and the runners file, in every format, into one model."""

@@ -1,0 +1,1 @@
+"""From configs to rows, with their nodes, DRAM, fingerprints and evals."""

@@ -1,0 +1,1 @@
+"""The recipes that configs name, and whether the two agree."""
