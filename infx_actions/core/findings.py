@@ -1,7 +1,7 @@
 """The one type for anything a check has to say."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Level = Literal["error", "warning", "notice"]
@@ -17,6 +17,10 @@ class Finding:
     file: str
     line: int
     message: str
+    # Code tells findings apart by these two, since a message may be reworded. The subject is the
+    # thing at fault, such as a config's key. The cause tells one subject's faults of a rule apart.
+    subject: str = field(default="", compare=False)
+    cause: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}: " if self.file else ""
