@@ -49,7 +49,11 @@ def settings_page() -> Iterator[str]:
         "checkout. A key that you write replaces its whole default, so to extend a list, copy it "
         "from the schema first."
     )
-    for name in schema("settings")["properties"]:
+    sections = dict(schema("settings")["properties"])
+    profile = sections.pop("profile")
+    files = (f"[`{name}`](../infx_actions/profiles/{name}.yaml)" for name in profile["enum"])
+    yield from ("## `profile`", f"{profile['description']} One of {', '.join(files)}.")
+    for name in sections:
         section = schema(f"settings/{name}")
         yield f"## `{name}`"
         yield f"{section['description']} ([Schema](../schemas/settings/{name}.schema.json))"

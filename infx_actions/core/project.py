@@ -2,11 +2,13 @@
 
 import os
 import posixpath
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
+from infx_actions.core.profiles import profile_names, read_profile
 from infx_actions.core.revisions import Revision, WorkingTree
 from infx_actions.core.settings import SETTINGS_FILE, Settings, read_settings
 from infx_actions.core.yaml_loader import load_yaml
@@ -58,7 +60,17 @@ def open_project(revision: Revision, settings: Settings | None = None) -> Projec
     settings = settings or read_settings(revision)
     layout = settings.section("project", Layout)
     holding = (f for f in layout.folders if revision.exists(posixpath.join(f, layout.runners)))
-    return Project(revision, settings, layout, next(holding, "").rstrip("/"))
+    folder = next(holding, "").rstrip("/")
+    if "profile" not in settings.written:
+        settings = replace(settings, profile=_recognise_profile(revision, folder))
+    return Project(revision, settings, layout, folder)
+
+
+def _recognise_profile(revision: Revision, folder: str) -> str:
+    for profile in map(read_profile, profile_names()):
+        if any(revision.exists(posixpath.join(folder, path)) for path in profile.recognised_by):
+            return profile.name
+    return ""
 
 
 def find_root(start: Path | None = None) -> Path:

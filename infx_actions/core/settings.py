@@ -1,4 +1,4 @@
-"""The optional settings file. Each section's schema holds its defaults."""
+"""The optional settings file. A value comes from it, else the profile, else the schema."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
-from infx_actions.core.findings import Level
+from infx_actions.core.findings import Finding, Level
+from infx_actions.core.profiles import NO_PROFILE, profile_names, read_profile
 from infx_actions.core.revisions import Revision
 from infx_actions.core.schemas import schema, schema_findings
 from infx_actions.core.text import did_you_mean, listing
@@ -23,19 +24,27 @@ class Settings:
 
     written: Mapping[str, Any] = field(default_factory=dict)
     document: Document | None = None
+    # The one that is named, else the one that `open_project` recognised, else empty.
+    profile: str = ""
+
+    def layers(self, name: str) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
+        """A section as the profile has it, and as the repository wrote it."""
+        profile = read_profile(self.profile) if self.profile else NO_PROFILE
+        return profile.settings.get(name) or {}, self.written.get(name) or {}
 
     def section(self, name: str, build: Callable[..., T]) -> T:
         """Call `build` with each key of a section as a keyword, `a-b` becoming `a_b`.
 
         A written key replaces its default; only a mapping with fixed keys is merged into it.
         """
-        values = _with_defaults(schema(f"settings/{name}"), self.written.get(name) or {})
+        values = _with_defaults(schema(f"settings/{name}"), *self.layers(name))
         return build(**{key.replace("-", "_"): value for key, value in values.items()})
 
     @property
     def rule_levels(self) -> Mapping[str, Level]:
-        """The rules whose level the repository chose."""
-        return self.written.get("rules") or {}
+        """The rules whose level the profile or the repository chose."""
+        preset, written = self.layers("rules")
+        return {**preset, **written}
 
     def fault(self, path: tuple[str | int, ...], message: str) -> InputError:
         """An error at a setting that fits its schema and still cannot be used."""
@@ -63,18 +72,30 @@ def parse_settings(data: bytes) -> Settings:
         if name not in sections:
             remedy = did_you_mean(name, sections) or f"The sections are {listing(sections, 30)}."
             findings.append(document.finding("schema", [name], f"`{name}` is no section. {remedy}"))
+        elif name == "profile":
+            findings += _profile_findings(document)
         elif value is not None:
             findings += schema_findings(f"settings/{name}", document, (name,))
     if findings:
         raise InputError(dict.fromkeys(findings))
-    return Settings(written, document)
+    return Settings(written, document, written.get("profile", ""))
 
 
-def _with_defaults(part: Mapping[str, Any], written: Mapping[str, Any]) -> dict[str, Any]:
+def _profile_findings(document: Document) -> list[Finding]:
+    name, names = document.data["profile"], profile_names()
+    if name in names:
+        return []
+    remedy = did_you_mean(str(name), names) or f"The profiles are {listing(names)}."
+    return [document.finding("schema", ["profile"], f"`{name}` is no profile. {remedy}")]
+
+
+def _with_defaults(
+    part: Mapping[str, Any], preset: Mapping[str, Any], written: Mapping[str, Any]
+) -> dict[str, Any]:
     values = {}
     for key, rule in part["properties"].items():
         if "properties" in rule and "default" not in rule:
-            values[key] = _with_defaults(rule, written.get(key, {}))
+            values[key] = _with_defaults(rule, preset.get(key, {}), written.get(key, {}))
         else:
-            values[key] = written.get(key, rule.get("default"))
+            values[key] = written.get(key, preset.get(key, rule.get("default")))
     return values

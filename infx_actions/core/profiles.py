@@ -1,0 +1,35 @@
+"""Profiles: settings shipped with the package, for a kind of repository."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from infx_actions.core.schemas import schema
+from infx_actions.core.yaml_loader import load_yaml
+
+_FOLDER = Path(__file__).parent.parent / "profiles"
+
+
+class Profile(NamedTuple):
+    name: str
+    # A checkout with one of these paths in the project's folder is of this kind.
+    recognised_by: list[str]
+    # Sections as in the settings file.
+    settings: Mapping[str, Any]
+
+
+NO_PROFILE = Profile("", [], {})
+
+
+def profile_names() -> list[str]:
+    """In the order in which a checkout is tested against them."""
+    names: list[str] = schema("settings")["properties"]["profile"]["enum"]
+    return names
+
+
+@cache
+def read_profile(name: str) -> Profile:
+    file = _FOLDER / f"{name}.yaml"
+    sections = dict(load_yaml(file.read_bytes(), file.name).data)
+    return Profile(name, sections.pop("recognised-by", []), sections)
