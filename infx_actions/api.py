@@ -15,7 +15,7 @@ from infx_actions.core.project import find_root, open_project
 from infx_actions.core.revisions import Commit, WorkingTree
 from infx_actions.matrix.configs import fleet as _fleet
 from infx_actions.matrix.expansion.expand import Filters
-from infx_actions.matrix.expansion.sweep import Request, build_sweep, keys_named
+from infx_actions.matrix.expansion.sweep import SweepRequest, build_sweep, keys_named
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row
 from infx_actions.plan.file import PlanJson
 from infx_actions.plan.planner import analyse
@@ -71,7 +71,7 @@ def expand(
     if evals not in ("default", "none", "only", "all"):
         raise UsageError("`evals` is one of default, none, only and all.")
     chosen = configs.keys if keys is None else keys_named(configs._fleet, keys)
-    sweep = build_sweep(configs._fleet, chosen, Request(Filters(scenarios), evals, trim_conc))
+    sweep = build_sweep(configs._fleet, chosen, SweepRequest(Filters(scenarios), evals, trim_conc))
     return [_copied(job.row) for job in sweep.jobs]
 
 

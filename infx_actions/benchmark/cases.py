@@ -3,16 +3,16 @@
 import re
 from pathlib import Path
 
-from infx_actions.benchmark.measure import Case
+from infx_actions.benchmark.measure import TimedCommand
 from infx_actions.changelog.blocks import appended, split_blocks
 from infx_actions.changelog.draft import entry_text
 from infx_actions.core.errors import InfxError
 from infx_actions.core.files import decode, write_bytes
 from infx_actions.core.git import Git
 from infx_actions.core.settings import SETTINGS_FILE
+from infx_actions.matrix.checks.recipes import recipe_findings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.expansion.expand import expand
-from infx_actions.matrix.recipes.checks import recipe_findings
 
 YARDSTICK = "yardstick"
 SCALE = 10
@@ -20,10 +20,10 @@ _SAFE_LOAD = "import sys, yaml\nfor path in sys.argv[1:]: yaml.safe_load(open(pa
 _AS_NOBODY = ("-c", "user.name=infx", "-c", "user.email=infx@example.invalid")
 
 
-def build_cases(fleet: Fleet, scratch: Path) -> list[Case]:
+def build_cases(fleet: Fleet, scratch: Path) -> list[TimedCommand]:
     """Each case at the repository's size, and its twin at `SCALE` times that."""
     masters = [document.file for document in fleet.documents]
-    cases = [Case(YARDSTICK, scratch / "1", ["-c", _SAFE_LOAD, *masters])]
+    cases = [TimedCommand(YARDSTICK, scratch / "1", ["-c", _SAFE_LOAD, *masters])]
     for times in (1, SCALE):
         folder, suffix = scratch / str(times), f", {times}x" * (times > 1)
         _build_repository(fleet, folder, times)
@@ -37,7 +37,7 @@ def build_cases(fleet: Fleet, scratch: Path) -> list[Case]:
             "plan, ten entries": ["plan", *refs[10]],
         }
         cases += [
-            Case(name + suffix, folder, ["-m", f"infx_actions.{module}", *arguments])
+            TimedCommand(name + suffix, folder, ["-m", f"infx_actions.{module}", *arguments])
             for name, (module, *arguments) in commands.items()
         ]
     return cases

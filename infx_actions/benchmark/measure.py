@@ -21,7 +21,7 @@ print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 _MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
-class Case(NamedTuple):
+class TimedCommand(NamedTuple):
     name: str
     folder: Path
     # What follows `python`.
@@ -33,7 +33,9 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(cases: Sequence[Case], rounds: int, environ: Mapping[str, str]) -> dict[str, Cost]:
+def measure(
+    cases: Sequence[TimedCommand], rounds: int, environ: Mapping[str, str]
+) -> dict[str, Cost]:
     """The mean time and the highest memory, after one round that compiles the bytecode."""
     # A shared machine has fast and slow spells. The median of short runs jumps between the two.
     runs = [[_once(case, environ) for case in cases] for _ in range(rounds + 1)][1:]
@@ -43,7 +45,7 @@ def measure(cases: Sequence[Case], rounds: int, environ: Mapping[str, str]) -> d
     }
 
 
-def _once(case: Case, environ: Mapping[str, str]) -> Cost:
+def _once(case: TimedCommand, environ: Mapping[str, str]) -> Cost:
     command = [sys.executable, "-I", "-S", "-c", _METER, *case.arguments]
     done = subprocess.run(command, cwd=case.folder, env=environ, capture_output=True, check=False)
     status, seconds, peak = done.stdout.split() or (b"1", b"0", b"0")

@@ -18,7 +18,7 @@ from infx_actions.lint.shell import read_script
 from infx_actions.lint.statements import Command, Setting, Statements, is_named, joined
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.formats import ROLES
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.configs.runners import family
 from infx_actions.matrix.recipes.facts import variants_for
 from infx_actions.matrix.recipes.tree import Variant, select_variants
@@ -38,7 +38,7 @@ class Deployment:
     rules: LintSettings
     # None where neither a config nor the file's path tells.
     agentic: bool | None
-    job: Job | None = None
+    job: MatrixJob | None = None
     # The recipe or scripts that were read. None were found for a config if this is empty.
     sources: tuple[str, ...] = ()
     # Scripts that it runs and the repository does not hold.
@@ -100,12 +100,12 @@ class Reader:
             return "recipe"
         return "script" if _matches(relative, self.rules.scripts) else ""
 
-    def runs(self, job: Job, paths: Container[str]) -> bool:
+    def runs(self, job: MatrixJob, paths: Container[str]) -> bool:
         """Whether the job's recipe or launch script is among the paths."""
         recipes = [self.fleet.recipes.path(reference.path) for reference in job.item.recipes]
         return any(path in paths for path in recipes or self._launch_script(job))
 
-    def of_jobs(self, jobs: Iterable[Job]) -> list[Deployment]:
+    def of_jobs(self, jobs: Iterable[MatrixJob]) -> list[Deployment]:
         """One for each item and recipe variant, however many concurrencies share them."""
         found: dict[tuple[object, ...], Deployment] = {}
         for job in jobs:
@@ -163,7 +163,7 @@ class Reader:
             False if re.search(r"fixed.seq|\dk\dk|single_node/\w[^/]*_[^/]*$", relative) else None
         )
 
-    def _variants(self, job: Job) -> list[tuple[Variant | None, bool]]:
+    def _variants(self, job: MatrixJob) -> list[tuple[Variant | None, bool]]:
         tree = self.fleet.recipes
         found: list[tuple[Variant | None, bool]] = []
         for reference in sorted(job.item.recipes, key=lambda reference: reference.for_evals):
@@ -178,7 +178,7 @@ class Reader:
                     found.append((variant, reference.for_evals))
         return found
 
-    def _of_job(self, job: Job, variant: Variant | None, for_evals: bool) -> Deployment:
+    def _of_job(self, job: MatrixJob, variant: Variant | None, for_evals: bool) -> Deployment:
         written = job.item.written
         parts = [] if for_evals else [*_additional_settings(job)]
         sources, unseen = [], []
@@ -207,7 +207,7 @@ class Reader:
             for_evals,
         )
 
-    def _recipe(self, job: Job, variant: Variant) -> Statements:
+    def _recipe(self, job: MatrixJob, variant: Variant) -> Statements:
         has_blocks = job.item.written.format.has_recipes
         shared = self.fleet.recipes.shared_blocks(job.row) if has_blocks else []
         self._used.add((variant.document.file, variant.name))
@@ -216,7 +216,7 @@ class Reader:
             self._recipes[key] = read_recipe(variant, shared)
         return self._recipes[key]
 
-    def _launch_script(self, job: Job) -> list[str]:
+    def _launch_script(self, job: MatrixJob) -> list[str]:
         row = job.row
         words = {
             "nodes": "multi_node" if is_multinode(row) else "single_node",
@@ -256,7 +256,7 @@ class Reader:
         return self._scripts[path]
 
 
-def _additional_settings(job: Job) -> Iterator[Statements]:
+def _additional_settings(job: MatrixJob) -> Iterator[Statements]:
     written = job.item.written
     for role in ROLES:
         for index, text in enumerate(written.item.get(role, {}).get("additional-settings", ())):

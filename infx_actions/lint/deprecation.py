@@ -9,14 +9,14 @@ from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.models_file import Models, Retirement
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.statements import quoted
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import workload
 
 RULE = "deprecated"
 
 
 def deprecated(
-    job: Job, siblings: Sequence[Deployment], models: Models, today: date
+    job: MatrixJob, siblings: Sequence[Deployment], models: Models, today: date
 ) -> Iterator[Remark]:
     """`siblings` are the deployments of the job's config."""
     row = job.row
@@ -75,7 +75,7 @@ def _is_partial(retirement: Retirement) -> bool:
     return bool(retirement.precisions or retirement.plain_arm)
 
 
-def _finding(job: Job, message: str, level: Level) -> Finding:
+def _finding(job: MatrixJob, message: str, level: Level) -> Finding:
     """At the scenario's block, so that its items make one finding."""
     written = job.item.written
     return written.document.finding(RULE, written.path[:4], f"{job.key}: {message}", level)

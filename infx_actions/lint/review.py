@@ -24,7 +24,7 @@ from infx_actions.lint.switches import architecture_override, draft_precision
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import diffs
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.rows import SCENARIOS
 
@@ -71,7 +71,7 @@ class Linter:
         return self._finished(review, set())
 
     def change(
-        self, comparison: Comparison, swept: Sequence[Job] = (), pr_number: int | None = None
+        self, comparison: Comparison, swept: Sequence[MatrixJob] = (), pr_number: int | None = None
     ) -> Review:
         """`swept` are the jobs that the change's changelog entries ask for."""
         change, head = comparison.change, Reader(comparison.head, self.rules)
@@ -184,7 +184,9 @@ class Linter:
                 if finding not in known and not finding.message.startswith(UNREADABLE):
                     yield finding.at_most_warning(_STALE)
 
-    def _deprecations(self, jobs: list[Job], deployments: list[Deployment]) -> Iterator[Remark]:
+    def _deprecations(
+        self, jobs: list[MatrixJob], deployments: list[Deployment]
+    ) -> Iterator[Remark]:
         if not jobs:
             return
         try:
@@ -230,7 +232,7 @@ class Linter:
         return replace(review, findings=findings)
 
 
-def jobs_of(fleet: Fleet, keys: Iterable[str]) -> list[Job]:
+def jobs_of(fleet: Fleet, keys: Iterable[str]) -> list[MatrixJob]:
     configs = [fleet.config(key) for key in keys if key in fleet.sources]
     return list(expand(configs, Filters(SCENARIOS)))
 

@@ -17,7 +17,7 @@ from infx_actions.lint.references import UNREADABLE
 from infx_actions.lint.review import Linter, Review
 from infx_actions.lint.settings import RULES, lint_settings
 from infx_actions.matrix.changes.comparison import Comparison
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.plan.planner import analyse
 
 
@@ -62,7 +62,7 @@ def _base_policy(change: Change) -> Project:
     return policy
 
 
-def _compared(change: Change) -> tuple[Comparison, list[Job]]:
+def _compared(change: Change) -> tuple[Comparison, list[MatrixJob]]:
     """With the jobs that new changelog entries ask for. Their faults are another check's."""
     try:
         analysis = analyse(change)

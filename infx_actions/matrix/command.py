@@ -74,7 +74,7 @@ def command(context: click.Context, output_format: str) -> None:
     """Expand configs into jobs. With no command, show this repository's whole sweep."""
     if context.invoked_subcommand is None:
         fleet = _fleet({})
-        _print(sweep.build_sweep(fleet, fleet.keys, sweep.Request()), output_format)
+        _print(sweep.build_sweep(fleet, fleet.keys, sweep.SweepRequest()), output_format)
 
 
 @command.command("full-sweep")
@@ -136,7 +136,7 @@ def explain_config(key: str, **options: Any) -> None:
 @_file_options
 def check_configs(config_keys: Sequence[str], **options: Any) -> int:
     """Report the faults of configs, runners and recipes, changed or not."""
-    from infx_actions.matrix.configs.advice import fleet_findings
+    from infx_actions.matrix.checks.configs import fleet_findings
 
     try:
         fleet = _fleet(options)
@@ -208,14 +208,14 @@ def _eval_mode(options: Options) -> sweep.EvalMode:
     return modes.get(flags[0], "only") if flags else "default"
 
 
-def _sweep(options: Options, fingerprints: bool = False) -> sweep.Sweep:
+def _sweep(options: Options, fingerprints: bool = False) -> sweep.MatrixSweep:
     bounds = {name: options[name] for name in Filters._fields if name in options}
     scenarios = options["scenario_type"] or DEFAULT_SCENARIOS
     filters = Filters(scenarios, only_conc=options.get("conc", ()), **bounds)
     if filters.min_conc and filters.max_conc and filters.min_conc > filters.max_conc:
         raise UsageError("--min-conc is above --max-conc. Swap them.")
     by_name = "config_keys" in options
-    request = sweep.Request(
+    request = sweep.SweepRequest(
         filters,
         _eval_mode(options),
         options["trim_conc"],
@@ -235,10 +235,10 @@ def _sweep(options: Options, fingerprints: bool = False) -> sweep.Sweep:
     result = sweep.build_sweep(
         fleet, sweep.keys_with(fleet, options["model_prefix"], fields), request
     )
-    return sweep.Sweep(result.jobs, misspelt + result.findings)
+    return sweep.MatrixSweep(result.jobs, misspelt + result.findings)
 
 
-def _print(result: sweep.Sweep, output_format: str) -> None:
+def _print(result: sweep.MatrixSweep, output_format: str) -> None:
     jobs = result.jobs
     warn("Configs", result.findings)
     emit(

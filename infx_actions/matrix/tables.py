@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from infx_actions.core.text import plural
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import (
     Row,
     concurrencies,
@@ -18,7 +18,7 @@ from infx_actions.matrix.rows import (
 DETAILED_CONFIGS = 12
 
 
-class Table(NamedTuple):
+class SweepTable(NamedTuple):
     headers: Sequence[str]
     rows: list[Sequence[object]]
 
@@ -30,22 +30,22 @@ def deployment(row: Row) -> str:
     return " ".join(filter(None, [topology(row), method, backend and f"+{backend['name']}"]))
 
 
-def count_points(jobs: Iterable[Job]) -> int:
+def count_points(jobs: Iterable[MatrixJob]) -> int:
     return sum(len(concurrencies(job.row)) for job in jobs if not job.row.get("eval-only"))
 
 
-def sweep_table(jobs: list[Job]) -> Table:
-    by_config: dict[str, list[Job]] = {}
+def sweep_table(jobs: list[MatrixJob]) -> SweepTable:
+    by_config: dict[str, list[MatrixJob]] = {}
     for job in jobs:
         by_config.setdefault(job.key, []).append(job)
     if len(by_config) <= DETAILED_CONFIGS:
         headers = ["Config", "Workload", "Deployment", "Concurrency", "GPUs", "DRAM GB", "Evals at"]
-        return Table(headers, [line for own in by_config.values() for line in _details(own)])
+        return SweepTable(headers, [line for own in by_config.values() for line in _details(own)])
     headers = ["Config", "Workload", "Points", "Jobs", "GPUs", "DRAM GB", "Evals"]
-    return Table(headers, [_overview(key, own) for key, own in by_config.items()])
+    return SweepTable(headers, [_overview(key, own) for key, own in by_config.items()])
 
 
-def totals(jobs: list[Job]) -> str:
+def totals(jobs: list[MatrixJob]) -> str:
     configs = len({job.key for job in jobs})
     evals = sum(bool(job.row.get("run-eval")) for job in jobs)
     counts = {"config": configs, "point": count_points(jobs), "job": len(jobs), "eval": evals}
@@ -55,14 +55,14 @@ def totals(jobs: list[Job]) -> str:
     return line
 
 
-def _overview(key: str, jobs: list[Job]) -> Sequence[object]:
+def _overview(key: str, jobs: list[MatrixJob]) -> Sequence[object]:
     workloads = ", ".join(dict.fromkeys(workload(job.row) for job in jobs))
     evals = sum(bool(job.row.get("run-eval")) for job in jobs)
     return [key, workloads, count_points(jobs), len(jobs), *_sizes(jobs), evals or "-"]
 
 
-def _details(jobs: list[Job]) -> Iterable[Sequence[object]]:
-    by_item: dict[int, list[Job]] = {}
+def _details(jobs: list[MatrixJob]) -> Iterable[Sequence[object]]:
+    by_item: dict[int, list[MatrixJob]] = {}
     for job in jobs:
         by_item.setdefault(id(job.item), []).append(job)
     for index, own in enumerate(by_item.values()):
@@ -73,7 +73,7 @@ def _details(jobs: list[Job]) -> Iterable[Sequence[object]]:
         yield [*where, _numbers(run), *_sizes(own), _numbers(scored)]
 
 
-def _sizes(jobs: list[Job]) -> list[str]:
+def _sizes(jobs: list[MatrixJob]) -> list[str]:
     dram = (job.row.get("total-cpu-dram-gb", 0) for job in jobs)
     return [_span(gpu_count(job.row) for job in jobs), _span(filter(None, dram))]
 

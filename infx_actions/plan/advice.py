@@ -7,11 +7,11 @@ from infx_actions.core.text import listing
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import ConfigDiff
 from infx_actions.matrix.changes.views import sentence
-from infx_actions.matrix.configs import advice
+from infx_actions.matrix.checks import configs as advice
+from infx_actions.matrix.checks.recipes import recipe_findings, tree_findings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.runners import label_findings
 from infx_actions.matrix.expansion.expand import Filters, expand
-from infx_actions.matrix.recipes.checks import recipe_findings, tree_findings
 from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, VIDEO, scenario
 from infx_actions.plan.entries import Entry
 from infx_actions.plan.selection import Selection

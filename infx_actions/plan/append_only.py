@@ -7,9 +7,9 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import ConfigDiff
-from infx_actions.matrix.changes.points import Point, points_of
+from infx_actions.matrix.changes.points import ComparedPoint, points_of
 from infx_actions.matrix.changes.views import field_changes
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import (
     FIXED,
     VIDEO,
@@ -28,7 +28,7 @@ _CURVE = ("model", "model-prefix", "precision", "framework", "runner", "isl", "o
 _WAY_OUT = "Undo that, or drop `append-only` to rerun the curve."
 
 
-def added_jobs(jobs: list[Job], base_points: list[Point]) -> list[Job]:
+def added_jobs(jobs: list[MatrixJob], base_points: list[ComparedPoint]) -> list[MatrixJob]:
     """The jobs cut down to the concurrencies that the base did not run."""
     known = Counter((point.job.key, shape(point.job.row), point.conc) for point in base_points)
     added = []
@@ -39,7 +39,7 @@ def added_jobs(jobs: list[Job], base_points: list[Point]) -> list[Job]:
     return added
 
 
-def selected_base_points(entries: list[Entry], comparison: Comparison) -> list[Point]:
+def selected_base_points(entries: list[Entry], comparison: Comparison) -> list[ComparedPoint]:
     return [
         point
         for key, scenarios in _selection(entries).items()
@@ -81,7 +81,9 @@ def change_refusals(entries: list[Entry], diffs: list[ConfigDiff]) -> Iterator[F
             yield diff.pairing.changed[0][1].job.item.written.finding(RULE, (), message)
 
 
-def curve_refusals(first: Entry, added: list[Job], base_points: list[Point]) -> Iterator[Finding]:
+def curve_refusals(
+    first: Entry, added: list[MatrixJob], base_points: list[ComparedPoint]
+) -> Iterator[Finding]:
     if not added:
         yield first.finding(RULE, RULE, "The change adds no point. Add one, or drop `append-only`.")
     images: dict[Hashable, set[str]] = {}
@@ -118,5 +120,5 @@ def _curve(row: Row) -> Hashable:
     )
 
 
-def _named(point: Point) -> str:
+def _named(point: ComparedPoint) -> str:
     return f"{workload(point.job.row)} {deployment(point.job.row)} at {point.conc}"

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 
 
-def planned_row(job: Job) -> Row:
+def planned_row(job: MatrixJob) -> Row:
     row, format = job.row, job.item.written.format
     kind, multinode = scenario(row), is_multinode(row)
     defaults: Row = {"eval-only": False} if kind == FIXED else {}

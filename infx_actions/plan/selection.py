@@ -5,7 +5,7 @@ from typing import NamedTuple
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Config, Job
+from infx_actions.matrix.configs.model import Config, MatrixJob
 from infx_actions.matrix.expansion.eval_marks import selected, without_collisions
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
@@ -22,10 +22,10 @@ class Modifiers(NamedTuple):
 
 
 class Selection(NamedTuple):
-    throughput: list[Job]
-    evals: list[Job]
+    throughput: list[MatrixJob]
+    evals: list[MatrixJob]
     # Every row that was considered for an eval, with the reason for its outcome.
-    considered: list[Job]
+    considered: list[MatrixJob]
 
 
 def select(entries: list[Entry], fleet: Fleet, modifiers: Modifiers) -> Selection:
@@ -50,7 +50,7 @@ def select(entries: list[Entry], fleet: Fleet, modifiers: Modifiers) -> Selectio
     return Selection(throughput, selected(considered), considered)
 
 
-def _claim(entry: Entry, fleet: Fleet, claimed: set[tuple[str, str]]) -> list[list[Job]]:
+def _claim(entry: Entry, fleet: Fleet, claimed: set[tuple[str, str]]) -> list[list[MatrixJob]]:
     """Configs that still need the same scenarios expand together, and so share their evals."""
     groups: dict[tuple[str, ...], list[Config]] = {}
     for key in entry.keys:
@@ -60,9 +60,9 @@ def _claim(entry: Entry, fleet: Fleet, claimed: set[tuple[str, str]]) -> list[li
     return [expand(configs, Filters(scenarios)) for scenarios, configs in groups.items()]
 
 
-def _wide_enough(job: Job, entry: Entry) -> Job:
+def _wide_enough(job: MatrixJob, entry: Entry) -> MatrixJob:
     least = entry.data.get("eval-min-prefill-ep", 1)
     if job.row["run-eval"] and is_multinode(job.row) and job.row["prefill"]["ep"] < least:
         reason = f"its prefill ep is below the entry's eval-min-prefill-ep of {least}"
-        return Job(job.item, job.row | {"run-eval": False}, reason)
+        return MatrixJob(job.item, job.row | {"run-eval": False}, reason)
     return job

@@ -12,7 +12,7 @@ from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import Settings
 from infx_actions.github.change import fetch_history
 from infx_actions.github.events import is_sha
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import digest
 from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
 from infx_actions.plan.planner import analyse
@@ -27,7 +27,7 @@ _GONE = re.compile("not our ref|unadvertised object|find remote ref|all necessar
 class Target:
     change: Change
     plan: PlanJson
-    jobs: list[Job]
+    jobs: list[MatrixJob]
 
 
 @dataclass(frozen=True, slots=True)

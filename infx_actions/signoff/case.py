@@ -8,7 +8,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.evals.judge import Judgement
 from infx_actions.lint.review import Review
 from infx_actions.lint.settings import LintSettings
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.results.pareto import CurveVerdict
 from infx_actions.reuse.resolution import Resolution
 from infx_actions.signoff.checklist import Checklist, Match
@@ -42,10 +42,10 @@ class Submission:
     # Why it has no plan.
     faults: list[Finding]
     append_only: bool
-    swept: list[Job]
+    swept: list[MatrixJob]
     # Every job of the submitted configs, after the change and before it.
-    jobs: list[Job]
-    base_jobs: list[Job]
+    jobs: list[MatrixJob]
+    base_jobs: list[MatrixJob]
     review: Review
     language_findings: list[Finding]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from infx_actions.core.text import plural
 from infx_actions.lint.engines import plain_image
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import concurrencies, topology, workload
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.verdict import Result, some
@@ -28,7 +28,7 @@ def check_description(case: Case) -> Result:
     return Result("PASS", f"The configs agree with {counted}; its prose was not checked.")
 
 
-def _images(text: str, jobs: list[Job], before: list[Job]) -> Iterator[str]:
+def _images(text: str, jobs: list[MatrixJob], before: list[MatrixJob]) -> Iterator[str]:
     """A fault, or nothing, for each image repository that the text gives a tag of."""
     old, new = _tags(before), _tags(jobs)
     for name, tags in new.items():
@@ -42,7 +42,7 @@ def _images(text: str, jobs: list[Job], before: list[Job]) -> Iterator[str]:
             yield f"It names `{name}:{stray[0]}`, but the configs run `{name}:{min(tags)}`."
 
 
-def _tags(jobs: Iterable[Job]) -> defaultdict[str, set[str]]:
+def _tags(jobs: Iterable[MatrixJob]) -> defaultdict[str, set[str]]:
     tags = defaultdict(set)
     for job in jobs:
         name, _, tag = plain_image(job.row["image"]).partition("@")[0].rpartition(":")
@@ -51,7 +51,7 @@ def _tags(jobs: Iterable[Job]) -> defaultdict[str, set[str]]:
     return tags
 
 
-def _lists(text: str, jobs: list[Job], before: list[Job]) -> Iterator[str]:
+def _lists(text: str, jobs: list[MatrixJob], before: list[MatrixJob]) -> Iterator[str]:
     old, new = _point_sets(before), _point_sets(jobs)
     known = [*old.values(), *new.values()]
     known += [points ^ old.get(key, set()) for key, points in new.items()]
@@ -61,7 +61,7 @@ def _lists(text: str, jobs: list[Job], before: list[Job]) -> Iterator[str]:
             yield "" if fits else f"No config runs, ran, gains or drops the points `{found[0]}`."
 
 
-def _point_sets(jobs: Iterable[Job]) -> dict[tuple[object, ...], set[int]]:
+def _point_sets(jobs: Iterable[MatrixJob]) -> dict[tuple[object, ...], set[int]]:
     """The concurrencies of each item, topology, workload and config."""
     sets: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
     for job in jobs:

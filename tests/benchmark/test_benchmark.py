@@ -4,7 +4,7 @@ import pytest
 
 from infx_actions import api
 from infx_actions.benchmark.cases import build_cases
-from infx_actions.benchmark.measure import Case, measure
+from infx_actions.benchmark.measure import TimedCommand, measure
 from infx_actions.core.project import local_project
 from infx_actions.matrix.configs.fleet import Fleet
 from tests.support.commands import ROOT, clean_environment, infx
@@ -22,7 +22,9 @@ def test_the_scaled_copy_has_ten_times_the_rows_and_a_real_change(tmp_path):
 def test_a_command_that_fails_is_not_timed(tmp_path):
     with pytest.raises(api.InfxError, match="boom"):
         measure(
-            [Case("broken", tmp_path, ["-c", "raise SystemExit('boom')"])], 1, clean_environment()
+            [TimedCommand("broken", tmp_path, ["-c", "raise SystemExit('boom')"])],
+            1,
+            clean_environment(),
         )
 
 

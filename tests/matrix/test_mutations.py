@@ -10,7 +10,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.project import local_project
 from infx_actions.core.schemas import conforms, schema
 from infx_actions.matrix import tables
-from infx_actions.matrix.configs import advice
+from infx_actions.matrix.checks import configs as advice
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.expansion import sweep
 from infx_actions.matrix.expansion.expand import Filters
@@ -79,7 +79,9 @@ def use(root, rng):
         if fleet.config(key).faults:
             continue
         evals = rng.choice(["default", "all", "only", "smoke"])
-        request = sweep.Request(Filters(SCENARIOS), evals, rng.random() < 0.5, fingerprints=True)
+        request = sweep.SweepRequest(
+            Filters(SCENARIOS), evals, rng.random() < 0.5, fingerprints=True
+        )
         jobs = sweep.build_sweep(fleet, [key], request).jobs
         tables.sweep_table(jobs)
         explanation_text(explain(fleet, key))

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from infx_actions.matrix.expansion.dram import Budget
+from infx_actions.matrix.configs.dram import Budget
 from infx_actions.matrix.expansion.expand import stepped
 from tests.support.commands import ROOT, infx
 from tests.support.fleets import (

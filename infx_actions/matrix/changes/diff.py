@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from infx_actions.matrix.changes.comparison import Comparison
-from infx_actions.matrix.changes.points import Pairing, Point, pair_up, points_of
+from infx_actions.matrix.changes.points import ComparedPoint, Pairing, pair_up, points_of
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
@@ -32,7 +32,7 @@ class ConfigDiff(NamedTuple):
     # The shortest name that tells each (workload, deployment) from the config's others.
     names: dict[tuple[str, str], str]
 
-    def points(self) -> Iterable[Point]:
+    def points(self) -> Iterable[ComparedPoint]:
         """Every point that was added, removed or changed."""
         added, removed, changed = self.pairing
         return [*added, *removed, *(new for _, new in changed)]
@@ -65,7 +65,7 @@ def diffs(comparison: Comparison) -> list[ConfigDiff]:
     return found
 
 
-def _names(points: list[Point]) -> dict[tuple[str, str], str]:
+def _names(points: list[ComparedPoint]) -> dict[tuple[str, str], str]:
     short = {(workload(p.job.row), deployment(p.job.row)): topology(p.job.row) for p in points}
     sharing = Counter((kind, name) for (kind, _), name in short.items())
     several = len({kind for kind, _ in short}) > 1

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.expansion.fingerprints import resolved_recipes
 from infx_actions.matrix.rows import (
@@ -21,8 +21,8 @@ from infx_actions.matrix.rows import (
 from infx_actions.matrix.tables import deployment
 
 
-class Point(NamedTuple):
-    job: Job
+class ComparedPoint(NamedTuple):
+    job: MatrixJob
     conc: int
     # All that decides what runs, the recipe included, by dotted name.
     fields: dict[str, Any]
@@ -30,13 +30,13 @@ class Point(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    added: list[Point]
-    removed: list[Point]
+    added: list[ComparedPoint]
+    removed: list[ComparedPoint]
     # (before, after)
-    changed: list[tuple[Point, Point]]
+    changed: list[tuple[ComparedPoint, ComparedPoint]]
 
 
-def points_of(fleet: Fleet, key: str) -> list[Point]:
+def points_of(fleet: Fleet, key: str) -> list[ComparedPoint]:
     """Nothing for a config that is absent or broken."""
     points = []
     for job in expand([fleet.config(key)], Filters(SCENARIOS)) if key in fleet.sources else ():
@@ -45,7 +45,7 @@ def points_of(fleet: Fleet, key: str) -> list[Point]:
             for index, recipe in enumerate(resolved_recipes(job, fleet.recipes, for_evals)):
                 fields.update(_flattened(f"{name}{f'[{index}]' if index else ''}.", recipe))
         identity = digest(fields)
-        points += [Point(job, conc, fields, identity) for conc in concurrencies(job.row)]
+        points += [ComparedPoint(job, conc, fields, identity) for conc in concurrencies(job.row)]
     return points
 
 
@@ -57,12 +57,12 @@ def _flattened(prefix: str, mapping: dict[str, Any]) -> Iterator[tuple[str, Any]
             yield prefix + key, value
 
 
-def changed_fields(before: Point, after: Point) -> dict[str, tuple[Any, Any]]:
+def changed_fields(before: ComparedPoint, after: ComparedPoint) -> dict[str, tuple[Any, Any]]:
     pairs = {n: (before.fields.get(n), after.fields.get(n)) for n in before.fields | after.fields}
     return {name: pair for name, pair in pairs.items() if repr(pair[0]) != repr(pair[1])}
 
 
-def _tensor_sizes(point: Point) -> Hashable:
+def _tensor_sizes(point: ComparedPoint) -> Hashable:
     row = point.job.row
     if is_multinode(row):
         return row["prefill"]["tp"], row["decode"]["tp"]
@@ -70,7 +70,7 @@ def _tensor_sizes(point: Point) -> Hashable:
 
 
 # Ever looser ways for two points to be the same one, before and after an edit.
-_LIKENESSES: tuple[Callable[[Point], Hashable], ...] = (
+_LIKENESSES: tuple[Callable[[ComparedPoint], Hashable], ...] = (
     lambda point: point.identity,
     lambda point: deployment(point.job.row),
     lambda point: topology(point.job.row),
@@ -78,7 +78,7 @@ _LIKENESSES: tuple[Callable[[Point], Hashable], ...] = (
 )
 
 
-def pair_up(before: list[Point], after: list[Point]) -> Pairing:
+def pair_up(before: list[ComparedPoint], after: list[ComparedPoint]) -> Pairing:
     removed, added, changed = dict(enumerate(before)), dict(enumerate(after)), {}
     for likeness in _LIKENESSES:
         waiting: dict[Hashable, deque[int]] = {}

@@ -13,7 +13,7 @@ from infx_actions.core.text import (
     shorten,
 )
 from infx_actions.matrix.changes.diff import ConfigDiff, Counts
-from infx_actions.matrix.changes.points import Point, changed_fields
+from infx_actions.matrix.changes.points import ComparedPoint, changed_fields
 from infx_actions.matrix.rows import workload
 from infx_actions.matrix.tables import deployment
 
@@ -74,7 +74,7 @@ def diff_markdown(diffs: list[ConfigDiff]) -> str:
 
 
 def diff_json(diffs: list[ConfigDiff]) -> list[dict[str, Any]]:
-    def changed(before: Point, after: Point) -> dict[str, Any]:
+    def changed(before: ComparedPoint, after: ComparedPoint) -> dict[str, Any]:
         fields = changed_fields(before, after).items()
         return _point(after) | {"fields": {n: {"from": old, "to": new} for n, (old, new) in fields}}
 
@@ -93,12 +93,12 @@ def diff_json(diffs: list[ConfigDiff]) -> list[dict[str, Any]]:
     ]
 
 
-def _point(point: Point) -> dict[str, Any]:
+def _point(point: ComparedPoint) -> dict[str, Any]:
     row = point.job.row
     return {"workload": workload(row), "deployment": deployment(row), "conc": point.conc}
 
 
-def _by_deployment(points: Iterable[Point], diff: ConfigDiff) -> dict[str, str]:
+def _by_deployment(points: Iterable[ComparedPoint], diff: ConfigDiff) -> dict[str, str]:
     values: dict[str, set[int]] = {}
     for point in points:
         name = diff.names[workload(point.job.row), deployment(point.job.row)]

@@ -13,7 +13,7 @@ from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_pieces import parse_in_pieces
 from infx_actions.matrix.configs.formats import CLASSIC, names_recipes, recipe_stage
-from infx_actions.matrix.configs.items import Surroundings
+from infx_actions.matrix.configs.items import ConfigContext
 from infx_actions.matrix.configs.model import Config
 from infx_actions.matrix.configs.reader import read_config
 from infx_actions.matrix.configs.runners import NO_RUNNERS, parse_runners
@@ -72,8 +72,8 @@ class Fleet:
         if key not in self._configs:
             first, *others = self.sources[key]
             format = recipe_stage(first.data[key]) if self.has_recipes else CLASSIC
-            around = Surroundings(self.runners, self.recipes, self.settings)
-            config = read_config(key, first, format, around)
+            context = ConfigContext(self.runners, self.recipes, self.settings)
+            config = read_config(key, first, format, context)
             if others:
                 message = (
                     f"`{key}` is also defined at {first.file}:{first.line([key])}. Rename one."

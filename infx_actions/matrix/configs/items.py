@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import did_you_mean
-from infx_actions.matrix.configs.model import Item, Reference, Written
+from infx_actions.matrix.configs.dram import Budget, gpus_on_a_node
+from infx_actions.matrix.configs.model import Item, Reference, WrittenItem
+from infx_actions.matrix.configs.nodes import node_count
 from infx_actions.matrix.configs.runners import Runners
-from infx_actions.matrix.expansion.dram import Budget, gpus_on_a_node
-from infx_actions.matrix.expansion.nodes import node_count
 from infx_actions.matrix.recipes.tree import RecipeTree
 from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO, Row, worker_gpus
 from infx_actions.matrix.settings import MatrixSettings
@@ -17,7 +17,7 @@ _SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
 _SINGLE_NODE = {"tp": 1, **_SIZES, "ep": 1, "dp-attn": False}
 
 
-class Surroundings(NamedTuple):
+class ConfigContext(NamedTuple):
     """What a config's rows depend on besides the config."""
 
     runners: Runners
@@ -25,26 +25,28 @@ class Surroundings(NamedTuple):
     settings: MatrixSettings
 
 
-def read_item(written: Written, around: Surroundings) -> Item:
+def read_item(written: WrittenItem, context: ConfigContext) -> Item:
     config, item = written.config, written.item
     row = {key: config.get(key) for key in _HEAD} | _deployment(written)
     row["spec-decoding"] = item.get("spec-decoding", "none")
-    references = around.recipes.references(written)
+    references = context.recipes.references(written)
     row |= _optional_fields(written, references)
     if not config["multinode"]:
-        _require_fit(written, row, around.runners)
-    budgets = _budgets(written, row, around)
-    row |= _scenario_fields(written, budgets, around.settings)
+        _require_fit(written, row, context.runners)
+    budgets = _budgets(written, row, context)
+    row |= _scenario_fields(written, budgets, context.settings)
     if written.format.has_recipes:
         for reference in references:
-            around.recipes.variants(written, reference)
+            context.recipes.variants(written, reference)
         if config["multinode"]:
-            row["node-count"] = node_count(written, row, references, around.recipes, around.runners)
+            row["node-count"] = node_count(
+                written, row, references, context.recipes, context.runners
+            )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
     return Item(written, row, tuple(item.get("conc-list", ())), bounds, budgets, references)
 
 
-def _deployment(written: Written) -> Row:
+def _deployment(written: WrittenItem) -> Row:
     item = written.item
     if written.scenario == VIDEO:
         return {"gpus": item["gpus"], "dp-attn": False}
@@ -64,7 +66,7 @@ def _with_sizes(worker: dict[str, Any]) -> dict[str, Any]:
     return {**worker, **_SIZES, **worker}
 
 
-def _optional_fields(written: Written, references: tuple[Reference, ...]) -> Row:
+def _optional_fields(written: WrittenItem, references: tuple[Reference, ...]) -> Row:
     stated = written.config | written.block | written.item
     keys = (
         "router",
@@ -81,7 +83,9 @@ def _optional_fields(written: Written, references: tuple[Reference, ...]) -> Row
     return row
 
 
-def _scenario_fields(written: Written, budgets: dict[str, Budget], settings: MatrixSettings) -> Row:
+def _scenario_fields(
+    written: WrittenItem, budgets: dict[str, Budget], settings: MatrixSettings
+) -> Row:
     block = written.block
     if written.scenario == AGENTIC:
         row = {"kv-offloading": written.item.get("kv-offloading", "none")}
@@ -96,7 +100,7 @@ def _scenario_fields(written: Written, budgets: dict[str, Budget], settings: Mat
     return {"spec": block["spec"], "set": block["set"], "scenario-type": VIDEO} | common
 
 
-def _require_fit(written: Written, row: Row, runners: Runners) -> None:
+def _require_fit(written: WrittenItem, row: Row, runners: Runners) -> None:
     most = runners.most_gpus(row["runner"])
     if most and worker_gpus(row) > most:
         raise _fault(
@@ -107,11 +111,11 @@ def _require_fit(written: Written, row: Row, runners: Runners) -> None:
         )
 
 
-def _budgets(written: Written, row: Row, around: Surroundings) -> dict[str, Budget]:
+def _budgets(written: WrittenItem, row: Row, context: ConfigContext) -> dict[str, Budget]:
     """The DRAM budgets of a row, by the field that carries each."""
     if written.item.get("kv-offloading") != "dram" or written.format.states_gpus:
         return {}
-    label, nodes = row["runner"], around.runners.nodes
+    label, nodes = row["runner"], context.runners.nodes
     node = nodes.get(label)
     if not (node and node.dram_mib):
         hint = (not node and did_you_mean(label, nodes)) or "Add it to the runners file."
@@ -131,12 +135,14 @@ def _budgets(written: Written, row: Row, around: Surroundings) -> dict[str, Budg
             )
             raise _fault(written, role, message)
         share = written.block["dram-utilization"]
-        budgets[field] = Budget(node.dram_mib, around.settings.dram_cap_mib, share, used, node.gpus)
+        budgets[field] = Budget(
+            node.dram_mib, context.settings.dram_cap_mib, share, used, node.gpus
+        )
         if not budgets[field].total_gb:
             message = f"At `dram-utilization` {share} the DRAM budget is 0 GB. Raise it."
             raise _fault(written, "kv-offloading", message)
     return budgets
 
 
-def _fault(written: Written, field: str, message: str) -> InputError:
+def _fault(written: WrittenItem, field: str, message: str) -> InputError:
     return InputError([written.finding("schema", [field], message)])

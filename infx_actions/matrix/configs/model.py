@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.findings import Finding, Level
+from infx_actions.matrix.configs.dram import Budget
 from infx_actions.matrix.configs.formats import Format
-from infx_actions.matrix.expansion.dram import Budget
 from infx_actions.matrix.rows import Row
 
 
-class Written(NamedTuple):
+class WrittenItem(NamedTuple):
     """One search-space item as it was written, with the block and config around it."""
 
     document: Document
@@ -48,7 +48,7 @@ class Reference(NamedTuple):
 class Item(NamedTuple):
     """One deployment, and the concurrencies to run it at."""
 
-    written: Written
+    written: WrittenItem
     # Every field of its rows but the concurrency and the name.
     template: Row
     # The list as written; empty when the item gives a range.
@@ -74,7 +74,7 @@ class Config(NamedTuple):
         return self.document.finding(rule, (self.key, field), f"{self.key}: {message}", level)
 
 
-class Job(NamedTuple):
+class MatrixJob(NamedTuple):
     """A row, and where it came from."""
 
     item: Item
@@ -86,5 +86,8 @@ class Job(NamedTuple):
     def key(self) -> str:
         return self.item.written.key
 
-    def with_row(self, row: Row) -> "Job":
-        return Job(self.item, row, self.eval_reason)
+    def with_row(self, row: Row) -> "MatrixJob":
+        return MatrixJob(self.item, row, self.eval_reason)
+
+
+Job = MatrixJob

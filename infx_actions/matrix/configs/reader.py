@@ -8,8 +8,8 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
 from infx_actions.matrix.configs.formats import Format
-from infx_actions.matrix.configs.items import Surroundings, read_item
-from infx_actions.matrix.configs.model import Config, Written
+from infx_actions.matrix.configs.items import ConfigContext, read_item
+from infx_actions.matrix.configs.model import Config, WrittenItem
 from infx_actions.matrix.configs.rules import config_faults, item_faults
 from infx_actions.matrix.rows import SCENARIOS
 
@@ -18,7 +18,7 @@ _INERT_FIELDS = {"image", "model", "model-prefix", "precision", "framework", "ro
 _ITEM_DEPTH = 5
 
 
-def read_config(key: str, document: Document, format: Format, around: Surroundings) -> Config:
+def read_config(key: str, document: Document, format: Format, context: ConfigContext) -> Config:
     data = document.data[key]
     broken = schema_faults("master#config", data)
     checkable = all(len(p) >= _ITEM_DEPTH or (p and p[0] in _INERT_FIELDS) for p, _ in broken)
@@ -37,17 +37,17 @@ def read_config(key: str, document: Document, format: Format, around: Surroundin
         own: list[Finding] = [written.finding("schema", *fault) for fault in item_faults(written)]
         if not own and len(general) == len(broken):
             try:
-                items.append(read_item(written, around))
+                items.append(read_item(written, context))
             except InputError as error:
                 own += error.findings
         faults += own
     return Config(key, document, format, () if faults else tuple(items), (*dict.fromkeys(faults),))
 
 
-def _written(key: str, document: Document, format: Format) -> Iterator[Written]:
+def _written(key: str, document: Document, format: Format) -> Iterator[WrittenItem]:
     config = document.data[key]
     for scenario in SCENARIOS:
         for block_index, block in enumerate(config["scenarios"].get(scenario, ())):
             for index, item in enumerate(block["search-space"]):
                 path: KeyPath = (key, "scenarios", scenario, block_index, "search-space", index)
-                yield Written(document, path, format, config, block, item)
+                yield WrittenItem(document, path, format, config, block, item)

@@ -9,7 +9,7 @@ from typing import Any
 
 from infx_actions.core.document import KeyPath
 from infx_actions.matrix.configs.formats import CLASSIC, ROLES, Format
-from infx_actions.matrix.configs.model import Written
+from infx_actions.matrix.configs.model import WrittenItem
 from infx_actions.matrix.configs.runners import CLUSTER
 from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO
 
@@ -43,7 +43,7 @@ def config_faults(key: str, config: dict[str, Any], format: Format) -> Faults:
         yield ("srt-recipe-dir",), f"`srt-recipe-dir` cannot be `{folder}`. {_PATH_REMEDY}"
 
 
-def item_faults(written: Written) -> Faults:
+def item_faults(written: WrittenItem) -> Faults:
     yield from _concurrency(written)
     yield from _placement(written)
     yield from _offloading(written)
@@ -60,7 +60,7 @@ def item_faults(written: Written) -> Faults:
         yield from _worker(written, (), written.item)
 
 
-def _concurrency(written: Written) -> Faults:
+def _concurrency(written: WrittenItem) -> Faults:
     item = written.item
     ends = [key for key in ("conc-start", "conc-end") if key in item]
     if "conc-list" in item:
@@ -74,7 +74,7 @@ def _concurrency(written: Written) -> Faults:
         yield ("conc-start",), "`conc-start` is above `conc-end`. Swap them."
 
 
-def _placement(written: Written) -> Faults:
+def _placement(written: WrittenItem) -> Faults:
     config, item = written.config, written.item
     for field in ("router", "kv-p2p-transfer"):
         if field in config and field in item:
@@ -83,7 +83,7 @@ def _placement(written: Written) -> Faults:
         yield (), "`disagg: true` needs `kv-p2p-transfer`. Add it to the config or to every item."
 
 
-def _offloading(written: Written) -> Faults:
+def _offloading(written: WrittenItem) -> Faults:
     item = written.item
     offloads = item.get("kv-offloading") == "dram"
     if offloads and "kv-offload-backend" not in item:
@@ -100,7 +100,7 @@ def _offloading(written: Written) -> Faults:
         yield ("prefill", "hardware"), "DRAM offload cannot be sized with `hardware`. Remove one."
 
 
-def _later_keys(written: Written) -> Faults:
+def _later_keys(written: WrittenItem) -> Faults:
     if written.format.has_recipe_dir:
         return
     later = _RECIPE_KEYS if written.format is CLASSIC else _STAGE_B_KEYS
@@ -111,7 +111,7 @@ def _later_keys(written: Written) -> Faults:
             yield (*path, key), f"`{key}` is not part of {written.format.name}. {remedy}"
 
 
-def _recipes(written: Written) -> Faults:
+def _recipes(written: WrittenItem) -> Faults:
     item = written.item
     if written.format.has_recipe_dir and "srt-recipe" not in item:
         yield (), "The item lacks `srt-recipe`. Name a file below `srt-recipe-dir`."
@@ -122,7 +122,7 @@ def _recipes(written: Written) -> Faults:
             yield (field,), f"`{field}` cannot be `{item[field]}`. {_PATH_REMEDY}"
 
 
-def _power(written: Written) -> Faults:
+def _power(written: WrittenItem) -> Faults:
     item, block, multinode = written.item, written.block, written.config["multinode"]
     if item.get("power") and not multinode:
         yield ("power",), "`power: true` is for multi-node items. Remove it."
@@ -134,7 +134,7 @@ def _power(written: Written) -> Faults:
         yield (), "`require-power` is for 8192/1024 only. Remove it from the block."
 
 
-def _roles(written: Written) -> Faults:
+def _roles(written: WrittenItem) -> Faults:
     item, format = written.item, written.format
     disagg = written.config.get("disagg", False)
     aggregated = not disagg and (format.has_recipe_dir or "worker" in item)
@@ -154,7 +154,7 @@ def _roles(written: Written) -> Faults:
             yield ("prefill", "num-worker"), "No worker would run. Raise `num-worker`."
 
 
-def _worker(written: Written, path: KeyPath, worker: dict[str, Any]) -> Faults:
+def _worker(written: WrittenItem, path: KeyPath, worker: dict[str, Any]) -> Faults:
     if worker["tp"] % worker.get("dcp-size", 1):
         message = f"`tp` {worker['tp']} is no multiple of `dcp-size` {worker['dcp-size']}."
         yield (*path, "dcp-size"), f"{message} Change one of them."

@@ -1,1 +1,1 @@
-"""From configs to rows, with their nodes, DRAM, fingerprints and evals."""
+"""From configs to rows, with their fingerprints and evals."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.configs.model import Config, Item, Job
+from infx_actions.matrix.configs.model import Config, Item, MatrixJob
 from infx_actions.matrix.rows import (
     AGENTIC,
     DEFAULT_SCENARIOS,
@@ -44,14 +44,14 @@ def expand(
     configs: Iterable[Config],
     filters: Filters = Filters(),  # noqa: B008 - immutable
     runners: dict[str, list[str]] | None = None,
-) -> list[Job]:
+) -> list[MatrixJob]:
     """`runners` maps a label to the runners that each of its rows is repeated on."""
-    jobs: list[Job] = []
+    jobs: list[MatrixJob] = []
     for config in configs:
         for item in config.items:
             label = item.template["runner"]
             for row in _rows(item, filters, [label] if runners is None else runners[label]):
-                jobs.append(Job(item, row))
+                jobs.append(MatrixJob(item, row))
                 if len(jobs) > limits.ROWS:
                     message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
                     raise InputError([item.written.finding("limit", (), message)])

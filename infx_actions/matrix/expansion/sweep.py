@@ -7,20 +7,20 @@ from typing import Any, Literal, NamedTuple
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.core.text import did_you_mean
-from infx_actions.matrix.configs import advice
+from infx_actions.matrix.checks import configs as advice
+from infx_actions.matrix.checks.recipes import recipe_findings, tree_findings
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Config, Job
+from infx_actions.matrix.configs.model import Config, MatrixJob
 from infx_actions.matrix.expansion import eval_marks
 from infx_actions.matrix.expansion.eval_picks import EvalPolicy
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.expansion.fingerprints import with_fingerprint
 from infx_actions.matrix.expansion.trim import smoke, trimmed
-from infx_actions.matrix.recipes.checks import recipe_findings, tree_findings
 
 EvalMode = Literal["default", "none", "only", "all", "smoke"]
 
 
-class Request(NamedTuple):
+class SweepRequest(NamedTuple):
     filters: Filters = Filters()
     evals: EvalMode = "default"
     trim: bool = False
@@ -31,8 +31,8 @@ class Request(NamedTuple):
     fingerprints: bool = False
 
 
-class Sweep(NamedTuple):
-    jobs: list[Job]
+class MatrixSweep(NamedTuple):
+    jobs: list[MatrixJob]
     findings: list[Finding]
 
 
@@ -81,7 +81,7 @@ def unmatched_values(fleet: Fleet, field: str, values: Sequence[str]) -> list[Fi
     return [Finding("unknown-config", "warning", "", 0, message) for message in messages]
 
 
-def build_sweep(fleet: Fleet, keys: Sequence[str], request: Request) -> Sweep:
+def build_sweep(fleet: Fleet, keys: Sequence[str], request: SweepRequest) -> MatrixSweep:
     configs = fleet.sound_configs(keys)
     jobs = expand(configs, request.filters, _node_names(fleet, configs, request))
     jobs = _named(jobs, request.exp_names) if request.exp_names else jobs
@@ -104,17 +104,21 @@ def build_sweep(fleet: Fleet, keys: Sequence[str], request: Request) -> Sweep:
     if not jobs:
         message = "Nothing is left to run. Loosen the filters, or check `--scenario-type`."
         findings.append(Finding("no-jobs", "warning", "", 0, message))
-    return Sweep(jobs, findings)
+    return MatrixSweep(jobs, findings)
 
 
-def marked_for_evals(jobs: list[Job], policy: EvalPolicy, everything: bool) -> list[Job]:
+def marked_for_evals(
+    jobs: list[MatrixJob], policy: EvalPolicy, everything: bool
+) -> list[MatrixJob]:
     """All rows, as `--evals-only` or `--all-evals` marks them."""
     if everything:
         return eval_marks.mark_all(jobs, policy)
     return eval_marks.mark_default(jobs, policy, with_agentic=True)
 
 
-def _with_evals(jobs: list[Job], policy: EvalPolicy, request: Request) -> list[Job]:
+def _with_evals(
+    jobs: list[MatrixJob], policy: EvalPolicy, request: SweepRequest
+) -> list[MatrixJob]:
     evals_alone = request.evals in ("only", "all")
     if evals_alone:
         jobs = marked_for_evals(jobs, policy, request.evals == "all")
@@ -128,7 +132,7 @@ def _with_evals(jobs: list[Job], policy: EvalPolicy, request: Request) -> list[J
 
 
 def _node_names(
-    fleet: Fleet, configs: list[Config], request: Request
+    fleet: Fleet, configs: list[Config], request: SweepRequest
 ) -> dict[str, list[str]] | None:
     if not (text := request.runner_node_filter):
         return None
@@ -139,7 +143,7 @@ def _node_names(
     return names
 
 
-def _named(jobs: list[Job], names: Sequence[str]) -> list[Job]:
+def _named(jobs: list[MatrixJob], names: Sequence[str]) -> list[MatrixJob]:
     counts = Counter(job.row["exp-name"] for job in jobs)
     for name, times in Counter(names).items():
         if times > 1:

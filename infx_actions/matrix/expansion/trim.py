@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.eval_marks import as_eval_only, selected
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
@@ -15,7 +15,7 @@ from infx_actions.matrix.rows import (
 )
 
 
-def trimmed(jobs: list[Job]) -> list[Job]:
+def trimmed(jobs: list[MatrixJob]) -> list[MatrixJob]:
     """Each survivor keeps its place, and takes over any eval of its deployment."""
     groups: dict[Hashable, list[int]] = {}
     for index, (_, row, _) in enumerate(jobs):
@@ -39,7 +39,7 @@ def _lowest(row: Row, scored: list[Row]) -> Row:
     return row
 
 
-def smoke(marked: list[Job]) -> list[Job]:
+def smoke(marked: list[MatrixJob]) -> list[MatrixJob]:
     """The trimmed throughput rows, then each trimmed eval as a job of its own."""
     throughput = [
         job.with_row(job.row | {"run-eval": False})

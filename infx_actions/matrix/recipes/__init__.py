@@ -1,1 +1,1 @@
-"""The recipes that configs name, and whether the two agree."""
+"""The recipes that configs name: finding them, and reading what they state."""

@@ -14,7 +14,7 @@ from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.matrix.configs.formats import ROLES
-from infx_actions.matrix.configs.model import Reference, Written
+from infx_actions.matrix.configs.model import Reference, WrittenItem
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 
 _ZIP_SELECTOR = re.compile(r"(zip_override_[\w-]+)\[([0-9]{1,6})\]")
@@ -54,7 +54,7 @@ class RecipeTree:
         folders = (self.path(self.folder(multinode)) for multinode in (True, False))
         return any(map(self.project.revision.exists, folders))
 
-    def references(self, written: Written) -> tuple[Reference, ...]:
+    def references(self, written: WrittenItem) -> tuple[Reference, ...]:
         """The recipes of an item, with paths relative to the project."""
         config, item, found = written.config, written.item, []
         for field in ("srt-recipe", "eval-srt-recipe"):
@@ -94,7 +94,7 @@ class RecipeTree:
         folder = self.project.layout.shared_recipe_blocks
         return [d for name in (*own, *others) if (d := self.document(f"{folder}/{name}.yaml"))]
 
-    def variants(self, written: Written, reference: Reference) -> list[Variant]:
+    def variants(self, written: WrittenItem, reference: Reference) -> list[Variant]:
         """What a reference selects; nothing if the recipe is not kept in this repository."""
         key = (reference.path, reference.selector)
         if key not in self._variants:
@@ -108,7 +108,7 @@ class RecipeTree:
             self._variants[key] = selected
         return self._variants[key]
 
-    def _is_external(self, written: Written, reference: Reference) -> bool:
+    def _is_external(self, written: WrittenItem, reference: Reference) -> bool:
         names = (
             "recipes" + reference.path.removeprefix(self.folder(True)),
             written.config.get("framework"),

@@ -6,7 +6,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Config, Job, Reference
+from infx_actions.matrix.configs.model import Config, MatrixJob, Reference
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.recipes.facts import (
     deployment_conflicts,
@@ -50,7 +50,9 @@ def recipe_findings(fleet: Fleet, config: Config) -> list[Finding]:
     return list(dict.fromkeys(findings))
 
 
-def _row_findings(job: Job, reference: Reference, variants: list[Variant]) -> Iterator[Finding]:
+def _row_findings(
+    job: MatrixJob, reference: Reference, variants: list[Variant]
+) -> Iterator[Finding]:
     written, fitting = job.item.written, variants_for(variants, job.row)
     if variants and len(fitting) != 1:
         point = f"{topology(job.row)} at concurrency {listing(concurrencies(job.row))}"

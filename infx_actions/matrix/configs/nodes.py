@@ -4,14 +4,14 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.configs.model import Reference, Written
+from infx_actions.matrix.configs.model import Reference, WrittenItem
 from infx_actions.matrix.configs.runners import Runners
 from infx_actions.matrix.recipes.tree import RecipeTree, Variant
 from infx_actions.matrix.rows import Row, worker_gpus
 
 
 def node_count(
-    written: Written,
+    written: WrittenItem,
     row: Row,
     references: tuple[Reference, ...],
     tree: RecipeTree,
@@ -68,7 +68,7 @@ def _dedicated_nodes(variant: Variant, services: list[Any]) -> int:
     return count if dig(recipe, "benchmark", "colocate_with_frontend") is False else min(count, 1)
 
 
-def _estimate(written: Written, row: Row, role: str, runners: Runners) -> int:
+def _estimate(written: WrittenItem, row: Row, role: str, runners: Runners) -> int:
     worker, prefix = row[role], f"{role.upper()}_NODES="
     settings = worker.get("additional-settings", ())
     if stated := {text.removeprefix(prefix) for text in settings if text.startswith(prefix)}:
@@ -89,7 +89,7 @@ def _estimate(written: Written, row: Row, role: str, runners: Runners) -> int:
     return -(-int(worker["num-worker"]) * worker_gpus(worker) // sizes.pop())
 
 
-def _fault(written: Written, message: str) -> InputError:
+def _fault(written: WrittenItem, message: str) -> InputError:
     return InputError([written.finding("schema", (), message)])
 
 

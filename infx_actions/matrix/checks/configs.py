@@ -4,11 +4,11 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
+from infx_actions.matrix.checks.recipes import recipe_findings, tree_findings
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Config, Item, Job
+from infx_actions.matrix.configs.model import Config, Item, MatrixJob
 from infx_actions.matrix.configs.runners import CLUSTER, family, label_findings
 from infx_actions.matrix.expansion.expand import Filters, expand
-from infx_actions.matrix.recipes.checks import recipe_findings, tree_findings
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, shape, topology
 
 _AT_A_GLANCE = ("image", "model", "model-prefix", "runner", "framework", "spec-decoding", "dp-attn")
@@ -27,9 +27,9 @@ def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
     return [config.finding("unknown-runner", "runner", message, "warning")]
 
 
-def repeated_points(jobs: Iterable[Job]) -> Iterator[Finding]:
+def repeated_points(jobs: Iterable[MatrixJob]) -> Iterator[Finding]:
     # A whole shape is slow to work out, so only rows that are alike at a glance are compared.
-    alike: dict[tuple[int, Hashable], list[Job]] = {}
+    alike: dict[tuple[int, Hashable], list[MatrixJob]] = {}
     for job in jobs:
         worker = job.row.get("prefill", job.row)
         glance = (*map(job.row.get, _AT_A_GLANCE), *map(worker.get, ("tp", "ep", "num-worker")))
