@@ -1,15 +1,21 @@
 # yaml-language-server: $schema=schemas/settings.schema.json
-# Settings for the example fleet. Every key is optional, and the defaults suit InferenceX.
+# Lets this repository's own pipeline sweep the example fleet, with the files in examples/starter.
+# The settings that `infx init` writes are examples/starter/infx.yaml.
 
 dispatch:
-  # These two lines run the example on GitHub's own machines, with made-up numbers. Remove them
-  # once you have GPU runners: a job then runs on its config's `runner` label, and the runner
-  # `NAME_00` calls runners/launch_NAME.sh.
   runs-on: [ubuntu-latest]
-  launcher: [bash, runners/launch_example.sh]
-  post-process: [python3, runners/example_results.py, process]
+  launcher: [bash, examples/starter/runners/launch_example.sh]
+  post-process: [python3, examples/starter/runners/example_results.py, process]
 
-# With a dashboard, write its address here, with `{run-id}` where the run's number belongs.
+evals:
+  thresholds: examples/starter/utils/evals/thresholds.yaml
+
+golden:
+  folders: [examples/starter/golden_al_distribution]
+
+lint:
+  models-files: [examples/starter/MODELS.md]
+
 links:
   performance-url: "{run-url}"
   accuracy-url: "{run-url}#artifacts"

@@ -10,7 +10,7 @@ import pytest
 
 from infx_actions.dispatch.variables import job_variables, variable_findings
 from tests.dispatch.rows import AGENTIC, EVAL, multi, single, video
-from tests.support.commands import ROOT, clean_environment, need
+from tests.support.commands import STARTER, clean_environment, need
 from tests.support.repository import Repository
 
 SETTINGS = "dispatch:\n  result-wait-seconds: 0\n"
@@ -176,8 +176,8 @@ def test_each_file_of_a_multi_node_job_is_post_processed(tmp_path):
     ],
 )
 def test_the_example_launcher_serves_every_shape_of_row(tmp_path, row, artifacts):
-    repository = Repository.create(tmp_path, {"infx.yaml": (ROOT / "infx.yaml").read_text()})
-    shutil.copytree(ROOT / "runners", tmp_path / "runners")
+    repository = Repository.create(tmp_path, {"infx.yaml": (STARTER / "infx.yaml").read_text()})
+    shutil.copytree(STARTER / "runners", tmp_path / "runners")
     done = run(repository, row)
     assert "SYNTHETIC" in done.stderr
     for kind, name in artifacts.items():

@@ -3,7 +3,7 @@ import pytest
 from infx_actions.evals.judge import judge
 from infx_actions.evals.thresholds import parse_thresholds
 from tests.evals.samples import FLEXIBLE, NEW, OLD, STRICT, THRESHOLDS, metadata, result, write
-from tests.support.commands import ROOT, infx, shared
+from tests.support.commands import STARTER, infx, shared
 
 BARS = parse_thresholds(THRESHOLDS.encode(), "thresholds.yaml", 0.85)
 
@@ -21,7 +21,7 @@ def test_a_flat_json_file_is_the_default_section():
 
 
 def test_the_example_and_the_real_thresholds_are_read():
-    for path, prefix, value in ((ROOT, "wren", 0.88), (shared("data/snapshot"), "glm5.1", 0.93)):
+    for path, prefix, value in ((STARTER, "wren", 0.88), (shared("data/snapshot"), "glm5.1", 0.93)):
         data = (path / "utils/evals/thresholds.yaml").read_bytes()
         assert parse_thresholds(data, "t", 0.85).lookup(prefix, "gsm8k").value == value
 

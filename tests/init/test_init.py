@@ -2,7 +2,7 @@ import os
 import re
 import tomllib
 
-from infx_actions.init.starter import EXAMPLES, PIPELINE
+from infx_actions.init import copied
 from tests.support.commands import ROOT
 from tests.support.fleets import CHANGELOG, START
 from tests.support.repository import Repository
@@ -49,7 +49,7 @@ def test_nothing_is_overwritten_and_each_skip_is_named(tmp_path):
 def test_a_real_fleet_does_not_get_the_synthetic_launcher(tmp_path):
     written = Repository.create(tmp_path, START).infx("init").json["written"]
     assert ".github/workflows/run-sweep.yml" in written
-    assert [path for path in written if path.startswith(EXAMPLES)] == []
+    assert [path for path in written if path.startswith(("infx.yaml", "runners/"))] == []
 
 
 def test_a_dry_run_writes_nothing(tmp_path):
@@ -65,10 +65,15 @@ def test_workflows_follow_the_repositorys_main_branch(tmp_path):
 
 
 def test_the_wheel_ships_what_init_copies():
-    targets = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"][
-        "targets"
-    ]
-    needed = [*PIPELINE, *EXAMPLES, CHANGELOG, "schemas"]
-    assert targets["wheel"]["force-include"] == {
-        path: f"infx_actions/_data/{path}" for path in needed
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    folders = [copied.WORKFLOW_FOLDER, copied.EXAMPLE_CONFIGS, "examples", "schemas"]
+    assert build["targets"]["wheel"]["force-include"] == {
+        path: f"infx_actions/_data/{path}" for path in [*folders, *copied.TEMPLATES, CHANGELOG]
     }
+
+
+def test_every_workflow_but_our_own_ci_is_copied(tmp_path):
+    Repository.create(tmp_path).infx("init")
+    ours = {path.name for path in (ROOT / copied.WORKFLOW_FOLDER).iterdir()}
+    theirs = {path.name for path in (tmp_path / copied.WORKFLOW_FOLDER).iterdir()}
+    assert theirs == ours - {"ci.yml"}, "state the workflow in infx_actions/init/copied.py"

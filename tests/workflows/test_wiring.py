@@ -15,12 +15,13 @@ from infx_actions.gate.concurrency import listed_labels
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.gate.manual import fork_inputs
 from infx_actions.github.events import PullRequest
+from infx_actions.init import copied
 from infx_actions.release.trees import action_files
 from tests.support.act_stand_in import INPUTS
 from tests.support.commands import ROOT
 
 ACTIONS = action_files(ROOT)
-WORKFLOWS = {path.name: path for path in sorted(ROOT.glob(".github/workflows/*.yml"))}
+WORKFLOWS = {name: ROOT / copied.WORKFLOW_FOLDER / name for name in copied.WORKFLOWS}
 SWEEP = WORKFLOWS["run-sweep.yml"]
 PINS = {
     "actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0",

@@ -8,12 +8,13 @@
 #   meta_env.json and results*.json    for an eval job
 # `infx dispatch env` prints every variable that it receives.
 set -euo pipefail
+results=$(dirname "$0")/example_results.py
 
 echo "SYNTHETIC run of $MODEL on $RUNNER_TYPE: nothing is measured." | tee server.log
 
 if [[ $EVAL_ONLY != true ]]; then
-  python3 runners/example_results.py benchmark
+  python3 "$results" benchmark
 fi
 if [[ $RUN_EVAL == true || $EVAL_ONLY == true ]]; then
-  python3 runners/example_results.py evaluate
+  python3 "$results" evaluate
 fi

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../schemas/golden-curve.schema.json
+# yaml-language-server: $schema=../../../schemas/golden-curve.schema.json
 # The acceptance length that agentic jobs simulate, by draft length. These numbers are made up.
 # The file's name is <model-prefix>_<method>.yaml.
 wren-70b:

@@ -1,0 +1,34 @@
+"""The list of what `init` copies. pyproject.toml ships each of these in the wheel."""
+
+WORKFLOW_FOLDER = ".github/workflows"
+# The other workflows in that folder are this project's own.
+WORKFLOWS = (
+    "e2e-tests.yml",
+    "ingest-again.yml",
+    "remind.yml",
+    "reuse-comment.yml",
+    "run-shard.yml",
+    "run-sweep.yml",
+    "signoff-relay.yml",
+    "signoff.yml",
+    "sweep-fork.yml",
+)
+# What the workflows read. These keep their paths.
+TEMPLATES = (".github/contributor-reminder.md", "docs/PR_REVIEW_CHECKLIST.md")
+
+# The example fleet, for a repository without configs. The configs keep their paths, and the
+# contents of the starter folder go to the repository's root.
+EXAMPLE_CONFIGS = "configs"
+STARTER_FOLDER = "examples/starter"
+
+# The formats that people write by hand, for their editors.
+SCHEMAS = (
+    "changelog.schema.json",
+    "ci-priority.schema.json",
+    "golden-curve.schema.json",
+    "master.schema.json",
+    "runners.schema.json",
+    "settings.schema.json",
+    "settings",
+    "thresholds.schema.json",
+)
