@@ -21,9 +21,9 @@ from infx_actions.core.git import Git
 from infx_actions.core.project import find_root
 from infx_actions.github.events import read_event
 from infx_actions.github.runner import Runner
-from infx_actions.lint.bilingual import bilingual
 from infx_actions.lint.outcome import Note
 from infx_actions.lint.review import Linter
+from infx_actions.lint.rules.bilingual import bilingual
 from infx_actions.lint.submission import lint_change, project_at
 
 _MOST_SHOWN = 10

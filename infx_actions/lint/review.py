@@ -10,17 +10,17 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.core.project import Project
 from infx_actions.golden.library import Library
-from infx_actions.lint.acceptance import golden_al, has_curve
-from infx_actions.lint.chat_template import chat_template
-from infx_actions.lint.deployments import Deployment, Reader
-from infx_actions.lint.deprecation import deprecated
-from infx_actions.lint.engines import engine_first, upstream_configs, upstream_image
 from infx_actions.lint.novelty import added_findings, origins
 from infx_actions.lint.outcome import Note, Remark, findings_in, notes_in
-from infx_actions.lint.patches import earlier_waivers, engine_patch, find_waiver, waived
-from infx_actions.lint.references import UNREADABLE, References, unreadable
+from infx_actions.lint.reading.deployments import Deployment, Reader
+from infx_actions.lint.reading.references import UNREADABLE, References, unreadable
+from infx_actions.lint.rules.acceptance import golden_al, has_curve
+from infx_actions.lint.rules.chat_template import chat_template
+from infx_actions.lint.rules.deprecation import deprecated
+from infx_actions.lint.rules.engines import engine_first, upstream_configs, upstream_image
+from infx_actions.lint.rules.patches import earlier_waivers, engine_patch, find_waiver, waived
+from infx_actions.lint.rules.switches import architecture_override, draft_precision
 from infx_actions.lint.settings import lint_settings
-from infx_actions.lint.switches import architecture_override, draft_precision
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import diffs
 from infx_actions.matrix.configs.fleet import Fleet

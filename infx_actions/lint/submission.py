@@ -12,9 +12,9 @@ from infx_actions.core.project import Project, open_project
 from infx_actions.core.revisions import Commit, WorkingTree
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.core.text import listing
-from infx_actions.lint.bilingual import bilingual
-from infx_actions.lint.references import UNREADABLE
+from infx_actions.lint.reading.references import UNREADABLE
 from infx_actions.lint.review import Linter, Review
+from infx_actions.lint.rules.bilingual import bilingual
 from infx_actions.lint.settings import RULES, lint_settings
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.configs.model import MatrixJob

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from infx_actions.core.text import plural
-from infx_actions.lint.engines import plain_image
+from infx_actions.lint.rules.engines import plain_image
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import concurrencies, topology, workload
 from infx_actions.signoff.case import Case

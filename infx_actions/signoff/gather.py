@@ -17,8 +17,8 @@ from infx_actions.evals.thresholds import project_thresholds
 from infx_actions.github.change import fetch_history
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload, is_sha
-from infx_actions.lint.bilingual import bilingual
 from infx_actions.lint.review import Linter, jobs_of
+from infx_actions.lint.rules.bilingual import bilingual
 from infx_actions.lint.settings import first_file, lint_settings
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.plan.planner import analyse

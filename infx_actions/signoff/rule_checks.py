@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.text import listing, plural, shorten
+from infx_actions.lint.reading.statements import plain_name
 from infx_actions.lint.settings import RULES
-from infx_actions.lint.statements import plain_name
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.signer_checks import attested
 from infx_actions.signoff.verdict import Result, gravest, some

@@ -3,8 +3,8 @@
 import random
 
 from infx_actions.core.errors import InputError
-from infx_actions.lint.models_file import parse_models
-from infx_actions.lint.shell import read_script
+from infx_actions.lint.reading.models_file import parse_models
+from infx_actions.lint.reading.shell import read_script
 from tests.lint.samples import MODELS
 
 SHELL = [

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.outcome import Remark
+from infx_actions.lint.reading.deployments import Deployment
 
 
 def architecture_override(deployment: Deployment) -> Iterator[Remark]:

@@ -12,10 +12,10 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.yaml_loader import load_yaml
-from infx_actions.lint.recipes import read_recipe
+from infx_actions.lint.reading.recipes import read_recipe
+from infx_actions.lint.reading.shell import read_script
+from infx_actions.lint.reading.statements import Command, Setting, Statements, is_named, joined
 from infx_actions.lint.settings import LintSettings
-from infx_actions.lint.shell import read_script
-from infx_actions.lint.statements import Command, Setting, Statements, is_named, joined
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.formats import ROLES
 from infx_actions.matrix.configs.model import MatrixJob

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from infx_actions.core.findings import Level
-from infx_actions.lint.models_file import Models
 from infx_actions.lint.outcome import Note, Remark
+from infx_actions.lint.reading.models_file import Models
 from infx_actions.lint.settings import LintSettings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import Config

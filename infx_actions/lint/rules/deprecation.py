@@ -5,10 +5,10 @@ from datetime import date
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import did_you_mean
-from infx_actions.lint.deployments import Deployment
-from infx_actions.lint.models_file import Models, Retirement
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.statements import quoted
+from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.models_file import Models, Retirement
+from infx_actions.lint.reading.statements import quoted
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import workload
 

@@ -9,7 +9,7 @@ from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.golden.library import Library
-from infx_actions.lint.models_file import Models, parse_models
+from infx_actions.lint.reading.models_file import Models, parse_models
 from infx_actions.lint.settings import LintSettings, first_file
 
 UNREADABLE = "This reference file cannot be used."

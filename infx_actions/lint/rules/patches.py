@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.project import Project
-from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.outcome import Note, Remark
+from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.shell import simple_commands
+from infx_actions.lint.reading.statements import quoted
 from infx_actions.lint.settings import LintSettings, first_file
-from infx_actions.lint.shell import simple_commands
-from infx_actions.lint.statements import quoted
 
 RULE = "engine-patch"
 

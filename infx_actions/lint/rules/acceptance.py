@@ -9,9 +9,9 @@ from infx_actions.golden.curves import Curve
 from infx_actions.golden.identities import PLAIN_SAMPLING, stem_of
 from infx_actions.golden.library import Library, Query
 from infx_actions.golden.settings import Engine
-from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.statements import Setting
+from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.statements import Setting
 
 RULE = "golden-al"
 # A launcher's own switch, which has it write the pin and what the pin needs into the recipe.

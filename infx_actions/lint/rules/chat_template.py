@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from infx_actions.core.findings import Finding
-from infx_actions.lint.deployments import Deployment
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.statements import Command
+from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.statements import Command
 from infx_actions.matrix.rows import is_multinode
 
 RULE = "chat-template"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from infx_actions.lint.statements import Command, Setting, Statements
+from infx_actions.lint.reading.statements import Command, Setting, Statements
 
 _LONGEST_TEXT = 4000
 _MOST_VALUES = 16

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from infx_actions.core.document import Document, KeyPath
-from infx_actions.lint.shell import json_pairs, read_script
-from infx_actions.lint.statements import Command, Setting, Statements, joined
+from infx_actions.lint.reading.shell import json_pairs, read_script
+from infx_actions.lint.reading.statements import Command, Setting, Statements, joined
 from infx_actions.matrix.recipes.tree import Variant, merged
 
 _PROSE_KEYS = ("name", "description", "notes", "comment")

@@ -1,0 +1,1 @@
+"""The files of a repository, read into what the rules look at."""
