@@ -1,7 +1,7 @@
 """Parsed YAML that remembers where each value stood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from infx_actions.core.findings import Finding, Level
@@ -17,7 +17,7 @@ class Duplicate(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Document:
-    """`data` holds JSON types only, and must not be changed: revisions share parts of it."""
+    """`data` holds JSON types only, and must not be changed: aliases and revisions share it."""
 
     file: str
     text: str
@@ -25,17 +25,14 @@ class Document:
     # For each mapping or list, by its id, the line of each key or item.
     lines: dict[int, Any]
     duplicates: tuple[Duplicate, ...] = ()
-    has_anchors: bool = False
-    # How far each top-level item stands from where `lines` saw it (see yaml_pieces.py).
-    shifts: dict[str | int, int] = field(default_factory=dict)
 
     def line(self, path: Sequence[str | int] = ()) -> int:
         """The line of the value at `path`, or of its nearest ancestor that exists."""
         value, line = self.data, 1
-        for depth, step in enumerate(path):
+        for step in path:
             try:
-                value, lines = value[step], self.lines[id(value)]
-                line = lines[step] + (self.shifts.get(path[0], 0) if depth else 0)
+                line = self.lines[id(value)][step]
+                value = value[step]
             except (LookupError, TypeError):
                 break
         return line

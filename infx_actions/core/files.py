@@ -1,6 +1,6 @@
 """Reading files within limits, and writing them whole or not at all."""
 
-import codecs
+import io
 import json
 import os
 import stat
@@ -33,15 +33,13 @@ def read_bytes(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> byt
 
 
 def decode(data: bytes, name: str) -> str:
-    """Text with LF line ends, from UTF-8 or from UTF-16 with a byte order mark."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """Text with LF line ends and no byte order mark, from UTF-8, UTF-16 or UTF-32."""
     try:
-        text = data.decode("utf-16" if wide else "utf-8").removeprefix("\ufeff")
+        return io.StringIO(data.decode(json.detect_encoding(data)), newline=None).read()
     except UnicodeDecodeError as error:
-        message = f"Byte 0x{data[error.start]:02X} is not UTF-8. Save the file as UTF-8."
-        line = data.count(b"\n", 0, error.start) + 1
+        message = f"Byte 0x{error.object[error.start]:02X} is not UTF-8. Save the file as UTF-8."
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError.at("encoding", name, line, message) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def parse_json(data: bytes, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""YAML to JSON-shaped data with positions, in one pass over the parser's events.
+"""YAML to JSON-shaped data with positions, in one pass over libyaml's events.
 
 Building from events is twenty times faster than `yaml.safe_load`, and lets us refuse a hostile
 file before it is expanded.
@@ -26,7 +26,6 @@ from infx_actions.core.files import decode
 from infx_actions.core.yaml_errors import syntax_error, too_deep
 from infx_actions.core.yaml_scalars import plain_value
 
-_Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _STANDARD_TAGS = {
     f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")
 }
@@ -39,13 +38,11 @@ def load_yaml(data: bytes, file: str) -> Document:
 
 def parse_yaml(text: str, file: str) -> Document:
     try:
-        builder = _Builder(file, _Parser(text).get_event)
+        builder = _Builder(file, yaml.CSafeLoader(text).get_event)
         data = builder.stream()
     except yaml.YAMLError as error:
         raise syntax_error(file, text, error) from None
-    return Document(
-        file, text, data, builder.lines, tuple(builder.duplicates), bool(builder.anchors)
-    )
+    return Document(file, text, data, builder.lines, tuple(builder.duplicates))
 
 
 class _PlainValues(dict[str, Any]):

@@ -14,7 +14,6 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.core.revisions import WorkingTree
 from infx_actions.core.yaml_loader import parse_yaml
-from infx_actions.core.yaml_pieces import parse_in_pieces
 from infx_actions.plan.alignment import Alignment, align
 
 
@@ -76,12 +75,12 @@ def compare_logs(files: LogFiles) -> LogChange:
     path = files.path
     base_text, head_text = log_text(files.base, path), log_text(files.head, path)
     try:
-        head = parse_in_pieces(head_text, path)
+        head = parse_yaml(head_text, path)
     except InputError as error:
         return _after_a_broken_base(base_text, head_text, path, error)
     findings = []
     try:
-        base = parse_in_pieces(base_text, path, head)
+        base = head if base_text == head_text else parse_yaml(base_text, path)
         entries_of(base)
     except InputError:
         base = _salvaged(base_text, head)

@@ -1,5 +1,6 @@
 """How much DRAM a worker may offload its KV cache to."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 MIB = 1024 * 1024
@@ -24,11 +25,8 @@ class Budget(NamedTuple):
     @property
     def total_gb(self) -> int:
         # The share as it was written, not the nearest binary fraction, which may round down.
-        digits, _, exponent = repr(self.utilization).partition("e")
-        whole, _, decimals = digits.partition(".")
-        scale: int = 10 ** (len(decimals) - int(exponent or 0))
-        share = self.usable_mib * MIB * int(whole + decimals) * self.gpus_used
-        return share // (scale * self.gpus_per_node * GB)
+        share = Fraction(str(self.utilization)) * Fraction(self.gpus_used, self.gpus_per_node)
+        return self.usable_mib * MIB * share // GB
 
     @property
     def per_rank_gb(self) -> int:

@@ -11,7 +11,7 @@ from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
-from infx_actions.core.yaml_pieces import parse_in_pieces
+from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.matrix.configs.formats import CLASSIC, names_recipes, recipe_stage
 from infx_actions.matrix.configs.items import ConfigContext
 from infx_actions.matrix.configs.model import Config
@@ -24,7 +24,7 @@ from infx_actions.matrix.settings import MatrixSettings
 class Fleet:
     """`files` and `runners_file` are paths in the repository, in place of the settings' own.
 
-    `known` is another revision's fleet, whose parsing is reused where the text is the same.
+    `known` is another revision's fleet, which spares parsing the files that are the same.
     """
 
     def __init__(
@@ -115,10 +115,10 @@ class Fleet:
         data = self.project.revision.read(path)
         if data is None:
             raise self.project.missing(path)
-        # By name, not path, so that parsing is reused across a move of the project.
-        text, name = decode(data, path), posixpath.basename(path)
-        self._parsed[name] = parse_in_pieces(text, path, self._parsed.get(name))
-        return self._parsed[name]
+        text = decode(data, path)
+        if path not in self._parsed or self._parsed[path].text != text:
+            self._parsed[path] = parse_yaml(text, path)
+        return self._parsed[path]
 
     def _master(self, path: str) -> Document | None:
         try:
