@@ -25,7 +25,7 @@ def build_cases(fleet: Fleet, scratch: Path) -> list[TimedCommand]:
     masters = [document.file for document in fleet.documents]
     cases = [TimedCommand(YARDSTICK, scratch / "1", ["-c", _SAFE_LOAD, *masters])]
     for times in (1, SCALE):
-        folder, suffix = scratch / str(times), f", {times}x" * (times > 1)
+        folder, suffix = scratch / str(times), f", {times}x" if times > 1 else ""
         _build_repository(fleet, folder, times)
         refs = {
             count: ["--base-ref", "base", "--head-ref", f"entries-{count}"] for count in (1, 10)
@@ -75,7 +75,7 @@ def _build_repository(fleet: Fleet, folder: Path, times: int) -> None:
         write_bytes(folder / changelog, appended(history, [*map(entry_text, entries)]))
         git.run("add", "--all", "--force")
         tree = git.text("write-tree")
-        parent = ["-p", "base"] * bool(count)
+        parent = ["-p", "base"] if count else []
         commit = git.text(*_AS_NOBODY, "commit-tree", "--no-gpg-sign", *parent, "-m", tag, tree)
         git.run("update-ref", f"refs/tags/{tag}", commit)
 

@@ -64,8 +64,11 @@ def check_change(change: Change, options: CheckOptions) -> Checked:
 
 def _naming_the_repair(findings: list[Finding], files: LogFiles) -> list[Finding]:
     """Recommend `changelog fix` only where it works, which is found by trying it."""
-    candidates = {f for f in findings if f.file == files.path and f.rule in _REPAIRABLE}
-    if not candidates:
+
+    def is_repairable(finding: Finding) -> bool:
+        return finding.file == files.path and finding.rule in _REPAIRABLE
+
+    if not any(map(is_repairable, findings)):
         return findings
     from infx_actions.changelog.repair import repair
 
@@ -75,4 +78,4 @@ def _naming_the_repair(findings: list[Finding], files: LogFiles) -> list[Finding
     except InfxError:
         return findings
     hint = "`infx changelog fix` does this for you."
-    return [replace(f, message=f"{f.message} {hint}") if f in candidates else f for f in findings]
+    return [replace(f, message=f"{f.message} {hint}") if is_repairable(f) else f for f in findings]

@@ -38,9 +38,16 @@ class Document:
         return line
 
     def finding(
-        self, rule: str, path: Sequence[str | int], message: str, level: Level = "error"
+        self,
+        rule: str,
+        path: Sequence[str | int],
+        message: str,
+        level: Level = "error",
+        *,
+        subject: str = "",
+        cause: str = "",
     ) -> Finding:
-        return Finding(rule, level, self.file, self.line(path), message)
+        return Finding(rule, level, self.file, self.line(path), message, subject, cause)
 
     def duplicate_findings(self, under: KeyPath = ()) -> list[Finding]:
         return [
@@ -51,10 +58,17 @@ class Document:
                 line,
                 f"`{path[-1]}` stands on line {first_line} and again on line {line}, so one is "
                 "lost. Remove or rename one; if a new list item starts here, give it its `- `.",
+                subject=str(path[0]),
+                cause=dotted(path),
             )
             for path, first_line, line in self.duplicates
             if path[: len(under)] == under
         ]
+
+
+def dotted(path: Sequence[str | int]) -> str:
+    """The keys of a path without its list positions, which shift when an item is added."""
+    return ".".join(step for step in path if isinstance(step, str))
 
 
 def dig(value: object, *keys: str) -> Any:

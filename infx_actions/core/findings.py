@@ -22,6 +22,11 @@ class Finding:
     subject: str = field(default="", compare=False)
     cause: str = field(default="", compare=False)
 
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """Equal for one fault in two revisions, wherever it stands and however it is worded."""
+        return self.rule, self.subject, self.cause
+
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}: " if self.file else ""
         return f"{place}{self.level}: {self.message} [{self.rule}]"

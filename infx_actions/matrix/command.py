@@ -29,6 +29,13 @@ from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row, length_n
 Options = dict[str, Any]
 
 _SIZE = click.IntRange(min=1)
+# Of the flags that are given, the first counts.
+_EVAL_FLAGS: dict[str, sweep.EvalMode] = {
+    "smoke": "smoke",
+    "no-evals": "none",
+    "all-evals": "all",
+    "evals-only": "only",
+}
 
 
 def _length_names(_c: click.Context, _o: click.Parameter, names: tuple[str, ...]) -> list[str]:
@@ -197,15 +204,12 @@ def _fleet(options: Options) -> Fleet:
 
 
 def _eval_mode(options: Options) -> sweep.EvalMode:
-    flags = [
-        f for f in ("smoke", "no-evals", "all-evals", "evals-only") if options[f.replace("-", "_")]
-    ]
+    given = [flag for flag in _EVAL_FLAGS if options[flag.replace("-", "_")]]
     if options["smoke"] and options["trim_conc"]:
-        flags.append("trim-conc")
-    if len(flags) > 1 and flags[0] in ("smoke", "no-evals"):
-        raise UsageError(f"--{flags[0]} and --{flags[1]} exclude each other. Give one.")
-    modes: dict[str, sweep.EvalMode] = {"smoke": "smoke", "no-evals": "none", "all-evals": "all"}
-    return modes.get(flags[0], "only") if flags else "default"
+        given.append("trim-conc")
+    if len(given) > 1 and given[0] in ("smoke", "no-evals"):
+        raise UsageError(f"--{given[0]} and --{given[1]} exclude each other. Give one.")
+    return _EVAL_FLAGS[given[0]] if given else "default"
 
 
 def _sweep(options: Options, fingerprints: bool = False) -> sweep.MatrixSweep:

@@ -84,4 +84,6 @@ def _numbers(values: list[int]) -> str:
 
 def _span(values: Iterable[int]) -> str:
     ordered = sorted(set(values))
-    return "-".join(map(str, ordered[:1] + ordered[1:][-1:])) or "-"
+    if len(ordered) > 1:
+        return f"{ordered[0]}-{ordered[-1]}"
+    return str(ordered[0]) if ordered else "-"

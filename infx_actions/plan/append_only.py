@@ -1,6 +1,5 @@
 """`append-only: true`: run only the points that a change adds to curves that exist."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from infx_actions.core.findings import Finding
@@ -30,11 +29,11 @@ _WAY_OUT = "Undo that, or drop `append-only` to rerun the curve."
 
 def added_jobs(jobs: list[MatrixJob], base_points: list[ComparedPoint]) -> list[MatrixJob]:
     """The jobs cut down to the concurrencies that the base did not run."""
-    known = Counter((point.job.key, shape(point.job.row), point.conc) for point in base_points)
+    known = {(point.job.key, shape(point.job.row), point.conc) for point in base_points}
     added = []
     for job in jobs:
         deployed = shape(job.row)
-        if values := [c for c in concurrencies(job.row) if not known[job.key, deployed, c]]:
+        if values := [c for c in concurrencies(job.row) if (job.key, deployed, c) not in known]:
             added.append(job.with_row(with_concurrencies(job.row, values)))
     return added
 

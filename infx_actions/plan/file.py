@@ -17,7 +17,9 @@ EVAL_GROUPS = ("evals", "agentic_evals", "multinode_evals", "multinode_agentic_e
 
 
 def eval_group(row: Row) -> str:
-    return EVAL_GROUPS[2 * is_multinode(row) + (scenario(row) != FIXED)]
+    if is_multinode(row):
+        return "multinode_evals" if scenario(row) == FIXED else "multinode_agentic_evals"
+    return "evals" if scenario(row) == FIXED else "agentic_evals"
 
 
 def assemble(throughput: list[Row], evals: list[Row], metadata: dict[str, Any]) -> PlanJson:
@@ -25,7 +27,8 @@ def assemble(throughput: list[Row], evals: list[Row], metadata: dict[str, Any]) 
     plan: PlanJson = {group: {} for group in THROUGHPUT_GROUPS}
     plan |= {group: [] for group in EVAL_GROUPS} | {"changelog_metadata": metadata}
     for row in throughput:
-        plan[THROUGHPUT_GROUPS[is_multinode(row)]].setdefault(workload(row), []).append(row)
+        group = "multi_node" if is_multinode(row) else "single_node"
+        plan[group].setdefault(workload(row), []).append(row)
     for row in evals:
         plan[eval_group(row)].append(row)
     return plan

@@ -47,7 +47,7 @@ class Analysis(NamedTuple):
             raise InputError(self.findings)
         change, fleet = self.comparison.change, self.comparison.head
         throughput = (with_fingerprint(job, fleet.recipes) for job in self.selection.throughput)
-        entries = [planned_entry(entry.data, fleet.has_recipes) for entry in self.entries]
+        entries = [planned_entry(entry.data, fleet.oldest_format) for entry in self.entries]
         return assemble(
             [*map(planned_row, throughput)],
             [*map(planned_row, self.selection.evals)],

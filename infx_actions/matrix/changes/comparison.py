@@ -32,7 +32,7 @@ class Comparison:
         common = [key for key in self.head.sources if key in self.base.sources]
         recipes = self._changed_recipes()
         shared = self.head.project.layout.shared_recipe_blocks
-        if _surroundings(self.head) == _surroundings(self.base) and not any(
+        if _shared_inputs(self.head) == _shared_inputs(self.base) and not any(
             shared in path for path in recipes
         ):
             names = set(map(posixpath.basename, recipes))
@@ -51,14 +51,14 @@ class Comparison:
 
     def file_faults(self, needs_every_file: bool = False) -> list[Finding]:
         """Why a head file cannot be used, unless the base broke it and it is not needed."""
-        old = {(fault.file, fault.message) for fault in self._base_faults}
+        old = {(fault.file, fault.rule) for fault in self._base_faults}
         runners = self.head.project.path(self.head.project.layout.runners)
         return [
             fault
             for fault in self.head.file_faults
             if needs_every_file
             or fault.file == runners
-            or (fault.file, fault.message) not in old
+            or (fault.file, fault.rule) not in old
             or self.head.project.revision.read(fault.file)
             != self.change.base_commit.read(fault.file)
         ]
@@ -97,5 +97,5 @@ class Comparison:
         return [path for path in self.change.changed_files() if any(f in path for f in folders)]
 
 
-def _surroundings(fleet: Fleet) -> object:
+def _shared_inputs(fleet: Fleet) -> object:
     return fleet.settings, fleet.has_recipes, fleet.runners.labels, fleet.runners.nodes

@@ -69,10 +69,11 @@ def _names(points: list[ComparedPoint]) -> dict[tuple[str, str], str]:
     short = {(workload(p.job.row), deployment(p.job.row)): topology(p.job.row) for p in points}
     sharing = Counter((kind, name) for (kind, _), name in short.items())
     several = len({kind for kind, _ in short}) > 1
-    return {
-        (kind, full): f"{kind} " * several + (name if sharing[kind, name] == 1 else full)
-        for (kind, full), name in short.items()
-    }
+    names = {}
+    for (kind, full), name in short.items():
+        unique = name if sharing[kind, name] == 1 else full
+        names[kind, full] = f"{kind} {unique}" if several else unique
+    return names
 
 
 def _counts(fleet: Fleet, key: str) -> Counts:

@@ -12,7 +12,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_loader import parse_yaml
-from infx_actions.matrix.configs.formats import CLASSIC, names_recipes, recipe_stage
+from infx_actions.matrix.configs.formats import CLASSIC, STAGE_A, format_of, names_recipes
 from infx_actions.matrix.configs.items import ConfigContext
 from infx_actions.matrix.configs.model import Config
 from infx_actions.matrix.configs.reader import read_config
@@ -49,10 +49,11 @@ class Fleet:
             self.runners = parse_runners(self._load(path))
         except InputError as error:
             self.file_faults += error.findings
-        found = self.runners.has_clusters or names_recipes(self.documents)
-        self.has_recipes = (
-            found if self.settings.format == "auto" else self.settings.format == "recipe"
-        )
+        if self.settings.format == "auto":
+            self.has_recipes = self.runners.has_clusters or names_recipes(self.documents)
+        else:
+            self.has_recipes = self.settings.format == "recipe"
+        self.oldest_format = STAGE_A if self.has_recipes else CLASSIC
         self.recipes = RecipeTree(project, self._recipe_root(files), self.settings.external_recipes)
         self.sources: dict[str, list[Document]] = {}
         for document in self.documents:
@@ -71,7 +72,7 @@ class Fleet:
     def config(self, key: str) -> Config:
         if key not in self._configs:
             first, *others = self.sources[key]
-            format = recipe_stage(first.data[key]) if self.has_recipes else CLASSIC
+            format = format_of(first.data[key], self.oldest_format)
             context = ConfigContext(self.runners, self.recipes, self.settings)
             config = read_config(key, first, format, context)
             if others:

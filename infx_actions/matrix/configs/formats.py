@@ -1,27 +1,98 @@
-"""The config formats. Each is a few switches on the one model, not a second copy of it."""
+"""The config formats. All that tells one from another is in the table here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from infx_actions.core.document import Document
+from infx_actions.matrix.rows import AGENTIC, FIXED, SCENARIOS
 
 ROLES = ("prefill", "decode", "worker")
 
 
+class PlanDefault(NamedTuple):
+    """A field that InferenceX's workflow expects to find written out, and the rows that get it."""
+
+    field: str
+    value: object
+    single_node: tuple[str, ...] = ()
+    multi_node: tuple[str, ...] = ()
+
+
 class Format(NamedTuple):
     name: str
-    # Multi-node rows carry `node-count`, and fingerprints cover the recipe.
-    has_recipes: bool = True
+    # Rows depend on recipes: multi-node rows carry `node-count`, and fingerprints cover the recipe.
+    has_recipes: bool
     # Every item names a recipe below the config's `srt-recipe-dir`.
-    has_recipe_dir: bool = True
-    # Configs state `gpus-per-worker`; the launcher works out DRAM, and the recipe the nodes.
-    states_gpus: bool = False
+    has_recipe_dir: bool
+    # Keys that came with a later format.
+    later_keys: frozenset[str]
+    # Names that `additional-settings` may no longer hold.
+    replaced_settings: tuple[str, ...]
+    concurrencies_may_repeat: bool
+    # What an item that is not disaggregated needs. Empty if it may be written as a pair of workers.
+    aggregated_keys: tuple[str, ...]
+    # Every worker states `gpus-per-worker`.
+    states_gpus: bool
+    # The fields that carry a DRAM budget, and whose it is. Empty if the launcher sizes DRAM.
+    dram_fields: Mapping[str, str]
+    plan_defaults: tuple[PlanDefault, ...]
+    worker_defaults: Mapping[str, object]
+    # The options that a plan writes out as false in each changelog entry.
+    entry_options: tuple[str, ...]
 
 
-CLASSIC = Format("the classic format", has_recipes=False, has_recipe_dir=False)
-STAGE_A = Format("recipe stage A", has_recipe_dir=False)
-STAGE_B = Format("recipe stage B")
-STAGE_C = Format("recipe stage C", states_gpus=True)
+_STAGE_B_KEYS = frozenset(
+    {"eval-srt-recipe", "power", "cpu-power", "dwdp-size", "gpus-per-worker", "gpus"}
+)
+
+CLASSIC = Format(
+    name="the classic format",
+    has_recipes=False,
+    has_recipe_dir=False,
+    later_keys=_STAGE_B_KEYS | {"srt-recipe", "worker", "num-nodes", "require-power"},
+    replaced_settings=(),
+    concurrencies_may_repeat=True,
+    aggregated_keys=(),
+    states_gpus=False,
+    dram_fields={"total-cpu-dram-gb": "prefill"},
+    plan_defaults=(
+        PlanDefault("eval-only", False, single_node=(FIXED,), multi_node=(FIXED,)),
+        PlanDefault("eval-all-concs", False, multi_node=(FIXED,)),
+    ),
+    worker_defaults={"additional-settings": []},
+    entry_options=("evals-only", "all-evals", "append-only"),
+)
+STAGE_A = CLASSIC._replace(
+    name="recipe stage A",
+    has_recipes=True,
+    later_keys=_STAGE_B_KEYS,
+    plan_defaults=(
+        *CLASSIC.plan_defaults,
+        PlanDefault("require-power", False, single_node=(AGENTIC,), multi_node=SCENARIOS),
+    ),
+    entry_options=(*CLASSIC.entry_options, "no-evals"),
+)
+STAGE_B = STAGE_A._replace(
+    name="recipe stage B",
+    has_recipe_dir=True,
+    later_keys=frozenset(),
+    replaced_settings=("CONFIG_FILE", "EVAL_CONFIG_FILE"),
+    concurrencies_may_repeat=False,
+    aggregated_keys=("worker", "num-nodes"),
+    dram_fields={"total-cpu-dram-gb": "prefill", "decode-cpu-dram-gb": "decode"},
+    plan_defaults=(
+        *STAGE_A.plan_defaults,
+        PlanDefault("cpu-power", False, single_node=(FIXED,), multi_node=SCENARIOS),
+        PlanDefault("power", False, multi_node=SCENARIOS),
+    ),
+    worker_defaults={"additional-settings": [], "dwdp-size": 1},
+)
+STAGE_C = STAGE_B._replace(
+    name="recipe stage C",
+    aggregated_keys=("worker",),
+    states_gpus=True,
+    dram_fields={},
+)
 
 
 def written_items(config: Any) -> Iterator[dict[str, Any]]:
@@ -44,8 +115,10 @@ def names_recipes(documents: Iterable[Document]) -> bool:
     )
 
 
-def recipe_stage(config: Any) -> Format:
-    """The stage of one config, so that a file can move to the next a config at a time."""
+def format_of(config: Any, oldest: Format) -> Format:
+    """The format of one config, so that a file can move to the next stage a config at a time."""
+    if oldest is CLASSIC:
+        return CLASSIC
     for item in written_items(config):
         parts = [item, *(item[role] for role in ROLES if isinstance(item.get(role), dict))]
         if any("gpus-per-worker" in part for part in parts):

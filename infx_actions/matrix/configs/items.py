@@ -77,9 +77,9 @@ def _optional_fields(written: WrittenItem, references: tuple[Reference, ...]) ->
         "require-power",
     )
     row = {key: stated[key] for key in keys if stated.get(key)}
-    for path, selector, field, _ in references:
-        if len(field) == 1:
-            row[str(field[0])] = f"{path}:{selector}" if selector else path
+    for reference in references:
+        if not reference.is_setting:
+            row[str(reference.field[0])] = reference.full_name
     return row
 
 
@@ -89,7 +89,7 @@ def _scenario_fields(
     block = written.block
     if written.scenario == AGENTIC:
         row = {"kv-offloading": written.item.get("kv-offloading", "none")}
-        if not written.format.states_gpus:
+        if written.format.dram_fields:
             row["total-cpu-dram-gb"] = 0
         row |= {field: budget.total_gb for field, budget in budgets.items()}
         return row | {"duration": settings.agentic_duration, "scenario-type": AGENTIC}
@@ -113,7 +113,7 @@ def _require_fit(written: WrittenItem, row: Row, runners: Runners) -> None:
 
 def _budgets(written: WrittenItem, row: Row, context: ConfigContext) -> dict[str, Budget]:
     """The DRAM budgets of a row, by the field that carries each."""
-    if written.item.get("kv-offloading") != "dram" or written.format.states_gpus:
+    if written.item.get("kv-offloading") != "dram" or not written.format.dram_fields:
         return {}
     label, nodes = row["runner"], context.runners.nodes
     node = nodes.get(label)
@@ -121,11 +121,10 @@ def _budgets(written: WrittenItem, row: Row, context: ConfigContext) -> dict[str
         hint = (not node and did_you_mean(label, nodes)) or "Add it to the runners file."
         message = f"DRAM offload needs the `available-cpu-dram-mib` of `{label}`. {hint}"
         raise _fault(written, "kv-offloading", message)
-    roles = {"total-cpu-dram-gb": "prefill"}
-    if written.format.has_recipe_dir and row.get("disagg"):
-        roles["decode-cpu-dram-gb"] = "decode"
     budgets = {}
-    for field, role in roles.items():
+    for field, role in written.format.dram_fields.items():
+        if role == "decode" and not row.get("disagg"):
+            continue
         gpus = worker_gpus(row.get(role, row))
         used = gpus_on_a_node(gpus, node.gpus) if role in row else gpus
         if used is None:

@@ -30,9 +30,15 @@ class WrittenItem(NamedTuple):
         return str(self.path[2])
 
     def finding(
-        self, rule: str, below: Sequence[str | int], message: str, level: Level = "error"
+        self,
+        rule: str,
+        below: Sequence[str | int],
+        message: str,
+        level: Level = "error",
+        cause: str = "",
     ) -> Finding:
-        return self.document.finding(rule, (*self.path, *below), f"{self.key}: {message}", level)
+        path, text = (*self.path, *below), f"{self.key}: {message}"
+        return self.document.finding(rule, path, text, level, subject=self.key, cause=cause)
 
 
 class Reference(NamedTuple):
@@ -43,6 +49,15 @@ class Reference(NamedTuple):
     # Where the item names it.
     field: KeyPath
     for_evals: bool
+
+    @property
+    def is_setting(self) -> bool:
+        """Named by `CONFIG_FILE=` or `EVAL_CONFIG_FILE=`, which the launcher resolves."""
+        return "additional-settings" in self.field
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.path}:{self.selector}" if self.selector else self.path
 
 
 class Item(NamedTuple):
@@ -70,8 +85,11 @@ class Config(NamedTuple):
     def data(self) -> Any:
         return self.document.data[self.key]
 
-    def finding(self, rule: str, field: str, message: str, level: Level = "error") -> Finding:
-        return self.document.finding(rule, (self.key, field), f"{self.key}: {message}", level)
+    def finding(
+        self, rule: str, field: str, message: str, level: Level = "error", cause: str = ""
+    ) -> Finding:
+        path, text = (self.key, field), f"{self.key}: {message}"
+        return self.document.finding(rule, path, text, level, subject=self.key, cause=cause)
 
 
 class MatrixJob(NamedTuple):

@@ -1,5 +1,6 @@
 """How many nodes a multi-node row takes."""
 
+import math
 from typing import Any
 
 from infx_actions.core.document import dig
@@ -86,7 +87,7 @@ def _estimate(written: WrittenItem, row: Row, role: str, runners: Runners) -> in
             f"The runners file gives no single `gpus-per-node` for `{label}`, so its nodes "
             f"cannot be counted. Use a `cluster:` label, or set `{prefix}`.",
         )
-    return -(-int(worker["num-worker"]) * worker_gpus(worker) // sizes.pop())
+    return math.ceil(int(worker["num-worker"]) * worker_gpus(worker) / sizes.pop())
 
 
 def _fault(written: WrittenItem, message: str) -> InputError:

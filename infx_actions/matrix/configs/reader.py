@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from infx_actions.core.document import Document, KeyPath
+from infx_actions.core.document import Document, KeyPath, dotted
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
@@ -25,7 +25,10 @@ def read_config(key: str, document: Document, format: Format, context: ConfigCon
     # A misspelt key can stand for a required one that the checks below rely on.
     checkable = checkable and {"runner", "multinode", "scenarios"} <= data.keys()
     general = [*broken, *(config_faults(key, data, format) if checkable else ())]
-    faults = [document.finding("schema", (key, *at), f"{key}: {text}") for at, text in general]
+    faults = [
+        document.finding("schema", (key, *at), f"{key}: {text}", subject=key, cause=dotted(at))
+        for at, text in general
+    ]
     faults += [
         replace(f, message=f"{key}: {f.message}") for f in document.duplicate_findings((key,))
     ]
@@ -34,7 +37,10 @@ def read_config(key: str, document: Document, format: Format, context: ConfigCon
     for written in _written(key, document, format) if checkable else ():
         if written.path in skipped:
             continue
-        own: list[Finding] = [written.finding("schema", *fault) for fault in item_faults(written)]
+        own: list[Finding] = [
+            written.finding("schema", at, text, cause=dotted(at))
+            for at, text in item_faults(written)
+        ]
         if not own and len(general) == len(broken):
             try:
                 items.append(read_item(written, context))

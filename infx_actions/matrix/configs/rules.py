@@ -3,20 +3,19 @@
 Each yields (the path below the item or config, the cause and remedy).
 """
 
+import math
 import posixpath
 from collections.abc import Iterator
 from typing import Any
 
 from infx_actions.core.document import KeyPath
-from infx_actions.matrix.configs.formats import CLASSIC, ROLES, Format
+from infx_actions.matrix.configs.formats import ROLES, Format
 from infx_actions.matrix.configs.model import WrittenItem
 from infx_actions.matrix.configs.runners import CLUSTER
 from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO
 
 Faults = Iterator[tuple[KeyPath, str]]
 
-_STAGE_B_KEYS = {"eval-srt-recipe", "power", "cpu-power", "dwdp-size", "gpus-per-worker", "gpus"}
-_RECIPE_KEYS = {"srt-recipe", "worker", "num-nodes", "require-power", *_STAGE_B_KEYS}
 _PATH_REMEDY = "Write a relative path with no `.`, `..`, `:`, doubled or trailing `/`."
 
 
@@ -66,12 +65,16 @@ def _concurrency(written: WrittenItem) -> Faults:
     if "conc-list" in item:
         if ends:
             yield (ends[0],), f"`conc-list` and `{ends[0]}` exclude each other. Keep one form."
-        elif written.format.has_recipe_dir and len({*item["conc-list"]}) < len(item["conc-list"]):
+        elif _repeats(item["conc-list"]) and not written.format.concurrencies_may_repeat:
             yield ("conc-list",), "`conc-list` repeats a value. Keep each once."
     elif len(ends) < 2:
         yield (), "The item has no concurrencies. Give `conc-list`, or `conc-start` and `conc-end`."
     elif item["conc-start"] > item["conc-end"]:
         yield ("conc-start",), "`conc-start` is above `conc-end`. Swap them."
+
+
+def _repeats(values: list[int]) -> bool:
+    return len(set(values)) < len(values)
 
 
 def _placement(written: WrittenItem) -> Faults:
@@ -91,7 +94,7 @@ def _offloading(written: WrittenItem) -> Faults:
     if not offloads and "kv-offload-backend" in item:
         message = "`kv-offload-backend` needs `kv-offloading: dram`. Set that, or remove it."
         yield ("kv-offload-backend",), message
-    if written.format.states_gpus:
+    if not written.format.dram_fields:
         if "dram-utilization" in written.block:
             yield (), "With `gpus-per-worker` the launcher sizes DRAM. Remove `dram-utilization`."
     elif offloads and "dram-utilization" not in written.block:
@@ -101,13 +104,10 @@ def _offloading(written: WrittenItem) -> Faults:
 
 
 def _later_keys(written: WrittenItem) -> Faults:
-    if written.format.has_recipe_dir:
-        return
-    later = _RECIPE_KEYS if written.format is CLASSIC else _STAGE_B_KEYS
     remedy = "Remove it, or move the config to a recipe format (see docs/recipes.md)."
     parts = [((role,), written.item[role]) for role in ROLES if role in written.item]
     for path, part in [((), written.block), ((), written.item), *parts]:
-        for key in () if later.isdisjoint(part) else sorted(later & part.keys()):
+        for key in sorted(written.format.later_keys.intersection(part)):
             yield (*path, key), f"`{key}` is not part of {written.format.name}. {remedy}"
 
 
@@ -137,15 +137,16 @@ def _power(written: WrittenItem) -> Faults:
 def _roles(written: WrittenItem) -> Faults:
     item, format = written.item, written.format
     disagg = written.config.get("disagg", False)
-    aggregated = not disagg and (format.has_recipe_dir or "worker" in item)
-    needed = ["worker", "num-nodes"] if aggregated else ["prefill", "decode"]
-    if aggregated and format.states_gpus and "num-nodes" not in item:
-        needed.pop()
+    if not disagg and (format.aggregated_keys or "worker" in item):
+        allowed = ("worker", "num-nodes")
+        needed = format.aggregated_keys or allowed
+    else:
+        needed = allowed = ("prefill", "decode")
     mode = f"With `disagg: {str(disagg).lower()}` in {format.name}"
     for key in (*ROLES, "num-nodes"):
         if key in needed and key not in item:
             yield (), f"{mode} an item needs `{key}`. Add it."
-        elif key in item and key not in needed:
+        elif key in item and key not in allowed:
             yield (key,), f"{mode} an item cannot have `{key}`. Give `{'` and `'.join(needed)}`."
     if "prefill" in item and "decode" in item:
         if ("hardware" in item["prefill"]) != ("hardware" in item["decode"]):
@@ -160,7 +161,7 @@ def _worker(written: WrittenItem, path: KeyPath, worker: dict[str, Any]) -> Faul
         yield (*path, "dcp-size"), f"{message} Change one of them."
     if written.format.states_gpus and "gpus-per-worker" not in worker:
         yield path, "Others in this config state `gpus-per-worker`. Add it here too."
-    elif worker.get("gpus-per-worker", 10**18) < worker["tp"] * worker.get("pp", 1):
+    elif worker.get("gpus-per-worker", math.inf) < worker["tp"] * worker.get("pp", 1):
         yield (*path, "gpus-per-worker"), "`gpus-per-worker` is below tp x pp. Raise it."
     if worker.get("dwdp-size", 1) > 1:
         sizes = {worker.get(key, 1) for key in ("tp", "ep", "pp", "dcp-size", "pcp-size")}
@@ -169,6 +170,6 @@ def _worker(written: WrittenItem, path: KeyPath, worker: dict[str, Any]) -> Faul
             yield (*path, "dwdp-size"), f"{message} Remove it, or set those."
     for index, setting in enumerate(worker.get("additional-settings", ())):
         name = setting.partition("=")[0]
-        if written.format.has_recipe_dir and name in ("CONFIG_FILE", "EVAL_CONFIG_FILE"):
+        if name in written.format.replaced_settings:
             message = f"`{name}=` was replaced. Use `srt-recipe` or `eval-srt-recipe`."
             yield (*path, "additional-settings", index), message

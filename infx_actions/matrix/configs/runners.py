@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from infx_actions.core.document import Document
+from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
@@ -75,29 +75,40 @@ def label_findings(runners: Runners) -> Iterator[Finding]:
     if not (document and runners.has_clusters):
         return
     clusters = {name: set(names) for name, names in runners.labels.items() if CLUSTER in name}
+
+    def fault(path: KeyPath, message: str, subject: str, cause: str) -> Finding:
+        return document.finding("runner-labels", path, message, subject=subject, cause=cause)
+
     for label in sorted(clusters.keys() - runners.nodes.keys()):
         message = f"`{label}` has no record under `clusters`. Add one, or remove the label."
-        yield document.finding("runner-labels", ["labels", label], message)
+        yield fault(("labels", label), message, label, "no-record")
     for label in sorted(runners.nodes.keys() - clusters.keys()):
         message = f"There is no label `{label}`. Add it with this cluster's runners."
-        yield document.finding("runner-labels", ["clusters", label.removeprefix(CLUSTER)], message)
+        yield fault(("clusters", label.removeprefix(CLUSTER)), message, label, "no-label")
     for name, label in {n: label for label, names in runners.labels.items() for n in names}.items():
         if (count := sum(name in names for names in clusters.values())) != 1:
             message = f"`{name}` is under {count} `cluster:` labels. List it under exactly one."
-            yield document.finding("runner-labels", ["labels", label], message)
+            yield fault(
+                ("labels", label), message, name, "several-clusters" if count else "no-cluster"
+            )
     for name, record in document.data["clusters"].items():
-        for message in _partition_faults(runners, name, record.get("slurm", {})):
-            yield document.finding("runner-labels", ["clusters", name, "slurm"], message)
+        for subject, message in _partition_faults(runners, name, record.get("slurm", {})):
+            yield fault(("clusters", name, "slurm"), message, subject, "partition")
 
 
-def _partition_faults(runners: Runners, cluster: str, slurm: dict[str, list[str]]) -> Iterator[str]:
+def _partition_faults(
+    runners: Runners, cluster: str, slurm: dict[str, list[str]]
+) -> Iterator[tuple[str, str]]:
+    """The cluster or runner at fault, and the message."""
     allowed = [f"partition:{name}" for name in slurm.get("partitions", [])]
     if not allowed:
         return
     if f"partition:{slurm.get('partition')}" not in allowed:
-        yield f"The `partition` of `{cluster}` is not among its `partitions`. Add it there."
+        message = f"The `partition` of `{cluster}` is not among its `partitions`. Add it there."
+        yield CLUSTER + cluster, message
     partitions = {k: names for k, names in runners.labels.items() if k.startswith("partition:")}
     for name in runners.labels.get(CLUSTER + cluster, []):
         under = [label for label, names in partitions.items() if name in names]
         if len(under) != 1 or under[0] not in allowed:
-            yield f"`{name}` has no single partition. List it under one of {', '.join(allowed)}."
+            remedy = f"List it under one of {', '.join(allowed)}."
+            yield name, f"`{name}` has no single partition. {remedy}"

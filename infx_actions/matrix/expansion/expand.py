@@ -71,8 +71,10 @@ def _rows(item: Item, filters: Filters, runners: list[str]) -> Iterator[Row]:
     values = _concurrencies(item, filters)
     field = "conc-list" if kind == VIDEO else "conc"
     points: Sequence[Any] = values
-    if kind == VIDEO or is_multinode(template):
-        points = [[value] for value in values] if kind == AGENTIC else [values] * bool(values)
+    if kind == AGENTIC and is_multinode(template):
+        points = [[value] for value in values]
+    elif values and (kind == VIDEO or is_multinode(template)):
+        points = [values]
     for point in points:
         name = _exp_name(template, point[0] if isinstance(point, list) else point)
         for runner in runners:
@@ -91,7 +93,9 @@ def _concurrencies(item: Item, filters: Filters) -> list[int]:
             stepped(*item.conc_range, filters.step_size) if item.conc_range else item.conc_list
         )
         above = [value for value in written if value >= low]
-        values = [value for value in above if value <= high] or [high] * bool(above and fixed)
+        values = [value for value in above if value <= high]
+        if fixed and above and not values:
+            values = [high]
     return [value for value in values if not filters.only_conc or value in filters.only_conc]
 
 

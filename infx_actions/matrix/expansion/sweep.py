@@ -138,7 +138,9 @@ def _node_names(
         return None
     names = {}
     for label in {config.data["runner"] for config in configs}:
-        candidates = [label] * request.by_name + fleet.runners.labels.get(label, [])
+        candidates = fleet.runners.labels.get(label, [])
+        if request.by_name:
+            candidates = [label, *candidates]
         names[label] = [name for name in dict.fromkeys(candidates) if text in name]
     return names
 
