@@ -3,6 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 
+_ZERO_WIDTH_SPACE = "\u200b"
+# The starts of what GitHub turns into a link or a picture unasked. No backslash prevents that.
+_SELF_LINKING = re.compile(
+    r"""
+      @                     # a mention, a mail address, or owner@commit
+    | :(?=//)               # an address with a scheme
+    | www(?=\.)             # an address without one
+    | \#(?=[0-9])           # an issue
+    | (?<![a-z0-9])(?:GH|CVE)(?=-[0-9]) | GHSA(?=-)  # an issue, or an advisory
+    | (?<![a-z0-9]):(?=[\w+-]+:)                     # an emoji
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
 
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
@@ -32,10 +46,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def markdown_text(text: object) -> str:
     """One line that renders as written: no markup, HTML, link, mention or table break."""
-    line = " ".join(str(text).split())
+    line = _SELF_LINKING.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", " ".join(str(text).split()))
     line = re.sub(r"[\\`*_\[\]|~#!$]", r"\\\g<0>", line.replace("&", "&amp;"))
     line = line.replace("<", "&lt;").replace(">", "&gt;")
-    return line.replace("@", "@&#8203;").replace("://", ":&#8203;//")
+    return line.replace(_ZERO_WIDTH_SPACE, "&#8203;")
 
 
 def markdown_code(text: object) -> str:

@@ -1,8 +1,10 @@
 """The one GitHub client: plain JSON over ghapi, with paging, timeouts and careful retries."""
 
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
@@ -13,7 +15,10 @@ from infx_actions.github.failures import GitHubError, NotFound, failure_of
 T = TypeVar("T")
 
 DEFAULT_API_URL = "https://api.github.com"
+# The longest silence. A whole reply, and a whole download, may take so many times as long.
 TIMEOUT_SECONDS = 30.0
+TIMEOUTS_FOR_A_REPLY = 2
+TIMEOUTS_FOR_A_DOWNLOAD = 10
 ATTEMPTS = 4
 # A rate limit that lasts longer is reported, not waited for.
 LONGEST_WAIT_SECONDS = 300.0
@@ -71,7 +76,7 @@ class GitHub:
             if not isinstance(items, list):
                 raise GitHubError(f"GET {path} gave no list. Check GITHUB_API_URL.")
             yield from items
-            if not (items and following):
+            if not following:
                 return
             # Only the link's query is used, so that no reply can send the token elsewhere.
             query |= parse_qsl(urlsplit(following).query)
@@ -79,7 +84,11 @@ class GitHub:
 
     def post(self, path: str, body: Mapping[str, Any] | None = None, **fields: Any) -> Any:
         """Sent again only when it is certain that GitHub did nothing."""
-        return self._exchange("POST", path, {}, {**(body or {}), **fields})[0]
+        return self._exchange("POST", path, {}, {**(body or {}), **fields}, repeatable=False)[0]
+
+    def post_repeatable(self, path: str, body: Mapping[str, Any]) -> Any:
+        """A POST that does no harm if it arrives twice, and so is retried like a read."""
+        return self._exchange("POST", path, {}, dict(body))[0]
 
     def patch(self, path: str, body: Mapping[str, Any] | None = None, **fields: Any) -> Any:
         return self._exchange("PATCH", path, {}, {**(body or {}), **fields})[0]
@@ -106,7 +115,7 @@ class GitHub:
                         raise InfxError(f"{path} is larger than the limit of {most:,} bytes.")
             return bytes(data)
 
-        return self._with_retries("GET", path, fetch)
+        return self._with_retries(f"GET {path}", fetch, self._timeout * TIMEOUTS_FOR_A_DOWNLOAD)
 
     @cached_property
     def _api(self) -> Any:
@@ -130,15 +139,21 @@ class GitHub:
         return self._api_url + below.rstrip("/")
 
     def _exchange(
-        self, method: str, path: str, query: Mapping[str, object], body: object = None
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, object],
+        body: object = None,
+        repeatable: bool = True,
     ) -> tuple[Any, str]:
         """The reply's JSON, and the address of its next page."""
         url = self._url(path)
         params = {name: value for name, value in query.items() if value is not None}
         reply = self._with_retries(
-            method,
-            path,
+            f"{method} {path}",
             lambda: self._api.transport.request(method, url, params=params, json=body, raw=True),
+            self._timeout * TIMEOUTS_FOR_A_REPLY,
+            repeatable,
         )
         if reply.request.method != method:
             raise GitHubError(f"{method} {path} was redirected and lost. Check GITHUB_REPOSITORY.")
@@ -148,18 +163,42 @@ class GitHub:
             raise GitHubError(f"{method} {path} gave no JSON. Check GITHUB_API_URL.") from None
         return data, reply.links.get("next", {}).get("url", "")
 
-    def _with_retries(self, method: str, path: str, send: Callable[[], T]) -> T:
+    def _with_retries(
+        self, request: str, send: Callable[[], T], seconds: float, repeatable: bool = True
+    ) -> T:
         import httpx2
 
         attempt = 0
         while True:
             attempt += 1
             try:
-                return send()
+                return self._within(seconds, send)
             except (httpx2.HTTPError, httpx2.InvalidURL) as cause:
-                error = failure_of(f"{method} {path}", cause, attempt)
-            unsafe = method == "POST" and error.uncertain
+                error = failure_of(request, cause, attempt)
+            unsafe = error.uncertain and not repeatable
             wait = error.retry_after
             if unsafe or wait is None or wait > LONGEST_WAIT_SECONDS or attempt == ATTEMPTS:
                 raise error
             self.sleep(wait)
+
+    def _within(self, seconds: float, send: Callable[[], T]) -> T:
+        """httpx limits each silence alone, so a reply that trickles would never time out."""
+        import httpx2
+
+        connections = self._api.transport.client
+        reply: Future[T] = Future()
+
+        def receive() -> None:
+            try:
+                reply.set_result(send())
+            except Exception as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=receive, daemon=True).start()
+        try:
+            return reply.result(seconds)
+        except TimeoutError:
+            # Hanging up ends the thread. The next request makes a new client.
+            connections.close()
+            del self._api
+            raise httpx2.ReadTimeout(f"No whole reply in {seconds} s.") from None

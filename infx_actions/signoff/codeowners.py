@@ -9,12 +9,16 @@ from infx_actions.core.revisions import Revision
 from infx_actions.core.text import listing
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
-_OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@\s]+@[^@\s]+")
+_OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[\w.+-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
+_UNSUPPORTED_PATTERN = re.compile(r"^!|^\\#|[][]|\*\*\*")
+# An owner where the pattern belongs, or joined to it: a line break too many, or a space too few.
+_OWNER_IN_PATTERN = re.compile(r"(?<!/)@[\w-]+(/[\w-]+)?,?$")
 
 
 class Rule(NamedTuple):
     pattern: str
     owners: tuple[str, ...]
+    line: int
 
     @property
     def is_catch_all(self) -> bool:
@@ -40,8 +44,12 @@ class Rule(NamedTuple):
 
 class CodeOwners(NamedTuple):
     rules: tuple[Rule, ...]
-    # The numbers of the lines that cannot be read.
-    skipped: tuple[int, ...]
+    # The lines that cannot be read, each with a pattern for the paths that it may be meant for.
+    invalid: tuple[Rule, ...]
+
+    @property
+    def skipped(self) -> tuple[int, ...]:
+        return tuple(rule.line for rule in self.invalid)
 
     @property
     def skipped_note(self) -> str:
@@ -52,23 +60,38 @@ class CodeOwners(NamedTuple):
         """The last rule that matches. It may name no owner, which leaves the path unowned."""
         return next((rule for rule in reversed(self.rules) if rule.matches(path)), None)
 
+    def invalid_line_for(self, path: str) -> int | None:
+        """An invalid line that might decide who owns the path, were it mended."""
+        rule = self.rule_for(path)
+        later = (other for other in self.invalid if not rule or other.line > rule.line)
+        return next((other.line for other in later if other.matches(path)), None)
+
     @property
     def everyone(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(owner for rule in self.rules for owner in rule.owners))
 
 
 def parse_codeowners(text: str) -> CodeOwners:
-    """GitHub skips a line that it cannot read, and so does this."""
-    rules, skipped = [], []
+    """GitHub skips a line that it cannot read. Here it also leaves its paths in doubt."""
+    rules, invalid = [], []
     for number, line in enumerate(text.split("\n"), 1):
         words = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])
         if not words:
             continue
-        if re.search(r"^!|^\\#|[][]", words[0]) or not all(map(_OWNER.fullmatch, words[1:])):
-            skipped.append(number)
+        pattern, owners = words[0].replace("\\ ", " "), tuple(words[1:])
+        if _UNSUPPORTED_PATTERN.search(pattern) or _OWNER_IN_PATTERN.search(pattern):
+            invalid.append(Rule(_readable_start(pattern), (), number))
+        elif not all(map(_OWNER.fullmatch, owners)):
+            invalid.append(Rule(pattern, (), number))
         else:
-            rules.append(Rule(words[0].replace("\\ ", " "), tuple(words[1:])))
-    return CodeOwners(tuple(rules), tuple(skipped))
+            rules.append(Rule(pattern, owners, number))
+    return CodeOwners(tuple(rules), tuple(invalid))
+
+
+def _readable_start(pattern: str) -> str:
+    """The folder that an unreadable pattern starts with, or else every path."""
+    folder = re.match(r"[\w./-]*\w/", pattern)
+    return folder[0] if folder else "*"
 
 
 def read_codeowners(revision: Revision) -> CodeOwners | None:

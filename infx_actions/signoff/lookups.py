@@ -80,7 +80,8 @@ def pushed_at(github: GitHub, workflow: str, branch: str, commit: str) -> str:
 def paths_needing_signoff(
     github: GitHub, owners: CodeOwners, paths: Iterable[str], settings: SignoffSettings
 ) -> list[str]:
-    """The paths with an owner who is neither of the core team nor an admin."""
+    """The paths with an owner who is neither of the core team nor an admin, or is in doubt."""
+    paths = list(paths)
     core = {owner.lower() for owner in settings.core_owners}
     rules = {path: rule for path in paths if (rule := owners.rule_for(path))}
     outside = {
@@ -89,4 +90,5 @@ def paths_needing_signoff(
         if owner.lower() not in core
         and not (re.fullmatch(r"@[\w-]+", owner) and permission_of(github, owner[1:]).is_admin)
     }
-    return [path for path, rule in rules.items() if outside & set(rule.owners)]
+    owned = {path for path, rule in rules.items() if outside & set(rule.owners)}
+    return [path for path in paths if path in owned or owners.invalid_line_for(path)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from infx_actions.core.errors import InfxError
-from infx_actions.core.text import listing, shorten
+from infx_actions.core.text import listing
 from infx_actions.github.comments import (
     Comment,
     list_comments,
@@ -13,6 +13,7 @@ from infx_actions.github.comments import (
     write_comment,
 )
 from infx_actions.github.failures import Forbidden, GitHubError
+from infx_actions.github.statuses import set_status
 from infx_actions.signoff.checks import run_checks
 from infx_actions.signoff.gather import Gatherer
 from infx_actions.signoff.lookups import paths_needing_signoff
@@ -98,7 +99,8 @@ class Responder:
         if not paths:
             reason = "No changed file needs a code owner's sign-off."
         note = owners.skipped_note if owners else "The base branch has no CODEOWNERS file."
-        self.response.reason = f"{reason} {note}".strip()
+        # The note leads, as GitHub cuts a description short.
+        self.response.reason = f"{note} {reason}".strip()
         self._set_status(commit, "pending" if paths else "success", self.response.reason)
 
     def _verdicts(self) -> dict[str, Comment]:
@@ -138,14 +140,8 @@ class Responder:
         response.state, response.commit = state, commit
         if self.dry_run:
             return
-        status = {
-            "state": state,
-            "context": self.gatherer.settings.status_context,
-            # GitHub refuses a description that is longer, or holds a four-byte character.
-            "description": shorten(description, 140).encode("ascii", "replace").decode(),
-            **({"target_url": response.comment_url} if response.comment_url else {}),
-        }
+        context = self.gatherer.settings.status_context
         try:
-            self.github.post(f"statuses/{commit}", status)
+            set_status(self.github, commit, context, state, description, response.comment_url)
         except Forbidden:
             response.refused.append("the commit status")

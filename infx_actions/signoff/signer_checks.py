@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from infx_actions.core.text import listing, plural, shorten
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.checklist import Match
-from infx_actions.signoff.codeowners import CodeOwners
+from infx_actions.signoff.codeowners import LOCATIONS, CodeOwners
 from infx_actions.signoff.verdict import Result, gravest, some
 
 
@@ -37,11 +37,20 @@ def check_owner(case: Case) -> Result:
     specific = [owners for owners in needed if owners != case.owners.everyone]
     if specific and all(map(case.cosigners.get, specific)):
         results.append(Result("FAIL", f"`{signer}` owns none of the files that need an owner."))
+    results += _unknown_owners(case.owners, submission.changed)
     if not case.signed.is_current:
         given = f"at `{posting.commit[:12]}`" if posting.commit else "before this commit was pushed"
         results.append(Result("WARN", f"The sign-off was given {given}. Review, and sign again."))
     result = gravest(results)
     return result._replace(reason=f"{result.reason} {case.owners.skipped_note}".strip())
+
+
+def _unknown_owners(owners: CodeOwners, paths: Iterable[str]) -> Iterator[Result]:
+    # CODEOWNERS itself is spared, or nobody could sign for its repair.
+    doubted = [path for path in paths if path not in LOCATIONS and owners.invalid_line_for(path)]
+    if doubted:
+        names = listing((f"`{path}`" for path in doubted), 3)
+        yield Result("FAIL", f"Who owns {names} is unknown. Mend CODEOWNERS on the base branch.")
 
 
 def _owns(case: Case, owners: tuple[str, ...], paths: list[str]) -> Result:

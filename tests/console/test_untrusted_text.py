@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from infx_actions.console.output import findings_markdown, print_json, say
 from infx_actions.core.findings import Finding
-from infx_actions.core.text import fit_markdown
+from infx_actions.core.text import fit_markdown, markdown_message, markdown_text
 from infx_actions.github.runner import Runner
 
 HOSTILE = [
@@ -63,3 +63,30 @@ def test_a_long_summary_is_cut_and_says_so():
     fitted = fit_markdown("行\n" * 1000, 1000)
     assert len(fitted.encode()) <= 1000
     assert f"{1000 - fitted.count('行')} more lines" in fitted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "see www.example.invalid/a",
+        "(WWW.example.invalid)",
+        "ftp://example.invalid",
+        "mailto:a@example.invalid",
+        "fixes #12",
+        "acme/bench#12",
+        "GH-12",
+        "CVE-2026-1234",
+        "GHSA-2345-6789-cfgh",
+        "passed :white_check_mark:",
+    ],
+)
+def test_what_github_would_link_is_broken_invisibly(text):
+    for markdown in (markdown_text(text), markdown_message(text)):
+        shown = MarkdownIt("commonmark").renderInline(markdown)
+        assert not re.search(r"(?i)www\.|://|@\w|#\d|(GH|CVE|GHSA)-|:\w+:", shown)
+        assert shown.replace("\u200b", "") == text
+
+
+@pytest.mark.parametrize("text", ["acme/engine:v1.2", "12:30:45", "high-1", "dsr1-fp8-gh200"])
+def test_ordinary_names_can_still_be_copied(text):
+    assert markdown_text(text) == text

@@ -1,6 +1,7 @@
 import socket
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -9,7 +10,9 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.comments import find_comment, upsert_comment
 from infx_actions.github.failures import Forbidden, GitHubError, NotFound, RateLimited
 from infx_actions.github.permissions import permission_of
+from infx_actions.github.statuses import set_status
 from tests.support.github_server import GitHubServer, Reply
+from tests.support.signoff_routes import SignoffRoutes
 
 MARKER = "<!-- marker -->"
 
@@ -103,6 +106,42 @@ def test_a_silent_server_times_out(server):
     with pytest.raises(GitHubError, match="ReadTimeout"):
         server.client(timeout=0.05).post("issues/7/comments", {"body": "x"})
     release.set()
+
+
+@pytest.mark.parametrize("start", [b"X-Slow: ", b"Content-Length: 9999\r\n\r\n"])
+def test_a_reply_that_trickles_meets_a_deadline(start):
+    def trickle():
+        with listener.accept()[0] as connection, suppress(ConnectionError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\n" + start)
+            while True:
+                connection.sendall(b" ")
+                time.sleep(0.01)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        sender = threading.Thread(target=trickle, daemon=True)
+        sender.start()
+        github = GitHub("a/b", "t", f"http://127.0.0.1:{listener.getsockname()[1]}", timeout=0.2)
+        with pytest.raises(GitHubError, match="ReadTimeout"):
+            github.post("issues/7/comments", {"body": "x"})
+        sender.join(30)
+        assert not sender.is_alive(), "the client never hung up"
+
+
+def test_an_empty_page_does_not_end_a_listing(server):
+    for _ in range(3):
+        server.add_comment(7, "Hello", "someone")
+    empty_page = Reply(200, [], {"Link": f'<{server.url}/next?page=1>; rel="next"'})
+    replies, answer = [empty_page], server.answer
+    server.answer = lambda request: replies.pop() if replies else answer(request)
+    assert len(list(server.client().pages("issues/7/comments"))) == 3
+
+
+@pytest.mark.parametrize("failure", [0, 502])
+def test_a_status_is_sent_until_it_arrives(server, failure):
+    routes = SignoffRoutes(server)
+    server.fail("POST", "statuses", failure, times=2)
+    set_status(server.client(), "abc", "sweep", "pending", "🚀" * 200)
+    assert routes.states("abc") == ["pending"]
 
 
 def test_a_refused_connection_is_safe_to_retry():

@@ -272,3 +272,18 @@ def test_a_wrong_request_says_what_to_do(world, arguments, code, words):
     outcome = world.infx(*arguments)
     assert outcome.code == code
     assert words in outcome.stderr
+
+
+def test_a_withdrawal_outlasts_a_bad_gateway(submitted):
+    submitted.sign()
+    submitted.server.fail("POST", "statuses", 502)
+    submitted.delete(submitted.signoff)
+    assert submitted.states == ["success", "pending"]
+
+
+def test_a_typo_in_codeowners_waives_nothing(world):
+    world.start({OWNERS: f"* @boss\n{AMD} @red-owner, @red-deputy\n"})
+    world.submit()
+    world.announce_push()
+    assert "CODEOWNERS line 2" in having(world.sign("boss"), "FAIL")[0]
+    assert world.states == ["pending", "failure"]
