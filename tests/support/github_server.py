@@ -1,4 +1,4 @@
-"""A stateful GitHub API on loopback, held to GitHub's OpenAPI description.
+"""A stateful GitHub API on loopback, held to GitHub's OpenAPI description if that is installed.
 
     with GitHubServer() as server:          # leaving it fails on any breach of the description
         server.add_pull(7, labels=["full-sweep-enabled"])
@@ -9,8 +9,8 @@
         infx("links", ..., env=server.environment)    # or server.client()
 
 A route's template is the description's, with or without `/repos/{owner}/{repo}/`. Its handler
-returns JSON, None for 404, or a `Reply`. Required fields that it leaves out are filled in, and a
-listing is cut into pages, wrapped or not.
+returns JSON, None for 404, or a `Reply`. A listing is cut into pages, wrapped or not. Only with
+the description are required fields filled in, so a handler gives every field that our code reads.
 """
 
 import json
@@ -24,6 +24,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from infx_actions.github.client import GitHub
 from tests.support import openapi
 from tests.support.github_server_state import Reply, RepositoryState
+from tests.support.operations import Operation, find_operation
 
 __all__ = ["GitHubServer", "Reply", "Request"]
 
@@ -61,7 +62,7 @@ class GitHubServer(RepositoryState):
         self.public_repositories = set()
         self._routes, self._faults, self._blobs, self._listeners = {}, [], [], []
         self._lock = threading.RLock()
-        openapi.description()
+        self._described = openapi.in_use()
         super().__init__()
         self.port = self.listen()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -113,8 +114,11 @@ class GitHubServer(RepositoryState):
         """Answer an operation, in place of any earlier handler."""
         if not template.startswith("/"):
             template = f"/repos/{{owner}}/{{repo}}/{template}".rstrip("/")
-        assert method.lower() in openapi.description()["paths"].get(template, ()), template
-        self._routes[openapi.Operation(method, template)] = handler
+        if self._described:
+            assert method.lower() in openapi.description()["paths"].get(template, ()), template
+            self._routes[openapi.DescribedOperation(method, template)] = handler
+        else:
+            self._routes[Operation(method, template)] = handler
 
     def fail(self, method, pattern, status, *, times=1, headers=None, message="", applied=False):
         """Fail the next requests whose path holds `pattern`, after acting on them if `applied`.
@@ -155,9 +159,10 @@ class GitHubServer(RepositoryState):
             if authorization:
                 return self._breach(request, ["the token was sent to storage"])
             return Reply(200, self._blobs[int(request.path.rpartition("/")[2])])
-        operation, request.params = openapi.find_operation(request.method, request.path)
+        known = openapi.operations() if self._described else self._routes
+        operation, request.params = find_operation(known, request.method, request.path)
         if operation not in self._routes:
-            why = f"no route for {operation.template}" if operation else "GitHub has no such call"
+            why = f"no route for {operation.template}" if operation else "there is no such call"
             return self._breach(request, [why])
         if faults := list(operation.request_faults(request.params, request.query, request.body)):
             return self._breach(request, faults)
@@ -174,10 +179,11 @@ class GitHubServer(RepositoryState):
             return Reply(404, {"message": "Not Found"})
         if not isinstance(reply, Reply):
             reply = Reply(operation.usual_status, reply)
-        if reply.status == 200 and any(p["name"] == "page" for p in operation.parameters):
+        if reply.status == 200 and operation.is_listing(request.query, reply.body):
             reply = self._page(request, reply)
-        if reply.status < 300 and (schema := operation.reply_schema(reply.status)):
-            reply = Reply(reply.status, openapi.fill(schema, reply.body), reply.headers)
+        if reply.status < 300:
+            body = operation.completed(reply.status, reply.body)
+            reply = Reply(reply.status, body, reply.headers)
         faults = list(operation.reply_faults(reply.status, reply.body))
         return self._breach(request, faults) if faults else reply
 

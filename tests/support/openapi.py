@@ -1,15 +1,14 @@
 """GitHub's OpenAPI description: which operation a request is, and whether it conforms."""
 
 import json
-import re
-from dataclasses import dataclass
+import os
 from functools import cache
-from urllib.parse import unquote
 
 from jsonschema import Draft4Validator
 from jsonschema.exceptions import best_match
 
 from tests.support.commands import ROOT, need
+from tests.support.operations import Operation
 
 DESCRIPTION = ROOT / ".ci/cache/github-openapi-24.0.0.json"
 _PLACEHOLDERS = {
@@ -25,6 +24,11 @@ def _allow_null(node):
         return node
     del node["nullable"]
     return {"anyOf": [node, {"type": "null"}], "x-nullable": True}
+
+
+def in_use():
+    """CI must have the description. Anyone else tests without it until they install it."""
+    return DESCRIPTION.exists() or bool(os.environ.get("CI"))
 
 
 @cache
@@ -82,11 +86,7 @@ def _placeholder(schema):
     return by_type.get(schema.get("type"), {})
 
 
-@dataclass(frozen=True)
-class Operation:
-    method: str
-    template: str
-
+class DescribedOperation(Operation):
     @property
     def spec(self):
         return description()["paths"][self.template][self.method.lower()]
@@ -102,6 +102,16 @@ class Operation:
     @property
     def usual_status(self):
         return min(int(status) for status in self.spec["responses"] if status.isdigit())
+
+    def may_hold_slashes(self, parameter):
+        return any(p["name"] == parameter and p.get("x-multi-segment") for p in self.parameters)
+
+    def is_listing(self, query, body):
+        return any(parameter["name"] == "page" for parameter in self.parameters)
+
+    def completed(self, status, body):
+        schema = self.reply_schema(status)
+        return fill(schema, body) if schema else body
 
     def request_faults(self, params, query, body):
         known = {(p["in"], p["name"]): p for p in self.parameters}
@@ -137,27 +147,9 @@ class Operation:
 
 
 @cache
-def _patterns(method):
-    found = []
-    for template, verbs in description()["paths"].items():
-        if method.lower() in verbs:
-            operation = Operation(method, template)
-            long = {p["name"] for p in operation.parameters if p.get("x-multi-segment")}
-            parts = re.split(r"\{(.+?)\}", template)
-            pattern = "".join(
-                ("(.+)" if part in long else "([^/]+)") if index % 2 else re.escape(part)
-                for index, part in enumerate(parts)
-            )
-            found.append((-len("".join(parts[::2])), pattern, parts[1::2], operation))
-    # The template with the most fixed text wins: issues/comments before issues/{issue_number}.
-    return sorted(found, key=lambda entry: entry[0])
-
-
-def find_operation(method, path):
-    """The operation and its path parameters, or (None, {})."""
-    for _, pattern, names, operation in _patterns(method):
-        if path.startswith(operation.template.partition("{")[0]) and (
-            match := re.fullmatch(pattern, path)
-        ):
-            return operation, dict(zip(names, map(unquote, match.groups()), strict=True))
-    return None, {}
+def operations():
+    return [
+        DescribedOperation(verb.upper(), template)
+        for template, verbs in description()["paths"].items()
+        for verb in verbs
+    ]
