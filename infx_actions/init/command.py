@@ -1,6 +1,7 @@
 """`infx init`."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -10,47 +11,65 @@ from infx_actions.console.options import Command, dry_run_option, format_option
 from infx_actions.console.output import emit, say
 from infx_actions.core.files import write_bytes
 from infx_actions.core.git import Git
-from infx_actions.core.project import find_root, open_project
+from infx_actions.core.project import Project, find_root, open_project
 from infx_actions.core.revisions import WorkingTree
-from infx_actions.init.starter import SCHEMA_FOLDER, Starter, starter_files
+from infx_actions.init.actions_repo import parse_actions_repo
+from infx_actions.init.old_workflows import REPLACED_FOLDER
+from infx_actions.init.settings import InitSettings
+from infx_actions.init.setup import Setup, plan_setup
+from infx_actions.init.starter import SCHEMA_FOLDER
 
+_UNPUBLISHED = """
+The workflows name the actions as `infx/NAME@v1`, which are not on github.com. Push a copy of
+infx_actions to GitHub, and point the workflows at it:
+  {program} init --actions-repo OWNER/REPO@REF"""
 _NEXT = """
 Next:
-  git add -A && git commit -m "Add the benchmark pipeline"
-  infx matrix                     # the sweep
-  infx changelog install-driver   # no more conflicts in the changelog"""
+  {git_init}git add -A && git commit -m "Add the benchmark pipeline"
+  {program} matrix                     # the sweep
+  {program} changelog install-driver   # no more conflicts in the changelog"""
 
 
 @click.command("init", cls=Command)
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--actions-repo",
+    metavar="OWNER/REPO[@REF]",
+    help="The copy of infx_actions on GitHub that every action comes from, also in workflows that "
+    "an earlier `init` wrote. REF defaults to main. Default: where this was installed from.",
+)
 @dry_run_option
 @format_option
-def command(folder: Path | None, dry_run: bool, output_format: str) -> None:
-    """Put a working pipeline into a repository, overwriting nothing.
+def command(
+    folder: Path | None, actions_repo: str | None, dry_run: bool, output_format: str
+) -> None:
+    """Put a working pipeline into a repository, losing no file.
 
     FOLDER is the repository's root. Default: the repository around the current folder.
     """
+    chosen = parse_actions_repo(actions_repo) if actions_repo else None
     root = folder or find_root()
     project = open_project(WorkingTree(root))
-    files = starter_files(project, project.layout.main_branch or _main_branch(root))
-    # A dangling link is somebody's file too.
-    files = [
-        f._replace(skipped="it exists") if os.path.lexists(root / f.path) else f for f in files
-    ]
-    written = [file for file in files if not file.skipped]
-    for file in [] if dry_run else written:
-        write_bytes(root / file.path, file.content)
-        if file.executable:
-            mode = (root / file.path).stat().st_mode
-            (root / file.path).chmod(mode | (mode & 0o444) >> 2)
-    skipped = {file.path: file.skipped for file in files if file.skipped}
-    data = {"written": [file.path for file in written], "skipped": skipped}
-    emit(output_format, data, lambda: _listing(files, dry_run))
-    attributes = project.revision.read(".gitattributes")
-    if attributes is not None and DRIVER.encode() not in attributes:
-        say(f"Add this line to your .gitattributes: {attributes_line(project)}")
-    if written and not dry_run:
-        say(_NEXT if (root / ".git").exists() else _NEXT.replace("git add", "git init && git add"))
+    setup = plan_setup(root, project, project.layout.main_branch or _main_branch(root), chosen)
+    if not dry_run:
+        _carry_out(root, setup)
+    data = {
+        "written": [file.path for file in setup.written],
+        "skipped": {file.path: file.skipped for file in setup.files if file.skipped},
+        "replaced": setup.old_workflows.moves,
+        "repointed": list(setup.repointed),
+        "profile": project.settings.profile or None,
+        "actions-repo": str(setup.actions_repo) if setup.actions_repo else None,
+    }
+    emit(output_format, data, lambda: _listing(setup, dry_run))
+    for note in _notes(project, setup):
+        say(note)
+    program = project.settings.section("init", InitSettings).command
+    if not setup.actions_repo:
+        say(_UNPUBLISHED.format(program=program))
+    if setup.written and not dry_run:
+        git_init = "" if (root / ".git").exists() else "git init && "
+        say(_NEXT.format(program=program, git_init=git_init))
 
 
 def _main_branch(root: Path) -> str:
@@ -61,10 +80,52 @@ def _main_branch(root: Path) -> str:
     return copies[-1].removeprefix("origin/").removeprefix("upstream/")
 
 
-def _listing(files: list[Starter], dry_run: bool) -> str:
-    lines: dict[str, None] = {}
-    for file in files:
+def _carry_out(root: Path, setup: Setup) -> None:
+    """The old workflows go first, so that a second `init` finishes one that was interrupted."""
+    for path, target in setup.old_workflows.moves.items():
+        (root / target).parent.mkdir(parents=True, exist_ok=True)
+        os.rename(root / path, root / target)
+    for path, content in setup.repointed.items():
+        write_bytes(root / path, content)
+    for file in setup.written:
+        write_bytes(root / file.path, file.content)
+        if file.executable:
+            mode = (root / file.path).stat().st_mode
+            whoever_may_read = (mode & 0o444) >> 2
+            (root / file.path).chmod(mode | whoever_may_read)
+
+
+def _listing(setup: Setup, dry_run: bool) -> str:
+    moved, wrote, repointed = (
+        ("would move", "would write", "would repoint")
+        if dry_run
+        else ("moved", "wrote", "repointed")
+    )
+    lines = [f"{moved} {path} to {target}" for path, target in setup.old_workflows.moves.items()]
+    for file in setup.files:
         path = f"{SCHEMA_FOLDER}/" if file.path.startswith(SCHEMA_FOLDER) else file.path
-        done = f"{'would write' if dry_run else 'wrote'} {path}"
-        lines[f"skipped {path}: {file.skipped}" if file.skipped else done] = None
-    return "\n".join(lines)
+        if path in setup.repointed:
+            lines.append(f"{repointed} {path}")
+        elif file.skipped:
+            lines.append(f"skipped {path}: {file.skipped}")
+        else:
+            lines.append(f"{wrote} {path}")
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _notes(project: Project, setup: Setup) -> Iterator[str]:
+    if project.settings.profile:
+        yield f"The profile `{project.settings.profile}` applies to this checkout."
+    if replaced := [os.path.basename(path) for path in setup.old_workflows.moves]:
+        yield (
+            f"The pipeline replaces {', '.join(replaced)}. Their place is now {REPLACED_FOLDER}/, "
+            "where GitHub does not run them; delete it when you no longer need them. If branch "
+            "protection requires one of their jobs, require `sweep-result` instead."
+        )
+    for path, names in setup.old_workflows.mentions.items():
+        yield f"Look over {path}: it stays, and mentions {', '.join(names)}."
+    if setup.actions_repo:
+        yield f"The workflows take every action from {setup.actions_repo}."
+    attributes = project.revision.read(".gitattributes")
+    if attributes is not None and DRIVER.encode() not in attributes:
+        yield f"Add this line to your .gitattributes: {attributes_line(project)}"

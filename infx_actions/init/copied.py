@@ -13,8 +13,9 @@ WORKFLOWS = (
     "signoff.yml",
     "sweep-fork.yml",
 )
-# What the workflows read. These keep their paths.
-TEMPLATES = (".github/contributor-reminder.md", "docs/PR_REVIEW_CHECKLIST.md")
+# What the workflows read.
+REMINDER = ".github/contributor-reminder.md"
+CHECKLIST = "docs/PR_REVIEW_CHECKLIST.md"
 
 # The example fleet, for a repository without configs. The configs keep their paths, and the
 # contents of the starter folder go to the repository's root.

@@ -10,6 +10,7 @@ from infx_actions.changelog.driver import attributes_line
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
 from infx_actions.init import copied
+from infx_actions.init.actions_repo import ActionsRepo, repo_named_in, repointed
 from infx_actions.matrix.configs.fleet import master_files
 
 SCHEMA_FOLDER = ".github/infx-schemas"
@@ -24,30 +25,27 @@ class Starter(NamedTuple):
     skipped: str = ""
 
 
-def starter_files(project: Project, main_branch: str) -> list[Starter]:
+def starter_files(project: Project, main_branch: str, repo: ActionsRepo | None) -> list[Starter]:
     # The example's entry is this project's history, not the new repository's.
     empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
     files = [
-        *(_on_branch(file, main_branch) for file in _workflows()),
-        *(file for path in copied.TEMPLATES for file in _copies(path, path)),
+        *(_on_branch(file, main_branch) for file in _workflows(repo)),
+        *_copies(copied.REMINDER, copied.REMINDER),
+        *_copies(copied.CHECKLIST, project.path(copied.CHECKLIST)),
         Starter(".gitattributes", f"{attributes_line(project)}\n".encode()),
         Starter(project.path(project.layout.changelog), empty_log),
         *_schemas(),
         *_examples(project),
     ]
-    return [
-        file._replace(
-            content=_with_copied_schema(file),
-            skipped="it exists" if project.revision.exists(file.path) else file.skipped,
-        )
-        for file in files
-    ]
+    return [file._replace(content=_with_copied_schema(file)) for file in files]
 
 
-def _workflows() -> Iterator[Starter]:
-    for name in copied.WORKFLOWS:
-        path = f"{copied.WORKFLOW_FOLDER}/{name}"
-        yield from _copies(path, path)
+def _workflows(repo: ActionsRepo | None) -> list[Starter]:
+    paths = [f"{copied.WORKFLOW_FOLDER}/{name}" for name in copied.WORKFLOWS]
+    contents = {path: resource(path).read_bytes() for path in paths}
+    # The owner of a copy of this project may have pointed its workflows at that copy.
+    named = repo_named_in(contents.values())
+    return [Starter(path, repointed(text, named, repo)) for path, text in contents.items()]
 
 
 def _schemas() -> Iterator[Starter]:

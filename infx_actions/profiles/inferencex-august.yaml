@@ -1,2 +1,16 @@
 # InferenceX as of August 2026. Every section is one of infx.yaml, whose values win.
 recognised-by: [benchmarks/benchmark_lib.sh]
+
+init:
+  command: infx-actions
+  replaces:
+    - run-sweep.yml
+    - e2e-tests.yml
+    - benchmark-tmpl.yml
+    - benchmark-multinode-tmpl.yml
+    - collect-results.yml
+    - collect-evals.yml
+    - trusted-external-sweep.yml
+    - codeowner-signoff-verify.yml
+    - pr-recipe-reminder.yml
+    - recover-reused-ingest.yml

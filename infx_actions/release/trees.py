@@ -7,8 +7,8 @@ from pathlib import Path
 from infx_actions import __version__
 from infx_actions.core.errors import InfxError, UsageError
 from infx_actions.core.yaml_loader import load_yaml
+from infx_actions.init.actions_repo import ROOT_ACTION
 
-ROOT_ACTION = "validate-changelog"
 SHARED = ("infx_actions", "schemas", "requirements", "scripts/action.py", "LICENSE")
 _UP_TO_ROOT = "$GITHUB_ACTION_PATH/../../../"
 

@@ -68,7 +68,8 @@ def test_the_wheel_ships_what_init_copies():
     build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
     folders = [copied.WORKFLOW_FOLDER, copied.EXAMPLE_CONFIGS, "examples", "schemas"]
     assert build["targets"]["wheel"]["force-include"] == {
-        path: f"infx_actions/_data/{path}" for path in [*folders, *copied.TEMPLATES, CHANGELOG]
+        path: f"infx_actions/_data/{path}"
+        for path in [*folders, copied.REMINDER, copied.CHECKLIST, CHANGELOG]
     }
 
 

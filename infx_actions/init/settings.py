@@ -1,0 +1,8 @@
+"""The `init` section of the settings."""
+
+from typing import NamedTuple
+
+
+class InitSettings(NamedTuple):
+    replaces: list[str]
+    command: str

@@ -1,0 +1,47 @@
+"""Deciding what `init` does to a repository."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from infx_actions.core.project import Project
+from infx_actions.init.actions_repo import ActionsRepo, installed_from, repo_named_in, repointed
+from infx_actions.init.copied import WORKFLOW_FOLDER, WORKFLOWS
+from infx_actions.init.old_workflows import OldWorkflows, find_old_workflows, read_workflows
+from infx_actions.init.starter import Starter, starter_files
+
+
+class Setup(NamedTuple):
+    files: list[Starter]
+    old_workflows: OldWorkflows
+    actions_repo: ActionsRepo | None
+    # The new content of each workflow that an earlier `init` wrote for another repository.
+    repointed: dict[str, bytes]
+
+    @property
+    def written(self) -> list[Starter]:
+        return [file for file in self.files if not file.skipped]
+
+
+def plan_setup(root: Path, project: Project, main_branch: str, chosen: ActionsRepo | None) -> Setup:
+    workflows = read_workflows(project.revision)
+    old = find_old_workflows(project, workflows)
+    paths = {name: f"{WORKFLOW_FOLDER}/{name}" for name in WORKFLOWS if name in workflows}
+    earlier = {path: workflows[name] for name, path in paths.items() if path not in old.moves}
+    in_use = repo_named_in(earlier.values())
+    # A workflow that is added later takes the same actions as those that are there.
+    has_pipeline = any(b"/run-job@" in content for content in earlier.values())
+    repo = chosen or (in_use if has_pipeline else installed_from())
+
+    files = []
+    for file in starter_files(project, main_branch, repo):
+        # A dangling link is somebody's file too.
+        exists = os.path.lexists(root / file.path) and file.path not in old.moves
+        files.append(file._replace(skipped="it exists") if exists else file)
+
+    changed = {}
+    if chosen:
+        for path, content in earlier.items():
+            if (new_content := repointed(content, in_use, chosen)) != content:
+                changed[path] = new_content
+    return Setup(files, old, repo, changed)

@@ -1,0 +1,62 @@
+"""`init` in a checkout of InferenceX's shape, which has a pipeline of its own."""
+
+import pytest
+
+from tests.support.fleets import START
+from tests.support.repository import Repository
+
+FOLDER, REPLACED = ".github/workflows/", ".github/replaced-workflows/"
+CALL = "jobs:\n  job:\n    uses: ./.github/workflows/benchmark-tmpl.yml\n"
+OLD = {
+    "run-sweep.yml": CALL + "  check:\n    steps:\n      - uses: infx/validate-changelog@v1\n",
+    "e2e-tests.yml": CALL,
+    "benchmark-tmpl.yml": "on: workflow_call\n",
+    "trusted-external-sweep.yml": "on: pull_request_target\n",
+}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    workflows = {FOLDER + name: text for name, text in OLD.items()}
+    return Repository.create(tmp_path, START | workflows | {"benchmarks/benchmark_lib.sh": ""})
+
+
+def test_one_pipeline_remains_and_no_byte_is_lost(checkout):
+    edited = {"e2e-tests.yml": CALL + "# Not committed.\n"}
+    checkout.write({FOLDER + "e2e-tests.yml": edited["e2e-tests.yml"]})
+    checkout.write({REPLACED + "run-sweep.yml": "earlier", FOLDER + "stage.yml": "# run-sweep.yml"})
+    done = checkout.infx("init")
+    kept = {path: checkout.read(target) for path, target in done.json["replaced"].items()}
+    assert kept == {FOLDER + name: text for name, text in (OLD | edited).items()}
+    assert checkout.read(REPLACED + "run-sweep.yml") == "earlier"
+    assert "/run-job@" in checkout.read(FOLDER + "run-sweep.yml")
+    assert not (checkout.root / FOLDER / "trusted-external-sweep.yml").exists()
+    assert done.json["profile"] == "inferencex-august"
+    for said in ("inferencex-august", "benchmark-tmpl.yml", "stage.yml", "infx-actions matrix"):
+        assert said in done.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--actions-repo", "team/copy"]])
+def test_a_second_init_leaves_our_workflows_alone(checkout, flags):
+    checkout.infx("init", *flags)
+    sweep = FOLDER + "run-sweep.yml"
+    checkout.commit({sweep: checkout.read(sweep) + "# Edited.\n"})
+    checkout.infx("init")
+    assert checkout.git("status", "--porcelain") == ""
+
+
+def test_a_dry_run_names_the_same_and_moves_nothing(checkout):
+    planned = checkout.infx("init", "--dry-run").json
+    assert checkout.git("status", "--porcelain") == ""
+    assert planned == checkout.infx("init").json
+
+
+def test_a_template_stays_while_another_workflow_calls_it(checkout):
+    checkout.write({FOLDER + "profile.yml": CALL})
+    assert FOLDER + "benchmark-tmpl.yml" not in checkout.infx("init").json["replaced"]
+
+
+def test_the_settings_can_keep_every_workflow(checkout):
+    checkout.write({"infx.yaml": "init:\n  replaces: []\n"})
+    assert checkout.infx("init").json["replaced"] == {}
+    assert checkout.read(FOLDER + "run-sweep.yml") == OLD["run-sweep.yml"]
