@@ -1,0 +1,1 @@
+"""Planned points, their results, and which results count."""
