@@ -12,13 +12,13 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import local_project
 from infx_actions.core.text import markdown_message
-from infx_actions.dispatch.fork import Approval, approved_inputs, start_run, why_no_approval
+from infx_actions.dispatch.fork import approved_inputs, read_approval, start_run
 from infx_actions.dispatch.settings import dispatch_settings
 from infx_actions.gate.command import event_path_option
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import upsert_comment
-from infx_actions.github.events import PullRequest, read_event
+from infx_actions.github.events import read_event
 from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
 
@@ -30,23 +30,24 @@ MARKER = "<!-- infx-fork-sweep -->"
 @dry_run_option
 @format_option
 def fork(event_path: Path, dry_run: bool, output_format: str) -> int:
-    """Sweep the commit of a fork's pull request that a maintainer has just labelled."""
+    """Sweep the commit of a fork's pull request that a maintainer has just approved."""
     project, event = local_project(), read_event(event_path)
     labels = sweep_labels(project.settings)
     branch = event.need("repository.default_branch", str)
-    if reason := why_no_approval(event, labels, project.layout.main_branch or branch):
-        return _done(output_format, reason, {"dispatched": False})
+    main_branch = project.layout.main_branch or branch
+    approval = read_approval(event, labels, main_branch)
+    if isinstance(approval, str):
+        return _done(output_format, approval, {"dispatched": False})
     github = GitHub.from_environment(os.environ)
-    pull = PullRequest.from_event(event)
-    approval = Approval(pull, event.text("label.name"), event.need("sender.login", str))
     try:
-        inputs = approved_inputs(github, approval, labels)
+        inputs = approved_inputs(github, approval, labels, main_branch)
     except InfxError as error:
         # The run's log is a place where nobody looks.
         if not (dry_run or isinstance(error, GitHubError)):
-            _comment(github, pull.number, f"No sweep was started. {markdown_message(str(error))}")
+            text = f"No sweep was started. {markdown_message(str(error))}"
+            _comment(github, approval.number, text)
         raise
-    what = f"Commit `{pull.head_sha[:12]}`"
+    what = f"Commit `{approval.commit[:12]}`"
     if dry_run:
         return _done(
             output_format, f"{what} would be swept.", {"dispatched": False, "inputs": inputs}
@@ -54,9 +55,9 @@ def fork(event_path: Path, dry_run: bool, output_format: str) -> int:
     url = start_run(github, dispatch_settings(project.settings).fork_workflow, branch, inputs)
     _comment(
         github,
-        pull.number,
+        approval.number,
         f"{what} is being swept: {url or 'see the Actions tab'}\n\n"
-        "A new commit is swept only when a maintainer adds the label again.",
+        "A new commit is swept only when a maintainer approves it too.",
     )
     result = {"dispatched": True, "run-url": url, "inputs": inputs}
     return _done(output_format, f"{what} is being swept.", result)

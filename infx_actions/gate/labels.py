@@ -39,6 +39,13 @@ class Labels:
     def modifiers(self, present: Iterable[str]) -> list[str]:
         return among(self.modifier_labels.values(), present)
 
+    def full_sweep_label(self) -> str:
+        """The first primary label that sweeps every point behind a canary, or else the first."""
+        for name, flags in self.primary_labels.items():
+            if flags.get("canary") and not flags.get("trim-conc"):
+                return name
+        return next(iter(self.primary_labels))
+
     def kind(self, present: Iterable[str]) -> SweepKind:
         present = list(present)
         asked = [

@@ -11,6 +11,10 @@ from infx_actions.github.events import Payload, PullRequest
 
 LABEL_ACTIONS = ("labeled", "unlabeled")
 PULL_REQUEST_ACTIONS = ("opened", "reopened", "ready_for_review", "synchronize", *LABEL_ACTIONS)
+# GitHub reports a move to another base as `edited`, like a new title. This is our word for it.
+RETARGETED = "retargeted"
+# With a commit's id, a maintainer's comment that approves the sweep of a fork.
+APPROVAL_COMMAND = "/sweep"
 
 
 def decide(event_name: str, event: Payload, labels: Labels, main_branch: str = "") -> Decision:
@@ -41,6 +45,15 @@ def honour_skip_marker(decision: Decision, labels: Labels, head_message: str) ->
 
 def conflict(primaries: list[str]) -> str:
     return f"The primary labels {_quoted(primaries)} conflict. Remove all but one."
+
+
+def why_unrelated(action: str, label: str, labels: Labels) -> str:
+    """Why a pull request's event says nothing about its sweep; empty if it does."""
+    if action not in (*PULL_REQUEST_ACTIONS, RETARGETED):
+        return f"The action `{action}` does not concern the sweep."
+    if action in LABEL_ACTIONS and not labels.concerns(label):
+        return "The label that changed is no sweep label, so it starts and cancels nothing."
+    return ""
 
 
 def _decide_push(event: Payload, main_branch: str) -> Decision:
@@ -76,13 +89,12 @@ def _decide_pull_request(event: Payload, labels: Labels, main_branch: str) -> De
 
 def _why_ignored(event: Payload, pull: PullRequest, labels: Labels) -> str:
     action = event.need("action", str)
-    if action not in PULL_REQUEST_ACTIONS:
-        return f"The action `{action}` does not concern the sweep."
+    if action == "edited" and event.get("changes.base", dict):
+        action = RETARGETED
     if not pull.is_open:
         return "The pull request is closed."
-    if action in LABEL_ACTIONS and not labels.concerns(event.need("label.name", str)):
-        return "The label that changed is no sweep label, so it starts and cancels nothing."
-    return ""
+    label = event.need("label.name", str) if action in LABEL_ACTIONS else ""
+    return why_unrelated(action, label, labels)
 
 
 def _why_not_swept(pull: PullRequest, labels: Labels, main_branch: str) -> str:
@@ -92,8 +104,8 @@ def _why_not_swept(pull: PullRequest, labels: Labels, main_branch: str) -> str:
         return "A draft is validated but not swept. Mark it ready for review."
     if pull.from_fork:
         return (
-            "A pull request from a fork is validated but not swept here. When a maintainer adds "
-            "a primary label, that commit is swept in a run of its own."
+            "A pull request from a fork is validated but not swept here. When a maintainer "
+            f"comments `{APPROVAL_COMMAND} {pull.head_sha}`, it is swept in a run of its own."
         )
     if labels.primaries(pull.labels):
         return ""

@@ -7,9 +7,9 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.settings import Settings
 from infx_actions.dispatch.fork import Approval, approved_inputs, start_run
 from infx_actions.gate.labels import sweep_labels
-from infx_actions.github.events import Payload, PullRequest
 from tests.support.commands import infx
 from tests.support.github_server import GitHubServer, Reply
+from tests.support.reuse_world import comment_payload
 
 LABEL, HEAD, MERGE, TIP = "full-sweep-fail-fast", "b" * 40, "c" * 40, "d" * 40
 TITLE = f"External PR #7 @ {HEAD[:12]}"
@@ -39,8 +39,14 @@ def server():
 
 
 def inputs(server, actor="maintainer"):
-    approval = Approval(PullRequest.from_json(Payload(server.approved, "")), LABEL, actor)
-    return approved_inputs(server.client(), approval, sweep_labels(Settings()))
+    approval = Approval(7, HEAD, actor, LABEL)
+    return approved_inputs(server.client(), approval, sweep_labels(Settings()), "main")
+
+
+def commented(server, folder, body, author="maintainer", action="created"):
+    event = comment_payload(7, server.add_comment(7, body, author), action)
+    (folder / "event").write_text(json.dumps(event | {"repository": {"default_branch": "main"}}))
+    return infx("dispatch", "fork", "--event-path", "event", cwd=folder, env=server.environment)
 
 
 def fork(server, folder, *more, label=LABEL, sender="maintainer"):
@@ -80,8 +86,8 @@ def test_the_approved_commit_is_dispatched_with_inferencexs_inputs(server, tmp_p
     [
         ({"state": "closed"}, "closed"),
         ({"draft": True}, "draft"),
-        ({"head": {"sha": "e" * 40}}, "changed after"),
-        ({"base": {"ref": "other"}}, "changed after"),
+        ({"head": {"sha": "e" * 40, "repo": {"full_name": "x/y"}}}, "not the head"),
+        ({"base": {"ref": "other"}}, "into `main`"),
         ({"labels": []}, "removed"),
         ({"labels": [{"name": "sweep-enabled"}]}, "removed"),
         ({"labels": [{"name": LABEL}, {"name": "sweep-enabled"}]}, "conflict"),
@@ -125,3 +131,41 @@ def test_a_failed_comment_is_only_a_warning(server, tmp_path):
 def test_a_run_that_is_never_listed_is_still_dispatched_once(server):
     assert start_run(server.client(), "e2e-tests.yml", "main", {"test-name": "other"}) == ""
     assert (len(server.writes), sum(server.waits)) == (1, 30)
+
+
+@pytest.mark.parametrize(
+    ("labels", "sent"), [([LABEL], [LABEL]), (["docs"], ["docs", "full-sweep-enabled"])]
+)
+def test_a_comment_that_names_the_commit_approves_it(server, tmp_path, labels, sent):
+    server.pulls[7]["labels"] = [{"name": name} for name in labels]
+    done = commented(server, tmp_path, f"Looks safe.\r\n\r\n/sweep {HEAD.upper()}")
+    assert (done.json["dispatched"], done.json["inputs"]["ref"]) == (True, MERGE)
+    assert json.loads(done.json["inputs"]["pr-labels-json"]) == sent
+
+
+@pytest.mark.parametrize(
+    ("body", "author", "answer"),
+    [
+        ("/sweep", "maintainer", f"`/sweep {HEAD}`"),
+        (f"/sweep {HEAD[:12]}", "maintainer", "full id"),
+        (f"/sweep {'e' * 40}", "maintainer", "not the head"),
+        (f"/sweep {HEAD}", "triager", "no write access"),
+    ],
+)
+def test_a_comment_that_approves_nothing_is_answered(server, tmp_path, body, author, answer):
+    assert commented(server, tmp_path, body, author).code == 1
+    assert server.runs == []
+    assert answer in server.bodies(7)[-1]
+
+
+@pytest.mark.parametrize(
+    ("body", "action"),
+    [
+        (f"> /sweep {HEAD}", "created"),
+        (f"```\n/sweep {HEAD}\n```", "created"),
+        (f"/sweep {HEAD}", "edited"),
+    ],
+)
+def test_quotes_code_and_edits_approve_nothing(server, tmp_path, body, action):
+    assert commented(server, tmp_path, body, action=action).json["dispatched"] is False
+    assert server.writes == []
