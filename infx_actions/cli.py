@@ -21,6 +21,7 @@ COMMANDS = (
     "results",
     "reuse",
     "signoff",
+    "status",
     "benchmark",
     "release",
 )

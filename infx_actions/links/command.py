@@ -1,7 +1,7 @@
 """`infx links`."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import click
@@ -27,6 +27,7 @@ from infx_actions.links.rules import (
     reminder_target,
     run_target,
     run_text,
+    touches,
 )
 
 Chooser = Callable[[Sequence[Comment]], Target]
@@ -36,10 +37,20 @@ Chooser = Callable[[Sequence[Comment]], Target]
 @click.option("--pr-number", type=click.IntRange(min=1), required=True, help="Where to comment.")
 @click.option("--run-id", type=click.IntRange(min=1), help="The workflow run to link.")
 @click.option("--reminder", is_flag=True, help="Post the contributor reminder, once, instead.")
+@click.option(
+    "--paths",
+    multiple=True,
+    help="Remind only if the pull request changes such a file. `*` matches `/` too.",
+)
 @dry_run_option
 @format_option
 def command(
-    pr_number: int, run_id: int | None, reminder: bool, dry_run: bool, output_format: str
+    pr_number: int,
+    run_id: int | None,
+    reminder: bool,
+    paths: tuple[str, ...],
+    dry_run: bool,
+    output_format: str,
 ) -> int:
     """Keep one comment on a pull request that links its newest run."""
     if reminder == bool(run_id):
@@ -57,7 +68,10 @@ def command(
     else:
         marker, text = REMINDER_MARKER, _reminder_text(project, settings, pr_number)
         choose = partial(reminder_target, authors=settings.authors)
-    result = _deliver(pr_number, marker, text, choose, dry_run)
+    if reminder and paths and not touches(_changed_files(pr_number), paths):
+        result = {"result": "skipped", "reason": "The pull request changes none of those files."}
+    else:
+        result = _deliver(pr_number, marker, text, choose, dry_run)
     runner = Runner.from_environment()
     runner.set_outputs({"result": result["result"], "comment-url": result.get("url")})
     if not dry_run and (run_id or result["result"] == "summary"):
@@ -77,6 +91,12 @@ def _reminder_text(project: Project, settings: LinkSettings, pr_number: int) -> 
         raise InputError.at("schema", path, 1, "The template is empty. Write the reminder in it.")
     primaries = ", ".join(map(markdown_code, sweep_labels(project.settings).primary_labels))
     return fill(template, {"pr-number": pr_number, "primary-labels": primaries})
+
+
+def _changed_files(number: int) -> Iterator[str]:
+    """GitHub lists the first 3,000."""
+    for file in GitHub.from_environment(os.environ).pages(f"pulls/{number}/files"):
+        yield file["filename"]
 
 
 def _deliver(number: int, marker: str, text: str, choose: Chooser, dry_run: bool) -> dict[str, str]:

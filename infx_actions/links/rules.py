@@ -1,8 +1,9 @@
 """What each comment says, and which comment it replaces."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from infx_actions.github.comments import Comment, first_marked
 
@@ -56,6 +57,11 @@ def run_target(comments: Sequence[Comment], authors: Sequence[str], run_id: int)
 def reminder_target(comments: Sequence[Comment], authors: Sequence[str]) -> Target:
     comment = first_marked(comments, REMINDER_MARKER, authors)
     return Target(comment, "The reminder has been posted already." if comment else "")
+
+
+def touches(files: Iterable[str], patterns: Sequence[str]) -> bool:
+    """A pattern may match from any folder down, so `configs/*` matches `e2e/configs/a.yaml`."""
+    return any(fnmatchcase(f"/{file}", f"*/{pattern}") for file in files for pattern in patterns)
 
 
 def _linked_run(body: str) -> int:

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from infx_actions.console.options import Command, dry_run_option, format_option
 from infx_actions.console.output import emit, say
-from infx_actions.core.errors import OutsideError
+from infx_actions.core.errors import OutsideError, UsageError
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.text import listing, markdown_message
@@ -20,12 +20,17 @@ from infx_actions.lint.command import date_option
 from infx_actions.signoff.gather import Gatherer
 from infx_actions.signoff.respond import Responder, Response
 from infx_actions.signoff.settings import signoff_settings
-from infx_actions.signoff.triggers import by_hand, from_event
+from infx_actions.signoff.triggers import Trigger, by_hand, from_event
 
 
 @click.command("signoff", cls=Command)
 @click.option("--comment-url", help="The address of the sign-off to verify.")
 @click.option("--pr-number", type=click.IntRange(min=1), help="Verify this one's newest sign-off.")
+@click.option(
+    "--renew",
+    is_flag=True,
+    help="With --pr-number: bring the head's status up to date, whether or not it is signed.",
+)
 @click.option("--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event.")
 @click.option(
     "--event-path",
@@ -39,6 +44,7 @@ from infx_actions.signoff.triggers import by_hand, from_event
 def command(
     comment_url: str | None,
     pr_number: int | None,
+    renew: bool,
     event_name: str | None,
     event_path: Path | None,
     day: date,
@@ -51,7 +57,11 @@ def command(
     project = local_project()
     settings = signoff_settings(project.settings)
     event = read_event(event_path) if event_path else Payload({}, "")
-    if event_name and event_path and not (url or pr_number):
+    if renew:
+        if url or not pr_number:
+            raise UsageError("--renew takes --pr-number, and no comment's address.")
+        trigger = Trigger(pr_number, renewal=True, reason="The sign-off has no verdict to renew.")
+    elif event_name and event_path and not (url or pr_number):
         trigger = from_event(github, event_name, event, settings)
     else:
         trigger = by_hand(github, url, pr_number or 0, settings.phrase)
@@ -68,7 +78,9 @@ def command(
             f"The token may not write {listing(dict.fromkeys(response.refused))}. Give the job "
             "`pull-requests: write` and `statuses: write`; a review on a fork needs the relay."
         )
-    return 1 if response.verdict and response.verdict.outcome == "REJECTED" else 0
+    rejected = response.verdict is not None and response.verdict.outcome == "REJECTED"
+    # A renewal runs on nobody's request, so a red run would only be noise.
+    return 1 if rejected and not renew else 0
 
 
 def _publish(response: Response, output_format: str) -> None:

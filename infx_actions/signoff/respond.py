@@ -1,7 +1,8 @@
 """Answering a trigger: the comments and commit statuses that it calls for."""
 
+import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from infx_actions.core.errors import InfxError
@@ -20,6 +21,9 @@ from infx_actions.signoff.lookups import paths_needing_signoff
 from infx_actions.signoff.signoffs import Posting
 from infx_actions.signoff.triggers import Trigger
 from infx_actions.signoff.verdict import WITHDRAWN, Verdict, marked_key, marker
+
+# Only the edit's own event names the editor, so the verdict keeps the name for later renewals.
+_EDITED_BY = re.compile(r"(?m)^<!-- edited-by=(\S+) -->$")
 
 
 @dataclass(slots=True)
@@ -54,7 +58,9 @@ class Responder:
             self.response.reason = f"A sign-off was withdrawn. {self.response.reason}"
         for key, comment in lapsed.items():
             self._write(key, WITHDRAWN, comment)
-        if lapsed or trigger.withdrawn or trigger.new_evidence:
+        if trigger.renewal and not self._head_is_signed():
+            self._await_signoff(self.pull.head_sha)
+        elif lapsed or trigger.withdrawn or trigger.new_evidence or trigger.renewal:
             self._verify_again(today)
         if trigger.signoff:
             self._verify(trigger.signoff, trigger.by_hand, today)
@@ -83,7 +89,8 @@ class Responder:
             raise
         verdict = response.verdict = Verdict(posting.author, commit, head, results)
         response.reason = verdict.summary
-        response.comment = marked_body(marker(posting.key), verdict.markdown())
+        edited = f"<!-- edited-by={posting.editor} -->\n\n" if posting.editor else ""
+        response.comment = marked_body(marker(posting.key), edited + verdict.markdown())
         try:
             existing = self._verdicts().get(posting.key)
             response.comment_url = self._write(posting.key, response.comment, existing)
@@ -102,6 +109,10 @@ class Responder:
         # The note leads, as GitHub cuts a description short.
         self.response.reason = f"{note} {reason}".strip()
         self._set_status(commit, "pending" if paths else "success", self.response.reason)
+
+    def _head_is_signed(self) -> bool:
+        gatherer = self.gatherer
+        return any(gatherer.is_for(posting, self.pull.head_sha) for posting in gatherer.signoffs)
 
     def _verdicts(self) -> dict[str, Comment]:
         """Our first comment for each sign-off, by its key."""
@@ -123,7 +134,8 @@ class Responder:
         gatherer, answered = self.gatherer, self._verdicts()
         for posting in reversed(gatherer.signoffs):
             if posting.key in answered and gatherer.is_for(posting, self.pull.head_sha):
-                self._verify(posting, False, today)
+                edited = _EDITED_BY.search(answered[posting.key].body)
+                self._verify(replace(posting, editor=edited[1] if edited else ""), False, today)
                 return
 
     def _write(self, key: str, text: str, existing: Comment | None) -> str:

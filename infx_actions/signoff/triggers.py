@@ -33,6 +33,8 @@ class Trigger:
     maybe_withdrawn: bool = False
     # A command that a verdict depends on has come or gone.
     new_evidence: bool = False
+    # A run of the sweep has begun or ended, so the head may be new and so may its results.
+    renewal: bool = False
     # Why there is no sign-off to verify.
     reason: str = ""
 

@@ -83,3 +83,14 @@ def test_the_reminder_is_posted_once(server, links, tmp_path):
     Repository(tmp_path).write({TEMPLATE: "Reworded"})
     assert links("--reminder").json["result"] == "kept"
     assert server.bodies(7) == ["<!-- infx-contributor-reminder -->\n\n感谢 7\n{other}"]
+
+
+@pytest.mark.parametrize(
+    ("file", "result"),
+    [("configs/a.yaml", "posted"), ("e2e/configs/b/c.yaml", "posted"), ("myconfigs/a", "skipped")],
+)
+def test_the_reminder_can_be_kept_to_some_files(server, links, tmp_path, file, result):
+    Repository(tmp_path).write({TEMPLATE: "Hello"})
+    server.route("GET", "pulls/{pull_number}/files", lambda _: [{"filename": file}])
+    assert links("--reminder", INFX_PATHS="perf-changelog.yaml configs/*").json["result"] == result
+    assert bool(server.bodies(7)) == (result == "posted")

@@ -287,3 +287,28 @@ def test_a_typo_in_codeowners_waives_nothing(world):
     world.announce_push()
     assert "CODEOWNERS line 2" in having(world.sign("boss"), "FAIL")[0]
     assert world.states == ["pending", "failure"]
+
+
+def renew(world):
+    return world.infx("--renew", "--pr-number", 7)
+
+
+def test_a_renewal_waits_for_a_sign_off_and_then_follows_the_sweep(world):
+    world.propose()
+    assert renew(world).json["state"] == "pending"
+    world.sweep(100, status="in_progress", conclusion=None)
+    world.ask()
+    assert world.sign().json["verdict"] == "REJECTED"
+    assert (renew(world).code, world.states[-1]) == (0, "failure")
+    world.routes.runs[100] |= {"status": "completed", "conclusion": "success"}
+    assert (renew(world).json["verdict"], world.states[-1]) == ("PASS", "success")
+    assert len(world.verdicts) == 1
+
+
+def test_a_renewal_does_not_forget_that_someone_else_edited_the_sign_off(world):
+    world.submit()
+    assert world.sign().json["verdict"] == "PASS"
+    world.edit(world.signoff, world.signoff["body"] + "\nFine.", editor="contributor")
+    assert renew(world).json["verdict"] == "REJECTED"
+    world.edit(world.signoff, world.signoff["body"] + "\nAgreed.")
+    assert renew(world).json["verdict"] == "PASS"

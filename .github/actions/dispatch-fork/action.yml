@@ -1,8 +1,9 @@
 name: Sweep a fork
 description: >-
-  On `pull_request_target`, starts a sweep of the one commit of a fork that a maintainer's label
-  approved, and comments with its link. It needs `actions: write`, `pull-requests: write`,
-  `contents: read` and a checkout of the base branch, never of the pull request.
+  Starts a sweep of the one commit of a fork that a maintainer approved, and comments with its link.
+  The approval is the comment `/sweep COMMIT`, or a primary label on `pull_request_target`. It needs
+  `actions: write`, `pull-requests: write`, `contents: read` and a checkout of the base branch, never
+  of the pull request.
 
 inputs:
   dry-run:

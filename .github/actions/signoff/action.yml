@@ -7,6 +7,13 @@ description: >-
   data.
 
 inputs:
+  pr-number:
+    description: The pull request. By default it comes from the event.
+  renew:
+    description: >-
+      Set to `true`, with `pr-number`, to bring the head's status up to date: pending if it needs a
+      sign-off, or else its verdict with today's results. A rejection then does not fail the step.
+    default: "false"
   dry-run:
     description: Set to `true` to print the verdict and post nothing.
     default: "false"
@@ -36,6 +43,8 @@ runs:
     - id: signoff
       shell: bash
       env:
+        INFX_PR_NUMBER: ${{ inputs.pr-number }}
+        INFX_RENEW: ${{ inputs.renew }}
         INFX_DRY_RUN: ${{ inputs.dry-run }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" signoff --format table

@@ -1,0 +1,1 @@
+"""The sweep's verdict as a commit status."""

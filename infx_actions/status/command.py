@@ -1,0 +1,92 @@
+"""`infx status`."""
+
+import os
+from datetime import date
+from pathlib import Path
+
+import click
+
+from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.output import emit
+from infx_actions.core.errors import UsageError
+from infx_actions.core.project import find_root, local_project
+from infx_actions.core.text import markdown_message
+from infx_actions.gate.labels import sweep_labels
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import read_event
+from infx_actions.github.runner import Runner
+from infx_actions.lint.command import date_option
+from infx_actions.reuse.resolver import Resolver
+from infx_actions.status import subjects
+from infx_actions.status.inspection import inspections
+from infx_actions.status.reading import StateReader
+from infx_actions.status.reasons import SweepStatus
+from infx_actions.status.renewal import CONTEXT, Renewer
+
+NOTHING_TO_RENEW = "This concerns no open pull request into the main branch, and no merge queue."
+
+
+@click.command("status", cls=Command)
+@click.option("--pr-number", type=click.IntRange(min=1), help="The pull request.")
+@click.option("--run-id", type=click.IntRange(min=1), help="Or a sweep that is about to end.")
+@click.option("--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event.")
+@click.option(
+    "--event-path",
+    envvar="GITHUB_EVENT_PATH",
+    type=click.Path(path_type=Path),
+    help="The event's payload. Default: the workflow's.",
+)
+@date_option
+@dry_run_option
+@format_option
+def command(
+    pr_number: int | None,
+    run_id: int | None,
+    event_name: str | None,
+    event_path: Path | None,
+    day: date,
+    dry_run: bool,
+    output_format: str,
+) -> int:
+    """Work out the sweep's verdict, and set it as the commit status `sweep-result`.
+
+    Run it in a checkout of the main branch, whose settings decide.
+    """
+    github, project = GitHub.from_environment(os.environ), local_project()
+    event = read_event(event_path) if event_path else None
+    if pr_number:
+        subject: subjects.Subject | None = subjects.of_pull(github, pr_number)
+    elif run_id:
+        subject = subjects.of_ending_run(github, run_id)
+    elif event and event_name and event_name != "workflow_dispatch":
+        subject = subjects.of_event(github, event_name, event)
+    else:
+        raise UsageError("Give a pull request's number or a run's id.")
+    status = None
+    if subject:
+        main_branch = (
+            project.layout.main_branch
+            or (event.text("repository.default_branch") if event else "")
+            or github.get("")["default_branch"]
+        )
+        resolver = Resolver(github, project, find_root(), os.environ)
+        reader = StateReader(github, resolver.workflows, main_branch, subject.run_id)
+        labels = sweep_labels(project.settings)
+        renewer = Renewer(reader, labels, inspections(resolver, day), dry_run)
+        renew = renewer.queue_commit if subject.in_merge_queue else renewer.pull_commit
+        status = renew(subject.commit)
+    _publish(status, output_format)
+    return 0
+
+
+def _publish(status: SweepStatus | None, output_format: str) -> None:
+    data = {"state": "", "commit": "", "pr-number": None, "reasons": []}
+    lines = [NOTHING_TO_RENEW]
+    if status:
+        data = status.to_json()
+        lines = [f"`{CONTEXT}` of commit `{status.commit[:12]}`: {status.state}."]
+        lines += [reason.text for reason in status.reasons]
+    emit(output_format, data, lambda: "\n".join(lines))
+    runner = Runner.from_environment()
+    runner.set_outputs({key: data[key] for key in ("state", "commit", "pr-number")})
+    runner.add_summary("\n\n".join(map(markdown_message, lines)))

@@ -1,0 +1,40 @@
+"""Checking a pull request from the main branch's checkout. Its files are read from git as data."""
+
+from datetime import date
+
+from infx_actions.changelog.check import CheckOptions, check_change
+from infx_actions.core.change import open_change
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Finding, errors
+from infx_actions.github.change import fetch_history
+from infx_actions.github.events import Payload
+from infx_actions.lint.submission import lint_change
+from infx_actions.reuse.pulls import Pull
+from infx_actions.reuse.resolver import Resolver
+from infx_actions.status.rules import Inspections
+
+
+def inspections(resolver: Resolver, today: date) -> Inspections:
+    return Inspections(
+        faults=lambda pull: _faults(resolver, pull, today),
+        reuse=lambda pull, request: resolver.choose(pull, request.pin),
+    )
+
+
+def _faults(resolver: Resolver, pull: Pull, today: date) -> list[Finding]:
+    git, github = resolver.clone.git, resolver.github
+    base = git.commit("HEAD")
+    fetch_history(git, resolver.environ, base, pull.head_sha)
+    if pull.base_sha != base:
+        # The main branch may have moved since the checkout, and the pull request with it.
+        fetch_history(git, resolver.environ, base, pull.base_sha)
+        base = pull.base_sha if resolver.clone.holds(pull.base_sha, base) else base
+    data = Payload(github.get(f"pulls/{pull.number}"), "GitHub's pull request")
+    texts = {"title": data.text("title"), "description": data.text("body")}
+    options = CheckOptions(pr_number=pull.number, repository=github.repository)
+    try:
+        change = open_change(git.root, base, pull.head_sha, resolver.project.settings)
+        faults = errors(check_change(change, options).findings)
+        return faults or errors(lint_change(change, None, today, pull.number, texts).findings)
+    except InputError as error:
+        return errors(error.findings)
