@@ -80,7 +80,7 @@ def command(
 
 
 def _publish(status: SweepStatus | None, output_format: str) -> None:
-    data = {"state": "", "commit": "", "pr-number": None, "reasons": []}
+    data: dict[str, object] = {"state": "", "commit": "", "pr-number": None, "reasons": []}
     lines = [NOTHING_TO_RENEW]
     if status:
         data = status.to_json()

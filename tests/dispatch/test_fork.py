@@ -87,7 +87,7 @@ def test_the_approved_commit_is_dispatched_with_inferencexs_inputs(server, tmp_p
         ({"state": "closed"}, "closed"),
         ({"draft": True}, "draft"),
         ({"head": {"sha": "e" * 40, "repo": {"full_name": "x/y"}}}, "not the head"),
-        ({"base": {"ref": "other"}}, "into `main`"),
+        ({"base": {"ref": "other", "repo": {"full_name": "a/b"}}}, "into `main`"),
         ({"labels": []}, "removed"),
         ({"labels": [{"name": "sweep-enabled"}]}, "removed"),
         ({"labels": [{"name": LABEL}, {"name": "sweep-enabled"}]}, "conflict"),
