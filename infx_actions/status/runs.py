@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from infx_actions.gate.labels import Labels, among
@@ -10,6 +11,7 @@ from infx_actions.gate.rules import why_unrelated
 from infx_actions.github.events import Payload, PullRequest
 from infx_actions.reuse.runs import Run
 
+TWINS = timedelta(seconds=30)
 # GitHub keeps no run's event, so `run-name` in run-sweep.yml records it in this form.
 _RECORD = re.compile(
     r"#(?P<number>[0-9]{1,10})(?P<draft> draft)? (?P<action>\w+)(?P<label>.*?) \| labels:"
@@ -32,20 +34,17 @@ class RecordedEvent:
 @dataclass(frozen=True, slots=True)
 class SweepRun:
     run: Run
-    # When it last changed, which for a finished run is when it ended.
-    updated: str
     # None for other events than a pull request's, and for a workflow with no such record.
     started_by: RecordedEvent | None
 
     @classmethod
     def from_json(cls, data: Any, repository: str) -> "SweepRun":
-        fields = Payload(data, "GitHub's workflow run")
-        started_by = parse_record(fields.text("display_title"))
-        return cls(Run.from_json(data, repository), fields.text("updated_at"), started_by)
+        title = Payload(data, "GitHub's workflow run").text("display_title")
+        return cls(Run.from_json(data, repository), parse_record(title))
 
 
 def parse_record(title: str) -> RecordedEvent | None:
-    if not (found := _RECORD.fullmatch(title)):
+    if not (found := _RECORD.fullmatch(title.strip())):
         return None
     labels = tuple(name.strip() for name in found["labels"].split(", "))
     return RecordedEvent(
@@ -58,13 +57,18 @@ def deciding_run(runs: Sequence[SweepRun], pull: PullRequest, labels: Labels) ->
 
     A run keeps its id when it is run again, so an older one never overtakes a newer.
     """
-    candidates = [run for run in runs if _can_decide(run, pull, labels)]
+    candidates = [found.run for found in runs if _can_decide(found, pull, labels)]
     if not candidates:
         return None
-    newest, *older = sorted(candidates, key=lambda candidate: candidate.run.id, reverse=True)
-    if newest.run.conclusion == "cancelled":
-        return next((other.run for other in older if _outlived(other, newest)), newest.run)
-    return newest.run
+    candidates.sort(key=lambda run: run.id, reverse=True)
+    newest = candidates[0]
+    # Of two runs that start together either may cancel the other, whatever their ids.
+    twins = (run for run in candidates if run is newest or _started_together(run, newest))
+    return next((run for run in twins if run.conclusion != "cancelled"), newest)
+
+
+def _started_together(older: Run, newer: Run) -> bool:
+    return datetime.fromisoformat(newer.created) - datetime.fromisoformat(older.created) <= TWINS
 
 
 def _can_decide(candidate: SweepRun, pull: PullRequest, labels: Labels) -> bool:
@@ -79,10 +83,3 @@ def _can_decide(candidate: SweepRun, pull: PullRequest, labels: Labels) -> bool:
         # A draft's run sweeps nothing.
         and (pull.draft or not event.draft)
     )
-
-
-def _outlived(twin: SweepRun, cancelled: SweepRun) -> bool:
-    """Of two runs that start together either may cancel the other, whatever their ids."""
-    if twin.run.conclusion == "cancelled":
-        return False
-    return twin.run.status != "completed" or twin.updated > cancelled.updated
