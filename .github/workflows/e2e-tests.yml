@@ -1,12 +1,15 @@
 # A sweep that is started by hand, or by sweep-fork.yml for a fork's approved commit.
 name: End-to-End Tests
-run-name: e2e Test - ${{ inputs.test-name || inputs.matrix-arguments || inputs.changelog-head-ref }}
+run-name: e2e Test - ${{ inputs.test-name || inputs.matrix-arguments || inputs.generate-cli-command || inputs.changelog-head-ref }}
 
 on:
   workflow_dispatch:
     inputs:
       matrix-arguments:
         description: Arguments of `infx matrix`, such as `test-config --config-keys KEY --conc 4`
+        type: string
+      generate-cli-command:
+        description: Another name for the matrix arguments
         type: string
       test-name:
         description: A title for the run
@@ -44,6 +47,22 @@ on:
         description: With a changelog, leave out throughput jobs
         type: boolean
         default: false
+      duration-override:
+        description: Seconds for each agentic job, in place of its config's duration
+        type: string
+      require-power:
+        description: Fail a job whose power data is invalid
+        type: boolean
+        default: false
+      power-producer-sha:
+        description: The commit that is expected to produce the power data
+        type: string
+      eval-limit:
+        description: Evaluate only this many samples
+        type: string
+      swebench-gen-mode:
+        description: How to generate for SWE-bench, `agentic` or `single-shot`
+        type: string
       pr-labels-json:
         description: A pull request's labels as a JSON list, for its canary and priorities
         type: string

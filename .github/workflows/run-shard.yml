@@ -47,9 +47,14 @@ jobs:
     runs-on: ${{ fromJSON(format(matrix.job.runs-on, github.run_attempt)) }}
     timeout-minutes: ${{ matrix.job.timeout-minutes }}
     steps:
+      - if: matrix.job.free-runner
+        uses: infx/free-runner@v1
+        with:
+          job: ${{ matrix.job.id }}
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           ref: ${{ inputs.ref }}
+          submodules: true
           persist-credentials: false
       - id: job
         uses: infx/run-job@v1

@@ -103,7 +103,7 @@ jobs:
       - id: gate
         uses: infx/gate@v1
       - id: plan
-        if: ${{ !github.event.inputs.matrix-arguments }}
+        if: ${{ !(github.event.inputs.matrix-arguments || github.event.inputs.generate-cli-command) }}
         uses: infx/plan@v1
         with:
           base-ref: ${{ github.event.inputs.changelog-base-ref }}
@@ -125,9 +125,14 @@ jobs:
     runs-on: ${{ fromJSON(format(fromJSON(needs.setup.outputs.canary).runs-on, github.run_attempt)) }}
     timeout-minutes: ${{ fromJSON(needs.setup.outputs.canary).timeout-minutes }}
     steps:
+      - if: fromJSON(needs.setup.outputs.canary).free-runner
+        uses: infx/free-runner@v1
+        with:
+          job: ${{ fromJSON(needs.setup.outputs.canary).id }}
       - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
         with:
           ref: ${{ needs.setup.outputs.checkout-sha }}
+          submodules: true
           persist-credentials: false
       - uses: infx/run-job@v1
         with:

@@ -1,14 +1,15 @@
 """A plan's rows as jobs, and the file that hands them from one workflow job to the next."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from infx_actions.core.errors import UsageError
 from infx_actions.core.files import read_json
 from infx_actions.core.schemas import check_shape
+from infx_actions.dispatch.job.cleanup import Cleanup
 from infx_actions.matrix.rows import Row
 from infx_actions.plan.file import PLAN_BYTES
 
@@ -28,13 +29,15 @@ class Job:
     runs_on: list[str]
     timeout_minutes: int
     row: Row
+    cleanup: Cleanup = field(default_factory=Cleanup)
 
     def to_json(self) -> dict[str, Any]:
-        return {f.name.replace("_", "-"): getattr(self, f.name) for f in fields(self)}
+        return _to_json(self) | {"cleanup": _to_json(self.cleanup)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Job":
-        values: Any = {f.name: data.get(f.name.replace("_", "-")) for f in fields(cls)}
+        values = _known_fields(cls, {"skip-queue-pr": None, **data})
+        values["cleanup"] = Cleanup(**_known_fields(Cleanup, data.get("cleanup", {})))
         return cls(**values)
 
     def matrix_entry(self) -> dict[str, Any]:
@@ -44,6 +47,29 @@ class Job:
             "name": self.name,
             "runs-on": json.dumps(self.runs_on, separators=(",", ":")),
             "timeout-minutes": self.timeout_minutes,
+            "free-runner": bool(self.cleanup),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class RunFacts:
+    """What every job of a run is told beside its row."""
+
+    agentx_fast: bool = False
+    pr_number: int | None = None
+    head_sha: str = ""
+    checkout_sha: str = ""
+    test_name: str = ""
+    # From the inputs of a manual run.
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def placeholders(self) -> dict[str, str]:
+        return {
+            "pr-number": str(self.pr_number or ""),
+            "head-sha": self.head_sha,
+            "checkout-sha": self.checkout_sha,
+            "test-name": self.test_name,
         }
 
 
@@ -61,7 +87,7 @@ class Shard:
 class Schedule:
     canary: Job | None
     shards: list[Shard]
-    agentx_fast: bool
+    run: RunFacts
 
     @property
     def jobs(self) -> Iterator[Job]:
@@ -86,7 +112,7 @@ class Schedule:
                 {"id": s.id, "name": s.name, "stage": s.stage, "jobs": [*map(Job.to_json, s.jobs)]}
                 for s in self.shards
             ],
-            "agentx-fast": self.agentx_fast,
+            **_to_json(self.run),
         }
 
 
@@ -97,4 +123,15 @@ def read_schedule(path: Path) -> Schedule:
         Shard(shard["id"], shard["name"], shard["stage"], [*map(Job.from_json, shard["jobs"])])
         for shard in data["shards"]
     ]
-    return Schedule(data["canary"] and Job.from_json(data["canary"]), shards, data["agentx-fast"])
+    canary = data["canary"] and Job.from_json(data["canary"])
+    return Schedule(canary, shards, RunFacts(**_known_fields(RunFacts, data)))
+
+
+def _to_json(record: Any) -> dict[str, Any]:
+    return {f.name.replace("_", "-"): getattr(record, f.name) for f in fields(record)}
+
+
+def _known_fields(record: Any, data: dict[str, Any]) -> dict[str, Any]:
+    """An older file lacks some, and a newer one may have more."""
+    keys = {f.name: f.name.replace("_", "-") for f in fields(record)}
+    return {name: data[key] for name, key in keys.items() if key in data}

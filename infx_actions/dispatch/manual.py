@@ -1,11 +1,12 @@
-"""A plan made from `matrix` arguments, for a run that is started by hand."""
+"""The plan of a run that is started by hand: from `matrix` arguments, and with its inputs."""
 
 import shlex
 from collections.abc import Iterable
 
 from infx_actions.core.errors import InfxError, UsageError
-from infx_actions.matrix.rows import EVAL_FIELDS, Row, without
-from infx_actions.plan.file import PlanJson, assemble
+from infx_actions.gate.decision import ManualOptions
+from infx_actions.matrix.rows import AGENTIC, EVAL_FIELDS, Row, scenario, without
+from infx_actions.plan.file import PlanJson, assemble, eval_rows, throughput_rows
 
 
 def split_arguments(text: str) -> list[str]:
@@ -26,3 +27,15 @@ def plan_of_rows(rows: Iterable[Row], commit: str) -> PlanJson:
     if not (throughput or evals):
         raise InfxError("The matrix arguments select no row. Try them with `infx matrix`.")
     return assemble(throughput, evals, {"base_ref": commit, "head_ref": commit, "entries": []})
+
+
+def with_options(plan: PlanJson, options: ManualOptions) -> PlanJson:
+    """The rows as they will run, so that whoever reads the plan later expects just that."""
+
+    def timed(row: Row) -> Row:
+        overridden = options.duration_override and scenario(row) == AGENTIC
+        return row | {"duration": options.duration_override} if overridden else row
+
+    power = {"require-power": True} if options.require_power else {}
+    throughput = [timed(row) | power for row in throughput_rows(plan)]
+    return assemble(throughput, [timed(row) for row in eval_rows(plan)], plan["changelog_metadata"])

@@ -1,13 +1,11 @@
-"""The names of matrices, jobs, results and artifacts."""
+"""The names of matrices, jobs and results."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from infx_actions.matrix.rows import (
-    AGENTIC,
     FIXED,
-    VIDEO,
     Row,
     concurrencies,
     eval_concurrencies,
@@ -18,8 +16,8 @@ from infx_actions.matrix.rows import (
 )
 
 FILE_NAME_BYTES = 255
-# The rest of a file name is left for `agg_` and for what a launcher appends.
-RESULT_NAME_BYTES = 200
+# The rest of a file name is left for what launchers and post-processing put around it.
+RESULT_NAME_BYTES = 120
 JOB_NAME_CHARACTERS = 160
 
 
@@ -57,7 +55,7 @@ def job_name(row: Row, priority: str) -> str:
     return f"p{priority} | {text}"[:JOB_NAME_CHARACTERS]
 
 
-def result_name(row: Row, runner_name: str, job_id: str) -> str:
+def result_name(row: Row, runner_name: str, job_id: str, attempt: int = 1) -> str:
     """InferenceX's RESULT_FILENAME. The id ends it, so cutting never makes two names equal."""
     if is_multinode(row):
         shape = "_".join(
@@ -71,23 +69,16 @@ def result_name(row: Row, runner_name: str, job_id: str) -> str:
         f"disagg-{_flag(row.get('disagg'))}_spec-{row['spec-decoding']}_"
         f"conc{_joined(concurrencies(row))}"
     )
-    ending = f"_{_file_safe(runner_name)[:64]}_{job_id}"
-    return _file_safe(described).lstrip(".-")[: RESULT_NAME_BYTES - len(ending)] + ending
-
-
-def result_artifact(row: Row, result: str) -> str:
-    return {FIXED: "bmk_", AGENTIC: "bmk_agentic_", VIDEO: "bmk_video_"}[scenario(row)] + result
-
-
-def eval_artifact(row: Row, result: str) -> str:
-    if is_multinode(row):
-        return f"eval_{result}"
-    room = FILE_NAME_BYTES - len(f"eval__{result}")
-    return f"eval_{_file_safe(row['exp-name'])[:room]}_{result}"
+    rerun = f"_attempt{attempt}" if attempt > 1 else ""
+    ending = f"_{file_safe(runner_name)[:40]}{rerun}_{job_id}"
+    return file_safe(described).lstrip(".-")[: RESULT_NAME_BYTES - len(ending)] + ending
 
 
 def _sizes(worker: Mapping[str, Any], attention: str) -> str:
-    keys = {"tp": "tp", "pp": "pp", "dcp": "dcp-size", "pcp": "pcp-size", "ep": "ep"}
+    keys = {"tp": "tp", "pp": "pp", "dcp": "dcp-size", "pcp": "pcp-size"}
+    if worker.get("dwdp-size", 1) > 1:
+        keys["dwdp"] = "dwdp-size"
+    keys["ep"] = "ep"
     sizes = "-".join(f"{name}{worker.get(key, 1)}" for name, key in keys.items())
     return f"{sizes}-{attention}{_flag(worker.get('dp-attn'))}"
 
@@ -100,5 +91,5 @@ def _joined(values: list[int]) -> str:
     return "x".join(map(str, values))
 
 
-def _file_safe(text: str) -> str:
+def file_safe(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]", "-", text)

@@ -7,12 +7,14 @@ from dataclasses import replace
 from decimal import Decimal
 
 from infx_actions.core.errors import InfxError
+from infx_actions.core.settings import Settings
 from infx_actions.core.text import shorten
 from infx_actions.dispatch.canary import choose_canary
-from infx_actions.dispatch.jobs import ATTEMPT, STAGES, Job, Schedule, Shard
+from infx_actions.dispatch.job.settings import job_settings
+from infx_actions.dispatch.jobs import ATTEMPT, STAGES, Job, RunFacts, Schedule, Shard
 from infx_actions.dispatch.names import canary_name, is_eval, job_name, matrix_name
 from infx_actions.dispatch.priority import Priorities
-from infx_actions.dispatch.settings import DispatchSettings
+from infx_actions.dispatch.settings import DispatchSettings, dispatch_settings
 from infx_actions.gate.decision import Decision
 from infx_actions.matrix.rows import Row, digest
 from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
@@ -44,24 +46,55 @@ def schedule(
     rows: Sequence[Row],
     decision: Decision,
     priorities: Priorities,
-    settings: DispatchSettings,
+    settings: Settings,
     run_key: str,
 ) -> Schedule:
     """`run_key` tells this run and attempt from every other."""
     rows = rows if decision.sweep else []
-    skip_queue_pr = decision.pr_number if priorities.skips_queue else None
+    sweep_settings = dispatch_settings(settings)
+    skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
+    skip_queue_pr = decision.pr_number if skips_queue else None
     jobs = []
     for row, job_id in zip(rows, job_ids(rows), strict=True):
         priority, token = priorities.of(row), digest([run_key, job_id])[:32]
-        labels = _runs_on(row, f"ci-job-{priority}-{token}", skip_queue_pr, settings)
-        name, minutes = job_name(row, priority), settings.timeout_minutes
-        jobs.append(Job(job_id, name, priority, token, skip_queue_pr, labels, minutes, row))
+        labels = _runs_on(row, f"ci-job-{priority}-{token}", skip_queue_pr, sweep_settings)
+        own = job_settings(settings, row)
+        jobs.append(
+            Job(
+                id=job_id,
+                name=job_name(row, priority),
+                priority=priority,
+                queue_token=token,
+                skip_queue_pr=skip_queue_pr,
+                runs_on=labels,
+                timeout_minutes=own.timeout_minutes,
+                row=row,
+                cleanup=own.runner_cleanup,
+            )
+        )
     # A check replaces any other of its name, which could hide a failure.
     uses = Counter(job.name for job in jobs)
     jobs = [replace(j, name=f"{j.name} [{j.id}]") if uses[j.name] > 1 else j for j in jobs]
     index = choose_canary(rows) if decision.kind.canary else None
     canary = None if index is None else jobs.pop(index)
-    return Schedule(canary, _shards(jobs), decision.kind.agentx_fast)
+    return Schedule(canary, _shards(jobs), _run_facts(decision))
+
+
+def _run_facts(decision: Decision) -> RunFacts:
+    options = decision.options
+    variables = {
+        "EVAL_LIMIT": options.eval_limit,
+        "SWEBENCH_GEN_MODE": options.swebench_gen_mode,
+        "POWER_PRODUCER_SHA": options.power_producer_sha,
+    }
+    return RunFacts(
+        agentx_fast=decision.kind.agentx_fast,
+        pr_number=decision.pr_number,
+        head_sha=decision.head_sha or decision.checkout_sha,
+        checkout_sha=decision.checkout_sha,
+        test_name=options.test_name,
+        variables={name: value for name, value in variables.items() if value},
+    )
 
 
 def _runs_on(
@@ -77,7 +110,8 @@ def _runs_on(
     if settings.runs_on or not settings.scheduler:
         return labels
     skipping = [f"ci-skip-queue-pr-{skip_queue_pr}"] if skip_queue_pr else []
-    return ["self-hosted", *labels, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
+    nodes = [f"nodes:{row.get('node-count', 1)}"] if settings.node_label else []
+    return ["self-hosted", *labels, *nodes, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
 
 
 def _shards(jobs: Iterable[Job]) -> list[Shard]:

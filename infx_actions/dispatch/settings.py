@@ -1,7 +1,8 @@
-"""The `dispatch` section of the settings."""
+"""The keys of the `dispatch` section that concern a whole sweep. job/settings.py has the rest."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 from infx_actions.core.settings import Settings
 
@@ -10,19 +11,16 @@ from infx_actions.core.settings import Settings
 class DispatchSettings:
     priority_file: str
     scheduler: bool
+    node_label: bool
+    skip_queue_label: bool
     runs_on: Sequence[str]
-    timeout_minutes: int
-    launcher: Sequence[str]
-    post_process: Sequence[str]
-    cleanup: Sequence[str]
-    variables: Mapping[str, str]
     allowed_overrides: Sequence[str]
-    result_wait_seconds: int
-    logs: Sequence[str]
-    traces: Sequence[str]
-    video_files: Sequence[str]
+    video_manifest: str
     fork_workflow: str
 
 
 def dispatch_settings(settings: Settings) -> DispatchSettings:
-    return settings.section("dispatch", DispatchSettings)
+    values: dict[str, Any] = settings.section("dispatch", dict)
+    return DispatchSettings(
+        **{field.name: values[field.name] for field in fields(DispatchSettings)}
+    )

@@ -14,14 +14,17 @@ from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.text import markdown_message
+from infx_actions.dispatch.job.prepare import Placement, prepare_job
+from infx_actions.dispatch.job.variables import variable_findings
 from infx_actions.dispatch.jobs import read_schedule
-from infx_actions.dispatch.manual import plan_of_rows, split_arguments
+from infx_actions.dispatch.manual import plan_of_rows, split_arguments, with_options
 from infx_actions.dispatch.priority import CRITERIA, Priorities, read_weights
 from infx_actions.dispatch.schedule import plan_rows, schedule, workflow_outputs
+from infx_actions.dispatch.secrets_command import secret_findings
 from infx_actions.dispatch.settings import dispatch_settings
 from infx_actions.dispatch.summary import HEADERS, explanation, overview, summary_markdown
-from infx_actions.dispatch.variables import variable_findings
 from infx_actions.dispatch.verdict import judge
+from infx_actions.dispatch.video_manifest import MANIFEST_FILE, video_manifest
 from infx_actions.gate.command import reused_run_option
 from infx_actions.gate.decision import Decision, read_decision
 from infx_actions.gate.labels import SweepKind
@@ -56,18 +59,24 @@ def jobs(
     if matrix_arguments:
         decision = replace(decision, matrix_arguments=matrix_arguments)
     plan, written = _plan(plan_path, decision.matrix_arguments)
+    if decision.options.alter_rows:
+        plan, written = with_options(plan, decision.options), None
     decision = _with_commits(decision, plan).replaced_by(reused_run_id)
     rows = plan_rows(plan)
     priorities = Priorities(
         read_weights(project, settings), decision.event, decision.labels, criteria
     )
     run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
-    planned = schedule(rows, decision, priorities, settings, run_key)
+    planned = schedule(rows, decision, priorities, project.settings, run_key)
     allowed = settings.allowed_overrides
     findings = [f for job in planned.jobs for f in variable_findings(job.row, allowed)]
     if errors(findings):
         raise InputError(findings)
-    warn("Dispatch", findings)
+    # A fault in the settings would otherwise show only after the queue.
+    here = Placement.on_this_machine(None, find_root(), os.environ)
+    for job in planned.jobs:
+        prepare_job(project, job.row, job.id, planned.run, here)
+    warn("Dispatch", [*findings, *secret_findings(project)])
     if output:
         if written is None:
             write_json(output / "plan.json", plan)
@@ -76,6 +85,11 @@ def jobs(
         write_json(output / "decision.json", decision.to_json())
         write_json(output / "jobs.json", planned.to_json())
     runner = Runner.from_environment()
+    if output and settings.video_manifest:
+        manifest = video_manifest(plan, decision, int(here.run_id or 0), here.attempt)
+        if manifest:
+            write_json(output / MANIFEST_FILE, manifest)
+            runner.set_outputs({"video-manifest": settings.video_manifest})
     runner.set_outputs(
         workflow_outputs(planned)
         | {key: decision.to_json()[key] for key in ("fail-fast", "checkout-sha", "reused-run-id")}

@@ -10,6 +10,22 @@ from infx_actions.gate.labels import SweepKind
 
 
 @dataclass(frozen=True, slots=True)
+class ManualOptions:
+    """The inputs of a manual run that reach its jobs."""
+
+    test_name: str = ""
+    duration_override: int | None = None
+    require_power: bool = False
+    power_producer_sha: str = ""
+    eval_limit: str = ""
+    swebench_gen_mode: str = ""
+
+    @property
+    def alter_rows(self) -> bool:
+        return bool(self.duration_override or self.require_power)
+
+
+@dataclass(frozen=True, slots=True)
 class Decision:
     """schemas/decision.schema.json describes each field."""
 
@@ -27,6 +43,7 @@ class Decision:
     checkout_sha: str = ""
     matrix_arguments: str = ""
     reused_run_id: int | None = None
+    options: ManualOptions = ManualOptions()
 
     @property
     def lint(self) -> bool:
@@ -45,7 +62,9 @@ class Decision:
 
     def to_json(self) -> dict[str, Any]:
         values: dict[str, Any] = asdict(self) | {"labels": list(self.labels), "lint": self.lint}
-        values = {"sweep": self.sweep, **values.pop("kind"), **values}
+        kind, options = values.pop("kind"), values.pop("options")
+        given = {name: value for name, value in options.items() if value}
+        values = {"sweep": self.sweep, **kind, **values, **given}
         return {name.replace("_", "-"): value for name, value in values.items()}
 
 
@@ -59,6 +78,7 @@ def parse_decision(data: bytes, name: str) -> Decision:
         return {f.name: values[f.name] for f in fields(cls) if f.name in values}
 
     values["kind"] = SweepKind(**known(SweepKind))
+    values["options"] = ManualOptions(**known(ManualOptions))
     return Decision(**known(Decision))
 
 

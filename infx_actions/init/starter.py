@@ -9,6 +9,8 @@ from typing import NamedTuple
 from infx_actions.changelog.driver import attributes_line
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
+from infx_actions.dispatch.job.settings import secret_names
+from infx_actions.dispatch.secrets import passing_secrets
 from infx_actions.init import copied
 from infx_actions.init.actions_repo import ActionsRepo, repo_named_in, repointed
 from infx_actions.matrix.configs.fleet import master_files
@@ -29,7 +31,7 @@ def starter_files(project: Project, main_branch: str, repo: ActionsRepo | None) 
     # The example's entry is this project's history, not the new repository's.
     empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
     files = [
-        *(_on_branch(file, main_branch) for file in _workflows(repo)),
+        *(_with_secrets(_on_branch(file, main_branch), project) for file in _workflows(repo)),
         *_copies(copied.REMINDER, copied.REMINDER),
         *_copies(copied.CHECKLIST, project.path(copied.CHECKLIST)),
         Starter(".gitattributes", f"{attributes_line(project)}\n".encode()),
@@ -77,6 +79,11 @@ def _copies(source: str, target: str) -> Iterator[Starter]:
 def _with_copied_schema(file: Starter) -> bytes:
     folder = "../" * file.path.count("/") + SCHEMA_FOLDER
     return _SCHEMA_LINE.sub(rb"\1" + folder.encode() + b"/", file.content)
+
+
+def _with_secrets(file: Starter, project: Project) -> Starter:
+    workflow = passing_secrets(file.content.decode(), secret_names(project.settings))
+    return file._replace(content=workflow.encode())
 
 
 def _on_branch(file: Starter, branch: str) -> Starter:

@@ -1,6 +1,132 @@
 # InferenceX as of August 2026. Every section is one of infx.yaml, whose values win.
 recognised-by: [benchmarks/benchmark_lib.sh]
 
+dispatch:
+  timeout-minutes: 500
+  cancel-slurm-jobs: ["{RUNNER_NAME}"]
+  secrets:
+    HF_TOKEN: INFERENCEX_OFFICIAL_RO_HF_TOKEN
+    MODAL_TOKEN_ID: MODAL_TOKEN_ID
+    MODAL_TOKEN_SECRET: MODAL_TOKEN_SECRET
+  numeric-flags: [REQUIRE_POWER]
+  variables:
+    DURATION: "3600"
+    EVAL_LIMIT: ""
+    SWEBENCH_GEN_MODE: ""
+    SWEBENCH_USE_MODAL: "true"
+    PYTHONDONTWRITEBYTECODE: "1"
+    PYTHONPYCACHEPREFIX: /tmp/inferencex-pycache
+  artifacts:
+    eval:
+      files:
+        - meta_env.json
+        - results*.json
+        - sample*.jsonl
+        - agent_preds.json
+        - predictions.jsonl
+        - swebench_report_*.json
+        - "*.traj*"
+  jobs:
+    - when: { nodes: one }
+      remove-containers: true
+      variables:
+        HF_HUB_CACHE: /mnt/hf_hub_cache/
+        RESULT_DIR: /workspace/results
+        AIPERF_FAILED_REQUEST_THRESHOLD: "0.10"
+        TOTAL_CPU_DRAM_GB: "0"
+        GITHUB_STEP_SUMMARY: ""
+      artifacts:
+        logs:
+          files: [server.log, results/*.log, results/*_config.json]
+        gpu-metrics:
+          name: gpu_metrics_{RESULT_FILENAME}
+          files:
+            - gpu_metrics.csv
+            - gpu_metrics_energy_start.csv
+            - gpu_metrics_energy_end.csv
+            - gpu_metrics_identity.json
+
+    - when: { nodes: one, eval: true }
+      artifacts:
+        gpu-metrics:
+          name: eval_gpu_metrics_{RESULT_FILENAME}
+
+    - when: { nodes: one, scenario: fixed-seq-len, eval: false }
+      artifacts:
+        power-audit:
+          name: power_audit_{RESULT_FILENAME}
+          files:
+            - "{RESULT_FILENAME}.json"
+            - agg_{RESULT_FILENAME}.json
+            - power_validation_{RESULT_FILENAME}.json
+            - gpu_metrics.csv
+            - gpu_metrics_energy_start.csv
+            - gpu_metrics_energy_end.csv
+            - gpu_metrics_identity.json
+
+    - when: { nodes: one, scenario: agentic-coding }
+      artifacts:
+        result:
+          after-failure: true
+        raw:
+          name: agentic_{RESULT_FILENAME}
+          # The two that are left out reach gigabytes.
+          files:
+            - results/**
+            - "!results/aiperf_artifacts/inputs.json"
+            - "!results/aiperf_artifacts/profile_export_raw.jsonl"
+
+    - when: { nodes: one, scenario: agentic-coding, eval: false }
+      verify-if-exists: utils/agentic/validation/validate_agentic_result.py
+      verify:
+        - python3
+        - -m
+        - utils.agentic.validation.validate_agentic_result
+        - results/aiperf_artifacts
+        - --failed-request-threshold
+        - "{AIPERF_FAILED_REQUEST_THRESHOLD}"
+
+    - when: { nodes: several }
+      timeout-minutes: 480
+      variables:
+        POWER_PRODUCER_SHA: ""
+      post-process-variables:
+        POWER_PRODUCER_SHA: power-producer-sha.txt
+      artifacts:
+        # The dashboard unpacks the archive under no other name.
+        logs:
+          name: multinode_server_logs_{RESULT_FILENAME}
+          files: [multinode_server_logs.tar.gz]
+
+    - when: { nodes: several, scenario: fixed-seq-len }
+      variables:
+        TOTAL_CPU_DRAM_GB: "600"
+
+    - when: { nodes: several, scenario: fixed-seq-len, eval: false }
+      artifacts:
+        power-audit:
+          name: power_audit_{RESULT_FILENAME}
+          files:
+            - "{RESULT_FILENAME}_*.json"
+            - agg_{RESULT_FILENAME}_*.json
+            - power_validation_{RESULT_FILENAME}_*.json
+            - LOGS/power/**
+            - LOGS/*/results_*.json
+
+    - when: { nodes: several, scenario: agentic-coding }
+      timeout-minutes: 780
+      artifacts:
+        raw:
+          name: agentic_{RESULT_FILENAME}
+          files:
+            - LOGS/agentic/**
+            - "!LOGS/agentic/**/aiperf_artifacts/inputs.json"
+            - "!LOGS/agentic/**/aiperf_artifacts/profile_export_raw.jsonl"
+
+    - when: { nodes: several, scenario: agentic-coding, eval: true }
+      derived-variables:
+        CONC: "{EVAL_CONC}"
+
 init:
   command: infx-actions
   replaces:

@@ -1,6 +1,222 @@
 # InferenceX as of November 2026. Every section is one of infx.yaml, whose values win.
 recognised-by: [infx/launch]
 
+dispatch:
+  node-label: true
+  skip-queue-label: false
+  video-manifest: video-sweep-manifest
+  timeout-minutes: 500
+  interpreters:
+    INFERENCEX_LAUNCH_PYTHON: { python: "3.12", requirements: pyproject.toml }
+    INFERENCEX_RESULTS_PYTHON: { python: "3.12" }
+  source: [benchmarks/runtime_settings.sh]
+  launcher: ["{INFERENCEX_LAUNCH_PYTHON}", -m, infx.launch, run]
+  post-process: ["{INFERENCEX_RESULTS_PYTHON}", -m, infx.results.fixed_sequence]
+  post-process-after-failure: true
+  post-process-variables:
+    POWER_PRODUCER_SHA: power-producer-sha.txt
+  cancel-slurm-jobs: ["{RUNNER_NAME}", "inferencex-{RUNNER_NAME}"]
+  cleanup: ["{INFERENCEX_LAUNCH_PYTHON}", -m, infx.launch, cleanup]
+  secrets:
+    HF_TOKEN: INFERENCEX_OFFICIAL_RO_HF_TOKEN
+  # The launcher reads `true` in these as off, with no error.
+  numeric-flags: [POWER, CPU_POWER, REQUIRE_POWER]
+  variables:
+    THINKING_MODE: thinking_on
+    PORT: "8888"
+    INFMAX_CONTAINER_WORKSPACE: /workspace
+    ENROOT_IMPORT_TIME_LIMIT: "120"
+    SALLOC_TIME_LIMIT: "480"
+    PYTHONDONTWRITEBYTECODE: "1"
+    PYTHONPYCACHEPREFIX: /tmp/inferencex-pycache
+    DURATION: "3600"
+    TOTAL_CPU_DRAM_GB: "0"
+    EVAL_FRAMEWORK: lm-eval
+    EVAL_LIMIT: ""
+    AL_GATE: "false"
+  derived-variables:
+    GITHUB_WORKSPACE: "{folder}"
+    INFERENCEX_E2E_ROOT: "{folder}"
+    PYTHONPATH: "{folder}"
+    BENCHMARK_REF: "{checkout-sha}"
+    PR_NUMBER: "{pr-number}"
+    TEST_NAME: "{test-name}"
+    JOB_CHECK_RUN_ID: "{check-run-id}"
+    SCENARIO_SUBDIR: ""
+  artifacts:
+    job-event:
+      name: job_event_{RESULT_FILENAME}
+      files: [job_event.json]
+  jobs:
+    - when: { nodes: one }
+      variables:
+        HF_HUB_CACHE: /mnt/hf_hub_cache/
+        RESULT_DIR: /workspace/results
+        AIPERF_FAILED_REQUEST_THRESHOLD: "0.10"
+        GITHUB_STEP_SUMMARY: ""
+      artifacts:
+        logs:
+          files:
+            - server.log
+            - results/*.log
+            - results/*_config.json
+            - srt-single-node-logs.tar.gz
+            - srt-video-logs.tar.gz
+            - srt-single-node-submission.json
+            - srt-slurm-sha.txt
+            - srt-setup.log
+            - srt-bind.log
+
+    - when: { nodes: one, runner: "cluster:mi355x-amds" }
+      before-checkout: [sudo, chown, -R, "{owner}", "{folder}"]
+
+    - when: { nodes: one, eval: false }
+      artifacts:
+        power-audit:
+          name: power_audit_{RESULT_FILENAME}
+          files:
+            - "{RESULT_FILENAME}.json"
+            - agg_{RESULT_FILENAME}.json
+            - power_validation_{RESULT_FILENAME}.json
+            - results/agentic_power_timezone_offset.txt
+            - LOGS/power/**
+            - LOGS/agentic/**/agentic_power_concurrency_*.json
+            - LOGS/{RESULT_FILENAME}.json
+            - LOGS/h3/**/benchmark_concurrency_*.json
+            - LOGS/h3/server/*.json
+            - power-producer-sha.txt
+            - exporter-image.sha256
+
+    - when: { nodes: one, eval: true }
+      artifacts:
+        logs:
+          name: eval_server_logs_{RESULT_FILENAME}_{EVAL_FRAMEWORK}_{EVAL_SUITE}
+
+    - when: { scenario: agentic-coding }
+      artifacts:
+        result:
+          after-failure: true
+        raw:
+          name: agentic_{RESULT_FILENAME}
+
+    - when: { nodes: one, scenario: agentic-coding }
+      artifacts:
+        # The two that are left out reach gigabytes.
+        raw:
+          files:
+            - results/**
+            - "!results/aiperf_artifacts/inputs.json"
+            - "!results/aiperf_artifacts/profile_export_raw.jsonl"
+
+    - when: { nodes: one, scenario: agentic-coding, eval: false }
+      verify-if-exists: infx/results/agentic/validate_agentic_result.py
+      verify:
+        - "{INFERENCEX_RESULTS_PYTHON}"
+        - -m
+        - infx.results.agentic.validate_agentic_result
+        - results/aiperf_artifacts
+        - --failed-request-threshold
+        - "{AIPERF_FAILED_REQUEST_THRESHOLD}"
+
+    - when:
+        nodes: one
+        scenario: agentic-coding
+        eval: false
+        runner: cluster:h200-dgxc
+        model-prefix: dsv41flash
+        framework: sglang
+        min-conc: 64
+      timeout-minutes: 1470
+
+    # A video job leaves a bundle and no row.
+    - when: { scenario: video-generation }
+      timeout-minutes: 90
+      required-files: ["{RESULT_FILENAME}.json", h3-results]
+      variables:
+        SALLOC_TIME_LIMIT: "75"
+      derived-variables:
+        H3_SPEC: "{VIDEO_SPEC}"
+        H3_SET: "{VIDEO_SET}"
+        VIDEO_GPUS: "{GPU_COUNT}"
+        VIDEO_CONC_LIST: "{CONC_LIST}"
+        VIDEO_ARTIFACT_NAME: h3-results-{run-id}-{attempt}-{RECIPE_FINGERPRINT}
+        GITHUB_HEAD_SHA: "{head-sha}"
+        CONC: ""
+      artifacts:
+        result:
+          name: ""
+        raw:
+          name: "{VIDEO_ARTIFACT_NAME}"
+          files: [h3-results]
+
+    - when: { nodes: several }
+      timeout-minutes: 480
+      source: [benchmarks/runtime_settings.sh, benchmarks/multi_node/runtime_settings.sh]
+      post-process-all: ["{INFERENCEX_RESULTS_PYTHON}", -m, infx.results.fixed_sequence, --all]
+      variables:
+        POWER_PRODUCER_SHA: ""
+      derived-variables:
+        PREFILL_ADDITIONAL_SETTINGS: "{prefill-settings}"
+        DECODE_ADDITIONAL_SETTINGS: "{decode-settings}"
+        DECODE_DWDP_SIZE: ""
+      artifacts:
+        # The dashboard unpacks the archive under no other prefix.
+        logs:
+          name: multinode_server_logs_{RESULT_FILENAME}
+          files: [multinode_server_logs.tar.gz, srt-setup.log, srt-bind.log]
+
+    - when: { nodes: several, eval: false }
+      derived-variables:
+        EVAL_CONC: "{top-conc}"
+      artifacts:
+        power-audit:
+          name: power_audit_{RESULT_FILENAME}
+          files:
+            - "{RESULT_FILENAME}_*.json"
+            - agg_{RESULT_FILENAME}_*.json
+            - power_validation_{RESULT_FILENAME}_*.json
+            - result_processing_{RESULT_FILENAME}.json
+            - LOGS/power/**
+            - LOGS/*/results_*.json
+            - LOGS/agentic/**/agentic_power_concurrency_*.json
+            - LOGS/agentic/**/agentic_power_timezone_offset.txt
+            - LOGS/agentic/**/power_validation.json
+
+    - when: { nodes: several, eval: true }
+      artifacts:
+        logs:
+          name: multinode_server_logs_{RESULT_FILENAME}_{EVAL_FRAMEWORK}_{EVAL_SUITE}
+
+    - when: { nodes: several, scenario: agentic-coding }
+      timeout-minutes: 780
+      artifacts:
+        raw:
+          files:
+            - LOGS/agentic/**
+            - "!LOGS/agentic/**/aiperf_artifacts/inputs.json"
+            - "!LOGS/agentic/**/aiperf_artifacts/profile_export_raw.jsonl"
+
+    - when: { nodes: several, scenario: agentic-coding, eval: true }
+      derived-variables:
+        CONC: "{EVAL_CONC}"
+        CONC_LIST: "{EVAL_CONC}"
+
+    - when: { eval: true }
+      derived-variables:
+        REQUIRE_POWER: "0"
+      artifacts:
+        job-event:
+          name: job_event_{RESULT_FILENAME}_{EVAL_FRAMEWORK}_{EVAL_SUITE}
+        eval:
+          name: eval_{RESULT_FILENAME}_{EVAL_FRAMEWORK}_{EVAL_SUITE}_{attempt}
+          files:
+            - meta_env.json
+            - results*.json
+            - sample*.jsonl
+            - "*_report.json"
+            - "*_results.jsonl"
+            - "*_artifacts.tar.gz"
+
 init:
   command: infx-actions
   replaces:

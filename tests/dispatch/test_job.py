@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from infx_actions.dispatch.variables import job_variables, variable_findings
+from infx_actions.dispatch.job.variables import (
+    additional_variables,
+    row_variables,
+    variable_findings,
+)
 from tests.dispatch.rows import AGENTIC, EVAL, multi, single, video
 from tests.support.commands import STARTER, clean_environment, need
 from tests.support.repository import Repository
@@ -18,7 +22,7 @@ RESULT = """echo '{"ok": 1}' >"$RESULT_FILENAME.json"\n"""
 
 
 def exported(row, fast=False):
-    return job_variables(row, "R", "fleet_01", fast)
+    return row_variables(row, "R", "fleet_01", fast) | additional_variables(row)
 
 
 def project(folder, launcher, settings="  post-process: []\n", **files):

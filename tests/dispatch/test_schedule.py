@@ -2,7 +2,6 @@ import json
 import random
 import re
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 
@@ -10,10 +9,9 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.settings import Settings
 from infx_actions.dispatch.canary import choose_canary
 from infx_actions.dispatch.manual import plan_of_rows
-from infx_actions.dispatch.names import eval_artifact, result_artifact, result_name
+from infx_actions.dispatch.names import result_name
 from infx_actions.dispatch.priority import EQUAL_WEIGHTS, Priorities
 from infx_actions.dispatch.schedule import plan_rows, schedule, workflow_outputs
-from infx_actions.dispatch.settings import dispatch_settings
 from infx_actions.gate.decision import Decision
 from infx_actions.gate.labels import SweepKind
 from infx_actions.matrix.rows import digest
@@ -22,14 +20,14 @@ from tests.dispatch.rows import AGENTIC, EVAL, multi, single, video
 from tests.support.commands import infx, shared
 from tests.support.repository import Repository
 
-SETTINGS = dispatch_settings(Settings())
 SWEEP = Decision(True, "Why not.", SweepKind(canary=True), pr_number=7)
 EQUAL = Priorities(EQUAL_WEIGHTS)
 METADATA = {"base_ref": "a", "head_ref": "b", "entries": []}
 
 
-def scheduled(rows, priorities=EQUAL, run="1:1", **settings):
-    return schedule(rows, SWEEP, priorities, replace(SETTINGS, **settings), run)
+def scheduled(rows, priorities=EQUAL, run="1:1", profile="", **settings):
+    written = {key.replace("_", "-"): value for key, value in settings.items()}
+    return schedule(rows, SWEEP, priorities, Settings({"dispatch": written}, profile=profile), run)
 
 
 def outputs_of(path):
@@ -45,12 +43,7 @@ def assert_fits_github(rows, written):
         assert len({job[key] for job in jobs}) == len(rows)
     names = [result_name(job["row"], "mi355x-amds_04", job["id"]) for job in jobs]
     assert len(set(names)) == len(rows)
-    for job, name in zip(jobs, names, strict=True):
-        for text in (
-            f"agg_{name}.json",
-            *(f(job["row"], name) for f in (result_artifact, eval_artifact)),
-        ):
-            assert re.fullmatch(r"[\w.-]{1,255}", text, re.ASCII)
+    assert all(re.fullmatch(r"[\w.-]{1,120}", name, re.ASCII) for name in names)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +71,7 @@ def test_matrices_keep_inferencex_prefixes():
     agentic = [single(1, AGENTIC), multi(scenario=AGENTIC)]
     rows = [single(), single(isl=1024), multi(), multi(isl=1024), *agentic, video(), single(osl=9)]
     rows += [row | EVAL for row in (single(), multi(), *agentic)]
-    shards = schedule(rows, Decision(True, ""), EQUAL, SETTINGS, "").shards
+    shards = schedule(rows, Decision(True, ""), EQUAL, Settings(), "").shards
     assert [shard.name for shard in shards] == [
         *("single-node 8k1k", "single-node 1k1k", "multi-node 8k1k", "multi-node 1k1k"),
         *("agentic", "multi-node agentic", "video", "single-node 8192_9"),
@@ -125,9 +118,9 @@ def test_result_names_are_inferencexs_with_an_id():
     assert result_name(single(), "h200_01", "0a") == (
         "wren_8k1k_fp8_vllm_tp4-pp1-dcp1-pcp1-ep1-dpafalse_disagg-false_spec-none_conc4_h200_01_0a"
     )
-    assert result_name(multi(4, 8), "gb_1", "0a") == (
-        "wren_8k1k_fp8_vllm_prefill-tp4-pp1-dcp1-pcp1-ep1-dpfalse-nw2_"
-        "decode-tp8-pp1-dcp1-pcp1-ep8-dptrue-nw1_disagg-true_spec-none_conc4x8_gb_1_0a"
+    assert result_name(multi(4, 8), "gb_1", "0a", attempt=2) == (
+        "wren_8k1k_fp8_vllm_prefill-tp4-pp1-dcp1-pcp1-ep1-dpfalse-nw2_decode-tp8-pp1-dcp1-pcp1-ep8-"
+        "dptrue-nw1_di_gb_1_attempt2_0a"
     )
 
 

@@ -16,7 +16,12 @@ from pathlib import Path
 
 # Each action's inputs, with their defaults.
 INPUTS = {
-    "checkout": {"ref": "", "fetch-depth": "1", "persist-credentials": "true"},
+    "checkout": {
+        "ref": "",
+        "fetch-depth": "1",
+        "persist-credentials": "true",
+        "submodules": "false",
+    },
     "upload-artifact": {"name": "", "path": "", "if-no-files-found": "warn", "overwrite": "false"},
     "download-artifact": {"name": "", "pattern": "", "path": ".", "run-id": "", "github-token": ""},
 }
@@ -58,24 +63,40 @@ def checkout(inputs):
     depth = [] if inputs["fetch-depth"] == "0" else [f"--depth={inputs['fetch-depth']}"]
     git("fetch", "-q", *depth, "origin", inputs["ref"] or os.environ["GITHUB_SHA"])
     git("checkout", "-q", "FETCH_HEAD")
+    if inputs["submodules"] != "false":
+        git("-c", "protocol.file.allow=always", "submodule", "-q", "update", "--init")
+
+
+def uploaded_files(patterns):
+    """Each file, by its path in the artifact, which starts at the patterns' common ancestor."""
+    files, searched = set(), []
+    for line in patterns:
+        pattern = os.path.abspath(line.removeprefix("!"))
+        matches = [Path(match) for match in glob.glob(pattern, recursive=True)]
+        found = {file for path in matches for file in (path, *path.rglob("*")) if file.is_file()}
+        if line.startswith("!"):
+            files -= found
+        else:
+            files |= found
+            searched.append(os.path.dirname(pattern.split("*")[0]) if "*" in pattern else pattern)
+    root = Path(os.path.commonpath(searched or ["/"]))
+    return {str(f.relative_to(root.parent if root.is_file() else root)): f for f in files}
 
 
 def upload_artifact(inputs):
     name, patterns = inputs["name"], inputs["path"].splitlines()
     if not name or re.search(r'["\\/:<>|*?\r\n]', name):
         sys.exit(f"The artifact name {name!r} is not valid.")
-    found = [Path(p).resolve() for text in patterns for p in glob.glob(text, recursive=True)]
-    files = {file for path in found for file in (path, *path.rglob("*")) if file.is_file()}
+    files = uploaded_files(patterns)
     if not files:
         sys.exit("No files were found." if inputs["if-no-files-found"] == "error" else 0)
-    root = os.path.commonpath([path if path.is_dir() else path.parent for path in found])
     target = _artifacts() / name
     if inputs["overwrite"] == "true":
         shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)
-    for file in files:
-        (target / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, target / file.relative_to(root))
+    for inside, file in files.items():
+        (target / inside).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target / inside)
 
 
 def download_artifact(inputs):

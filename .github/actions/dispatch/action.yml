@@ -24,7 +24,8 @@ inputs:
 outputs:
   canary:
     description: >-
-      The canary as JSON with `id`, `name`, `runs-on` and `timeout-minutes`; empty if there is none.
+      The canary as JSON with `id`, `name`, `runs-on`, `timeout-minutes` and `free-runner`; empty if
+      there is none.
     value: ${{ steps.dispatch.outputs.canary }}
   benchmarks:
     description: The throughput shards as a JSON list of `id` and `name`; empty if there are none.
@@ -68,5 +69,12 @@ runs:
       with:
         name: ${{ inputs.plan-artifact }}
         path: ${{ runner.temp }}/infx-dispatch
+        if-no-files-found: error
+        overwrite: true
+    - if: steps.dispatch.outputs.video-manifest != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.dispatch.outputs.video-manifest }}
+        path: ${{ runner.temp }}/infx-dispatch/sweep_manifest.json
         if-no-files-found: error
         overwrite: true

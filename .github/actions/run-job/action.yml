@@ -1,8 +1,8 @@
 name: Run one job
 description: >-
-  Exports one row's variables, runs the repository's launcher and post-processing, fails if no
-  result appears, and uploads what the job left. Last, after a cancel too, it names files that the
-  runner's user cannot delete. It needs `contents: read` and a checkout.
+  Exports one row's variables, runs the repository's launcher and post-processing, fails unless they
+  leave a measurement, and uploads what the job left. Last, after a cancel too, it cleans up and
+  names files that the runner's user cannot delete. It needs `contents: read` and a checkout.
 
 inputs:
   job:
@@ -44,6 +44,7 @@ runs:
         INFX_ROW: ${{ inputs.row }}
         INFX_AGENTX_FAST: ${{ inputs.agentx-fast }}
         INFX_JOBS_FILE: ${{ runner.temp }}/infx-plan/jobs.json
+        ACTIONS_CHECK_RUN_ID: ${{ job.check_run_id }}
       # A cancel is signalled to this shell alone. With exec it reaches us, and we pass it on.
       run: exec python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch run --format table
     - if: always() && steps.job.outputs.result-name != ''
@@ -74,6 +75,60 @@ runs:
         path: ${{ steps.job.outputs.logs-path }}
         if-no-files-found: ignore
         overwrite: true
+    - if: always() && steps.job.outputs.refused-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.refused-name }}
+        path: ${{ steps.job.outputs.refused-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    # A composite action cannot loop. These take the other artifacts of the settings.
+    - if: always() && steps.job.outputs.extra-1-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.extra-1-name }}
+        path: ${{ steps.job.outputs.extra-1-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always() && steps.job.outputs.extra-2-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.extra-2-name }}
+        path: ${{ steps.job.outputs.extra-2-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always() && steps.job.outputs.extra-3-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.extra-3-name }}
+        path: ${{ steps.job.outputs.extra-3-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always() && steps.job.outputs.extra-4-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.extra-4-name }}
+        path: ${{ steps.job.outputs.extra-4-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always() && steps.job.outputs.extra-5-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.extra-5-name }}
+        path: ${{ steps.job.outputs.extra-5-path }}
+        if-no-files-found: ignore
+        overwrite: true
+    - if: always() && steps.job.outputs.extra-6-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.extra-6-name }}
+        path: ${{ steps.job.outputs.extra-6-path }}
+        if-no-files-found: ignore
+        overwrite: true
     - if: always()
       shell: bash
+      env:
+        INFX_JOB: ${{ inputs.job }}
+        INFX_ROW: ${{ inputs.row }}
+        INFX_JOBS_FILE: ${{ runner.temp }}/infx-plan/jobs.json
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch finish --format table

@@ -14,8 +14,8 @@ inputs:
 outputs:
   jobs:
     description: >-
-      A JSON list of 1 to 256 jobs, each with `id`, `name`, `runs-on` and `timeout-minutes`.
-      `runs-on` is JSON text in which `{0}` stands for the run's attempt.
+      A JSON list of 1 to 256 jobs, each with `id`, `name`, `runs-on`, `timeout-minutes` and
+      `free-runner`. `runs-on` is JSON text in which `{0}` stands for the run's attempt.
     value: ${{ steps.shard.outputs.jobs }}
 
 runs:

@@ -1,8 +1,8 @@
-"""The environment that a launcher receives."""
+"""The variables that a launcher receives from its row."""
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from infx_actions.core.findings import Finding, Level
@@ -37,8 +37,6 @@ _RESERVED = re.compile(
     r"PATH|HOME|ENV|IFS|PS4|CI|CDPATH|SHELL|SHELLOPTS|GLOBIGNORE|PROMPT_COMMAND|NODE_OPTIONS"
     r"|PYTHON(PATH|HOME|STARTUP)|PERL5(OPT|LIB)|BASH\w*|(LD|GIT|GH|GITHUB|RUNNER|ACTIONS|INFX)_\w*"
 )
-# An action's inputs, and the tokens of a job.
-_PRIVATE = re.compile(r"(INFX|INPUT)_.*|(GH|GITHUB|ACTIONS)_\w*TOKEN\w*")
 
 
 def row_variables(row: Row, result: str, runner_name: str, agentx_fast: bool) -> dict[str, str]:
@@ -97,10 +95,19 @@ def additional_settings(row: Row) -> list[str]:
     return [text for role in ROLES for text in row.get(role, {}).get("additional-settings", ())]
 
 
-def job_variables(row: Row, result: str, runner_name: str, agentx_fast: bool) -> dict[str, str]:
-    """All that a row exports. Check it with `variable_findings` first."""
+def additional_variables(row: Row) -> dict[str, str]:
+    """Check the row with `variable_findings` first."""
     added = (text.partition("=") for text in additional_settings(row))
-    return row_variables(row, result, runner_name, agentx_fast) | {n: v for n, _, v in added}
+    return {name: value for name, _, value in added}
+
+
+def row_placeholders(row: Row) -> dict[str, str]:
+    """Facts of a row that only some launchers take, for `derived-variables` to name."""
+    settings = {role: row.get(role, {}).get("additional-settings") for role in ROLES}
+    return {
+        "top-conc": str(max(concurrencies(row))),
+        **{f"{role}-settings": json.dumps(value) for role, value in settings.items()},
+    }
 
 
 def variable_findings(row: Row, allowed: Collection[str]) -> Iterator[Finding]:
@@ -129,11 +136,6 @@ def variable_findings(row: Row, allowed: Collection[str]) -> Iterator[Finding]:
             yield finding(f"`{shorten(name)}` holds a NUL or broken Unicode. Remove it.")
         elif len(f"{name}={value}".encode(errors="replace")) > VARIABLE_BYTES:
             yield finding(f"`{shorten(name)}` is over 128 KiB. Put the value in a file.")
-
-
-def inherited(environ: Mapping[str, str]) -> dict[str, str]:
-    """The job's environment without our inputs and GitHub's tokens."""
-    return {name: value for name, value in environ.items() if not _PRIVATE.fullmatch(name)}
 
 
 def _upper(field: str) -> str:

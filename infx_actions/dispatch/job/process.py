@@ -9,14 +9,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
+from infx_actions.dispatch.job.placeholders import fill
+
+
+class Cancelled(InfxError):
+    """A signal stopped the command."""
 
 
 def run_command(
-    setting: str, words: Sequence[str], folder: Path, environment: Mapping[str, str]
+    setting: str,
+    words: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    placeholders: Mapping[str, str],
 ) -> None:
     """Run `dispatch.<setting>` to its end. A cancel reaches it and all its children."""
-    fleet = environment.get("RUNNER_NAME", "").partition("_")[0]
-    command = [word.replace("{fleet}", fleet) for word in words]
+    command = [fill(word, placeholders) for word in words]
     shown, remedy = shlex.join(command), f"Check `dispatch.{setting}` in the settings."
     script = command[1] if len(command) > 1 else ""
     if script.endswith((".sh", ".py")) and not (folder / script).exists():
@@ -52,6 +60,6 @@ def run_command(
         for number, handler in before.items():
             signal.signal(number, handler)
     if received:
-        raise InfxError(f"The job was cancelled while `{shown}` ran.")
+        raise Cancelled(f"The job was cancelled while `{shown}` ran.")
     if code:
         raise InfxError(f"`{shown}` failed with status {code}. Its output is above.")

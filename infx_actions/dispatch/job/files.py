@@ -1,0 +1,40 @@
+"""The files that a job has written in the project's folder."""
+
+import time
+from pathlib import Path
+
+from infx_actions.core.errors import InfxError
+
+
+class JobFiles:
+    """A runner is used again and again. What stood here at the start is no result of this job."""
+
+    def __init__(self, folder: Path, wait_seconds: int) -> None:
+        self.folder = folder
+        self.wait_seconds = wait_seconds
+        self._before = {path: _stamp(path) for path in folder.iterdir() if path.is_file()}
+
+    def fresh(self, *patterns: str) -> list[Path]:
+        """What matches and is new. As in upload-artifact, `!` excludes."""
+        found: set[Path] = set()
+        for pattern in patterns:
+            matches = set(self.folder.glob(pattern.removeprefix("!")))
+            found = found - matches if pattern.startswith("!") else found | matches
+        return sorted(p for p in found if p.exists() and _stamp(p) != self._before.get(p))
+
+    def wait_for(self, writer: str, *patterns: str) -> list[Path]:
+        """A network file system may show a file seconds after it was written."""
+        deadline = time.monotonic() + self.wait_seconds
+        while not (found := self.fresh(*patterns)):
+            if time.monotonic() >= deadline:
+                raise InfxError(
+                    f"The {writer} command ended without writing `{patterns[0]}` in {self.folder}, "
+                    "so the job has no result. See its output above and the server logs."
+                )
+            time.sleep(0.5)
+        return found
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_ctime_ns, status.st_size

@@ -1,0 +1,158 @@
+"""One job: launch it, insist on its results, and set them aside for upload."""
+
+import contextlib
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from infx_actions.core.errors import InfxError, InputError
+from infx_actions.core.files import read_json
+from infx_actions.dispatch.job.environment import after_sourcing, make_interpreters
+from infx_actions.dispatch.job.files import JobFiles
+from infx_actions.dispatch.job.placeholders import fill
+from infx_actions.dispatch.job.post_process import post_process
+from infx_actions.dispatch.job.prepare import PreparedJob
+from infx_actions.dispatch.job.process import Cancelled, run_command
+from infx_actions.dispatch.job.uploads import Upload, uploads
+from infx_actions.dispatch.job.variables import additional_variables
+from infx_actions.dispatch.names import is_eval
+from infx_actions.matrix.rows import FIXED, VIDEO, is_multinode, scenario
+
+EVAL_RESULTS = ("meta_env.json", "results*.json")
+# A raw result may hold the timing of every request.
+RESULT_BYTES = 512 * 1024 * 1024
+
+
+class Launch:
+    def __init__(
+        self,
+        job: PreparedJob,
+        inherited: Mapping[str, str],
+        staging: Path,
+        say: Callable[[str], None],
+    ) -> None:
+        """`staging` is an empty folder outside the checkout."""
+        self.job = job
+        self.staging = staging
+        self._inherited = dict(inherited)
+        self._placeholders = dict(job.placeholders)
+        self._say = say
+        self._passed = False
+
+    def run(self) -> None:
+        """Returns only if the job has measured all that it was asked to."""
+        settings = self.job.settings
+        self._add_interpreters()
+        if settings.cleanup:
+            self._command("cleanup", settings.cleanup)
+        files = JobFiles(self.job.folder, settings.result_wait_seconds)
+        try:
+            self._launch_and_judge(files)
+        finally:
+            # Part of a batch is worth keeping, and tells the collector what failed.
+            if self.job.evaluates:
+                self._set_aside("eval", files.fresh(*settings.artifacts["eval"].files))
+        self._passed = True
+
+    def uploads(self) -> list[Upload]:
+        return uploads(self.job.settings, self._placeholders, self.staging, self._passed)
+
+    def _launch_and_judge(self, files: JobFiles) -> None:
+        settings = self.job.settings
+        try:
+            self._run_launcher()
+        except Cancelled:
+            raise
+        except InfxError:
+            self._keep_what_a_failure_left(files)
+            raise
+        for pattern in settings.required_files:
+            files.wait_for("launcher", fill(pattern, self._placeholders))
+        if self._leaves_rows:
+            self._take_results(files.wait_for("launcher", *self._raw_patterns), files)
+        if settings.verify and (self.job.folder / settings.verify_if_exists).exists():
+            self._command("verify", settings.verify)
+        elif settings.verify:
+            self._say(
+                f"There is no `{settings.verify_if_exists}`, so `dispatch.verify` is skipped."
+            )
+        for pattern in EVAL_RESULTS if self.job.evaluates else ():
+            files.wait_for("launcher", pattern)
+
+    def _add_interpreters(self) -> None:
+        job = self.job
+        found, unmade = make_interpreters(
+            job.settings.interpreters, job.folder, self.staging / "python", self._inherited
+        )
+        self._inherited |= found
+        self._placeholders |= found
+        if unmade:
+            self._say(
+                f"warning: uv is not installed, so {' and '.join(unmade)} is this machine's "
+                "python3. If that lacks a package, install uv, or set the variable."
+            )
+
+    def _run_launcher(self) -> None:
+        job = self.job
+        present = [name for name in job.settings.source if (job.folder / name).is_file()]
+        for name in job.settings.source:
+            if name not in present:
+                self._say(f"warning: There is no `{name}` to source. See `dispatch.source`.")
+        # A row's additional settings have the last word, also over what is sourced.
+        added = additional_variables(job.row)
+        before = {name: value for name, value in self._environment.items() if name not in added}
+        environment = after_sourcing(present, job.folder, before) | added
+        run_command("launcher", job.settings.launcher, job.folder, environment, self._placeholders)
+
+    def _keep_what_a_failure_left(self, files: JobFiles) -> None:
+        raw_files = files.fresh(*self._raw_patterns) if self._leaves_rows else []
+        if raw_files and (not self._is_fixed or self.job.settings.post_process_after_failure):
+            # The launcher's failure is the one to report.
+            with contextlib.suppress(InfxError):
+                self._take_results(raw_files, files)
+
+    def _take_results(self, raw_files: list[Path], files: JobFiles) -> None:
+        results = raw_files
+        if self._is_fixed:
+            results = post_process(self.job, raw_files, files, self._environment)
+        try:
+            self._judge(results)
+        except InfxError:
+            # Under the usual name a dashboard would publish them.
+            self._set_aside("refused", results)
+            raise
+        self._set_aside("result", results)
+
+    def _judge(self, results: list[Path]) -> None:
+        for path in results:
+            if not isinstance(data := read_json(path, path.name, RESULT_BYTES), dict) or not data:
+                message = "The file holds no result. Write one JSON object a point."
+                raise InputError.at("result-format", path.name, 1, message)
+
+    @property
+    def _is_fixed(self) -> bool:
+        return scenario(self.job.row) == FIXED
+
+    @property
+    def _leaves_rows(self) -> bool:
+        return not is_eval(self.job.row) and bool(self.job.settings.artifacts["result"].name)
+
+    @property
+    def _raw_patterns(self) -> list[str]:
+        row, name = self.job.row, self.job.name
+        if is_multinode(row) or scenario(row) == VIDEO:
+            return [f"{name}_*.json", f"{name}.json"]
+        return [f"{name}.json"]
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        return {**self._inherited, **self.job.variables}
+
+    def _command(self, setting: str, words: Sequence[str]) -> None:
+        run_command(setting, words, self.job.folder, self._environment, self._placeholders)
+
+    def _set_aside(self, kind: str, paths: list[Path]) -> None:
+        for path in filter(Path.is_file, paths):
+            target = self.staging / kind / path.relative_to(self.job.folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)
