@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from infx_actions.core.errors import InfxError, InputError
-from infx_actions.core.files import read_json
+from infx_actions.core.errors import InfxError
 from infx_actions.dispatch.job.environment import after_sourcing, make_interpreters
 from infx_actions.dispatch.job.files import JobFiles
+from infx_actions.dispatch.job.judge import require_measurements
 from infx_actions.dispatch.job.placeholders import fill
 from infx_actions.dispatch.job.post_process import post_process
 from infx_actions.dispatch.job.prepare import PreparedJob
@@ -19,8 +19,6 @@ from infx_actions.dispatch.names import is_eval
 from infx_actions.matrix.rows import FIXED, VIDEO, is_multinode, scenario
 
 EVAL_RESULTS = ("meta_env.json", "results*.json")
-# A raw result may hold the timing of every request.
-RESULT_BYTES = 512 * 1024 * 1024
 
 
 class Launch:
@@ -116,18 +114,12 @@ class Launch:
         if self._is_fixed:
             results = post_process(self.job, raw_files, files, self._environment)
         try:
-            self._judge(results)
+            require_measurements(self.job, results, raw_files)
         except InfxError:
             # Under the usual name a dashboard would publish them.
             self._set_aside("refused", results)
             raise
         self._set_aside("result", results)
-
-    def _judge(self, results: list[Path]) -> None:
-        for path in results:
-            if not isinstance(data := read_json(path, path.name, RESULT_BYTES), dict) or not data:
-                message = "The file holds no result. Write one JSON object a point."
-                raise InputError.at("result-format", path.name, 1, message)
 
     @property
     def _is_fixed(self) -> bool:

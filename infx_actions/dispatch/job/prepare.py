@@ -18,6 +18,7 @@ from infx_actions.dispatch.job.variables import (
 from infx_actions.dispatch.jobs import RunFacts
 from infx_actions.dispatch.names import is_eval, result_name
 from infx_actions.matrix.rows import Row
+from infx_actions.points.settings import MeasurementSettings, measurement_settings
 
 _NUMERIC = {"true": "1", "false": "0"}
 
@@ -65,6 +66,7 @@ class PreparedJob:
     # RESULT_FILENAME.
     name: str
     settings: JobSettings
+    limits: MeasurementSettings
     folder: Path
     run: RunFacts
     variables: Mapping[str, str]
@@ -90,7 +92,16 @@ def prepare_job(
     known = variables | facts
     variables |= {key: fill(text, known) for key, text in settings.derived_variables.items()}
     variables |= additional_variables(row)
-    job = PreparedJob(row, name, settings, placement.folder, run, variables, variables | facts)
+    job = PreparedJob(
+        row=row,
+        name=name,
+        settings=settings,
+        limits=measurement_settings(project.settings),
+        folder=placement.folder,
+        run=run,
+        variables=variables,
+        placeholders=variables | facts,
+    )
     if fault := next(_faults(job), ""):
         raise project.settings.fault(("dispatch",), fault)
     return job
