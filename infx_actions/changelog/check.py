@@ -59,10 +59,10 @@ def check_change(change: Change, options: CheckOptions) -> Checked:
     if options.after_merge or files.head == files.base:
         style = [finding.at_most_warning() for finding in style]
     findings = [*analysis.findings, *with_levels(substance, levels), *style]
-    return Checked(analysis, in_reading_order(_naming_the_repair(findings, files)))
+    return Checked(analysis, in_reading_order(_naming_the_repair(findings, change, files)))
 
 
-def _naming_the_repair(findings: list[Finding], files: LogFiles) -> list[Finding]:
+def _naming_the_repair(findings: list[Finding], change: Change, files: LogFiles) -> list[Finding]:
     """Recommend `changelog fix` only where it works, which is found by trying it."""
 
     def is_repairable(finding: Finding) -> bool:
@@ -70,10 +70,10 @@ def _naming_the_repair(findings: list[Finding], files: LogFiles) -> list[Finding
 
     if not any(map(is_repairable, findings)):
         return findings
-    from infx_actions.changelog.repair import repair
+    from infx_actions.changelog.editing import fixed
 
     try:
-        if repair(files).data == files.head:
+        if fixed(change, files, "").data == files.head:
             return findings
     except InfxError:
         return findings

@@ -23,6 +23,12 @@ def install(git: Git, project: Project) -> None:
     """For this clone alone: git never takes a driver's command from a repository's files."""
     # -P keeps the checkout, which may be a stranger's branch, off the import path.
     command = f"{shlex.quote(sys.executable)} -P -m infx_actions.changelog merge-driver %O %A %B"
+    # If the driver cannot start, git would keep our side alone, with no marker to show the loss.
+    command = (
+        f"ours=$(git hash-object %A); {command} && exit 0; "
+        'test "$ours" != "$(git hash-object %A)" || '
+        "git merge-file -L ours -L base -L theirs %A %O %B; exit 1"
+    )
     git.run("config", "--local", f"merge.{DRIVER}.name", "Merge the changelog by entry")
     git.run("config", "--local", f"merge.{DRIVER}.driver", command)
     # Here the attribute holds on every branch, even those older than any .gitattributes.

@@ -4,8 +4,10 @@ from typing import Any
 
 from infx_actions.changelog.blocks import appended
 from infx_actions.changelog.draft import drafted_entry, entry_text
+from infx_actions.changelog.guard import Repaired, verify
+from infx_actions.changelog.history import read_history
 from infx_actions.changelog.links import PullRequest, find_repository
-from infx_actions.changelog.repair import Repaired, repair, verify
+from infx_actions.changelog.repair import repair
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.findings import errors
@@ -13,8 +15,6 @@ from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.plan.entries import entry_faults
 from infx_actions.plan.log_change import LogFiles, entries_of
 from infx_actions.plan.planner import Analysis
-
-_MOST_EARLIER_VERSIONS = 20
 
 
 def pull_request_url(change: Change, files: LogFiles, number: int | None, repository: str) -> str:
@@ -30,13 +30,7 @@ def pull_request_url(change: Change, files: LogFiles, number: int | None, reposi
 
 
 def fixed(change: Change, files: LogFiles, link: str) -> Repaired:
-    """The repair, helped by the versions of the file that this branch has committed."""
-    git = change.git
-    tips = [ref for ref in ("HEAD", "MERGE_HEAD", "REBASE_HEAD") if git.find_commit(ref)]
-    since = [f"^{change.base_commit.sha}"] if git.find_commit(change.base_commit.sha) else []
-    listed = ("rev-list", f"-{_MOST_EARLIER_VERSIONS}", "--full-history", *tips, *since)
-    commits = git.text(*listed, "--", files.path).split() if tips else []
-    return repair(files, link, (git.read_file(commit, files.path) or b"" for commit in commits))
+    return repair(files, link, read_history(change, files.path))
 
 
 def with_entry(analysis: Analysis, given: dict[str, Any]) -> tuple[bytes, str]:

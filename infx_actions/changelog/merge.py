@@ -4,13 +4,18 @@ from collections import Counter
 from typing import Any
 
 from infx_actions.changelog.blocks import Block, appended, replaced, split_blocks
-from infx_actions.changelog.repair import Repaired, verify
-from infx_actions.changelog.salvage import refusal
+from infx_actions.changelog.guard import Repaired, refusal, verify
+from infx_actions.changelog.links import is_unfilled
+from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.matrix.rows import digest
 from infx_actions.plan.alignment import align, apart_from_link, link_of
-from infx_actions.plan.log_change import entries_of
+from infx_actions.plan.log_change import entries_of, log_text
+
+
+class BothChanged(InputError):
+    """A true conflict: the two sides changed one entry in different ways."""
 
 
 def merge(ancestor: bytes, main: bytes, branch: bytes, path: str) -> Repaired:
@@ -36,18 +41,27 @@ def merge(ancestor: bytes, main: bytes, branch: bytes, path: str) -> Repaired:
             outcome[here.start] = winner._replace(lines=own_comments(there) + winner.lines)
         elif here:
             outcome[here.start] = None
-    landed = Counter(apart_from_link(ours[index].data) for index in to_main.added)
+    new_on_main = [ours[index].data for index in to_main.added]
+    # Pull requests often say the same of the same configs, so only an equal link makes two one.
+    landed, alike = Counter(map(digest, new_on_main)), set(map(apart_from_link, new_on_main))
     added, notes = [], []
     for entry in (theirs[index] for index in to_branch.added):
-        landed[apart_from_link(entry.data)] -= 1
-        if landed[apart_from_link(entry.data)] >= 0:
-            notes.append(f"Main already has the entry {link_of(entry.data)}, so it is kept once.")
-        else:
-            added.append(entry._replace(comments=own_comments(entry)))
+        link = link_of(entry.data)
+        if landed[digest(entry.data)]:
+            landed[digest(entry.data)] -= 1
+            notes.append(f"Main already has the entry {link}, so it is kept once.")
+            continue
+        added.append(entry._replace(comments=own_comments(entry)))
+        if is_unfilled(link) and apart_from_link(entry.data) in alike:
+            notes.append(
+                f"Main has an entry like this branch's with the link {link}. Both are kept. "
+                "If they are one change, remove this branch's."
+            )
     merged = [(block, outcome.get(block.start, block)) for block in ours]
     edits = [(was, now and now.lines) for was, now in merged if not now or now.lines != was.lines]
     closing = "".join(f"{line}\n" for line in unplaced.elements())
-    data = appended(replaced(main, edits), [e.text for e in added] + [closing] * bool(closing))
+    texts = [entry.text for entry in added]
+    data = appended(replaced(main, edits), [*texts, closing] if closing else texts)
     verify(data, _data([now for _, now in merged if now] + added), path)
     return Repaired(data, notes)
 
@@ -58,8 +72,15 @@ def _winner(before: Block, here: Block | None, there: Block | None, path: str) -
     if ours == theirs:
         return there if here and here.lines == before.lines else here
     if before.data not in (ours, theirs):
-        raise refusal(path, before.start, "Both sides changed this entry. Choose by hand.")
+        cause = "Both sides changed this entry. Choose by hand."
+        raise BothChanged(refusal(path, before.start, cause).findings)
     return here if theirs == before.data else there
+
+
+def added_entries(ancestor: bytes, side: bytes, path: str) -> Counter[str]:
+    """The digests of the entries that a side adds, as far as they can be read."""
+    old, new = (_data(split_blocks(log_text(data, path)).blocks) for data in (ancestor, side))
+    return Counter(digest(new[index]) for index in align(old, new).added if new[index])
 
 
 def entries_on(tip: bytes, ancestor: bytes, side: bytes, path: str) -> int:

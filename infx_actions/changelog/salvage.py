@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 from infx_actions.changelog.blocks import Block, parse_block
-from infx_actions.core.errors import InputError
+from infx_actions.changelog.guard import refusal
 from infx_actions.core.schemas import schema
 from infx_actions.core.yaml_errors import CONFLICT_MARKER
 from infx_actions.matrix.rows import digest
@@ -15,10 +15,6 @@ _FIELD_LINE = re.compile(rf"[ \t]*(-[ \t]*)?((?:{_FIELDS}):(?:\s.*)?)$")
 _HEADER = "- config-keys:"
 # Far above any real entry; trying every cut of a longer block would take too long.
 _MOST_FUSED_LINES = 400
-
-
-def refusal(path: str, index: int, cause: str) -> InputError:
-    return InputError.at("unrepairable", path, index + 1, f"{cause} Nothing was changed.")
 
 
 def sides_of_conflicts(text: str, path: str) -> list[str]:
@@ -35,22 +31,24 @@ def sides_of_conflicts(text: str, path: str) -> list[str]:
                 )
             state = line[0].strip(">")
             continue
-        ours += [line] * (state in ("", "<"))
-        theirs += [line] * (state in ("", "="))
+        if state in ("", "<"):
+            ours.append(line)
+        if state in ("", "="):
+            theirs.append(line)
     if state:
         raise refusal(path, text.count("\n"), "A conflict is never closed. Resolve it by hand.")
     return ["\n".join(ours), "\n".join(theirs)]
 
 
-def salvage(block: Block, known: list[Block]) -> list[Block] | None:
+def salvage(block: Block, old: list[Block], own: list[Block]) -> list[Block] | None:
     """The entries in a damaged block, or None if there is no one sure reading of it.
 
-    `known` are entries that a bad merge may have left only a part of.
+    `old` and `own` are the entries of main, and of the branch's commits, that the file lacks.
     """
     found: list[Block] = []
     for start, end in pairwise(_cuts(block.lines)):
         part = Block(block.start + start, block.lines[start:end], [], None)
-        entries = [whole] if (whole := _reindented(part)) else _unfused(part, known)
+        entries = [whole] if (whole := _reindented(part)) else _unfused(part, old, own)
         if not entries:
             return None
         found += entries
@@ -108,30 +106,44 @@ def _indentations(lines: list[str]) -> Iterator[list[str]]:
     yield rebuilt
 
 
-def _unfused(block: Block, known: list[Block]) -> list[Block] | None:
+def _unfused(block: Block, old: list[Block], own: list[Block]) -> list[Block] | None:
     """Keeping both sides of a conflict leaves one entry's start and another's end."""
-    lines = [line for line in block.lines if line.strip()]
-    readings: dict[int, dict[str, list[Block]]] = {}
-    for cut in range(2, len(lines) - 1) if len(lines) <= _MOST_FUSED_LINES else ():
-        left, right = lines[:cut], lines[cut:]
-        firsts = [(1, k) for k in known if _filled(k)[:cut] == left]
-        seconds = [(1, k) for k in known if _filled(k)[-len(right) :] == right]
-        # Git keeps the lines that both entries share, the first and at times the link, only once.
-        firsts = firsts or _guessed(block, left) or _guessed(block, [*left, right[-1]])
-        seconds = (seconds or _guessed(block, [_HEADER, *right])) if firsts else []
-        for (a, first), (b, second) in ((f, s) for f in firsts for s in seconds):
-            if first.data != second.data:
-                readings.setdefault(a + b, {})[digest([first.data, second.data])] = [first, second]
-    best = readings[max(readings)] if readings else {}
-    if len(best) != 1:
+    lines, known = _filled(block), [*old, *own]
+    if len(lines) > _MOST_FUSED_LINES:
         return None
-    return [entry._replace(start=block.start, comments=[]) for entry in best.popitem()[1]]
+    # Pairs of entries by their digest: both known to git, or one of them read from the text.
+    recalled: dict[str, tuple[Block, Block]] = {}
+    read: dict[str, tuple[Block, Block]] = {}
+    for cut in range(1, len(lines)):
+        left, right = lines[:cut], lines[cut:]
+        firsts = [entry for entry in known if _filled(entry)[:cut] == left]
+        seconds = [entry for entry in known if _filled(entry)[-len(right) :] == right]
+        for pair in product(firsts, seconds):
+            # Git keeps the lines that two entries share only once, and drops no other.
+            if {*_filled(pair[0]), *_filled(pair[1])} == set(lines):
+                recalled[digest([entry.data for entry in pair])] = pair
+        if own:
+            continue
+        # The branch's entry was never committed, so it must stand here with its own link.
+        pairs = [*product(_as_entry(left), seconds)] if seconds else []
+        # After several keys, there is no telling how many of them the second entry shares.
+        if whole := [e for e in firsts if _filled(e) == left and _has_one_key(e)]:
+            pairs += product(whole, _as_entry([_HEADER, *right]))
+        read |= {digest([entry.data for entry in pair]): pair for pair in pairs}
+    readings = [pair for pair in (recalled or read).values() if pair[0].data != pair[1].data]
+    if len(readings) != 1:
+        return None
+    return [entry._replace(start=block.start, comments=[]) for entry in readings[0]]
+
+
+def _has_one_key(block: Block) -> bool:
+    return block.is_entry and len(block.data["config-keys"]) == 1
 
 
 def _filled(block: Block) -> list[str]:
     return [line for line in block.lines if line.strip()]
 
 
-def _guessed(block: Block, lines: list[str]) -> list[tuple[int, Block]]:
-    guess = Block(block.start, lines, [], parse_block(lines))
-    return [(0, guess)] if guess.is_entry else []
+def _as_entry(lines: list[str]) -> list[Block]:
+    block = Block(0, lines, [], parse_block(lines))
+    return [block] if block.is_entry else []

@@ -1,6 +1,10 @@
 """Making a branch ready to merge: main merged in, the changelog repaired, its link filled in."""
 
-from collections.abc import Mapping
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from infx_actions.changelog.check import CheckOptions, check_change
@@ -33,19 +37,56 @@ def prepare(
     base = base_ref or next(iter(git.main_branches(project.layout.main_branch)), "main")
     _require_a_clean_branch(git, base)
     _refresh(git, base)
+    # The copy shares the branches and remotes, but has a HEAD of its own.
+    base = git.commit(base) if "HEAD" in base or "@" in base else base
     behind = git.merge_base(base, "HEAD") != git.commit(base)
-    try:
-        steps = _merge(git, base, changelog_path(project, None)) if behind else []
-        repairs, findings = _repair(git, base, number, environ.get("GITHUB_REPOSITORY", ""))
+    # The work is done in a copy, so that neither a failure nor a signal has anything to undo.
+    with _scratch_checkout(git) as scratch:
+        steps = _merge(scratch, base, changelog_path(project, None)) if behind else []
+        repairs, findings = _repair(scratch, base, number, environ.get("GITHUB_REPOSITORY", ""))
+        if not (behind or repairs):
+            return Prepared([], False, findings)
         marker = sweep_labels(project.settings).skip_marker
-        if behind or repairs:
-            message = f"Merge {base}" if behind else f"Repair the changelog {marker}"
-            git.run("commit", "--quiet", "--message", message)
-    except BaseException:
-        # The tree was clean, so this discards only our own work.
-        git.attempt("reset", "--quiet", "--hard", "HEAD")
-        raise
-    return Prepared([*steps, *repairs], bool(behind or repairs), findings)
+        message = f"Merge {base}" if behind else f"Repair the changelog {marker}"
+        scratch.run("commit", "--quiet", "--message", message)
+        prepared = scratch.commit("HEAD")
+    with _uninterrupted():
+        # Git refuses, and changes nothing, if this would overwrite any local file.
+        git.run("merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", prepared)
+    return Prepared([*steps, *repairs], True, findings)
+
+
+@contextmanager
+def _scratch_checkout(git: Git) -> Iterator[Git]:
+    # Python's own answer to these signals skips every clean-up.
+    handlers = {number: signal.signal(number, _exit) for number in (signal.SIGTERM, signal.SIGHUP)}
+    try:
+        with TemporaryDirectory(prefix="infx-prepare-") as folder:
+            try:
+                with _uninterrupted():
+                    git.run("worktree", "add", "--quiet", "--detach", folder, "HEAD")
+                yield Git(Path(folder).resolve())
+            finally:
+                git.attempt("worktree", "remove", "--force", folder)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _exit(number: int, _frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Signals wait, for this process and for the git that it starts."""
+    before = signal.pthread_sigmask(
+        signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    )
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _require_a_clean_branch(git: Git, base: str) -> None:

@@ -1,4 +1,5 @@
 import random
+import sys
 
 import pytest
 
@@ -61,13 +62,31 @@ def test_a_rebase_replays_edits_to_the_branchs_own_entry(repository):
     assert repository.read(CHANGELOG) == log(OLD, theirs, final)
 
 
-def test_an_entry_that_main_already_has_is_kept_once(repository):
+@pytest.mark.parametrize(("link", "copies"), [(7, 1), (8, 2), ("XXX", 2)])
+def test_only_an_entry_with_the_same_link_is_one_that_main_already_has(repository, link, copies):
     repository.git("branch", "topic")
     landed = append(repository, "Same.", 7)
+    other = append(repository, "Other.", 9)
     repository.git("switch", "topic")
-    append(repository, "Same.")
+    mine = append(repository, "Same.", link)
     repository.git("merge", "main")
-    assert repository.read(CHANGELOG) == log(OLD, landed)
+    assert repository.read(CHANGELOG) == log(*[OLD, landed, other, mine][: 2 + copies])
+
+
+@pytest.mark.parametrize("installed_by", ["this release", "the first release"])
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_driver_that_cannot_start_loses_nothing(repository, installed_by, staged):
+    theirs, mine = diverge(repository)
+    key = "merge.infx-changelog.driver"
+    moved = repository.git("config", key).replace(sys.executable, "./moved/python")
+    is_current = installed_by == "this release"
+    repository.git("config", key, moved if is_current else "./moved/python %O %A %B")
+    assert "CONFLICT" in repository.git("rebase", "main", check=False)
+    assert ("<<<<<<<" in repository.read(CHANGELOG)) == is_current
+    if staged:
+        repository.git("add", CHANGELOG)
+    assert repository.infx("changelog", "fix").code == 0
+    assert repository.read(CHANGELOG) == log(OLD, theirs, mine)
 
 
 def test_a_true_conflict_leaves_markers_with_both_sides(repository):

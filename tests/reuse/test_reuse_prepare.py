@@ -1,6 +1,11 @@
+import subprocess
+import sys
+import time
+
 import pytest
 
 from tests.support.act_example import CHANGELOG, example_repository, with_entry
+from tests.support.commands import clean_environment
 from tests.support.repository import Repository
 from tests.support.reuse_world import AGENTIC_KEY, FIXED_KEY, LAUNCHER
 
@@ -74,3 +79,32 @@ def test_it_needs_a_clean_branch(branch):
     assert branch.read(LAUNCHER) == "Edited.\n"
     branch.git("switch", "-qf", "main")
     assert "Switch to the pull request's branch" in prepare(branch).stderr
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+@pytest.mark.parametrize("fault", ["the check fails", "main edits the file"])
+def test_an_edit_that_git_was_told_to_overlook_survives(origin, branch, flag, fault):
+    origin.commit({"new.txt" if fault == "the check fails" else LAUNCHER: "Main's.\n"})
+    head = branch.commit(with_entry(branch, "no-such-config") if "check" in fault else {})
+    branch.git("update-index", flag, LAUNCHER)
+    branch.write({LAUNCHER: "Mine.\n"})
+    assert prepare(branch).code != 0
+    assert (branch.read(LAUNCHER), branch.git("rev-parse", "HEAD")) == ("Mine.\n", head)
+
+
+def test_a_signal_in_mid_merge_leaves_the_branch_as_it_was(origin, branch, tmp_path):
+    origin.commit(with_entry(origin, AGENTIC_KEY, number=8))
+    head, reached = branch.git("rev-parse", "HEAD"), tmp_path / "reached"
+    hook = f"#!/bin/sh\ntouch {reached}\nwhile test -e {reached}; do sleep 0.05; done\n"
+    branch.write({".git/hooks/pre-commit": hook})
+    (branch.root / ".git/hooks/pre-commit").chmod(0o755)
+    command = [sys.executable, "-m", "infx_actions.reuse", "prepare", "--pr-number", "7"]
+    with subprocess.Popen(command, cwd=branch.root, env=clean_environment()) as process:
+        while process.poll() is None and not reached.exists():
+            time.sleep(0.02)
+        process.terminate()
+    reached.unlink()
+    assert process.returncode == 143
+    assert (branch.git("rev-parse", "HEAD"), branch.git("status", "--porcelain")) == (head, "")
+    assert not (branch.root / ".git/MERGE_HEAD").exists()
+    assert len(branch.git("worktree", "list").splitlines()) == 1
