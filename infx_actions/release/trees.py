@@ -9,7 +9,14 @@ from infx_actions.core.errors import InfxError, UsageError
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.init.actions_repo import ROOT_ACTION
 
-SHARED = ("infx_actions", "schemas", "requirements", "scripts/action.py", "LICENSE")
+SHARED = (
+    "infx_actions",
+    "schemas",
+    "requirements",
+    "scripts/action.py",
+    "scripts/start.py",
+    "LICENSE",
+)
 _UP_TO_ROOT = "$GITHUB_ACTION_PATH/../../../"
 
 

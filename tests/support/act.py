@@ -21,6 +21,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from infx_actions.init.actions_repo import repo_named_in
 from tests.support import act_namespace, act_stand_in
 from tests.support.commands import ROOT, clean_environment, infx, need
 from tests.support.github_server import TOKEN
@@ -51,6 +52,10 @@ class Tools:
         released = infx("release", folder / "trees", cwd=folder)
         assert released.code == 0, released.stderr
         self.trees = released.json
+        self.whole_repository = folder / "whole-repository"
+        shutil.copytree(self.trees["validate-changelog"], self.whole_repository)
+        shutil.copytree(ROOT / ".github/actions", self.whole_repository / ".github/actions")
+        self._share_one_package()
         for name in act_stand_in.INPUTS:
             act_stand_in.write_action(name, folder / "stand-ins" / name)
         (folder / "bin").mkdir()
@@ -64,15 +69,27 @@ class Tools:
             "report",
             "--version",
         ]
-        environment = clean_environment(RUNNER_TEMP=folder, **OFFLINE_PIP)
+        # On a self-hosted runner, the first action installs every package.
+        runner = {"RUNNER_TEMP": folder, "RUNNER_ENVIRONMENT": "self-hosted"}
+        environment = clean_environment(**runner, **OFFLINE_PIP)
         subprocess.run(bootstrap, env=environment, check=True, capture_output=True)
         self.warm = next(folder.glob("infx-*"))
+
+    def _share_one_package(self):
+        """act copies a tree for every use, and Python would compile each copy again."""
+        for name in ("infx_actions", "schemas"):
+            shared = shutil.copytree(self.whole_repository / name, self.folder / "shared" / name)
+            for tree in [*self.trees.values(), self.whole_repository]:
+                shutil.rmtree(Path(tree, name))
+                Path(tree, name).symlink_to(shared)
 
     def mappings(self, checkout):
         """`uses:` to folder, for the workflows of a checkout and the actions that they use."""
         found = {f"infx/{name}@v1": tree for name, tree in self.trees.items()}
-        files = [*checkout.glob(".github/workflows/*.yml"), *self.folder.glob("trees/*/action.yml")]
-        for file in files:
+        workflows = list(checkout.glob(".github/workflows/*.yml"))
+        if repo := repo_named_in(file.read_bytes() for file in workflows):
+            found = {str(repo): self.whole_repository}
+        for file in [*workflows, *self.folder.glob("trees/*/action.yml")]:
             for name, pin in re.findall(r"uses: actions/([\w-]+)@(\w+)", file.read_text()):
                 found[f"actions/{name}@{pin}"] = self.folder / "stand-ins" / name
         return found

@@ -24,9 +24,9 @@ small:
 """
 
 
-def example_repository(root):
+def example_repository(root, *init_arguments):
     repository = Repository.create(root)
-    assert repository.infx("init").json["skipped"] == {}
+    assert repository.infx("init", *init_arguments).json["skipped"] == {}
     repository.commit(message="Start")
     return repository
 
