@@ -8,6 +8,7 @@ from infx_actions.changelog.links import PullRequest, find_repository, link_find
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InfxError
 from infx_actions.core.findings import Finding, in_reading_order, with_levels
+from infx_actions.core.policy import with_base_policy
 from infx_actions.plan.log_change import LogFiles
 from infx_actions.plan.planner import Analysis, analyse
 
@@ -37,6 +38,13 @@ class Checked(NamedTuple):
 
 
 def check_change(change: Change, options: CheckOptions) -> Checked:
+    analysis, findings = _check(change, options)
+    if not options.after_merge:
+        findings = with_base_policy(change, findings, lambda other: _check(other, options).findings)
+    return Checked(analysis, in_reading_order(findings))
+
+
+def _check(change: Change, options: CheckOptions) -> Checked:
     analysis = analyse(change, changelog_file=options.changelog_file)
     files, log, levels = analysis.files, analysis.log, change.head.settings.rule_levels
     substance: list[Finding] = []
@@ -59,7 +67,7 @@ def check_change(change: Change, options: CheckOptions) -> Checked:
     if options.after_merge or files.head == files.base:
         style = [finding.at_most_warning() for finding in style]
     findings = [*analysis.findings, *with_levels(substance, levels), *style]
-    return Checked(analysis, in_reading_order(_naming_the_repair(findings, change, files)))
+    return Checked(analysis, _naming_the_repair(findings, change, files))
 
 
 def _naming_the_repair(findings: list[Finding], change: Change, files: LogFiles) -> list[Finding]:

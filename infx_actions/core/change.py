@@ -22,6 +22,8 @@ class Change(NamedTuple):
     # As they were given, or chosen.
     base_ref: str
     head_ref: str
+    # No base was given, so the head's settings chose it.
+    base_is_default: bool = False
 
     def changed_files(self) -> set[str]:
         return self.head.revision.changed_since(self.base_commit)
@@ -36,6 +38,7 @@ def open_change(
         Commit(git, git.commit(head_ref), head_ref) if head_ref else WorkingTree(root)
     )
     head = open_project(revision, settings)
+    base_is_default = not base_ref
     base_ref = base_ref or _default_base(git, head.layout.main_branch, head_ref)
     if base_ref == NOTHING:
         sha = git.empty_tree()
@@ -50,7 +53,7 @@ def open_change(
     except InputError:
         # The change may be the very repair of the base's settings.
         base = open_project(commit, head.settings)
-    return Change(git, commit, base, head, base_ref, head_ref or WORKING_TREE)
+    return Change(git, commit, base, head, base_ref, head_ref or WORKING_TREE, base_is_default)
 
 
 def last_commit_instead(change: Change) -> Change | None:
