@@ -13,6 +13,8 @@ class Duplicate(NamedTuple):
     path: KeyPath
     first_line: int
     line: int
+    # Whether the two values differ.
+    differs: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,7 +63,7 @@ class Document:
                 subject=str(path[0]),
                 cause=dotted(path),
             )
-            for path, first_line, line in self.duplicates
+            for path, first_line, line, _ in self.duplicates
             if path[: len(under)] == under
         ]
 

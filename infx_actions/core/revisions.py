@@ -3,6 +3,7 @@
 import os
 import posixpath
 from abc import ABC, abstractmethod
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,12 @@ class Revision(ABC):
     @abstractmethod
     def changed_since(self, base: "Commit") -> set[str]:
         """The files added, edited or removed since `base`."""
+
+    def matching(self, pattern: str) -> list[str]:
+        """The files that match a path whose last part may hold wildcards."""
+        folder = posixpath.dirname(pattern)
+        beside = (posixpath.join(folder, name) for name in self.names(folder))
+        return [path for path in beside if fnmatchcase(path, pattern)]
 
 
 class WorkingTree(Revision):

@@ -134,7 +134,8 @@ class _Builder:
                 merges.append((event, value))
                 continue
             if key in lines:
-                self.duplicates.append(Duplicate((*path, key), lines[key], line + 1))
+                differs = result[key] != value
+                self.duplicates.append(Duplicate((*path, key), lines[key], line + 1, differs))
             result[key], lines[key] = value, line + 1
             if self.values > limits.YAML_VALUES:
                 self.grow(event, 0, 0)

@@ -19,6 +19,7 @@ EVAL_FIELDS = frozenset(
 )
 # These tell the points of one deployment apart; all other fields describe the deployment.
 POINT_FIELDS = frozenset({"conc", "conc-list", "exp-name", FINGERPRINT})
+_PARALLELISM = ("num-worker", "tp", "pp", "dcp-size", "pcp-size", "dwdp-size", "ep", "dp-attn")
 _NOT_OF_A_SHAPE = POINT_FIELDS | EVAL_FIELDS
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
@@ -77,20 +78,26 @@ def gpu_count(row: Row) -> int:
     return sum(row[role]["num-worker"] * worker_gpus(row[role]) for role in ("prefill", "decode"))
 
 
+def parallelism(row: Row) -> tuple[tuple[Any, ...], ...]:
+    """Equal for rows of one topology."""
+    workers = [row["prefill"], row["decode"]] if is_multinode(row) else [row]
+    return tuple(tuple(map(worker.get, _PARALLELISM)) for worker in workers)
+
+
 def topology(row: Row) -> str:
     """A short name such as `TP8 EP8 DPA` or `2P TP4 + 1D TP8`, for people."""
     if not is_multinode(row):
-        return _parallelism(row) if "tp" in row else f"{row['gpus']} GPU"
+        return _worker_name(row) if "tp" in row else f"{row['gpus']} GPU"
     prefill, decode = row["prefill"], row["decode"]
     if not decode["num-worker"]:
-        return f"{prefill['num-worker']}x {_parallelism(prefill)}"
+        return f"{prefill['num-worker']}x {_worker_name(prefill)}"
     return (
-        f"{prefill['num-worker']}P {_parallelism(prefill)} + "
-        f"{decode['num-worker']}D {_parallelism(decode)}"
+        f"{prefill['num-worker']}P {_worker_name(prefill)} + "
+        f"{decode['num-worker']}D {_worker_name(decode)}"
     )
 
 
-def _parallelism(worker: Mapping[str, Any]) -> str:
+def _worker_name(worker: Mapping[str, Any]) -> str:
     sizes = {"PP": "pp", "DCP": "dcp-size", "PCP": "pcp-size", "DWDP": "dwdp-size", "EP": "ep"}
     parts = [f"{name}{worker[key]}" for name, key in sizes.items() if worker.get(key, 1) != 1]
     return " ".join([f"TP{worker['tp']}", *parts, *(["DPA"] if worker.get("dp-attn") else [])])

@@ -14,3 +14,4 @@ class MatrixSettings(NamedTuple):
     eval_framework: str
     vendor_suites: dict[str, dict[str, str]]
     external_recipes: list[str]
+    launcher_scripts: list[str]

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase, translate
+from fnmatch import translate
 
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
@@ -54,7 +54,7 @@ class Fleet:
         else:
             self.has_recipes = self.settings.format == "recipe"
         self.oldest_format = STAGE_A if self.has_recipes else CLASSIC
-        self.recipes = RecipeTree(project, self._recipe_root(files), self.settings.external_recipes)
+        self.recipes = RecipeTree(project, self._recipe_root(files), self.settings)
         self.sources: dict[str, list[Document]] = {}
         for document in self.documents:
             for key in document.data:
@@ -148,7 +148,4 @@ class Fleet:
 
 def master_files(project: Project, pattern: str) -> list[str]:
     """The repository's paths that one pattern of `project.configs` matches."""
-    whole = project.path(pattern)
-    folder = posixpath.dirname(whole)
-    beside = (posixpath.join(folder, name) for name in project.revision.names(folder))
-    return [path for path in beside if fnmatchcase(path, whole)]
+    return project.revision.matching(project.path(pattern))

@@ -30,13 +30,14 @@ def node_count(
             optional = not (written.format.has_recipe_dir and row["disagg"])
             usable = variant.data.get("schema") == 2 and ("roles" in variant.data or not optional)
             if usable and variant.name == reference.selector:
-                return _from_recipe(variant)
+                return recipe_nodes(variant)
             if not (variant.name or optional):
                 raise _recipe_fault(variant, "The recipe lacks `schema: 2`. Add it.")
     return sum(_estimate(written, row, role, runners) for role in ("prefill", "decode"))
 
 
-def _from_recipe(variant: Variant) -> int:
+def recipe_nodes(variant: Variant) -> int:
+    """The nodes that a `schema: 2` recipe takes."""
     roles, services = variant.data.get("roles"), variant.data.get("services") or []
     if not (roles and isinstance(roles, dict) and isinstance(services, list)):
         raise _recipe_fault(

@@ -1,20 +1,14 @@
-"""What a recipe states about a deployment, and where that contradicts a row."""
+"""Where a recipe contradicts the row that its results are labelled by."""
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from infx_actions.core.document import dig
+from infx_actions.matrix.recipes.roles import SIZE_ARGUMENTS, Role, read_role, whole_number
 from infx_actions.matrix.recipes.tree import Variant
 from infx_actions.matrix.rows import Row, concurrencies, is_multinode, worker_gpus
 
-# Each engine's names for a size, with `_` written as `-`.
-_SIZE_ARGUMENTS = {
-    "tp": ("tensor-parallel-size", "tp-size", "tp"),
-    "pp": ("pipeline-parallel-size", "pp-size"),
-    "dcp-size": ("decode-context-parallel-size", "dcp-size"),
-    "ep": ("expert-parallel-size", "ep-size", "moe-expert-parallel-size"),
-}
 _POINT_VARIABLES = {
     "CONC": "conc",
     "KV_OFFLOADING": "kv-offloading",
@@ -27,11 +21,8 @@ class Conflict(NamedTuple):
     in_recipe: object
     in_config: object
 
-
-class _Role(NamedTuple):
-    arguments: dict[str, Any]
-    workers: Any
-    gpus: Any
+    def of_role(self, name: str) -> "Conflict":
+        return self if name == "agg" else self._replace(what=f"{name} {self.what}")
 
 
 def identity_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
@@ -52,20 +43,34 @@ def identity_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
 
 
 def deployment_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
-    """Parallelism, and on one node the point that the recipe was written for."""
-    if not is_multinode(row):
-        for variable, field in _POINT_VARIABLES.items():
-            stated = dig(recipe, "benchmark", "env", variable)
-            if stated is not None and field in row and str(stated) != str(row[field]):
-                yield Conflict(variable, stated, row[field])
-        workers = {"agg": row} if "tp" in row else {}
-    elif row["decode"]["num-worker"]:
-        workers = {"prefill": row["prefill"], "decode": row["decode"]}
-    else:
-        workers = {"agg": row["prefill"]}
-    for name, worker in workers.items():
-        for what, stated, wanted in _role_conflicts(_role(recipe, name), worker):
-            yield Conflict(what if name == "agg" else f"{name} {what}", stated, wanted)
+    """The point, lengths, workers, parallelism, GPUs and nodes."""
+    yield from _variant_conflicts(recipe, row)
+    for field in ("isl", "osl"):
+        written = dig(recipe, "benchmark", field) or dig(recipe, "benchmark", "env", field.upper())
+        if field in row and whole_number(written) not in (None, row[field]):
+            yield Conflict(field, written, row[field])
+    for name, worker in _workers(row).items():
+        role = read_role(recipe, name)
+        for conflict in _layout_conflicts(role, worker, "vllm" in row["framework"]):
+            yield conflict.of_role(name)
+        for conflict in _node_conflicts(role, worker, name):
+            yield conflict.of_role(name)
+
+
+def context_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
+    """Servers that take shorter sequences than the row sends. A prefill worker makes no output."""
+    for name in _workers(row) if "isl" in row else ():
+        needed = row["isl"] if name == "prefill" else row["isl"] + row["osl"]
+        context = read_role(recipe, name).context
+        if context and context < needed:
+            yield Conflict("max-model-len", context, needed).of_role(name)
+
+
+def offload_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
+    """Offload under a label of none. There are too many ways to offload to judge the reverse."""
+    for name in _workers(row) if row.get("kv-offloading") == "none" else ():
+        if offload := read_role(recipe, name).offload:
+            yield Conflict("kv-offloading", offload, "none").of_role(name)
 
 
 def unlisted_concurrencies(recipe: dict[str, Any], row: Row) -> list[int]:
@@ -78,58 +83,85 @@ def variants_for(variants: list[Variant], row: Row) -> list[Variant]:
     """Of the variants that a reference selects, those that fit a row."""
     if len(variants) < 2 or is_multinode(row):
         return variants
-    fitting = [v for v in variants if not any(deployment_conflicts(v.data, row))]
+    fitting = [v for v in variants if not any(_variant_conflicts(v.data, row))]
     # Recipes often leave these two unsaid, so they only break ties.
-    for trait, wanted in (
-        (_uses_dp, row["dp-attn"]),
-        (_speculates, row["spec-decoding"] != "none"),
-    ):
-        fitting = [v for v in fitting if trait(_role(v.data, "agg").arguments) == wanted] or fitting
-    return fitting
+    same_dp = [v for v in fitting if read_role(v.data, "agg").uses_dp == row["dp-attn"]]
+    fitting = same_dp or fitting
+    speculates = row["spec-decoding"] != "none"
+    return [v for v in fitting if read_role(v.data, "agg").speculates == speculates] or fitting
 
 
-def _role_conflicts(role: _Role, worker: Row) -> Iterator[Conflict]:
-    replicas = _number(role.arguments, "data-parallel-size") or 1
-    for field, names in _SIZE_ARGUMENTS.items():
-        stated, wanted = _number(role.arguments, *names), worker.get(field, 1)
+def _workers(row: Row) -> dict[str, Row]:
+    """By the name of the recipe's role that each runs as."""
+    if not is_multinode(row):
+        return {"agg": row} if "tp" in row else {}
+    if row["decode"]["num-worker"]:
+        return {"prefill": row["prefill"], "decode": row["decode"]}
+    return {"agg": row["prefill"]}
+
+
+def _variant_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
+    """What a variant is chosen by. Adding to this would change the fingerprints of stored rows."""
+    if not is_multinode(row):
+        for variable, field in _POINT_VARIABLES.items():
+            stated = dig(recipe, "benchmark", "env", variable)
+            if stated is not None and field in row and str(stated) != str(row[field]):
+                yield Conflict(variable, stated, row[field])
+    for name, worker in _workers(row).items():
+        for conflict in _size_conflicts(read_role(recipe, name), worker):
+            yield conflict.of_role(name)
+
+
+def _size_conflicts(role: Role, worker: Row) -> Iterator[Conflict]:
+    for field in SIZE_ARGUMENTS:
+        stated, wanted = role.size(field), worker.get(field, 1)
         if not stated or stated == wanted:
             continue
         # vLLM writes TP8 with DP attention as 8 replicas of TP1; SGLang counts PCP ranks in TP.
-        if field != "tp" or wanted not in (stated * replicas, stated / worker.get("pcp-size", 1)):
+        equivalents = (stated * role.replicas, stated / worker.get("pcp-size", 1))
+        if field != "tp" or wanted not in equivalents:
             yield Conflict(field, stated, wanted)
-    counted = worker.get("num-worker")
-    if type(role.workers) is int and counted not in (None, role.workers, role.workers * replicas):
-        yield Conflict("num-worker", role.workers, counted)
-    if type(role.gpus) is int and "num-worker" not in worker and role.gpus != worker_gpus(worker):
+    if "num-worker" in worker:
+        if role.workers and worker["num-worker"] not in (
+            role.workers,
+            role.workers * role.replicas,
+        ):
+            yield Conflict("num-worker", role.workers, worker["num-worker"])
+    elif role.gpus and role.gpus != worker_gpus(worker):
         yield Conflict("GPUs", role.gpus, worker_gpus(worker))
 
 
-def _role(recipe: dict[str, Any], name: str) -> _Role:
-    """A role from `roles` (schema 2), or from `backend` and `resources` (before it)."""
-    role = dig(recipe, "roles", name)
-    engine = f"{dig(recipe, 'backend', 'type') or 'sglang'}_config"
-    older = dig(recipe, "backend", engine, "aggregated" if name == "agg" else name)
-    written = dig(role, "args") or older
-    arguments = written if isinstance(written, dict) else {}
-    return _Role(
-        {key.lstrip("-").replace("_", "-"): value for key, value in arguments.items()},
-        dig(role, "workers") or dig(recipe, "resources", f"{name}_workers"),
-        dig(role, "gpus"),
+def _layout_conflicts(role: Role, worker: Row, is_vllm: bool) -> Iterator[Conflict]:
+    """What the arguments imply, if the recipe has them: an engine's switches default to off."""
+    tp = role.size("tp")
+    if not tp:
+        return
+    # vLLM has no switch for DP attention and no size for EP: both follow from its replicas.
+    ranks = tp * role.replicas if is_vllm else tp
+    dp_attention = role.uses_dp if is_vllm else role.switches_on_dp_attention
+    counts_replicas = (
+        role.replicas > 1 and worker.get("num-worker") == (role.workers or 1) * role.replicas
     )
+    if ranks > 1 and dp_attention != worker["dp-attn"] and not counts_replicas:
+        yield Conflict("dp-attn", str(dp_attention).lower(), str(worker["dp-attn"]).lower())
+    if is_vllm and not role.size("ep"):
+        ep = ranks if role.arguments.get("enable-expert-parallel") else 1
+        if ep != worker["ep"]:
+            yield Conflict("ep", ep, worker["ep"])
+    if "num-worker" in worker:
+        gpus = role.gpus or ranks * (role.size("pp") or 1)
+        stated = gpus * (role.workers or worker["num-worker"])
+        labelled = worker["num-worker"] * worker_gpus(worker)
+        if (role.workers or not counts_replicas) and stated != labelled:
+            yield Conflict("GPUs", stated, labelled)
 
 
-def _number(arguments: dict[str, Any], *names: str) -> int | None:
-    texts = (str(arguments.get(name)) for name in names)
-    return next((int(text) for text in texts if text.isdecimal() and len(text) < 10), None)
-
-
-def _uses_dp(arguments: dict[str, Any]) -> bool:
-    switched = arguments.get("enable-dp-attention") or arguments.get("enable-attention-dp")
-    return bool(switched) or (_number(arguments, "data-parallel-size", "dp-size") or 1) > 1
-
-
-def _speculates(arguments: dict[str, Any]) -> bool:
-    return any("speculative" in name and value for name, value in arguments.items())
+def _node_conflicts(role: Role, worker: Row, name: str) -> Iterator[Conflict]:
+    variable = "DECODE_NODES" if name == "decode" else "PREFILL_NODES"
+    for setting in worker.get("additional-settings", ()):
+        key, _, value = setting.partition("=")
+        if key == variable and role.nodes and whole_number(value) not in (None, role.nodes):
+            yield Conflict("nodes", role.nodes, value)
 
 
 def _is_name(value: Any) -> bool:

@@ -15,7 +15,9 @@ from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.matrix.configs.formats import ROLES
 from infx_actions.matrix.configs.model import Reference, WrittenItem
+from infx_actions.matrix.recipes.copies import Copy, renaming_copies
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, scenario
+from infx_actions.matrix.settings import MatrixSettings
 
 _ZIP_SELECTOR = re.compile(r"(zip_override_[\w-]+)\[([0-9]{1,6})\]")
 _SETTING_IS_FOR_EVALS = {"CONFIG_FILE": False, "EVAL_CONFIG_FILE": True}
@@ -35,10 +37,10 @@ class Variant(NamedTuple):
 
 
 class RecipeTree:
-    def __init__(self, project: Project, root: str, external: list[str]) -> None:
+    def __init__(self, project: Project, root: str, settings: MatrixSettings) -> None:
         self.project = project
         self.root = root
-        self.external = external
+        self.settings = settings
         self._documents: dict[str, Document | None] = {}
         self._variants: dict[tuple[str, str], list[Variant]] = {}
 
@@ -69,11 +71,30 @@ class RecipeTree:
                 name, _, value = setting.partition("=")
                 if name in _SETTING_IS_FOR_EVALS:
                     path, _, selector = value.partition(":")
-                    if not path.startswith(f"{self.folder(True)}/"):
-                        path = f"{self.folder(True)}/{path.removeprefix('recipes/')}"
+                    path = self._source_of(path)
                     where = (role, "additional-settings", index)
                     found.append(Reference(path, selector, where, _SETTING_IS_FOR_EVALS[name]))
         return tuple(found)
+
+    @cached_property
+    def copies(self) -> list[Copy]:
+        """The recipes and folders that the launchers copy under another name."""
+        found: list[Copy] = []
+        for pattern in self.settings.launcher_scripts:
+            for path in self.project.revision.matching(self.path(pattern)):
+                script = (self.project.revision.read(path) or b"").decode(errors="replace")
+                found += renaming_copies(script.replace("\r\n", "\n"), self.folder(True))
+        return list(dict.fromkeys(found))
+
+    def _source_of(self, config_file: str) -> str:
+        """The file of the project that a `CONFIG_FILE=` path stands for."""
+        folder = self.folder(True)
+        below = config_file.removeprefix(f"{folder}/").removeprefix("recipes/")
+        sources = [source for copy in self.copies if (source := copy.source_of(below))]
+        for name in [below, *sources] if sources else ():
+            if self.project.revision.exists(self.path(f"{folder}/{name}")):
+                return f"{folder}/{name}"
+        return f"{folder}/{below}"
 
     def document(self, relative: str) -> Document | None:
         if relative not in self._documents:
@@ -81,7 +102,8 @@ class RecipeTree:
             data = None if ".." in relative.split("/") else self.project.revision.read(path)
             self._documents[relative] = None if data is None else load_yaml(data, path)
         document = self._documents[relative]
-        if document and document.duplicates:
+        # A key that is repeated with the same value loses nothing, and the launcher takes it.
+        if document and any(duplicate.differs for duplicate in document.duplicates):
             raise InputError(document.duplicate_findings())
         if document and not isinstance(document.data, dict):
             raise InputError.at("schema", document.file, 1, "A recipe is a mapping. Fill it in.")
@@ -104,7 +126,8 @@ class RecipeTree:
             selected = select_variants(document, reference.selector) if document else []
             if not selected:
                 message = self._why_missing(reference, document)
-                raise InputError([written.finding("recipe-missing", reference.field, message)])
+                rule, cause = "recipe-missing", reference.full_name
+                raise InputError([written.finding(rule, reference.field, message, cause=cause)])
             self._variants[key] = selected
         return self._variants[key]
 
@@ -113,8 +136,8 @@ class RecipeTree:
             "recipes" + reference.path.removeprefix(self.folder(True)),
             written.config.get("framework"),
         )
-        by_setting = "additional-settings" in reference.field
-        return by_setting and any(fnmatchcase(str(n), p) for n in names for p in self.external)
+        patterns = self.settings.external_recipes
+        return reference.is_setting and any(fnmatchcase(str(n), p) for n in names for p in patterns)
 
     def _why_missing(self, reference: Reference, document: Document | None) -> str:
         if document:
@@ -124,7 +147,7 @@ class RecipeTree:
         folder, name = posixpath.split(self.path(reference.path))
         siblings = [path[len(folder) + 1 :] for path in self.project.revision.files(folder)]
         remedy = did_you_mean(name, siblings) or "Add it, or correct the path."
-        if "additional-settings" in reference.field:
+        if reference.is_setting:
             remedy += " If the launcher fetches it, list it under `matrix.external-recipes`."
         elif not posixpath.dirname(reference.path):
             remedy = "Give the config `srt-recipe-dir`, or write the recipe's full path."
