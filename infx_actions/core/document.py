@@ -13,8 +13,6 @@ class Duplicate(NamedTuple):
     path: KeyPath
     first_line: int
     line: int
-    # Whether the two values differ.
-    differs: bool
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,6 +25,8 @@ class Document:
     # For each mapping or list, by its id, the line of each key or item.
     lines: dict[int, Any]
     duplicates: tuple[Duplicate, ...] = ()
+    # Whether some repeated key has two different values.
+    lost_a_value: bool = False
 
     def line(self, path: Sequence[str | int] = ()) -> int:
         """The line of the value at `path`, or of its nearest ancestor that exists."""
@@ -63,7 +63,7 @@ class Document:
                 subject=str(path[0]),
                 cause=dotted(path),
             )
-            for path, first_line, line, _ in self.duplicates
+            for path, first_line, line in self.duplicates
             if path[: len(under)] == under
         ]
 

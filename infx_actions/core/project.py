@@ -52,15 +52,27 @@ class Project(NamedTuple):
             f"There is no such file in {self.revision.name}. Add it (`infx init` writes an "
             f"example), or give its real path in {SETTINGS_FILE}."
         )
+        if not self.revision.exists(SETTINGS_FILE):
+            strays = (file for file in self.revision.files() if file.endswith(f"/{SETTINGS_FILE}"))
+            if stray := next(strays, None):
+                message += (
+                    f" `{stray}` is not read: move it to the repository's root, and name its "
+                    "folder in `project.folders`."
+                )
         return InputError.at("missing-file", path, 1, message)
 
 
 def open_project(revision: Revision, settings: Settings | None = None) -> Project:
     """The project at a revision, by its own settings unless others are given."""
+    reads_settings = settings is None
     settings = settings or read_settings(revision)
     layout = settings.section("project", Layout)
     holding = (f for f in layout.folders if revision.exists(posixpath.join(f, layout.runners)))
     folder = next(holding, "").rstrip("/")
+    stray = posixpath.join(folder, SETTINGS_FILE)
+    if reads_settings and stray != SETTINGS_FILE and revision.exists(stray):
+        message = f"Settings are read only at the repository's root. Move these to {SETTINGS_FILE}."
+        raise InputError.at("schema", stray, 1, message)
     if "profile" not in settings.written:
         settings = replace(settings, profile=_recognise_profile(revision, folder))
     return Project(revision, settings, layout, folder)

@@ -12,7 +12,7 @@ from typing import Any
 from jsonschema.validators import validator_for
 
 from infx_actions.core.document import KeyPath
-from infx_actions.core.text import did_you_mean, listing, shorten
+from infx_actions.core.text import did_you_mean, listing, nearest, shorten
 
 _MOST_FAULTS = 200
 _TYPES = {
@@ -50,17 +50,18 @@ def _faults(error: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
         yield path, f"{_subject(path)} {_complaint(error)}"
         return
     known = error.schema.get("properties", {})
-    unknown = {key: did_you_mean(key, known) for key in error.instance if key not in known}
+    unknown = [key for key in error.instance if key not in known]
     if error.validator == "additionalProperties":
-        for key, hint in unknown.items():
+        for key in unknown:
+            hint = did_you_mean(key, known)
             remedy = hint or f"The keys allowed here are {listing(map(_code, known), 30)}."
             yield (*path, key), f"{_code(key)} is not a key here. {remedy}"
         return
     closed = error.schema.get("additionalProperties") is False
+    # A misspelt key is one fault, not two.
+    misspelt = {nearest(key, known) for key in unknown} if closed else set()
     for key in error.validator_value:
-        # A misspelt key is one fault, not two.
-        misspelt = closed and any(_code(key) in hint for hint in unknown.values())
-        if key not in error.instance and not misspelt:
+        if key not in error.instance and key not in misspelt:
             yield path, f"{_subject(path)} lacks `{key}`. Add it."
 
 

@@ -34,14 +34,20 @@ def shorten(text: str, most: int = 80) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence naming the nearest choice, or nothing."""
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that a word is probably a misspelling of."""
     import difflib
 
     spelled = shorten(word, 200).strip().lower().replace("_", "-")
     by_spelling = {choice.lower().replace("_", "-"): choice for choice in choices}
-    nearest = difflib.get_close_matches(spelled, by_spelling, n=1, cutoff=0.7)
-    return f"Did you mean `{by_spelling[nearest[0]]}`?" if nearest else ""
+    matches = difflib.get_close_matches(spelled, by_spelling, n=1, cutoff=0.7)
+    return by_spelling[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence naming the nearest choice, or nothing."""
+    choice = nearest(word, choices)
+    return f"Did you mean `{choice}`?" if choice else ""
 
 
 def markdown_text(text: object) -> str:

@@ -42,7 +42,9 @@ def parse_yaml(text: str, file: str) -> Document:
         data = builder.stream()
     except yaml.YAMLError as error:
         raise syntax_error(file, text, error) from None
-    return Document(file, text, data, builder.lines, tuple(builder.duplicates))
+    return Document(
+        file, text, data, builder.lines, tuple(builder.duplicates), builder.lost_a_value
+    )
 
 
 class _PlainValues(dict[str, Any]):
@@ -57,6 +59,7 @@ class _Builder:
         self.next_event = next_event
         self.lines: dict[int, Any] = {}
         self.duplicates: list[Duplicate] = []
+        self.lost_a_value = False
         # name -> (value, how many values it holds, how deep it nests)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.plain = _PlainValues()
@@ -134,8 +137,8 @@ class _Builder:
                 merges.append((event, value))
                 continue
             if key in lines:
-                differs = result[key] != value
-                self.duplicates.append(Duplicate((*path, key), lines[key], line + 1, differs))
+                self.lost_a_value |= result[key] != value
+                self.duplicates.append(Duplicate((*path, key), lines[key], line + 1))
             result[key], lines[key] = value, line + 1
             if self.values > limits.YAML_VALUES:
                 self.grow(event, 0, 0)

@@ -97,12 +97,30 @@ def fetch_history(git: Git, environ: Mapping[str, str], base: str, head: str) ->
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *deepen, "origin")
         done = git.attempt(*fetch, "--", *wanted, env=_with_token(environ))
         if done.returncode:
+            _require_commits(git, environ, [base, head])
             raise OutsideError(
                 f"Could not fetch the history of {base} and {head}: "
                 f"{done.stderr.decode(errors='replace').strip()} "
                 "Give the job `contents: read`, or check out with `fetch-depth: 0`."
             )
     return base
+
+
+def _require_commits(git: Git, environ: Mapping[str, str], refs: list[str]) -> None:
+    """If `origin` answers and still withholds a commit, then permissions are not the cause."""
+    env = _with_token(environ)
+    if git.attempt("ls-remote", "origin", "HEAD", env=env).returncode:
+        return
+    for ref in refs:
+        if not is_sha(ref) or git.find_commit(ref):
+            continue
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", "--", ref)
+        if git.attempt(*fetch, env=env).returncode:
+            raise OutsideError(
+                f"The repository no longer has commit {ref[:12]}, which this event names. A force "
+                "push has replaced it. Run this again with `base-ref` and `head-ref` set to "
+                "commits that exist."
+            )
 
 
 def _refspec(git: Git, ref: str) -> str:

@@ -79,9 +79,19 @@ _sweep_options = stacked(
 @click.pass_context
 def command(context: click.Context, output_format: str) -> None:
     """Expand configs into jobs. With no command, show this repository's whole sweep."""
-    if context.invoked_subcommand is None:
-        fleet = _fleet({})
-        _print(sweep.build_sweep(fleet, fleet.keys, sweep.SweepRequest()), output_format)
+    if context.invoked_subcommand is not None:
+        return
+    fleet = Fleet(local_project())
+    if not (fleet.runners.document and fleet.documents):
+        fleet.require_readable()
+    faults = [*fleet.file_faults, *(f for key in fleet.keys for f in fleet.config(key).faults)]
+    sound = [key for key in fleet.keys if not fleet.config(key).faults]
+    if faults and not sound:
+        raise InputError(faults)
+    _print(sweep.build_sweep(fleet, sound, sweep.SweepRequest()), output_format)
+    # Last, so that a long table does not push them off the screen.
+    if faults:
+        raise InputError(faults)
 
 
 @command.command("full-sweep")

@@ -7,9 +7,11 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import ConfigDiff, diffs
+from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.expansion.fingerprints import with_fingerprint
 from infx_actions.matrix.expansion.trim import trimmed
-from infx_actions.plan import advice, append_only
+from infx_actions.plan import append_only, gaps
+from infx_actions.plan.advice import config_advice
 from infx_actions.plan.alignment import PULL_URL, link_of
 from infx_actions.plan.defaults import planned_entry, planned_row
 from infx_actions.plan.entries import Entry, read_entries
@@ -70,13 +72,14 @@ def analyse(
         keys = list(dict.fromkeys(key for entry in entries for key in entry.keys))
         findings += [fault for key in keys for fault in fleet.config(key).faults]
         findings += comparison.edit_faults()
-        found, advised = diffs(comparison), advice.config_advice(comparison, keys)
+        found, advised = diffs(comparison), config_advice(comparison, keys)
         findings += _modifier_conflicts(entries, modifiers)
         selection = select(entries, fleet, modifiers)
         # Until the entries and configs can be used, what they leave out cannot be known.
         if not errors(findings):
-            selection, gaps = _narrowed(selection, entries, comparison, found)
-            findings += gaps
+            selection, refusals = _narrowed(selection, entries, comparison, found)
+            findings += refusals
+            findings += _left_out(selection, entries, comparison.head, found)
         if modifiers.trim_conc:
             selection = selection._replace(throughput=trimmed(selection.throughput))
     # Faults that the base has too were lowered to warnings, and stay so.
@@ -118,7 +121,7 @@ def _modifier_conflicts(entries: list[Entry], modifiers: Modifiers) -> list[Find
 def _narrowed(
     selection: Selection, entries: list[Entry], comparison: Comparison, found: list[ConfigDiff]
 ) -> tuple[Selection, list[Finding]]:
-    """Apply `append-only`, and say what is left without a job."""
+    """Apply `append-only`, and hold the entries to the change."""
     fleet, findings = comparison.head, []
     if any(entry.has("append-only") for entry in entries):
         base_points = append_only.selected_base_points(entries, comparison)
@@ -128,11 +131,23 @@ def _narrowed(
         findings = findings or [*append_only.curve_refusals(entries[0], added, base_points)]
         selection = selection._replace(throughput=added)
     else:
-        findings += advice.unlisted(entries, found, fleet)
+        findings += gaps.unlisted(entries, found, fleet)
     active = [entry for entry in entries if entry.keys]
     if active and not (selection.throughput or selection.evals or errors(findings)):
         key = active[0].keys[0]
-        reason = advice.why_idle(active[0], list(fleet.config(key).data["scenarios"]))
+        reason = gaps.why_idle(active[0], list(fleet.config(key).data["scenarios"]))
         message = f"The new entries select no job at all. For `{key}`, {reason}"
         findings.append(active[0].finding("empty-plan", "config-keys", message))
-    return selection, [*findings, *advice.idle_configs(entries, selection, fleet)]
+    return selection, findings
+
+
+def _left_out(
+    selection: Selection, entries: list[Entry], fleet: Fleet, found: list[ConfigDiff]
+) -> list[Finding]:
+    return [
+        *gaps.configs_without_evals(selection, fleet),
+        *gaps.topologies_without_evals(selection, fleet),
+        *gaps.idle_configs(entries, selection, fleet),
+        *gaps.unbenchmarked(entries, found, selection),
+        *gaps.hidden_benchmarks(entries, selection),
+    ]

@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from infx_actions.core.errors import OutsideError
+from infx_actions.core.git import Git
+from infx_actions.github.change import fetch_history
+from tests.support.commands import clean_environment
 from tests.support.fleets import CHANGELOG, MASTER, OLD, START, config, entry, log
 from tests.support.repository import Repository
 
@@ -84,7 +88,16 @@ def test_the_first_push_of_a_repository(origin):
     assert (outcome.code, "new-entries=2\n" in outputs) == (0, True)
 
 
-def test_a_commit_that_cannot_be_fetched(origin):
+def test_a_force_push_whose_earlier_commit_is_gone(origin):
     head = origin.git("rev-parse", "HEAD")
-    outcome, _, _ = run(origin, head, "pull_request", pull_request("1" * 40, head))
-    assert (outcome.code, "fetch-depth: 0" in outcome.stderr) == (3, True)
+    outcome, _, _ = run(origin, head, "push", {"before": "1" * 40, "after": head})
+    assert outcome.code == 3
+    assert "force push" in outcome.stderr
+    assert "contents: read" not in outcome.stderr
+
+
+def test_a_repository_that_cannot_be_reached_is_not_blamed_on_a_force_push(origin):
+    head = origin.git("rev-parse", "HEAD")
+    origin.git("remote", "add", "origin", origin.root.with_name("absent").as_uri())
+    with pytest.raises(OutsideError, match="contents: read"):
+        fetch_history(Git(origin.root), clean_environment(), "1" * 40, head)

@@ -3,10 +3,12 @@ import json
 import jsonschema
 import pytest
 
+from infx_actions import api
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import write_bytes
 from infx_actions.core.settings import Settings, parse_settings
 from tests.support.commands import ROOT
+from tests.support.fleets import START, write
 
 SCHEMAS = sorted((ROOT / "schemas").rglob("*.schema.json"))
 
@@ -50,3 +52,10 @@ def test_writing_keeps_the_mode_and_the_link_and_leaves_no_draft(tmp_path):
     assert (tmp_path / "real").read_text() == "new"
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o750
     assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "real"]
+
+
+@pytest.mark.parametrize("folder", ["inferencex-e2e", "bench"])
+def test_settings_inside_the_projects_folder_are_named(tmp_path, folder):
+    files = {f"{folder}/{name}": text for name, text in (START | {"infx.yaml": "{}"}).items()}
+    with pytest.raises(InputError, match=f"{folder}/infx.yaml"):
+        api.load(write(tmp_path, files))

@@ -10,7 +10,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.project import local_project
 from infx_actions.core.schemas import conforms, schema
 from infx_actions.matrix import tables
-from infx_actions.matrix.checks import configs as advice
+from infx_actions.matrix.checks.configs import fleet_findings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.expansion import sweep
 from infx_actions.matrix.expansion.expand import Filters
@@ -74,7 +74,7 @@ def mutate(rng, files):
 def use(root, rng):
     """Put each config through the stages that follow, and count those that were sound."""
     fleet, sound = Fleet(local_project(root)).require_readable(), 0
-    advice.fleet_findings(fleet, fleet.keys)
+    fleet_findings(fleet, fleet.keys)
     for key in fleet.keys:
         if fleet.config(key).faults:
             continue

@@ -154,7 +154,8 @@ def classic(path):
 
 
 def test_classic_configs_are_checked_through_config_file(tmp_path):
-    recipe = {MULTI: "backend: {type: vllm, vllm_config: {decode: {tensor-parallel-size: 2}}}"}
+    arguments = "{tensor-parallel-size: 2, data-parallel-size: 4, expert-parallel-size: 4}"
+    recipe = {MULTI: f"backend: {{type: vllm, vllm_config: {{decode: {arguments}}}}}"}
     [(_, _, message)] = findings(tmp_path, classic("d/r.yaml"), recipe, HARDWARE)
     assert "decode tp `2`" in message
     assert findings(tmp_path, classic("d/x.yaml"), {}, HARDWARE)[0][:2] == (

@@ -133,3 +133,26 @@ def test_an_explanation_shows_the_working(tmp_path):
     assert "2849 GB, 356 GB per rank" in shown
     assert "Eval at 8: the highest" in shown
     assert "No eval at 4:" in shown
+
+
+def test_dp_attention_has_evals_of_its_own(tmp_path):
+    master = config("a", "tp: 8, conc-list: [16]", "tp: 8, dp-attn: true, conc-list: [32, 64]")
+    found = rows(tmp_path, master, evals="only")
+    assert [(row["dp-attn"], row["conc"]) for row in found] == [(False, 16), (True, 64)]
+
+
+def test_of_two_medians_the_upper_gets_the_eval(tmp_path):
+    found = rows(tmp_path, config("a", "tp: 8, conc-list: [16, 32, 64, 128]"), evals="only")
+    assert [row["conc"] for row in found] == [64, 128]
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [(MASTER, config("sound") + config("broken", "tp: 0")), ("configs/z-master.yaml", "broken: [")],
+)
+def test_the_bare_command_shows_the_rest_beside_what_is_broken(tmp_path, file, text):
+    write(tmp_path, {MASTER: config("sound"), RUNNERS: HARDWARE} | {file: text})
+    outcome = infx("matrix", cwd=tmp_path)
+    assert outcome.code == 1
+    assert "sound" in outcome.stdout
+    assert f"{file}:" in outcome.stderr

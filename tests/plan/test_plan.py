@@ -175,6 +175,29 @@ def test_append_only_refusals_name_the_cause(repository, entries, master, flags,
     assert (finding.rule, said in finding.message) == ("append-only", True)
 
 
+def test_append_only_refuses_a_curve_that_was_measured_on_another_image(repository):
+    other = config("beta", "tp: 4, conc-list: [16]", model="acme/alpha", image="acme/engine:2")
+    repository.commit({MASTER: config("alpha") + other})
+    both = entry("alpha", "beta", append_only="true")
+    with pytest.raises(api.InputError, match="measured on `acme/engine:1` and `acme/engine:2`"):
+        planned(repository, both, master=config("alpha", MORE) + other)
+
+
+def test_append_only_refuses_a_point_that_joins_another_configs_curve(repository):
+    other = config(
+        "beta",
+        "tp: 4, spec-decoding: mtp, conc-list: [16]",
+        model="acme/alpha",
+        image="acme/engine:2",
+    )
+    repository.commit({MASTER: config("alpha") + other})
+    grown = config(
+        "alpha", "tp: 8, conc-list: [16, 32]", "tp: 8, spec-decoding: mtp, conc-list: [4]"
+    )
+    with pytest.raises(api.InputError, match="joins a curve measured on `acme/engine:2`"):
+        planned(repository, entry("alpha", "beta", append_only="true"), master=grown + other)
+
+
 @pytest.mark.parametrize("multinode", [False, True])
 @pytest.mark.parametrize("block", [FIXED, AGENTIC], ids=["fixed", "agentic"])
 def test_append_only_plans_exactly_the_added_points(repository, multinode, block):

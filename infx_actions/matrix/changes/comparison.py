@@ -98,4 +98,10 @@ class Comparison:
 
 
 def _shared_inputs(fleet: Fleet) -> object:
-    return fleet.settings, fleet.has_recipes, fleet.runners.labels, fleet.runners.nodes
+    return (
+        fleet.settings,
+        fleet.has_recipes,
+        fleet.runners.labels,
+        fleet.runners.nodes,
+        fleet.recipes.copies,
+    )

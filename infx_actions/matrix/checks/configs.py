@@ -1,6 +1,7 @@
 """Things about sound configs that run, but probably not as their author meant."""
 
-from collections.abc import Hashable, Iterable, Iterator
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
@@ -9,8 +10,9 @@ from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import Config, Item, MatrixJob
 from infx_actions.matrix.configs.runners import CLUSTER, family, label_findings
 from infx_actions.matrix.expansion.expand import Filters, expand
-from infx_actions.matrix.rows import SCENARIOS, concurrencies, shape, topology
+from infx_actions.matrix.rows import SCENARIOS, concurrencies, parallelism, shape, topology
 
+_PRECISION = re.compile(r"(?:nv|mx)?(?:fp|bf|int)[0-9]{1,2}|w[0-9]{1,2}a[0-9]{1,2}")
 _AT_A_GLANCE = ("image", "model", "model-prefix", "runner", "framework", "spec-decoding", "dp-attn")
 
 
@@ -24,7 +26,23 @@ def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
     remedy = did_you_mean(CLUSTER + label if CLUSTER + label in labels else label, nearest)
     remedy = remedy or "Add it there."
     message = f"`{label}` is no label of the runners file, so its jobs may queue for ever. {remedy}"
-    return [config.finding("unknown-runner", "runner", message, "warning")]
+    return [config.finding("unknown-runner", "runner", message, "warning", label)]
+
+
+def precision_findings(config: Config) -> list[Finding]:
+    """A precision that the key contradicts. A key's `nvfp4` is a kind of `fp4`, which agrees."""
+    if config.faults:
+        return []
+    precision, words = config.data["precision"], re.split("[-_.]", config.key.lower())
+    named = [word for word in words if _PRECISION.fullmatch(word)]
+    is_spelled_out = f"-{precision}-" in f"-{config.key}-"
+    if not named or is_spelled_out or any(word.endswith(precision) for word in named):
+        return []
+    message = (
+        f"`precision` is `{precision}`, but the key says `{named[0]}`. Results are grouped by "
+        "`precision`, so these would form another curve. Correct one of the two."
+    )
+    return [config.finding("precision-mismatch", "precision", message, "warning", precision)]
 
 
 def repeated_points(jobs: Iterable[MatrixJob]) -> Iterator[Finding]:
@@ -48,29 +66,21 @@ def repeated_points(jobs: Iterable[MatrixJob]) -> Iterator[Finding]:
             f"{topology(item.template)} runs concurrency {listing(sorted(set(values)))} {where}, "
             "which costs a second job. Keep one."
         )
-        yield item.written.finding("duplicate-point", (), message, "warning")
+        cause = f"{key} {parallelism(item.template)} {sorted(set(values))}"
+        yield item.written.finding("duplicate-point", (), message, "warning", cause)
 
 
-def config_findings(fleet: Fleet, config: Config) -> list[Finding]:
-    """All that can be said of one config alone, bar repeated points."""
-    return [*config.faults, *runner_findings(fleet, config), *recipe_findings(fleet, config)]
+def advice_on(fleet: Fleet, keys: Iterable[str]) -> list[Finding]:
+    """Every check of this folder, on the runners file and on those of the configs that exist."""
+    configs = [fleet.config(key) for key in keys if key in fleet.sources]
+    findings = [*label_findings(fleet.runners), *tree_findings(fleet, configs)]
+    for config in configs:
+        findings += runner_findings(fleet, config)
+        findings += precision_findings(config)
+        findings += recipe_findings(fleet, config)
+    return [*findings, *repeated_points(expand(configs, Filters(SCENARIOS)))]
 
 
-def fleet_findings(fleet: Fleet, keys: Iterable[str]) -> list[Finding]:
-    configs = [fleet.config(key) for key in keys]
-    return [
-        *label_findings(fleet.runners),
-        *tree_findings(fleet, configs),
-        *(finding for config in configs for finding in config_findings(fleet, config)),
-        *repeated_points(expand(configs, Filters(SCENARIOS))),
-    ]
-
-
-def no_eval_finding(config: Config, reasons: Iterable[str]) -> Finding:
-    because = "; ".join(list(dict.fromkeys(reasons))[-3:])
-    remedy = (
-        "Give it an entry of its own if it needs one."
-        if "`" in because
-        else "Add a point that qualifies if it needs one."
-    )
-    return config.finding("no-eval", "", f"It gets no eval: {because}. {remedy}", "warning")
+def fleet_findings(fleet: Fleet, keys: Sequence[str]) -> list[Finding]:
+    faults = [fault for key in keys for fault in fleet.config(key).faults]
+    return faults + advice_on(fleet, keys)

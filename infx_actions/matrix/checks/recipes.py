@@ -18,6 +18,7 @@ from infx_actions.matrix.recipes.facts import (
     Conflict,
     context_conflicts,
     deployment_conflicts,
+    gpu_conflicts,
     identity_conflicts,
     offload_conflicts,
     unlisted_concurrencies,
@@ -41,7 +42,7 @@ def tree_findings(fleet: Fleet, configs: Iterable[Config]) -> list[Finding]:
 
 def recipe_findings(fleet: Fleet, config: Config) -> list[Finding]:
     """All that can be said of one config's recipes."""
-    findings = _checked(fleet, config, (*_AGREEMENT, _identity, _offload))
+    findings = _checked(fleet, config, (*_AGREEMENT, _other_labels))
     for path, document in _bundles(fleet, config).items():
         findings += _unused_variants(fleet, config, path, document)
     return findings
@@ -70,18 +71,18 @@ class _Run(NamedTuple):
         message, cause = f"`{name}` {complaint}", f"{self.reference.full_name} {what}"
         return self.job.item.written.finding(rule, self.reference.field, message, "warning", cause)
 
-    def mismatch(self, rule: str, conflict: Conflict) -> Finding:
+    def mismatch(self, conflict: Conflict) -> Finding:
         what, stated, wanted = conflict
         complaint = (
             f"has {what} `{stated}`, but the config has `{wanted}`. "
             "Results are labelled by the config, so make the two agree."
         )
-        return self.finding(rule, f"{what} {stated} {wanted}", complaint)
+        return self.finding("recipe-mismatch", f"{what} {stated} {wanted}", complaint)
 
 
 def _deployment(run: _Run) -> Iterator[Finding]:
     for conflict in deployment_conflicts(run.variant.data, run.job.row):
-        yield run.mismatch("recipe-mismatch", conflict)
+        yield run.mismatch(conflict)
 
 
 def _nodes(run: _Run) -> Iterator[Finding]:
@@ -94,7 +95,7 @@ def _nodes(run: _Run) -> Iterator[Finding]:
         # With `num-nodes`, a recipe need not give its own.
         counted = read_role(run.variant.data, "agg").nodes or stated
     if stated not in (counted, read_role(run.variant.data, "agg").nodes):
-        yield run.mismatch("recipe-mismatch", Conflict("nodes", counted, stated))
+        yield run.mismatch(Conflict("nodes", counted, stated))
 
 
 def _concurrencies(run: _Run) -> Iterator[Finding]:
@@ -110,14 +111,10 @@ def _context(run: _Run) -> Iterator[Finding]:
         yield run.finding("recipe-context", what, complaint)
 
 
-def _identity(run: _Run) -> Iterator[Finding]:
-    for conflict in identity_conflicts(run.variant.data, run.job.row):
-        yield run.mismatch("recipe-mismatch", conflict)
-
-
-def _offload(run: _Run) -> Iterator[Finding]:
-    for conflict in offload_conflicts(run.variant.data, run.job.row):
-        yield run.mismatch("recipe-mismatch", conflict)
+def _other_labels(run: _Run) -> Iterator[Finding]:
+    for compare in (identity_conflicts, gpu_conflicts, offload_conflicts):
+        for conflict in compare(run.variant.data, run.job.row):
+            yield run.mismatch(conflict)
 
 
 _Check = Callable[[_Run], Iterator[Finding]]

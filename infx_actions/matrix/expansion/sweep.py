@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.core.text import did_you_mean
-from infx_actions.matrix.checks import configs as advice
+from infx_actions.matrix.checks.configs import repeated_points, runner_findings
 from infx_actions.matrix.checks.recipes import recipe_findings, tree_findings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import Config, MatrixJob
@@ -85,10 +85,10 @@ def build_sweep(fleet: Fleet, keys: Sequence[str], request: SweepRequest) -> Mat
     configs = fleet.sound_configs(keys)
     jobs = expand(configs, request.filters, _node_names(fleet, configs, request))
     jobs = _named(jobs, request.exp_names) if request.exp_names else jobs
-    findings = [f for config in configs for f in advice.runner_findings(fleet, config)]
+    findings = [f for config in configs for f in runner_findings(fleet, config)]
     # Bounds and caps merge points on purpose.
     if not (request.filters.max_conc or request.filters.max_ep):
-        findings += advice.repeated_points(jobs)
+        findings += repeated_points(jobs)
     if fleet.has_recipes:
         findings += tree_findings(fleet, configs)
         findings += (f for config in configs for f in recipe_findings(fleet, config))

@@ -1,4 +1,4 @@
-"""Where launchers put recipes. A `CONFIG_FILE=` path names the copy, which may have another name."""
+"""Where launchers copy recipes to. `CONFIG_FILE=` names the copy, which may have another name."""
 
 import posixpath
 import re

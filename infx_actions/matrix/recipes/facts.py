@@ -43,7 +43,7 @@ def identity_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
 
 
 def deployment_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
-    """The point, lengths, workers, parallelism, GPUs and nodes."""
+    """The point, lengths, workers, parallelism and nodes."""
     yield from _variant_conflicts(recipe, row)
     for field in ("isl", "osl"):
         written = dig(recipe, "benchmark", field) or dig(recipe, "benchmark", "env", field.upper())
@@ -51,10 +51,26 @@ def deployment_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]
             yield Conflict(field, written, row[field])
     for name, worker in _workers(row).items():
         role = read_role(recipe, name)
-        for conflict in _layout_conflicts(role, worker, "vllm" in row["framework"]):
+        for conflict in _switch_conflicts(role, worker, row):
             yield conflict.of_role(name)
         for conflict in _node_conflicts(role, worker, name):
             yield conflict.of_role(name)
+
+
+def gpu_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
+    """Multi-node roles that take other GPUs than the config's sizes multiply to."""
+    for name, worker in _workers(row).items() if is_multinode(row) else ():
+        role = read_role(recipe, name)
+        gpus = role.gpus or (_ranks(role, row) or 0) * (role.size("pp") or 1)
+        # A fixed-length result has its GPUs in its name, and `tp: 1, ep: 8` is a way to say DEP8.
+        is_dep = "isl" in row and worker["tp"] == 1 and worker["dp-attn"] and worker["ep"] == gpus
+        # A conflict of sizes or workers is reported as that.
+        if not gpus or is_dep or any(_size_conflicts(role, worker)):
+            continue
+        workers = role.workers or (1 if _counts_replicas(role, worker) else worker["num-worker"])
+        labelled = worker["num-worker"] * worker_gpus(worker)
+        if workers * gpus != labelled:
+            yield Conflict("GPUs", workers * gpus, labelled).of_role(name)
 
 
 def context_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
@@ -131,29 +147,35 @@ def _size_conflicts(role: Role, worker: Row) -> Iterator[Conflict]:
         yield Conflict("GPUs", role.gpus, worker_gpus(worker))
 
 
-def _layout_conflicts(role: Role, worker: Row, is_vllm: bool) -> Iterator[Conflict]:
-    """What the arguments imply, if the recipe has them: an engine's switches default to off."""
+def _ranks(role: Role, row: Row) -> int | None:
+    """The GPUs of one pipeline stage. vLLM's replicas add to them; other engines' are within TP."""
     tp = role.size("tp")
-    if not tp:
+    return tp * role.replicas if tp and _is_vllm(row) else tp
+
+
+def _is_vllm(row: Row) -> bool:
+    return "vllm" in row["framework"]
+
+
+def _counts_replicas(role: Role, worker: Row) -> bool:
+    """Whether the config calls each of a worker's replicas a worker."""
+    return role.replicas > 1 and worker.get("num-worker") == (role.workers or 1) * role.replicas
+
+
+def _switch_conflicts(role: Role, worker: Row, row: Row) -> Iterator[Conflict]:
+    """A switch that is not written is off, provided that the recipe has the engine's arguments."""
+    ranks = _ranks(role, row)
+    if not ranks or ranks == 1:
         return
-    # vLLM has no switch for DP attention and no size for EP: both follow from its replicas.
-    ranks = tp * role.replicas if is_vllm else tp
-    dp_attention = role.uses_dp if is_vllm else role.switches_on_dp_attention
-    counts_replicas = (
-        role.replicas > 1 and worker.get("num-worker") == (role.workers or 1) * role.replicas
-    )
-    if ranks > 1 and dp_attention != worker["dp-attn"] and not counts_replicas:
+    # vLLM has no switch for DP attention and no size for EP: both follow from its ranks.
+    dp_attention = role.uses_dp if _is_vllm(row) else role.switches_on_dp_attention
+    if dp_attention != worker["dp-attn"] and not _counts_replicas(role, worker):
         yield Conflict("dp-attn", str(dp_attention).lower(), str(worker["dp-attn"]).lower())
-    if is_vllm and not role.size("ep"):
+    if _is_vllm(row) and not role.size("ep"):
         ep = ranks if role.arguments.get("enable-expert-parallel") else 1
-        if ep != worker["ep"]:
+        # Some configs count the experts' ranks over all pipeline stages.
+        if worker["ep"] != ep and (ep == 1 or worker["ep"] != ep * worker.get("pp", 1)):
             yield Conflict("ep", ep, worker["ep"])
-    if "num-worker" in worker:
-        gpus = role.gpus or ranks * (role.size("pp") or 1)
-        stated = gpus * (role.workers or worker["num-worker"])
-        labelled = worker["num-worker"] * worker_gpus(worker)
-        if (role.workers or not counts_replicas) and stated != labelled:
-            yield Conflict("GPUs", stated, labelled)
 
 
 def _node_conflicts(role: Role, worker: Row, name: str) -> Iterator[Conflict]:

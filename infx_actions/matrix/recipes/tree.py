@@ -80,7 +80,7 @@ class RecipeTree:
     def copies(self) -> list[Copy]:
         """The recipes and folders that the launchers copy under another name."""
         found: list[Copy] = []
-        for pattern in self.settings.launcher_scripts:
+        for pattern in self.settings.launcher_scripts if self.present else ():
             for path in self.project.revision.matching(self.path(pattern)):
                 script = (self.project.revision.read(path) or b"").decode(errors="replace")
                 found += renaming_copies(script.replace("\r\n", "\n"), self.folder(True))
@@ -103,7 +103,7 @@ class RecipeTree:
             self._documents[relative] = None if data is None else load_yaml(data, path)
         document = self._documents[relative]
         # A key that is repeated with the same value loses nothing, and the launcher takes it.
-        if document and any(duplicate.differs for duplicate in document.duplicates):
+        if document and document.lost_a_value:
             raise InputError(document.duplicate_findings())
         if document and not isinstance(document.data, dict):
             raise InputError.at("schema", document.file, 1, "A recipe is a mapping. Fill it in.")
