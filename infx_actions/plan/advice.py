@@ -1,10 +1,13 @@
 """The checks of configs, as they bear on one change."""
 
 from collections import Counter
+from dataclasses import replace
 
+from infx_actions.core.document import dig
 from infx_actions.core.findings import Finding, with_levels
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.checks.configs import advice_on
+from infx_actions.matrix.configs.runners import CLUSTER
 
 
 def config_advice(comparison: Comparison, selected: list[str]) -> list[Finding]:
@@ -13,6 +16,7 @@ def config_advice(comparison: Comparison, selected: list[str]) -> list[Finding]:
     findings = list(dict.fromkeys(advice_on(comparison.head, keys)))
     if not findings:
         return []
+    findings = [_unless_in_use(finding, comparison) for finding in findings]
     in_base = Counter(f.identity for f in dict.fromkeys(advice_on(comparison.base, keys)))
     to_run = set(selected)
     shown = []
@@ -26,3 +30,16 @@ def config_advice(comparison: Comparison, selected: list[str]) -> list[Finding]:
         if finding.subject in to_run or finding.subject in comparison.edited:
             shown.append(finding.at_most_warning("The base has this fault too."))
     return shown
+
+
+def _unless_in_use(finding: Finding, comparison: Comparison) -> Finding:
+    """A cluster's runners often carry its bare name too, though the runners file omits it."""
+    if finding.rule != "unknown-runner":
+        return finding
+    base, label = comparison.base, comparison.head.config(finding.subject).data["runner"]
+    if base.runners.knows(label) or not comparison.head.runners.knows(CLUSTER + label):
+        return finding
+    configs = (document.data[key] for key, (document, *_) in base.sources.items())
+    if not any(dig(config, "runner") == label for config in configs):
+        return finding
+    return replace(finding, level="notice", message=f"{finding.message} The base uses it too.")

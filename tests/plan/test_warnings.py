@@ -103,6 +103,14 @@ def test_a_selected_config_is_told_its_old_faults(tmp_path):
     assert said(check(tmp_path, entry("alpha"), base=base)) == ["warning unknown-runner"]
 
 
+@pytest.mark.parametrize(("before", "level"), [("h200-a", "notice"), ("h200", "warning")])
+def test_a_clusters_bare_name_is_trusted_once_it_is_in_use(tmp_path, before, level):
+    old = config("alpha", runner=before)
+    head = {MASTER: old + config("new", runner="h200-a")}
+    found = check(tmp_path, entry("new"), base={MASTER: old}, head=head)
+    assert said(found) == [f"{level} unknown-runner"]
+
+
 def test_a_launcher_that_stops_copying_a_recipe_loses_it(tmp_path):
     workers = WORKERS.replace("}", ", additional-settings: [CONFIG_FILE=recipes/b/r.yaml]}", 1)
     base = {
