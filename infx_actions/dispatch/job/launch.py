@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
@@ -33,7 +34,6 @@ class Launch:
         self.job = job
         self.staging = staging
         self._inherited = dict(inherited)
-        self._placeholders = dict(job.placeholders)
         self._say = say
         self._passed = False
 
@@ -53,7 +53,7 @@ class Launch:
         self._passed = True
 
     def uploads(self) -> list[Upload]:
-        return uploads(self.job.settings, self._placeholders, self.staging, self._passed)
+        return uploads(self.job.settings, self.job.placeholders, self.staging, self._passed)
 
     def _launch_and_judge(self, files: JobFiles) -> None:
         settings = self.job.settings
@@ -65,7 +65,7 @@ class Launch:
             self._keep_what_a_failure_left(files)
             raise
         for pattern in settings.required_files:
-            files.wait_for("launcher", fill(pattern, self._placeholders))
+            files.wait_for("launcher", fill(pattern, self.job.placeholders))
         if self._leaves_rows:
             self._take_results(files.wait_for("launcher", *self._raw_patterns), files)
         if settings.verify and (self.job.folder / settings.verify_if_exists).exists():
@@ -83,7 +83,7 @@ class Launch:
             job.settings.interpreters, job.folder, self.staging / "python", self._inherited
         )
         self._inherited |= found
-        self._placeholders |= found
+        self.job = replace(job, placeholders={**job.placeholders, **found})
         if unmade:
             self._say(
                 f"warning: uv is not installed, so {' and '.join(unmade)} is this machine's "
@@ -100,7 +100,9 @@ class Launch:
         added = additional_variables(job.row)
         before = {name: value for name, value in self._environment.items() if name not in added}
         environment = after_sourcing(present, job.folder, before) | added
-        run_command("launcher", job.settings.launcher, job.folder, environment, self._placeholders)
+        run_command(
+            "launcher", job.settings.launcher, job.folder, environment, self.job.placeholders
+        )
 
     def _keep_what_a_failure_left(self, files: JobFiles) -> None:
         raw_files = files.fresh(*self._raw_patterns) if self._leaves_rows else []
@@ -141,7 +143,7 @@ class Launch:
         return {**self._inherited, **self.job.variables}
 
     def _command(self, setting: str, words: Sequence[str]) -> None:
-        run_command(setting, words, self.job.folder, self._environment, self._placeholders)
+        run_command(setting, words, self.job.folder, self._environment, self.job.placeholders)
 
     def _set_aside(self, kind: str, paths: list[Path]) -> None:
         for path in filter(Path.is_file, paths):
