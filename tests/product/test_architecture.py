@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from infx_actions.cli import COMMANDS
-from tests.support.commands import ROOT, clean_environment
+from tests.support.commands import ROOT, clean_environment, infx
 
 PACKAGE = ROOT / "infx_actions"
 MODULES = sorted(PACKAGE.glob("*/**/*.py"))
@@ -62,3 +62,9 @@ def test_no_command_loads_a_slow_library_before_it_needs_it():
     program = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], env=clean_environment())
     assert not {b"ghapi", b"tabulate", b"jsonschema", b"matplotlib"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_starts_in_a_fresh_python(command):
+    # Other tests fork their commands, which would hide an import cycle.
+    assert infx(command, "--help", cwd=ROOT, fresh=True).stdout.startswith(f"Usage: infx {command}")

@@ -4,13 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from tests.support.fork_server import ForkServer
+
 ROOT = Path(__file__).resolve().parents[2]
 STARTER = ROOT / "examples/starter"
+TIMEOUT_SECONDS = 300
 
 
 @dataclass
@@ -37,20 +42,35 @@ def clean_environment(**extra):
     return kept | git | {name: str(value) for name, value in extra.items()}
 
 
-def infx(name, *arguments, cwd, env=None, stdin=""):
-    """Run `python -m infx_actions.NAME`. A traceback fails any test."""
-    done = subprocess.run(
-        [sys.executable, "-m", f"infx_actions.{name}", *map(str, arguments)],
-        cwd=cwd,
-        env=clean_environment(**(env or {})),
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    assert "Traceback (most recent call last)" not in done.stderr, done.stderr
-    return Outcome(done.returncode, done.stdout, done.stderr)
+@cache
+def _fork_server():
+    return ForkServer(clean_environment())
+
+
+def infx(name, *arguments, cwd, env=None, stdin="", fresh=False):
+    """Run `python -m infx_actions.NAME`. A traceback fails any test.
+
+    The process is forked from one that has done the imports, unless it must be a `fresh` Python.
+    """
+    module, arguments, env = f"infx_actions.{name}", [str(word) for word in arguments], env or {}
+    environment = clean_environment(**env)
+    read_at_start = any(key.startswith(("PYTHON", "LANG", "LC_", "TZ")) for key in env)
+    if fresh or read_at_start or threading.current_thread() is not threading.main_thread():
+        done = subprocess.run(
+            [sys.executable, "-m", module, *arguments],
+            cwd=cwd,
+            env=environment,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+        outcome = Outcome(done.returncode, done.stdout, done.stderr)
+    else:
+        result = _fork_server().run(module, arguments, cwd, environment, stdin, TIMEOUT_SECONDS)
+        outcome = Outcome(*result)
+    assert "Traceback (most recent call last)" not in outcome.stderr, outcome.stderr
+    return outcome
 
 
 def need(available, what):
@@ -62,5 +82,7 @@ def need(available, what):
 def shared(path):
     """A path in the reference material beside the checkout."""
     found = ROOT.parent / "shared" / path
+    if not (ROOT.parent / "shared").exists():
+        pytest.skip("needs InferenceX's data in ../shared, which is no part of this repository")
     need(found.exists(), f"../shared/{path}")
     return found
