@@ -12,6 +12,7 @@ class MatrixSettings(NamedTuple):
     eval_lengths: list[list[int]]
     eval_min_conc: int
     eval_framework: str
+    split_evals_by_environment: bool
     vendor_suites: dict[str, dict[str, str]]
     external_recipes: list[str]
     launcher_scripts: list[str]

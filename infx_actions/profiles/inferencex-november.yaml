@@ -1,6 +1,9 @@
 # InferenceX as of November 2026. Every section is one of infx.yaml, whose values win.
 recognised-by: [infx/launch]
 
+matrix:
+  split-evals-by-environment: true
+
 dispatch:
   node-label: true
   skip-queue-label: false

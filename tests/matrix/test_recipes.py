@@ -102,6 +102,21 @@ def test_a_vendor_suite_is_data_and_runs_beside_the_ordinary_eval(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("difference", "profile", "concs"),
+    [
+        ("roles: {agg: {env: {A: '1'}}}", "inferencex-november", [1, 2]),
+        ("environment: {A: '1'}", "inferencex-november", [1, 2]),
+        ("frontend: {env: {A: '1'}}", "inferencex-november", [2]),
+        ("environment: {A: '1'}", "inferencex-august", [2]),
+    ],
+)
+def test_november_evaluates_each_engine_environment(tmp_path, difference, profile, concs):
+    recipe = BUNDLE.replace("override_c1: {", f"override_c1: {{{difference}, ")
+    files = {SINGLE: recipe, "infx.yaml": f"profile: {profile}\n"}
+    assert [row["conc"] for row in newer(tmp_path, agentic(), files, evals="only")] == concs
+
+
 def test_video_runs_only_when_asked_for(tmp_path):
     block = "video-generation:\n    - spec: clips.yaml\n      set: v1"
     text = config(

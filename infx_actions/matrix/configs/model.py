@@ -106,6 +106,3 @@ class MatrixJob(NamedTuple):
 
     def with_row(self, row: Row) -> "MatrixJob":
         return MatrixJob(self.item, row, self.eval_reason)
-
-
-Job = MatrixJob

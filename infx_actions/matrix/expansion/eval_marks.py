@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.eval_picks import EvalPolicy, Picks
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
@@ -22,11 +22,13 @@ _WORKLOAD = ("eval-framework", "eval-suite", "isl", "osl")
 _TOPOLOGY = ("tp", "ep", "dp-attn", "num-worker")
 
 
-def mark_default(jobs: list[Job], policy: EvalPolicy, with_agentic: bool = False) -> list[Job]:
+def mark_default(
+    jobs: list[MatrixJob], policy: EvalPolicy, with_agentic: bool = False
+) -> list[MatrixJob]:
     """Every row, with `run-eval` set. The newer policy may add eval-only copies at the end."""
     picks = Picks(jobs, policy, with_agentic or policy.newer)
     marked = [
-        _vendor_eval(job, policy) or Job(job.item, job.row | {"run-eval": False}, reason)
+        _vendor_eval(job, policy) or MatrixJob(job.item, job.row | {"run-eval": False}, reason)
         for job, reason in zip(jobs, picks.reasons, strict=True)
     ]
     for index in picks.chosen:
@@ -38,13 +40,13 @@ def mark_default(jobs: list[Job], policy: EvalPolicy, with_agentic: bool = False
     return without_collisions(marked) if policy.newer else marked
 
 
-def mark_all(jobs: list[Job], policy: EvalPolicy) -> list[Job]:
+def mark_all(jobs: list[MatrixJob], policy: EvalPolicy) -> list[MatrixJob]:
     """Every row that can be scored, multi-node rows of one deployment merged into one."""
-    marked: list[Job] = []
+    marked: list[MatrixJob] = []
     merged_at: dict[str, int] = {}
     for job in jobs:
         if not policy.can_score(job.row):
-            marked.append(Job(job.item, job.row | {"run-eval": False}, policy.why_unscored()))
+            marked.append(MatrixJob(job.item, job.row | {"run-eval": False}, policy.why_unscored()))
             continue
         if vendor := _vendor_eval(job, policy):
             marked.append(as_eval_only(vendor))
@@ -61,18 +63,18 @@ def mark_all(jobs: list[Job], policy: EvalPolicy) -> list[Job]:
     return without_collisions(marked) if policy.newer else marked
 
 
-def as_eval_only(job: Job) -> Job:
+def as_eval_only(job: MatrixJob) -> MatrixJob:
     return job.with_row(without(job.row, ["require-power"]) | {"eval-only": True})
 
 
-def selected(jobs: list[Job]) -> list[Job]:
+def selected(jobs: list[MatrixJob]) -> list[MatrixJob]:
     return [as_eval_only(job) for job in jobs if job.row.get("run-eval")]
 
 
-def without_collisions(jobs: list[Job]) -> list[Job]:
+def without_collisions(jobs: list[MatrixJob]) -> list[MatrixJob]:
     """Score each deployment once at each concurrency, on a row without KV offload if any."""
     claimed: dict[Hashable, str] = {}
-    result: list[Job | None] = list(jobs)
+    result: list[MatrixJob | None] = list(jobs)
     asking = [index for index, job in enumerate(jobs) if job.row.get("run-eval")]
     for index in sorted(asking, key=lambda i: jobs[i].row.get("kv-offloading", "none") != "none"):
         job = jobs[index]
@@ -80,7 +82,7 @@ def without_collisions(jobs: list[Job]) -> list[Job]:
         free = [value for value in wanted if (identity, value) not in claimed]
         if not free:
             reason = f"`{claimed[identity, wanted[0]]}` runs the same eval"
-            loser = Job(job.item, without(job.row, EVAL_FIELDS) | {"run-eval": False}, reason)
+            loser = MatrixJob(job.item, without(job.row, EVAL_FIELDS) | {"run-eval": False}, reason)
             result[index] = None if job.row.get("eval-only") else loser
         elif free != wanted:
             result[index] = job.with_row(with_concurrencies(job.row, free))
@@ -94,18 +96,18 @@ def _eval_identity(row: Row) -> Hashable:
     return (*map(row.get, _IDENTITY + _WORKLOAD), row.get("disagg", False), topology)
 
 
-def _ordinary_eval(job: Job, policy: EvalPolicy, reason: str) -> Job:
+def _ordinary_eval(job: MatrixJob, policy: EvalPolicy, reason: str) -> MatrixJob:
     suite = {"eval-framework": policy.settings.eval_framework, "eval-suite": ""}
     return _marked(job, suite if policy.newer else {}, reason)
 
 
-def _vendor_eval(job: Job, policy: EvalPolicy) -> Job | None:
+def _vendor_eval(job: MatrixJob, policy: EvalPolicy) -> MatrixJob | None:
     if not (vendor := policy.vendor_suite(job.row)):
         return None
     suite = {"eval-framework": vendor["framework"], "eval-suite": vendor["suite"]}
     return _marked(job, suite, f"every point of this model runs `{vendor['suite']}`")
 
 
-def _marked(job: Job, suite: Row, reason: str) -> Job:
+def _marked(job: MatrixJob, suite: Row, reason: str) -> MatrixJob:
     at = {"eval-conc": max(concurrencies(job.row))} if is_multinode(job.row) else {}
-    return Job(job.item, job.row | {"run-eval": True} | suite | at, reason)
+    return MatrixJob(job.item, job.row | {"run-eval": True} | suite | at, reason)

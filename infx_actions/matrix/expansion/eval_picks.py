@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from infx_actions.core.text import listing
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
+from infx_actions.matrix.expansion.engine_environment import engine_environment
+from infx_actions.matrix.recipes.tree import RecipeTree
 from infx_actions.matrix.rows import (
     AGENTIC,
     FIXED,
@@ -14,17 +16,20 @@ from infx_actions.matrix.rows import (
     length_name,
     scenario,
     shape,
+    without,
 )
 from infx_actions.matrix.settings import MatrixSettings
 
 _FAMILY = ("model", "runner", "framework", "precision")
 _VARIANT = (*_FAMILY, "spec-decoding", "dp-attn")
+_ENVIRONMENT = "engine environment"
 
 
 class EvalPolicy(NamedTuple):
     settings: MatrixSettings
     # The policy that came with the recipe formats.
     newer: bool
+    recipes: RecipeTree
 
     def can_score(self, row: Row) -> bool:
         if scenario(row) == FIXED:
@@ -43,8 +48,10 @@ class EvalPolicy(NamedTuple):
 class Picks:
     """`chosen` lists row indices in the order picked; `reasons` has one for every row."""
 
-    def __init__(self, jobs: list[Job], policy: EvalPolicy, with_agentic: bool) -> None:
+    def __init__(self, jobs: list[MatrixJob], policy: EvalPolicy, with_agentic: bool) -> None:
         self.jobs = jobs
+        # What groups are formed from: each row, with the facts about it that it does not hold.
+        self._rows = [job.row for job in jobs]
         self.least = policy.settings.eval_min_conc
         self.chosen: list[int] = []
         self.reasons = [policy.why_unscored()] * len(jobs)
@@ -61,20 +68,26 @@ class Picks:
             for index in kinds[AGENTIC, False] + kinds[AGENTIC, True]:
                 self.reasons[index] = "agentic rows get evals only in a plan or with --evals-only"
             return
-        self._top_by_fields(
-            kinds[AGENTIC, False], (*_VARIANT, "image") if policy.newer else _FAMILY
-        )
+        single_node_key: tuple[str, ...] = (*_VARIANT, "image") if policy.newer else _FAMILY
+        fallback_key: tuple[str, ...] = _FAMILY
+        if policy.settings.split_evals_by_environment:
+            for index in kinds[AGENTIC, False] + kinds[AGENTIC, True]:
+                environment = engine_environment(jobs[index], policy.recipes)
+                self._rows[index] = jobs[index].row | {_ENVIRONMENT: environment}
+            single_node_key += (_ENVIRONMENT,)
+            fallback_key += (_ENVIRONMENT,)
+        self._top_by_fields(kinds[AGENTIC, False], single_node_key)
         self._top_by_shape(kinds[AGENTIC, True])
         if policy.newer:
             chosen = set(self.chosen)
-            for group in self._groups(kinds[AGENTIC, True], _values_of(_FAMILY)):
+            for group in self._groups(kinds[AGENTIC, True], _values_of(fallback_key)):
                 if chosen.isdisjoint(group):
-                    self._top_by_fields(group, _FAMILY)
+                    self._top_by_fields(group, fallback_key)
 
     def _groups(self, indices: list[int], key: Callable[[Row], Hashable]) -> Iterable[list[int]]:
         groups: dict[Hashable, list[int]] = {}
         for index in indices:
-            groups.setdefault(key(self.jobs[index].row), []).append(index)
+            groups.setdefault(key(self._rows[index]), []).append(index)
         return groups.values()
 
     def _high_enough(self, indices: list[int]) -> list[int]:
@@ -99,7 +112,7 @@ class Picks:
             self._settle(group, [max(group, key=self.tops.__getitem__)], listing(fields))
 
     def _top_by_shape(self, indices: list[int]) -> None:
-        for group in self._groups(indices, shape):
+        for group in self._groups(indices, _deployment):
             if eligible := self._high_enough(group):
                 self._settle(eligible, [max(eligible, key=self.tops.__getitem__)], "deployment")
 
@@ -113,6 +126,10 @@ class Picks:
             self.reasons[index] = lost if own else f"{lost}, on `{next(iter(keys))}`"
         for index in winners:
             self.reasons[index] = f"the highest concurrency for its {common}"
+
+
+def _deployment(row: Row) -> str:
+    return shape(without(row, [_ENVIRONMENT]))
 
 
 def _values_of(fields: tuple[str, ...]) -> Callable[[Row], Hashable]:

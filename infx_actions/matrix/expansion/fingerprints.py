@@ -3,7 +3,7 @@
 from typing import Any
 
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.configs.model import Job
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.recipes.facts import variants_for
 from infx_actions.matrix.recipes.tree import RecipeTree, merged
 from infx_actions.matrix.rows import (
@@ -24,7 +24,7 @@ _INCIDENTAL = (
 )
 
 
-def with_fingerprint(job: Job, tree: RecipeTree) -> Job:
+def with_fingerprint(job: MatrixJob, tree: RecipeTree) -> MatrixJob:
     """Classic rows hash alone, exactly as InferenceX does; the dashboard joins on that."""
     identity = without(job.row, POINT_FIELDS)
     recipes = resolved_recipes(job, tree) if job.item.written.format.has_recipes else []
@@ -32,7 +32,9 @@ def with_fingerprint(job: Job, tree: RecipeTree) -> Job:
     return job.with_row(job.row | {FINGERPRINT: digest(hashed)})
 
 
-def resolved_recipes(job: Job, tree: RecipeTree, for_evals: bool = False) -> list[dict[str, Any]]:
+def resolved_recipes(
+    job: MatrixJob, tree: RecipeTree, for_evals: bool = False
+) -> list[dict[str, Any]]:
     """The recipe that a row runs; all that it might run, if none can be singled out."""
     references = [r for r in job.item.recipes if r.for_evals == for_evals]
     if not (references and tree.present):

@@ -38,7 +38,8 @@ class MatrixSweep(NamedTuple):
 
 def eval_policy(fleet: Fleet) -> EvalPolicy:
     chosen = fleet.settings.eval_policy
-    return EvalPolicy(fleet.settings, fleet.has_recipes if chosen == "auto" else chosen == "recipe")
+    newer = fleet.has_recipes if chosen == "auto" else chosen == "recipe"
+    return EvalPolicy(fleet.settings, newer, fleet.recipes)
 
 
 def keys_named(fleet: Fleet, patterns: Sequence[str]) -> list[str]:
