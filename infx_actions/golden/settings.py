@@ -23,6 +23,8 @@ class Engine:
     needs: Mapping[str, str]
     # By method, or `*`: the setting that gives the draft length, and what to add to it.
     draft_length: Mapping[str, Mapping[str, Any]]
+    # A setting that may stand in for the pin, as the share of drafted tokens that are accepted.
+    rate_pin: str = ""
 
     def pinned(self, acceptance: float) -> float:
         return round(acceptance + self.offset, 6)
@@ -53,7 +55,14 @@ class GoldenSettings:
 
     def all_engines(self) -> list[Engine]:
         return [
-            Engine(name, e["pin"], e.get("offset", 0), e.get("needs", {}), e["draft-length"])
+            Engine(
+                name,
+                e["pin"],
+                e.get("offset", 0),
+                e.get("needs", {}),
+                e["draft-length"],
+                e.get("rate-pin", ""),
+            )
             for name, e in self.engines.items()
         ]
 

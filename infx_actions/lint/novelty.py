@@ -7,6 +7,9 @@ from collections.abc import Iterable, Mapping
 from infx_actions.core.change import Change
 from infx_actions.core.findings import Finding
 
+# A finding's file, rule, subject and cause. Its line can shift, and its message be reworded.
+Identity = tuple[str, str, str, str]
+
 
 def origins(change: Change, changed: Iterable[str]) -> dict[str, str]:
     """For each changed file of the head, its path in the base: its own, or where it moved from."""
@@ -29,24 +32,32 @@ def origins(change: Change, changed: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def origin_of(change: Change, path: str, moved: Mapping[str, str]) -> str:
+    """The base's path for any file of the head; empty if the file is new."""
+    return moved.get(path, change.base.path(path.removeprefix(f"{change.head.folder}/")))
+
+
 def _most_alike(lines: set[bytes], files: Mapping[str, set[bytes]]) -> str:
     """A file that was renamed and edited still shares over half of its lines."""
     shares = {path: len(lines & old) / max(len(lines), len(old), 1) for path, old in files.items()}
     return max((path for path in shares if shares[path] > 0.5), key=shares.__getitem__, default="")
 
 
+def tally(findings: Iterable[Finding]) -> Counter[Identity]:
+    return Counter((f.file, f.rule, f.subject, f.cause) for f in findings)
+
+
 def added_findings(
-    change: Change, before: Iterable[Finding], after: Iterable[Finding], moved: Mapping[str, str]
+    change: Change, old: Counter[Identity], after: Iterable[Finding], moved: Mapping[str, str]
 ) -> list[Finding]:
-    """Lines shift, so findings are matched by file and message, and counted."""
-    old = Counter((finding.file, finding.message) for finding in before)
-    groups: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+    """Those beyond the base's `tally`. Lines only choose among findings that are alike."""
+    groups: defaultdict[Identity, list[Finding]] = defaultdict(list)
     for finding in after:
-        within = change.base.path(finding.file.removeprefix(f"{change.head.folder}/"))
-        groups[moved.get(finding.file, within), finding.message].append(finding)
+        origin = origin_of(change, finding.file, moved)
+        groups[origin, finding.rule, finding.subject, finding.cause].append(finding)
     added = []
-    for (origin, message), findings in groups.items():
-        surplus = len(findings) - old[origin, message]
+    for identity, findings in groups.items():
+        origin, surplus = identity[0], len(findings) - old[identity]
         if 0 < surplus < len(findings):
             edited = _edited_lines(
                 change.base.revision.read(origin), change.head.revision.read(findings[0].file)

@@ -1,26 +1,31 @@
 """Running every rule: over what a change adds, or over a whole project."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from fnmatch import fnmatchcase
+from functools import cache
 
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.core.project import Project
 from infx_actions.golden.library import Library
-from infx_actions.lint.novelty import added_findings, origins
+from infx_actions.lint.novelty import Identity, added_findings, origin_of, origins, tally
 from infx_actions.lint.outcome import Note, Remark, findings_in, notes_in
 from infx_actions.lint.reading.deployments import Deployment, Reader
 from infx_actions.lint.reading.references import UNREADABLE, References, unreadable
 from infx_actions.lint.rules.acceptance import golden_al, has_curve
 from infx_actions.lint.rules.chat_template import chat_template
 from infx_actions.lint.rules.deprecation import deprecated
-from infx_actions.lint.rules.engines import engine_first, upstream_configs, upstream_image
+from infx_actions.lint.rules.engines import Upstream, engine_first, upstream_configs, upstream_image
+from infx_actions.lint.rules.metrics import dynamo_metrics
+from infx_actions.lint.rules.orchestration import pinned_orchestration
 from infx_actions.lint.rules.patches import earlier_waivers, engine_patch, find_waiver, waived
+from infx_actions.lint.rules.streaming import on_same_curves, stream_interval
 from infx_actions.lint.rules.switches import architecture_override, draft_precision
-from infx_actions.lint.settings import lint_settings
+from infx_actions.lint.settings import OPTIONAL_RULES, lint_settings
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import diffs
 from infx_actions.matrix.configs.fleet import Fleet
@@ -28,9 +33,25 @@ from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.rows import SCENARIOS
 
-_EXEMPT = "The settings exempt it."
-_OLD_FAULT = "The base has this fault too; no rule could read the file."
-_STALE = "That holds once the new curve is merged."
+# The causes of findings whose level no setting changes.
+_EXEMPT = "exempt"
+_STALE_PIN = "stale-pin"
+_IN_THE_BASE = "in-the-base"
+_FIXED_LEVEL = (_EXEMPT, _STALE_PIN, _IN_THE_BASE)
+
+Rule = Callable[[Deployment], Iterable[Remark]]
+# The rules that need nothing but a deployment.
+_DEPLOYMENT_RULES: dict[str, Rule] = {
+    "architecture-override": architecture_override,
+    "chat-template": chat_template,
+    "engine-patch": engine_patch,
+    "draft-precision": draft_precision,
+    "stream-interval": stream_interval,
+    "dynamo-metrics": dynamo_metrics,
+    "pinned-orchestration": pinned_orchestration,
+}
+# Their errors stop a sweep, however old they are.
+_SWEEP_RULES = ("draft-precision", "stream-interval", "dynamo-metrics")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +69,22 @@ class Linter:
     """`policy` is the revision whose settings, MODELS.md and curves decide.
 
     A model that it does not know is checked against the files of `proposed`, if that is given.
+    `also` names optional rules to run beside those of the settings.
     """
 
-    def __init__(self, policy: Project, today: date, proposed: Project | None = None) -> None:
+    def __init__(
+        self,
+        policy: Project,
+        today: date,
+        proposed: Project | None = None,
+        also: Collection[str] = (),
+    ) -> None:
         self.policy, self.today = policy, today
         self.rules = lint_settings(policy.settings)
         self.references = References(policy, self.rules, proposed)
+        off = set(OPTIONAL_RULES) - {*self.rules.optional_rules, *also}
+        self._deployment_rules = [name for name in _DEPLOYMENT_RULES if name not in off]
+        self._upstream: dict[Fleet, Upstream] = {}
 
     def everything(self, project: Project) -> Review:
         """As if every config, recipe and script were new."""
@@ -71,40 +102,51 @@ class Linter:
         return self._finished(review, set())
 
     def change(
-        self, comparison: Comparison, swept: Sequence[MatrixJob] = (), pr_number: int | None = None
+        self,
+        comparison: Comparison,
+        swept: Sequence[MatrixJob] = (),
+        pr_number: int | None = None,
+        append_only: bool = False,
     ) -> Review:
         """`swept` are the jobs that the change's changelog entries ask for."""
-        change, head = comparison.change, Reader(comparison.head, self.rules)
-        changed = change.changed_files()
-        faults = comparison.file_faults() or comparison.edit_faults()
+        change, changed = comparison.change, comparison.change.changed_files()
+        base, head = Reader(comparison.base, self.rules), Reader(comparison.head, self.rules)
         found = [] if comparison.file_faults() else diffs(comparison)
         jobs = [point.job for diff in found for point in diff.pairing.added]
         jobs += [*(point.job for diff in found for _, point in diff.pairing.changed), *swept]
-        keys = list(dict.fromkeys(job.key for job in jobs))
+        keys = dict.fromkeys(job.key for job in jobs)
         moved = origins(change, filter(head.kind, changed))
 
-        base = Reader(comparison.base, self.rules)
-        added, whole = self._added(change, base, head, keys, moved, moved)
+        whole = head.of_jobs(jobs_of(head.fleet, keys))
+        files = [deployment for path in sorted(moved) for deployment in head.of_file(path)]
         # A recipe or script means more beside a config that runs it: its model, its pins.
-        running = (
-            j for j in jobs_of(head.fleet, head.fleet.keys if moved else ()) if head.runs(j, moved)
-        )
-        users = list(dict.fromkeys(job.key for job in running if job.key not in keys))
-        added += self._added(change, base, Reader(comparison.head, self.rules), users, (), moved)[0]
+        others = (key for key in head.fleet.keys if moved and key not in keys)
+        users = dict.fromkeys(j.key for j in jobs_of(head.fleet, others) if head.runs(j, moved))
+        beside = Reader(comparison.head, self.rules).of_jobs(jobs_of(head.fleet, users))
+        added = self._added(change, base, head, [*whole, *files, *beside], moved)
 
-        submitted = [*head.of_jobs(jobs), *(d for d in whole if not d.job)]
+        of_jobs = head.of_jobs(jobs)
+        in_jobs = list(self._remarks(head.fleet, of_jobs))
         # New runners or settings can change a config's rows without submitting it.
         own = [*(job for job in jobs if job.key in comparison.edited), *swept]
-        remarks = [*self._remarks(comparison.head, submitted), *self._deprecations(own, whole)]
-        in_jobs = findings_in(self._remarks(comparison.head, [d for d in submitted if d.job]))
-        in_sweep = findings_in(r for d in head.of_jobs(swept) for r in self._draft_precision(d))
-        added += [f for f in findings_in(remarks) if _is_never_inherited(f, in_sweep)]
-        added += [*faults, *self.references.faults(change.head, changed)]
+        remarks = [*in_jobs, *self._remarks(head.fleet, files), *self._deprecations(own, whole)]
+        # Earlier runs grant no right to run what is retired or forbidden, or cannot be checked.
+        added += [
+            f for f in findings_in(remarks) if f.rule == "deprecated" or f.cause == UNREADABLE
+        ]
+        added += self._against_sweep(head, swept, append_only)
+        added += comparison.file_faults() or comparison.edit_faults()
+        added += self.references.faults(change.head, changed)
         added += self._stale_pins(comparison.head, changed)
-        old = {fault.message for fault in base.faults}
-        added += [f.at_most_warning(_OLD_FAULT) if f.message in old else f for f in head.faults]
-        inherited = [finding for finding in in_jobs if finding not in added]
+        added += _reading_faults(change, base, head, moved)
+
+        reported = set(added)
+        inherited = [finding for finding in findings_in(in_jobs) if finding not in reported]
+        new_configs = [d for d in of_jobs if d.name not in base.fleet.sources]
+        taken_over = errors(findings_in(self._remarks(head.fleet, new_configs)))
+        added += [_as_old(finding) for finding in taken_over if finding not in reported]
         waiver = find_waiver(change.head, self.rules, pr_number, changed)
+        submitted = [*of_jobs, *files]
         review = Review(findings_in(added), inherited, notes_in(remarks), submitted, waiver)
         return self._finished(review, changed)
 
@@ -113,57 +155,56 @@ class Linter:
         change: Change,
         base: Reader,
         head: Reader,
-        keys: list[str],
-        files: Collection[str],
+        deployments: list[Deployment],
         moved: dict[str, str],
-    ) -> tuple[list[Finding], list[Deployment]]:
-        """The findings that these configs and files gain, and the head's deployments of them."""
-        comparable = (
-            moved[path]
-            for path in files
-            # An edited patch is a new one, though its finding reads the same.
-            if head.kind(path) != "patch"
-            or change.base.revision.read(moved[path]) == change.head.revision.read(path)
-        )
-        before, _ = self._side(base, keys, filter(None, comparable))
-        after, deployments = self._side(head, keys, files)
-        added = [
-            finding
-            for owner, findings in after.items()
-            for finding in added_findings(
-                change, before.get(moved.get(owner, owner), []), findings, moved
-            )
-        ]
-        return added, deployments
+    ) -> list[Finding]:
+        """What each config or file has now, less what it or the files that it runs had before."""
 
-    def _side(
-        self, reader: Reader, keys: list[str], paths: Iterable[str]
-    ) -> tuple[dict[str, list[Finding]], list[Deployment]]:
-        """One revision's findings by config or file, and the deployments behind them."""
-        deployments = reader.of_jobs(jobs_of(reader.fleet, keys))
-        deployments += [d for path in sorted(paths) for d in reader.of_file(path)]
-        by_owner: dict[str, list[Deployment]] = {}
-        for deployment in deployments:
-            by_owner.setdefault(deployment.name, []).append(deployment)
-        findings = {o: findings_in(self._remarks(reader.fleet, d)) for o, d in by_owner.items()}
-        return findings, deployments
+        @cache
+        def in_old_file(path: str) -> Counter[Identity]:
+            origin = origin_of(change, path, moved)
+            parts = base.of_file(origin, every_variant=True) if origin else []
+            return tally(findings_in(self._remarks(base.fleet, parts)))
+
+        added = []
+        for name, own in _by_name(deployments).items():
+            if not (findings := findings_in(self._remarks(head.fleet, own))):
+                continue
+            before = base.of_jobs(jobs_of(base.fleet, [name]))
+            old = tally(findings_in(self._remarks(base.fleet, before)))
+            # The first source is the recipe or launch script; a setup script is read through it.
+            for path in {deployment.sources[0] for deployment in own if deployment.sources}:
+                old |= in_old_file(path)
+            added += added_findings(change, old, findings, moved)
+        return added
+
+    def _against_sweep(
+        self, head: Reader, swept: Sequence[MatrixJob], append_only: bool
+    ) -> list[Finding]:
+        deployments = head.of_jobs(swept)
+        remarks = [r for name in _SWEEP_RULES for d in deployments for r in self._run(name, d)]
+        if append_only and "stream-interval" in self._deployment_rules:
+            # The old points stay on the curve beside the new ones.
+            curves = on_same_curves(jobs_of(head.fleet, head.fleet.keys), swept)
+            remarks += [r for d in head.of_jobs(curves) for r in self._run("stream-interval", d)]
+        return errors(findings_in(remarks))
 
     def _remarks(self, fleet: Fleet, deployments: list[Deployment]) -> Iterator[Remark]:
-        keys = dict.fromkeys(deployment.name for deployment in deployments if deployment.job)
-        upstream = upstream_configs(fleet, self.rules) if keys else {}
-        models = self.references.readable_models
-        for config in map(fleet.config, keys):
-            yield from self._exempted(config.key, upstream_image(config, self.rules))
-            yield from self._exempted(
-                config.key, engine_first(config, upstream, self.rules, models)
-            )
+        for key in dict.fromkeys(deployment.name for deployment in deployments if deployment.job):
+            if fleet not in self._upstream:
+                self._upstream[fleet] = upstream_configs(fleet, self.rules)
+            config, models = fleet.config(key), self.references.readable_models
+            yield from self._exempted(key, upstream_image(config, self.rules))
+            first = engine_first(config, self._upstream[fleet], self.rules, models)
+            yield from self._exempted(key, first)
         for deployment in deployments:
-            for rule in (architecture_override, chat_template, engine_patch, draft_precision):
-                yield from self._exempted(deployment.name, rule(deployment))
+            for name in _DEPLOYMENT_RULES:
+                yield from self._run(name, deployment)
             yield from self._golden_al(deployment, self.references.libraries)
 
-    def _draft_precision(self, deployment: Deployment) -> Iterator[Remark]:
-        return self._exempted(deployment.name, draft_precision(deployment))
+    def _run(self, name: str, deployment: Deployment) -> Iterator[Remark]:
+        if name in self._deployment_rules:
+            yield from self._exempted(deployment.name, _DEPLOYMENT_RULES[name](deployment))
 
     def _golden_al(self, deployment: Deployment, libraries: list[Library]) -> Iterator[Remark]:
         try:
@@ -181,8 +222,9 @@ class Linter:
         for deployment in reader.of_jobs(jobs_of(fleet, fleet.keys)):
             known = findings_in(self._golden_al(deployment, self.references.libraries[:1]))
             for finding in errors(findings_in(self._golden_al(deployment, [library]))):
-                if finding not in known and not finding.message.startswith(UNREADABLE):
-                    yield finding.at_most_warning(_STALE)
+                if finding not in known and finding.cause != UNREADABLE:
+                    stale = finding.at_most_warning("That holds once the new curve is merged.")
+                    yield replace(stale, cause=_STALE_PIN)
 
     def _deprecations(
         self, jobs: list[MatrixJob], deployments: list[Deployment]
@@ -197,8 +239,9 @@ class Linter:
         if not models:
             yield Note("deprecated", "no-reference", self.references.models_absence)
             return
+        by_name = _by_name(deployments)
         for job in {job.item.written.path: job for job in jobs}.values():
-            siblings = [deployment for deployment in deployments if deployment.name == job.key]
+            siblings = by_name.get(job.key, [])
             yield from self._exempted(job.key, deprecated(job, siblings, models, self.today))
 
     def _exempted(self, name: str, remarks: Iterable[Remark]) -> Iterator[Remark]:
@@ -209,7 +252,8 @@ class Linter:
                 for subject in (name, remark.file)
                 for pattern in patterns
             ):
-                yield replace(remark, level="notice", message=f"{remark.message} {_EXEMPT}")
+                message = f"{remark.message} The settings exempt it."
+                yield replace(remark, level="notice", message=message, cause=_EXEMPT)
             else:
                 yield remark
 
@@ -219,11 +263,10 @@ class Linter:
         unedited = {f.file for f in review.findings if f.rule == "engine-patch"} - changed
         waivers = earlier_waivers(self.policy, self.rules, unedited)
         findings = [
-            finding
-            if finding.message.endswith((_EXEMPT, _STALE))
-            else waived(with_levels([finding], levels)[0], waivers.get(finding.file, review.waiver))
+            finding if finding.cause in _FIXED_LEVEL else with_levels([finding], levels)[0]
             for finding in review.findings
         ]
+        findings = [waived(f, waivers.get(f.file, review.waiver)) for f in findings]
         findings += [
             Finding(note.rule, "notice", "", 0, f"This rule did not run. {note.text}")
             for note in review.notes
@@ -237,10 +280,25 @@ def jobs_of(fleet: Fleet, keys: Iterable[str]) -> list[MatrixJob]:
     return list(expand(configs, Filters(SCENARIOS)))
 
 
-def _is_never_inherited(finding: Finding, in_sweep: list[Finding]) -> bool:
-    """Earlier runs grant no right to run what is retired or forbidden, or cannot be checked."""
-    return (
-        finding.rule == "deprecated"
-        or finding.message.startswith(UNREADABLE)
-        or (finding.level == "error" and finding in in_sweep)
-    )
+def _by_name(deployments: Iterable[Deployment]) -> dict[str, list[Deployment]]:
+    by_name: dict[str, list[Deployment]] = {}
+    for deployment in deployments:
+        by_name.setdefault(deployment.name, []).append(deployment)
+    return by_name
+
+
+def _reading_faults(
+    change: Change, base: Reader, head: Reader, moved: dict[str, str]
+) -> list[Finding]:
+    """Why files of the head cannot be read. What the base had too is only a warning."""
+    faults = findings_in(head.faults)
+    for path in {fault.file for fault in faults}:
+        if origin := origin_of(change, path, moved):
+            base.of_file(origin, every_variant=True)
+    new = set(added_findings(change, tally(findings_in(base.faults)), faults, moved))
+    return [f if f in new else f.at_most_warning("The base has this fault too.") for f in faults]
+
+
+def _as_old(finding: Finding) -> Finding:
+    message = f"{finding.message} The base has this already, so it is not this change's."
+    return replace(finding, level="notice", message=message, cause=_IN_THE_BASE)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from infx_actions.core.project import Project
 from infx_actions.core.settings import Settings
 
+# These run only where `optional-rules` or a check of the sign-off asks for them.
+OPTIONAL_RULES = ("stream-interval", "dynamo-metrics", "pinned-orchestration")
 RULES = (
     "upstream-image",
     "engine-first",
@@ -17,13 +19,23 @@ RULES = (
     "golden-al",
     "draft-precision",
     "bilingual",
+    *OPTIONAL_RULES,
 )
-_EXPRESSIONS = ("benchmark-clients", "chat-evidence", "patches", "possible-patches", "not-patches")
+_EXPRESSIONS = (
+    "benchmark-clients",
+    "chat-evidence",
+    "patches",
+    "possible-patches",
+    "not-patches",
+    "harness",
+    "own-files",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class LintSettings:
     scripts: list[str]
+    flag_tables: list[str]
     ignore: list[str]
     launch_scripts: list[str]
     agentic_paths: list[str]
@@ -37,12 +49,24 @@ class LintSettings:
     speculation_settings: list[str]
     benchmark_clients: list[str]
     chat_evidence: list[str]
+    engine_packages: list[str]
+    serving_packages: list[str]
+    engine_folders: list[str]
+    harness: list[str]
+    own_files: list[str]
     patches: list[str]
     possible_patches: list[str]
     not_patches: list[str]
     waivers: str
     forbidden_draft_settings: list[str]
     draft_precision_settings: list[str]
+    optional_rules: list[str]
+    max_stream_interval: int
+    metrics_frameworks: list[str]
+    metrics_publishers: list[str]
+    metrics_collectors: list[str]
+    orchestration: list[str]
+    unpinned_settings: list[str]
     bilingual: bool
     languages: Mapping[str, str]
 

@@ -37,11 +37,10 @@ def lint_change(
     lint_settings(change.head.settings)
     policy = project_at(change.git, policy_ref) if policy_ref else _base_policy(change)
     linter = Linter(policy, today, change.head)
-    review = linter.change(*_compared(change), pr_number)
+    comparison, swept, append_only = _compared(change)
+    review = linter.change(comparison, swept, pr_number, append_only)
     findings = [*review.findings, *bilingual(texts, policy.settings)]
-    judged = [
-        f for f in errors(findings) if f.rule in RULES and not f.message.startswith(UNREADABLE)
-    ]
+    judged = [f for f in errors(findings) if f.rule in RULES and f.cause != UNREADABLE]
     if judged and not policy_ref and policy is not change.head:
         findings += _unheeded_edits(change, linter)
     return replace(review, findings=findings)
@@ -62,13 +61,15 @@ def _base_policy(change: Change) -> Project:
     return policy
 
 
-def _compared(change: Change) -> tuple[Comparison, list[MatrixJob]]:
-    """With the jobs that new changelog entries ask for. Their faults are another check's."""
+def _compared(change: Change) -> tuple[Comparison, list[MatrixJob], bool]:
+    """With the jobs that new changelog entries ask for, and whether those are append-only."""
     try:
         analysis = analyse(change)
     except InputError:
-        return Comparison(change), []
-    return analysis.comparison, [*analysis.selection.throughput, *analysis.selection.evals]
+        # The entries' faults are another check's.
+        return Comparison(change), [], False
+    swept = [*analysis.selection.throughput, *analysis.selection.evals]
+    return analysis.comparison, swept, any(entry.has("append-only") for entry in analysis.entries)
 
 
 def _unheeded_edits(change: Change, linter: Linter) -> list[Finding]:

@@ -173,3 +173,10 @@ def test_an_unreadable_curve_fails_those_who_break_or_need_it(tmp_path):
     needing = lint(tmp_path / "b", sweeping("beta"), base=base | broken)
     assert found(needing, "rule", "level", "file") == expected
     assert found(lint(tmp_path / "c", sweeping("alpha"), base=base | broken)) == []
+
+
+@pytest.mark.parametrize(("rate", "expected"), [("0.58", []), ("$RATE", []), ("0.7", DRIFT)])
+def test_atoms_pin_as_a_rate(tmp_path, rate, expected):
+    outcome = script(tmp_path, ATOM.replace("-length", "-rate").format(rate))
+    assert found(outcome) == expected
+    assert ("0.5833" in said(outcome)) == bool(expected)

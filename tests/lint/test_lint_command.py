@@ -154,7 +154,7 @@ def test_the_real_snapshot():
     outcome = infx("lint", "--all", "--date", "2026-08-22", cwd=shared("data/snapshot"))
     assert Counter(outcome.rules("error")) == {
         "deprecated": 2,
-        "draft-precision": 20,
+        "draft-precision": 17,
         "duplicate-key": 2,
         "engine-first": 1,
         "golden-al": 13,

@@ -76,6 +76,11 @@ def test_the_layout_of_a_table_does_not_change_its_meaning():
         assert meaning(text) == expected, text
 
 
+def test_a_line_with_a_pipe_just_above_a_table():
+    above = MODELS.replace("| Model architecture", "Read `a | b` as either.\n| Model architecture")
+    assert meaning(above) == meaning(MODELS)
+
+
 def test_damaged_models_are_read_or_refused_with_a_line():
     rng = random.Random(4)
     for _ in range(1000):

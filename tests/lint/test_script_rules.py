@@ -29,6 +29,7 @@ HITS = {
     ("architecture-override", "warning"): [
         """vllm serve m --hf-overrides '{"index_topk_freq": 4}'""",
         r"""ARGS+=(--json-model-override-args "{\"use_index_cache\": true}")""",
+        'MORE="${MORE:---hf-overrides demo.json}"',
         "vllm serve m --hf_overrides.num_hidden_layers=4",
         """echo starting; vllm serve m --hf-overrides="$OVERRIDES" # why not""",
     ],
@@ -132,7 +133,7 @@ def test_a_heredoc_that_rewrites_the_engine(tmp_path):
         f"export {FORBIDDEN}=1\n"
     )
     outcome = lint(tmp_path, {FIXED_SCRIPT: script.replace("\n", "\r\n")})
-    assert found(outcome, "rule", "line") == [("draft-precision", 7), ("engine-patch", 4)]
+    assert found(outcome, "rule", "line") == [("draft-precision", 7), ("engine-patch", 5)]
 
 
 def test_only_what_the_change_adds_is_reported(tmp_path):
@@ -154,10 +155,18 @@ def test_a_renamed_script_keeps_its_past_unless_it_is_rewritten(tmp_path, edit, 
 
 
 def test_an_old_forbidden_setting_stops_only_a_sweep(tmp_path):
-    base = {FIXED_SCRIPT: f"export {FORBIDDEN}=1\n"}
-    edit = {FIXED_SCRIPT: f"export {FORBIDDEN}=1\nserve\n"}
+    base = {MASTER: config("alpha", DRAFTS), DRAFT_SCRIPT: f"export {FORBIDDEN}=1\n"}
+    edit = {DRAFT_SCRIPT: f"export {FORBIDDEN}=1\nserve\n"}
     assert found(lint(tmp_path / "a", edit, base=base)) == []
     assert lint(tmp_path / "b", sweeping("alpha"), base=base).rules("error") == ["draft-precision"]
+
+
+def test_the_draft_setting_does_nothing_without_a_draft(tmp_path):
+    master = ALPHA + with_recipe("beta", spec="none", block=FIXED)
+    change = {MASTER: master, RECIPE: f"env: {{{FORBIDDEN}: 1}}\n"}
+    # A helper may serve a config with a draft.
+    change["runners/env.sh"] = f"export {FORBIDDEN}=1\n"
+    assert found(lint(tmp_path, change), "file", "level") == [("runners/env.sh", "warning")]
 
 
 @pytest.mark.parametrize("base", [{}, {"patches/a.patch": "-a\n+b\n"}])
@@ -183,10 +192,45 @@ def test_waivers(tmp_path, files, arguments, level):
 
 def test_an_earlier_waiver_covers_the_file_that_it_names_until_that_is_edited(tmp_path):
     base = {FIXED_SCRIPT: PATCH, WAIVER: "It is applied in tiny_fp8_h200.sh."}
-    reuse = {MASTER: ALPHA + config("beta")}
-    assert found(lint(tmp_path / "a", reuse, base=base)) == [("engine-patch", "notice")]
-    assert lint(tmp_path / "b", reuse, base=base | {WAIVER: "Another file."}).code == 1
-    assert lint(tmp_path / "c", {FIXED_SCRIPT: PATCH * 2}, base=base).code == 1
+    reuse = lint(tmp_path / "a", {MASTER: ALPHA + config("beta")}, base=base)
+    assert found(reuse) == [("engine-patch", "notice")]
+    assert WAIVER in said(reuse)
+    assert lint(tmp_path / "b", {FIXED_SCRIPT: PATCH * 2}, base=base).code == 1
+
+
+@pytest.mark.parametrize("edit", [{}, {FIXED_SCRIPT: f"# A remark.\n{PATCH}"}])
+def test_a_new_config_is_not_blamed_for_an_old_script(tmp_path, edit):
+    outcome = lint(tmp_path, {MASTER: ALPHA + config("beta")} | edit, base={FIXED_SCRIPT: PATCH})
+    assert found(outcome) == [("engine-patch", "notice")]
+
+
+@pytest.mark.parametrize(("added", "levels"), [("", ["warning"]), ("b: 2\n", ["error", "warning"])])
+def test_a_repeated_key_that_only_moved_is_old(tmp_path, added, levels):
+    old = "a: 1\na: 2\nb: 1\n"
+    outcome = lint(tmp_path, {RECIPE: f"# A remark.\n{old}{added}"}, base={RECIPE: old})
+    assert found(outcome) == [("duplicate-key", level) for level in levels]
+
+
+def test_a_table_of_flags_is_read(tmp_path):
+    table = 'Tiny:\n  base_flags: "--json-model-override-args {index_topk_freq:4}"\n'
+    outcome = lint(tmp_path, {"benchmarks/multi_node/amd_utils/models_vllm.yaml": table})
+    assert found(outcome, "rule", "line") == [("architecture-override", 2)]
+
+
+@pytest.mark.parametrize(
+    ("body", "level"), [(PATCH, "error"), ("true\n", "warning"), ("bash patch_a.sh\n", "warning")]
+)
+def test_running_a_patch_script_is_as_grave_as_the_script(tmp_path, body, level):
+    change = {FIXED_SCRIPT: 'bash "$(dirname "$0")/patch_a.sh"\n'}
+    outcome = lint(tmp_path, change, base={"benchmarks/patch_a.sh": body})
+    assert found(outcome, "file", "level") == [(FIXED_SCRIPT, level)]
+
+
+def test_an_edited_python_patch_is_new_and_a_comment_is_not(tmp_path):
+    path = "benchmarks/fix.py"
+    old = "import vllm\nNEW = 'a'\nopen(vllm.__file__, 'w').write(NEW)\n"
+    assert found(lint(tmp_path / "a", {path: f"# Why.\n{old}"}, base={path: old})) == []
+    assert lint(tmp_path / "b", {path: old.replace("'a'", "'b'")}, base={path: old}).code == 1
 
 
 @pytest.mark.parametrize(
@@ -197,6 +241,7 @@ def test_an_earlier_waiver_covers_the_file_that_it_names_until_that_is_edited(tm
         (f"{CLIENT} --use-chat-template=false", True),
         (f"{CLIENT} \\\n  --use-chat-template", False),
         (f'EXTRA=(--use-chat-template)\n{CLIENT} "${{EXTRA[@]}}"', False),
+        (f"{CLIENT} --dsv4", False),
         (f"{CLIENT} --endpoint /v1/chat/completions", False),
     ],
 )
@@ -236,15 +281,15 @@ def test_a_classic_recipe(tmp_path, line, expected):
 
 def test_a_setup_script_and_additional_settings_are_read(tmp_path):
     setup = "benchmarks/multi_node/srt-slurm-recipes/configs/deps.sh"
-    master = ALPHA + with_recipe("beta", f"{FORBIDDEN}=1", spec="none", block=FIXED)
+    master = ALPHA + with_recipe("beta", f"{FORBIDDEN}=1", block=FIXED)
     change = {MASTER: master, RECIPE: "setup_script: deps.sh\n"}
     outcome = lint(tmp_path, change, base={setup: PATCH})
     assert found(outcome, "rule", "file") == [("draft-precision", MASTER), ("engine-patch", setup)]
 
 
 def test_a_repeated_key_hides_nothing(tmp_path):
-    outcome = lint(tmp_path, {RECIPE: f"a: 1\na: 2\nenv: {{{FORBIDDEN}: 1}}\n"})
-    assert outcome.rules() == ["draft-precision", "duplicate-key"]
+    outcome = lint(tmp_path, {RECIPE: "a: 1\na: 2\nargs: {use_index_cache: true}\n"})
+    assert sorted(outcome.rules()) == ["architecture-override", "duplicate-key"]
 
 
 def test_a_setting_can_be_forbidden_for_some_models(tmp_path):

@@ -12,9 +12,19 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.yaml_loader import load_yaml
+from infx_actions.lint.patching.files import patch_file_edits, python_file_edits
+from infx_actions.lint.patching.places import Places
+from infx_actions.lint.patching.shell_edits import script_edits
 from infx_actions.lint.reading.recipes import read_recipe
 from infx_actions.lint.reading.shell import read_script
-from infx_actions.lint.reading.statements import Command, Setting, Statements, is_named, joined
+from infx_actions.lint.reading.statements import (
+    Command,
+    Edit,
+    Setting,
+    Statements,
+    is_named,
+    joined,
+)
 from infx_actions.lint.settings import LintSettings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.formats import ROLES
@@ -77,6 +87,7 @@ class Reader:
     def __init__(self, fleet: Fleet, rules: LintSettings) -> None:
         self.fleet, self.project, self.rules = fleet, fleet.project, rules
         self.faults: list[Finding] = []
+        self._places = Places(rules)
         self._scripts: dict[str, Statements] = {}
         self._recipes: dict[tuple[str, ...], Statements] = {}
         # (file, variant) of all that a config was seen to run.
@@ -86,7 +97,7 @@ class Reader:
         return path.removeprefix(f"{self.project.folder}/")
 
     def kind(self, path: str) -> str:
-        """`recipe`, `script`, `patch`, or empty for a file that no rule reads."""
+        """`recipe`, `table`, `script`, `patch`, or empty for a file that no rule reads."""
         relative, layout = self.relative(path), self.project.layout
         if _matches(relative, self.rules.ignore):
             return ""
@@ -98,6 +109,8 @@ class Reader:
         )
         if in_tree and path.endswith(_RECIPE_FILES):
             return "recipe"
+        if _matches(relative, self.rules.flag_tables):
+            return "table"
         return "script" if _matches(relative, self.rules.scripts) else ""
 
     def runs(self, job: MatrixJob, paths: Container[str]) -> bool:
@@ -119,13 +132,13 @@ class Reader:
                 self.faults += error.findings
         return list(found.values())
 
-    def of_file(self, path: str) -> list[Deployment]:
-        """A script, a patch, or the variants of a recipe that `of_jobs` has not met."""
+    def of_file(self, path: str, every_variant: bool = False) -> list[Deployment]:
+        """A file by itself. Of a recipe, by default the variants that `of_jobs` has not met."""
         kind = self.kind(path)
         if not (kind and self.project.revision.read(path) is not None):
             return []
         try:
-            parts = [*self._parts(path, kind)]
+            parts = [*self._parts(path, kind, every_variant)]
         except InputError as error:
             self.faults += error.findings
             return []
@@ -134,15 +147,22 @@ class Reader:
             for part in parts
         ]
 
-    def _parts(self, path: str, kind: str) -> Iterator[Statements]:
+    def _parts(self, path: str, kind: str, every_variant: bool) -> Iterator[Statements]:
         if kind == "patch":
-            yield Statements(commands=(Command(path, 1, path, path),))
+            diff = (self.project.revision.read(path) or b"").decode(errors="replace")
+            yield Statements(edits=patch_file_edits(diff, path, self._places))
         elif kind == "script":
             yield self._script(path)
+        elif kind == "table":
+            table = load_yaml(self.project.revision.read(path) or b"", path)
+            for model, flags in table.data.items() if isinstance(table.data, dict) else ():
+                yield self._with_edits(read_recipe(Variant(table, "", {model: flags})))
         elif document := self._document(path):
             for variant in select_variants(document, ""):
-                if (path, variant.name) not in self._used:
-                    yield read_recipe(variant)
+                if every_variant or (path, variant.name) not in self._used:
+                    recipe = self._with_edits(read_recipe(variant))
+                    held, _ = self._setup_scripts(recipe)
+                    yield joined([recipe, *map(self._script, held)])
 
     def _document(self, path: str) -> Document | None:
         try:
@@ -180,20 +200,17 @@ class Reader:
 
     def _of_job(self, job: MatrixJob, variant: Variant | None, for_evals: bool) -> Deployment:
         written = job.item.written
-        parts = [] if for_evals else [*_additional_settings(job)]
-        sources, unseen = [], []
+        parts = [] if for_evals else [*map(self._with_edits, _additional_settings(job))]
+        sources: list[str] = []
+        unseen: list[str] = []
         if variant:
             recipe = self._recipe(job, variant)
-            parts.append(recipe)
-            sources.append(variant.document.file)
-            for setting in recipe.settings:
-                if setting.value and is_named(setting.written, "", ("setup-script",)):
-                    held = self._scripts_by_name.get(posixpath.basename(setting.value), [])
-                    sources += held
-                    unseen += [] if held else [setting.value]
+            held, unseen = self._setup_scripts(recipe)
+            parts += [recipe, *map(self._script, held)]
+            sources = [variant.document.file, *held]
         elif not job.item.recipes:
-            sources += self._launch_script(job)
-        parts += map(self._script, sources[bool(variant) :])
+            sources = self._launch_script(job)
+            parts += map(self._script, sources)
         return Deployment(
             job.key,
             written.document.file,
@@ -213,8 +230,20 @@ class Reader:
         self._used.add((variant.document.file, variant.name))
         key = (variant.document.file, variant.name, *(document.file for document in shared))
         if key not in self._recipes:
-            self._recipes[key] = read_recipe(variant, shared)
+            self._recipes[key] = self._with_edits(read_recipe(variant, shared))
         return self._recipes[key]
+
+    def _setup_scripts(self, recipe: Statements) -> tuple[list[str], list[str]]:
+        """The paths of those that the repository holds, and the names of the others."""
+        held: list[str] = []
+        unseen = []
+        for setting in recipe.settings:
+            if setting.value and is_named(setting.written, "", ("setup-script",)):
+                if paths := self._scripts_by_name.get(posixpath.basename(setting.value)):
+                    held += paths
+                else:
+                    unseen.append(setting.value)
+        return held, unseen
 
     def _launch_script(self, job: MatrixJob) -> list[str]:
         row = job.row
@@ -252,8 +281,25 @@ class Reader:
     def _script(self, path: str) -> Statements:
         if path not in self._scripts:
             text = decode(self.project.revision.read(path) or b"", path)
-            self._scripts[path] = read_script(text, path)
+            # Stored at once, since two scripts may run each other.
+            script = self._scripts[path] = read_script(text, path)
+            if path.endswith(".py"):
+                edits = python_file_edits(text, path, self.rules, self._places)
+                self._scripts[path] = script._replace(edits=edits)
+            else:
+                self._scripts[path] = self._with_edits(script)
         return self._scripts[path]
+
+    def _with_edits(self, statements: Statements) -> Statements:
+        edits = script_edits(statements.commands, self.rules, self._places)
+        return statements._replace(edits=tuple(map(self._followed, edits)))
+
+    def _followed(self, edit: Edit) -> Edit:
+        """Running a script that is named like a patch is certain if that script holds one."""
+        paths = self._scripts_by_name.get(edit.script, []) if edit.script else []
+        if paths and all(any(e.certain for e in self._script(path).edits) for path in paths):
+            return edit._replace(certain=True)
+        return edit
 
 
 def _additional_settings(job: MatrixJob) -> Iterator[Statements]:

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from infx_actions.core.errors import InputError
+from infx_actions.lint.reading.markdown_blocks import Block, blocks_of
 
 _SCENARIO = re.compile(r"(?i)\b(agentic|video)\b|\b(\d+k\d+k)\b")
 _PRECISIONS = r"\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b"
@@ -17,7 +18,6 @@ _MONTHS = "january february march april may june july august september october n
 _LONG_DATE = re.compile(rf"(?i)\b({_MONTHS.replace(' ', '|')}) (\d\d?), (\d{{4}})")
 _RETIRED = re.compile(r"(?i)[\W_]*(none|deprecated|retired)")
 _BRACKETED_PRECISIONS = re.compile(rf"(?i)\(((?:{_PRECISIONS}[ ,/]*+(?:and )?)++)(?:only)?\)")
-_HIDDEN = re.compile(r"(?ms)<!--.*?(?:-->|\Z)|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)")
 _PENDING = re.compile(r"(?i)\W*(status\W*)?not yet enacted")
 # Words that narrow an entry in a way that only a reader can apply.
 _QUALIFIER = re.compile(r"(?i)\b(only|except|unless)\b")
@@ -61,34 +61,17 @@ class Models:
         return [other for other, (line, _) in self.active.items() if line == own]
 
 
-class _Block(NamedTuple):
-    """A paragraph, heading or table: its lines by number."""
-
-    lines: dict[int, str]
-    is_table: bool
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.lines.values())
-
-    def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
-        (_, header), *rest = ((n, _cells(line)) for n, line in self.lines.items())
-        names = [name.lower() for name in header]
-        for number, cells in rest[1:]:
-            yield number, dict(zip(names, [*cells, *[""] * len(names)], strict=False))
-
-
 def parse_models(text: str, file: str) -> Models:
-    models, blocks = Models(file), list(_blocks(text))
+    models, blocks = Models(file), blocks_of(text)
     after_notice: date | None = None
-    for block, following in zip(blocks, [*blocks[1:], _Block({}, False)], strict=False):
-        line = next(iter(block.lines))
+    for block, following in zip(blocks, [*blocks[1:], Block("paragraph", 0)], strict=False):
+        line = block.line
         announced = models.pending if _PENDING.match(following.text) else models.retirements
-        if block.text.startswith("#"):
+        if block.kind == "heading":
             last_day = _date(block.text, file, line)
             after_notice = last_day and min(last_day, date.max - _DAY) + _DAY
-        elif block.is_table:
-            for number, row in block.rows():
+        elif block.kind == "table":
+            for number, row in block.rows:
                 _read_row(models, number, row)
                 announced.extend(_notice_row(number, row, after_notice) if after_notice else ())
         elif after_notice:
@@ -133,7 +116,7 @@ def _notice_row(line: int, row: dict[str, str], since: date) -> Iterator[Retirem
 
 
 def _notice_sentences(text: str, line: int, since: date) -> Iterator[Retirement]:
-    for sentence in re.split(r"(?<=\.)\s", _plain(text)):
+    for sentence in re.split(r"(?<=\.)\s", text):
         subject = sentence.partition("is the last day for")[2]
         for prefix in _prefixes(subject):
             yield from _retirements(subject.strip(" ."), line, prefix, since)
@@ -173,26 +156,3 @@ def _date(text: str, file: str, line: int) -> date | None:
         message = f"`{found and found[0]}` is no date. Correct it."
         raise InputError.at("schema", file, line, message) from None
     return None
-
-
-def _plain(text: str) -> str:
-    """Without emphasis, footnotes and the targets of links."""
-    return re.sub(r"\[([^][]*)\]\([^()]*\)", r"\1", re.sub(r"\*|\[\^\w+\]", "", text))
-
-
-def _cells(line: str) -> list[str]:
-    return [_plain(cell).strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
-
-
-def _blocks(text: str) -> Iterator[_Block]:
-    lines: dict[int, str] = {}
-    kind = ""
-    text = _HIDDEN.sub(lambda match: "\n" * match[0].count("\n"), text)
-    for number, line in enumerate([*map(str.strip, text.split("\n")), ""], 1):
-        this = "#" if line.startswith("#") else "|" if "|" in line else line and "text"
-        if lines and (this != kind or this == "#"):
-            yield _Block(lines, kind == "|")
-            lines = {}
-        kind = this
-        if line:
-            lines[number] = line

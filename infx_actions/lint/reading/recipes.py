@@ -54,8 +54,9 @@ def _statements(path: KeyPath, value: Any, layers: list[tuple[Document, KeyPath]
         script = read_script(text, file, line + ("\n" in text))
         settings += [setting._replace(role=role) for setting in script.settings]
         return Statements(tuple(settings), script.commands)
-    elif re.search(r"\.(sh|py|patch|diff)$", text):
-        return Statements(tuple(settings), (Command(file, line, text, text),))
+    elif name == "PYTHONPATH" or re.search(r"\.(sh|py|patch|diff)$", text):
+        code = f"{name}={text}" if name == "PYTHONPATH" else text
+        return Statements(tuple(settings), (Command(file, line, code, code, code),))
     return Statements(tuple(settings))
 
 

@@ -12,7 +12,8 @@ from infx_actions.golden.library import Library
 from infx_actions.lint.reading.models_file import Models, parse_models
 from infx_actions.lint.settings import LintSettings, first_file
 
-UNREADABLE = "This reference file cannot be used."
+# The cause of a finding that a rule gives because it cannot read its reference.
+UNREADABLE = "unreadable-reference"
 
 
 class References:
@@ -76,4 +77,5 @@ class References:
 
 def unreadable(rule: str, error: InputError) -> Iterator[Finding]:
     for fault in error.findings:
-        yield replace(fault, rule=rule, level="error", message=f"{UNREADABLE} {fault.message}")
+        message = f"This reference file cannot be used. {fault.message}"
+        yield replace(fault, rule=rule, level="error", message=message, cause=UNREADABLE)

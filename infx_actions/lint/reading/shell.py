@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from infx_actions.lint.reading.statements import Command, Setting, Statements
 
@@ -9,9 +10,6 @@ _LONGEST_TEXT = 4000
 _MOST_VALUES = 16
 _TOKEN = re.compile(r"""\\.|\$\{#|\$[(']|['"()]|(?<![^\s;&|(])\#""")
 _HEREDOC = re.compile(r"""(?<!<)<<-?\s*\\?['"]?([A-Za-z_]\w*+)(?!\s*\)\))""")
-_PART = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|(?!&&|\|\|)[^;])++""")
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*+"|'[^']*+'""")
-_SILENCER = re.compile(r"\s[\d&]?>\s?(?:/dev/null|&\d)")
 _MESSAGE = re.compile(
     r"""(?:^|(?<=[;&|{(])|(?<=\bthen)|(?<=\belse))\s?(?:echo|printf|log|warn|die)\s"""
     r"""(?:"(?:\\.|[^"\\$]|\$(?!\((?!date\b|hostname\b)))*+"|'[^']*+'|[^;&|<>"'`()])*+"""
@@ -23,19 +21,33 @@ _DEFAULTED = re.compile(r"\$\{(\w++):?=([^}]*+)\}")
 _FLAG = re.compile(rf"""(?<![\w-])(--[A-Za-z][\w.-]*+)(?=['"]?(?:(?:=|\s++(?!--))({_VALUE}))?)""")
 _JSON_PAIR = re.compile(r"""["']([\w-]++)["']\s*+:\s*+(?=(["']*+)(\$\{[^}]*+\}|[^\s,}"']*+))""")
 _YAML_PAIR = re.compile(r"""(?<![^\s"'])([a-z][\w-]*+): (?=["']?(\$\{[^}]*+\}|[^\s,"']++))""")
+_BEFORE_DEFAULT_FLAG = re.compile(r"(\$\{\w++:?-)(?=--)")
 _NEXT_EXPORT = re.compile(r",(?=[A-Z_][A-Z\d_]*+=)")
 _CODE_NAME = re.compile(r"(?i)(?!(?:true|false|null|none)\b)[a-z_]")
 _VARIABLE = re.compile(r"\$\{(\w++)(?::?[-=]([^{}]*+))?\}|\$(\w++)")
 
-Variables = dict[str, list[str]]
+# Every value that a script has given each variable.
+Values = dict[str, list[str]]
+
+
+@dataclass
+class _LogicalLine:
+    """Lines that `\\` or an open quote joins, each with its number."""
+
+    pieces: list[tuple[int, str]] = field(default_factory=list)
+    in_heredoc: bool = False
+    # The here-document that it opens.
+    heredoc: list[str] = field(default_factory=list)
 
 
 def read_script(text: str, file: str, first_line: int = 1) -> Statements:
     settings: list[Setting] = []
     commands: list[Command] = []
-    variables: Variables = {}
-    for pieces in _logical_lines(text, first_line):
-        whole = _without_messages(" ".join(piece for _, piece in pieces))
+    variables: Values = {}
+    for logical in _logical_lines(text, first_line):
+        pieces = logical.pieces
+        source = "\n".join(piece for _, piece in pieces).replace("\\\n", " ")
+        whole = _without_messages(source)
         if not whole:
             continue
         for name, parent, raw in _pairs(whole):
@@ -45,14 +57,18 @@ def read_script(text: str, file: str, first_line: int = 1) -> Statements:
             if not (parent or name.startswith("-")):
                 known = [value for value in variables.get(name, []) if value not in values]
                 variables[name] = [*known, *values][-_MOST_VALUES:]
-        commands.append(Command(file, pieces[0][0], whole, _expanded(whole, variables)))
+        command = Command(
+            file,
+            pieces[0][0],
+            whole,
+            _expanded(whole, variables),
+            source,
+            "\n".join(logical.heredoc),
+            pieces[-1][0] + 1,
+            logical.in_heredoc,
+        )
+        commands.append(command)
     return Statements(tuple(settings), tuple(commands))
-
-
-def simple_commands(text: str) -> Iterator[str]:
-    """The parts of a line between `;`, `&&` and `||`, with no separator left within quotes."""
-    for part in _PART.findall(_SILENCER.sub("", text)):
-        yield _QUOTED.sub(lambda match: re.sub("[;|]", ",", match[0]), part).strip("&| ")
 
 
 def json_pairs(text: str) -> Iterator[tuple[str, str]]:
@@ -67,7 +83,7 @@ def _pairs(text: str) -> Iterator[tuple[str, str, str]]:
     """(name, parent, value as written) of each variable, flag and JSON or YAML key."""
     for match in (*_ASSIGNMENT.finditer(text), *_DEFAULTED.finditer(text)):
         yield match[1], "", _NEXT_EXPORT.split(_own_value(match))[0]
-    for match in _FLAG.finditer(text):
+    for match in _FLAG.finditer(_BEFORE_DEFAULT_FLAG.sub(r"\1 ", text)):
         parent, _, name = match[1].rpartition(".")
         yield name, parent, _own_value(match) or "true"
     parent = "speculative-config" if re.search("(?i)speculative", text) else "json"
@@ -85,7 +101,7 @@ def _own_value(match: re.Match[str]) -> str:
     return bare[1] if bare and bare[2] == before else value
 
 
-def _values(raw: str, variables: Variables) -> list[str]:
+def _values(raw: str, variables: Values) -> list[str]:
     """A lone variable stands for every value that the script has given it."""
     text = raw.replace('\\"', '"').strip("\"'")
     if (match := _VARIABLE.fullmatch(text)) and (known := variables.get(match[1] or match[3])):
@@ -93,7 +109,7 @@ def _values(raw: str, variables: Variables) -> list[str]:
     return [_expanded(text, variables)[:_LONGEST_TEXT]]
 
 
-def _expanded(text: str, variables: Variables) -> str:
+def _expanded(text: str, variables: Values) -> str:
     def value(match: re.Match[str]) -> str:
         known = variables.get(match[1] or match[3])
         return known[-1][:400] if known else match[0] if match[2] is None else match[2].strip("\"'")
@@ -105,35 +121,47 @@ def _without_messages(text: str) -> str:
     return _MESSAGE.sub("", " ".join(text.split())).strip()
 
 
-def _logical_lines(text: str, first_line: int) -> Iterator[list[tuple[int, str]]]:
-    """Lines that `\\` or an open quote joins, each piece with its number."""
-    pieces: list[tuple[int, str]] = []
+def _logical_lines(text: str, first_line: int) -> list[_LogicalLine]:
+    found: list[_LogicalLine] = []
+    current = opener = _LogicalLine()
     opened: list[str] = []
-    heredoc = ""
+    # The word that ends the open here-document, and the quotes that stand around it.
+    heredoc_end = ""
+    around_heredoc: list[str] = []
     size = 0
-    for number, line in enumerate(text.split("\n"), first_line):
+    for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), first_line):
         # A quote that is never closed, as in prose, must not hide the rest of the file.
         if size > _LONGEST_TEXT:
-            yield pieces
-            pieces, opened, size = [], [], 0
-        if heredoc and line.strip() == heredoc:
-            heredoc = ""
+            found.append(current)
+            current, opened, size = _LogicalLine(), [], 0
+        if heredoc_end and line.strip() == heredoc_end:
+            heredoc_end, opened = "", around_heredoc
             continue
         code = _code_of("" if line.lstrip().startswith("#") else line, opened)
-        if heredoc:
+        if not current.pieces:
+            current.in_heredoc = bool(heredoc_end)
+        if heredoc_end:
+            opener.heredoc.append(line)
             opened = []
         elif start_of_text := _HEREDOC.search(code):
-            heredoc, opened = start_of_text[1], []
+            heredoc_end, opener = start_of_text[1], current
+            around_heredoc, opened = opened, []
         # Patterns are tried on pieces of bounded length, so a huge line costs linear time.
         for start in range(0, max(len(code) - _LONGEST_TEXT, 0), _LONGEST_TEXT // 2):
-            yield [(number, code[start : start + _LONGEST_TEXT])]
-        pieces.append((number, code[-_LONGEST_TEXT:].removesuffix("\\")))
+            piece = (number, code[start : start + _LONGEST_TEXT])
+            found.append(_LogicalLine([piece], current.in_heredoc))
+        current.pieces.append((number, code[-_LONGEST_TEXT:]))
         size += len(code) + 1
         if not (opened or code.endswith("\\")):
-            yield pieces
-            pieces, size = [], 0
-    if pieces:
-        yield pieces
+            found.append(current)
+            current, size = _LogicalLine(), 0
+    if heredoc_end:
+        # What looked like a here-document, and never ends, was none.
+        opener.heredoc.clear()
+        for logical in (*found, current):
+            if logical.pieces and logical.pieces[0][0] > opener.pieces[-1][0]:
+                logical.in_heredoc = False
+    return [*found, current] if current.pieces else found
 
 
 def _code_of(line: str, opened: list[str]) -> str:

@@ -34,8 +34,10 @@ class Setting(NamedTuple):
     def __str__(self) -> str:
         return quoted(self.written if self.value == "true" else f"{self.written}={self.value}")
 
-    def finding(self, rule: str, level: Level, message: str) -> Finding:
-        return Finding(rule, level, self.file, self.line, message)
+    def finding(self, rule: str, level: Level, message: str, cause: str = "") -> Finding:
+        """Another value is another fault, so the value is part of the cause."""
+        cause = f"{cause} {self.value}".lstrip()
+        return Finding(rule, level, self.file, self.line, message, self.written, cause)
 
 
 class Command(NamedTuple):
@@ -46,11 +48,31 @@ class Command(NamedTuple):
     text: str
     # With the values of the variables that the script sets.
     expanded: str
+    # As it is written, with its messages and line breaks.
+    source: str
+    # The here-document that it opens, and the line on which that starts.
+    heredoc: str = ""
+    heredoc_line: int = 0
+    in_heredoc: bool = False
+
+
+class Edit(NamedTuple):
+    """A place that changes the installed engine, or may."""
+
+    file: str
+    line: int
+    text: str
+    certain: bool
+    # The diff or program that says what is changed.
+    content: str = ""
+    # The name of the script that it runs.
+    script: str = ""
 
 
 class Statements(NamedTuple):
     settings: tuple[Setting, ...] = ()
     commands: tuple[Command, ...] = ()
+    edits: tuple[Edit, ...] = ()
 
 
 def joined(parts: Iterable[Statements]) -> Statements:
@@ -58,6 +80,7 @@ def joined(parts: Iterable[Statements]) -> Statements:
     return Statements(
         tuple(setting for part in parts for setting in part.settings),
         tuple(command for part in parts for command in part.commands),
+        tuple(edit for part in parts for edit in part.edits),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from infx_actions.core.findings import Finding
+from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import listing
 from infx_actions.golden.curves import Curve
 from infx_actions.golden.identities import PLAIN_SAMPLING, stem_of
@@ -11,11 +11,13 @@ from infx_actions.golden.library import Library, Query
 from infx_actions.golden.settings import Engine
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import Deployment
-from infx_actions.lint.reading.statements import Setting
+from infx_actions.lint.reading.statements import Setting, plain_name
 
 RULE = "golden-al"
 # A launcher's own switch, which has it write the pin and what the pin needs into the recipe.
 _LAUNCHER_SWITCH = "synthetic-acceptance"
+# A rate may be rounded to two decimals.
+_RATE_TOLERANCE = 0.0051
 _METHOD_SETTINGS = ("method", "speculative-algo*", "decoding-type")
 _DRAFT_MODEL_SETTINGS = ("speculative-config.model", "*draft-model*", "speculative-model*")
 
@@ -27,7 +29,7 @@ def golden_al(deployment: Deployment, library: Library) -> Iterator[Remark]:
         where = "an eval" if deployment.for_evals else "a scenario that is not agentic"
         for setting, _ in pins:
             message = f"{setting} simulates acceptance in {where}, which needs the real one."
-            yield setting.finding(RULE, "error", f"{message} Remove it.")
+            yield setting.finding(RULE, "error", f"{message} Remove it.", "misplaced")
     elif _needs_curve(deployment, library):
         # Tokens are accepted where they are decoded, so a prefill worker's pin has no effect.
         pins = [pin for pin in pins if pin[0].role != "prefill"]
@@ -48,9 +50,11 @@ def _needs_curve(deployment: Deployment, library: Library) -> bool:
 
 def _pins(deployment: Deployment, library: Library) -> list[tuple[Setting, Engine]]:
     off = deployment.stated(_LAUNCHER_SWITCH) and not deployment.enabled(_LAUNCHER_SWITCH)
-    return [
+    engines = library.settings.all_engines()
+    rates = [(s, e) for e in engines if e.rate_pin for s in deployment.enabled(e.rate_pin)]
+    return rates + [
         (setting, engine)
-        for engine in library.settings.all_engines()
+        for engine in engines
         for setting in deployment.stated(engine.pin)
         # Zero extra tokens is a real pin where the pin counts one less than the curve.
         if setting in deployment.enabled(engine.pin) or (engine.offset and setting.number == 0)
@@ -78,11 +82,15 @@ def _against_curves(
     if not curves:
         subject = f"`{query.model}`" + (f" with {query.method}" if query.method else "")
         message = f"No golden `{mode}` curve is committed for {subject}. Measure and add one."
-        yield Finding(RULE, "warning", *place, message)
+        yield Finding(RULE, "warning", *place, message, query.model, f"no-curve {query.method}")
         return
     lengths = _lengths(deployment, library, query)
     for setting, engine in pins:
-        yield from _drift(setting, engine, curves, mode, lengths)
+        is_rate = plain_name(setting.written) == plain_name(engine.rate_pin)
+        if is_rate:
+            yield _rate_drift(setting, curves, mode, lengths)
+        else:
+            yield from _drift(setting, engine, curves, mode, lengths)
         if not _is_launchers(setting):
             yield from _needs(deployment, setting, engine)
     if not pins:
@@ -93,8 +101,9 @@ def _unpinned(deployment: Deployment, curves: list[Curve], mode: str, lengths: l
     values = _values(curves, mode, lengths)
     drafts = deployment.enabled(*deployment.rules.speculation_settings)
     place = (drafts[0].file, drafts[0].line) if drafts else (deployment.file, deployment.line)
+    subject = _names(curves)
     if not values:
-        return Finding(RULE, "warning", *place, _off_curve(curves, lengths))
+        return Finding(RULE, "warning", *place, _off_curve(curves, lengths), subject, f"{lengths}")
     wanted = " or ".join(map(str, sorted(set(values)))) if lengths else "a value"
     if drafts and not deployment.has_recipe:
         # A launcher writes the pin into a recipe, but a script starts the engine itself.
@@ -102,7 +111,7 @@ def _unpinned(deployment: Deployment, curves: list[Curve], mode: str, lengths: l
             "This script drafts on agentic traces and simulates no acceptance length. "
             f"Pin {wanted} from {_names(curves)}."
         )
-        return Finding(RULE, "warning", *place, message)
+        return Finding(RULE, "warning", *place, message, subject, "unpinned")
     text = f"`{deployment.name}` pins no value; its launcher must set {wanted} from"
     return Note(RULE, "unseen", f"{text} {_names(curves)}.")
 
@@ -112,21 +121,37 @@ def _drift(
 ) -> Iterator[Remark]:
     values, number = _values(curves, mode, lengths), setting.number
     at = f"draft length {' or '.join(map(str, lengths))}" if lengths else "any draft length"
+    cause = f"drift {values} {lengths}"
     if not setting.is_literal:
         yield Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
     elif not values:
-        yield setting.finding(RULE, "error", _off_curve(curves, lengths))
+        yield setting.finding(RULE, "error", _off_curve(curves, lengths), cause)
     elif number is None or not any(engine.agrees(number, value) for value in values):
         wanted = " or ".join(str(engine.pinned(value)) for value in dict.fromkeys(values))
         less = f", which is the acceptance length less {-engine.offset}" if engine.offset else ""
         remedy = f"Set it to {wanted}{less}." if lengths else "Take it from `infx golden lookup`."
         message = f"{setting} is not the value of {_names(curves)} ({mode}) at {at}. {remedy}"
-        yield setting.finding(RULE, "error", message)
+        yield setting.finding(RULE, "error", message, cause)
     elif len(set(values)) == 1:
         yield Note(RULE, "verified", f"{setting} matches {_names(curves)} at {at}.")
     else:
         text = f"{setting} is on {_names(curves)}, but the draft that it runs with is not certain."
         yield Note(RULE, "unseen", text)
+
+
+def _rate_drift(setting: Setting, curves: list[Curve], mode: str, lengths: list[int]) -> Remark:
+    """A rate is the share of drafted tokens that are accepted; the target adds one of its own."""
+    points = [point for curve in curves for point in curve.modes[mode].items()]
+    rates = [(value - 1) / length for length, value in points if length in lengths and length]
+    if setting.number is None or not lengths:
+        return Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
+    if not rates:
+        return setting.finding(RULE, "error", _off_curve(curves, lengths), f"drift {lengths}")
+    if any(abs(setting.number - rate) <= _RATE_TOLERANCE for rate in rates):
+        return Note(RULE, "verified", f"{setting} matches {_names(curves)}.")
+    wanted = " or ".join(f"{rate:.4f}" for rate in rates)
+    message = f"{setting} is not the rate of {_names(curves)} ({mode}). Set it to {wanted}."
+    return setting.finding(RULE, "error", message, f"drift {rates}")
 
 
 def _needs(deployment: Deployment, pin: Setting, engine: Engine) -> Iterator[Finding]:
@@ -136,7 +161,8 @@ def _needs(deployment: Deployment, pin: Setting, engine: Engine) -> Iterator[Fin
             cause = f"has {stated[0]} beside it" if stated else f"lacks `{name}`"
             message = f"{pin} {cause}, so acceptance is not the curve's. Set `{name}={wanted}`."
             # The launcher may set what the file leaves out.
-            yield pin.finding(RULE, "error" if stated else "warning", message)
+            level: Level = "error" if stated else "warning"
+            yield pin.finding(RULE, level, message, f"needs {name} {[s.value for s in stated]}")
 
 
 def _query(deployment: Deployment, library: Library) -> Query:

@@ -24,7 +24,7 @@ def chat_template(deployment: Deployment) -> Iterator[Remark]:
     if literal := [setting for setting in on if setting.is_literal]:
         yield Note(RULE, "verified", f"`{literal[0].file}` sets {literal[0]}.")
     elif chat:
-        yield Note(RULE, "verified", f"`{chat[0].file}` uses a chat endpoint.")
+        yield Note(RULE, "verified", f"`{chat[0].file}` has its client apply the chat template.")
     elif stated and not on:
         message = f"{stated[0]} is set with speculative decoding. {_WHY} Switch it on."
         yield stated[0].finding(RULE, "error", message)
@@ -37,7 +37,7 @@ def chat_template(deployment: Deployment) -> Iterator[Remark]:
             f"This client measures speculative decoding on raw prompts. {_WHY} "
             "Add `--use-chat-template`."
         )
-        yield Finding(RULE, "error", clients[0].file, clients[0].line, message)
+        yield Finding(RULE, "error", clients[0].file, clients[0].line, message, _SWITCH, "absent")
     elif job and job.item.written.format.has_recipes and not is_multinode(job.row):
         yield Note(RULE, "unseen", "The launcher sets the template for single-node recipes.")
     elif (kind := deployment.stated("benchmark.type")) and kind[0].value != "custom":

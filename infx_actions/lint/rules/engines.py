@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from infx_actions.core.findings import Level
@@ -38,7 +39,8 @@ def upstream_image(config: Config, rules: LintSettings) -> Iterator[Remark]:
     )
     # A framework around the engine may have to ship an image of its own.
     level: Level = "error" if framework.lower() == engine else "warning"
-    yield config.finding("upstream-image", "image", message, level)
+    finding = config.finding("upstream-image", "image", message, level)
+    yield replace(finding, subject=config.key, cause=f"{framework} {image} {gpu}")
 
 
 def upstream_configs(fleet: Fleet, rules: LintSettings) -> Upstream:
@@ -70,7 +72,8 @@ def engine_first(
     near = next(filter(None, kin), None)
     if near:
         message += f" `{near}` runs a model of the same architecture, which may be enough."
-    yield config.finding("engine-first", "framework", message, "warning" if near else "error")
+    finding = config.finding("engine-first", "framework", message, "warning" if near else "error")
+    yield replace(finding, subject=config.key, cause=f"{framework} {prefix} {gpu}")
 
 
 def _place(data: dict[str, str]) -> tuple[str, str]:

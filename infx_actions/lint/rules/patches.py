@@ -1,5 +1,6 @@
 """`engine-patch`: the image must run as it was shipped, unless a waiver says why not."""
 
+import hashlib
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,6 @@ from infx_actions.core.findings import Finding, Level
 from infx_actions.core.project import Project
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import Deployment
-from infx_actions.lint.reading.shell import simple_commands
 from infx_actions.lint.reading.statements import quoted
 from infx_actions.lint.settings import LintSettings, first_file
 
@@ -17,22 +17,16 @@ RULE = "engine-patch"
 
 
 def engine_patch(deployment: Deployment) -> Iterator[Remark]:
-    rules = deployment.rules
-    grades: list[tuple[list[str], Level, str]] = [
-        (rules.patches, "error", "patches"),
-        (rules.possible_patches, "warning", "may patch"),
-    ]
-    for command in deployment.commands:
-        parts = list(simple_commands(command.expanded))
-        for expressions, level, verb in grades:
-            # Each part of a line is judged alone, so that a harmless one excuses no other.
-            if any(_any(expressions, part) and not _any(rules.not_patches, part) for part in parts):
-                message = (
-                    f"{quoted(command.text)} {verb} the engine. Run the image as shipped, or file "
-                    f"a waiver as `{rules.waivers}/<pull request>.md`."
-                )
-                yield Finding(RULE, level, command.file, command.line, message)
-                break
+    for edit in deployment.statements.edits:
+        message = (
+            f"{quoted(edit.text)} {'patches' if edit.certain else 'may patch'} the engine. Run the "
+            f"image as shipped, or file a waiver as `{deployment.rules.waivers}/<pull request>.md`."
+        )
+        level: Level = "error" if edit.certain else "warning"
+        # An edited patch is a new one, though the line that applies it reads the same.
+        content = hashlib.sha256(edit.content.encode(errors="replace")).hexdigest()
+        subject = edit.script or " ".join(edit.text.split())
+        yield Finding(RULE, level, edit.file, edit.line, message, subject, content)
     for name in deployment.unseen:
         yield Note(RULE, "unseen", f"The setup script `{name}` is not in this repository.")
     if not deployment.sources:
@@ -66,9 +60,5 @@ def earlier_waivers(project: Project, rules: LintSettings, files: set[str]) -> d
 def waived(finding: Finding, waiver: str) -> Finding:
     if finding.rule != RULE or not waiver:
         return finding
-    cause = finding.message.partition(" Run the image as shipped")[0]
-    return replace(finding, level="notice", message=f"{cause} `{waiver}` waives it.")
-
-
-def _any(expressions: list[str], text: str) -> bool:
-    return any(re.search(expression, text) for expression in expressions)
+    message = f"`{waiver}` waives the patch in {quoted(finding.subject)}."
+    return replace(finding, level="notice", message=message)

@@ -26,16 +26,21 @@ def architecture_override(deployment: Deployment) -> Iterator[Remark]:
         if prefix and any(fnmatchcase(prefix, model) for model in models):
             for setting in deployment.enabled(name):
                 message = f"{setting} is not allowed for `{prefix}`. Switch it off."
-                yield setting.finding(rule, "error", message)
+                yield setting.finding(rule, "error", message, prefix)
 
 
 def draft_precision(deployment: Deployment) -> Iterator[Remark]:
     rule, rules = "draft-precision", deployment.rules
-    for setting in deployment.enabled(*rules.forbidden_draft_settings):
+    # A recipe or a config says whether a draft runs. A script by itself may serve any of them.
+    may_draft = deployment.speculative or not (deployment.job or deployment.has_recipe)
+    for setting in deployment.enabled(*rules.forbidden_draft_settings) if may_draft else ():
         message = (
             f"{setting} makes any draft run below the precision that it ships with. Remove it."
         )
-        yield setting.finding(rule, "error" if setting.is_literal else "warning", message)
+        if setting.is_literal and deployment.speculative:
+            yield setting.finding(rule, "error", message, "forbidden")
+        else:
+            yield setting.finding(rule, "warning", message)
     if deployment.speculative:
         for setting in deployment.enabled(*rules.draft_precision_settings):
             message = (

@@ -1,0 +1,51 @@
+"""The headings, paragraphs and tables of a Markdown file, as GitHub shows them."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
+
+
+class Block(NamedTuple):
+    kind: Literal["heading", "paragraph", "table"]
+    line: int
+    text: str = ""
+    # Each row's line, and its cells by their column's name in lower case.
+    rows: Sequence[tuple[int, dict[str, str]]] = ()
+
+
+def blocks_of(markdown: str) -> list[Block]:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    blocks = []
+    for node in SyntaxTreeNode(MarkdownIt().enable("table").parse(markdown)).walk():
+        if node.type == "heading":
+            blocks.append(Block("heading", _line(node), _text(node)))
+        elif node.type == "paragraph":
+            blocks.append(Block("paragraph", _line(node), _text(node)))
+        elif node.type == "table":
+            header, *body = (row for part in node.children for row in part.children)
+            names = [_text(cell).lower() for cell in header.children]
+            rows = [(_line(r), dict(zip(names, map(_text, r.children), strict=True))) for r in body]
+            blocks.append(Block("table", _line(node), rows=rows))
+    return blocks
+
+
+def _line(node: "SyntaxTreeNode") -> int:
+    return node.map[0] + 1 if node.map else 1
+
+
+def _text(node: "SyntaxTreeNode") -> str:
+    """Without emphasis, tags, footnotes and the targets of links. Code keeps its backticks."""
+    parts = []
+    for inner in node.walk():
+        if inner.type == "text":
+            parts.append(inner.content)
+        elif inner.type == "code_inline":
+            parts.append(f"`{inner.content}`")
+        elif inner.type in ("softbreak", "hardbreak", "html_inline"):
+            parts.append(" ")
+    return re.sub(r"\[\^\w+\]", "", "".join(parts)).strip()
