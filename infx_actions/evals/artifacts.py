@@ -1,18 +1,18 @@
 """Finding and reading the files of downloaded eval artifacts. Sample files are never opened."""
 
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import parse_json, read_bytes
 from infx_actions.core.findings import Finding
 from infx_actions.evals.metadata import METADATA_FILE
 from infx_actions.evals.scores import RESULT_FORMAT, TaskScores, is_result, task_scores
-from infx_actions.evals.values import positive
+from infx_actions.points.folders import json_files
+from infx_actions.points.values import positive
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)(\.\d+)?")
 _CONCURRENCY = re.compile(r"_conc(\d+)(?:_(\d+))?\.json$")
@@ -27,34 +27,32 @@ class EvalSet:
     metadata: Path | None
     files: list[Path] = field(default_factory=list)
 
+    @property
+    def first_file(self) -> Path:
+        return self.metadata or self.files[0]
+
+
+class FileAge(NamedTuple):
+    """Larger is newer."""
+
+    is_recorded: bool
+    # The harness's `date`, else the time in the name, else the file's own time.
+    time: float
+    # The time in the file's name, which is in its runner's time zone; 0 if it has none.
+    named: float
+    # A batch numbers the files of one concurrency.
+    rerun: int
+
 
 @dataclass(frozen=True, slots=True)
 class ResultFile:
     name: str
     conc: int | None
-    recorded: float | None
-    # Larger is newer.
-    age: tuple[bool, float, int]
+    age: FileAge
     scores: tuple[TaskScores, ...] = ()
     faults: tuple[Finding, ...] = ()
     # The first task that a damaged file names, if that much can be read.
     legible_task: str = ""
-
-
-def json_files(root: Path, problems: list[Finding]) -> Iterator[tuple[Path, list[Path]]]:
-    """Each folder, parents first, with its JSON files. What cannot be entered is a problem."""
-
-    def unreadable(error: OSError) -> None:
-        message = f"The folder cannot be read: {error.strerror}. Check its permissions."
-        problems.append(Finding("unreadable", "error", str(error.filename), 1, message))
-
-    for parent, folders, names in os.walk(root, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for link in (path for name in folders if (path := Path(parent, name)).is_symlink()):
-            message = "A link to a folder is not followed. Copy the folder here to use it."
-            problems.append(Finding("file-not-used", "warning", str(link), 1, message))
-        found = (name for name in sorted(names) if name.lower().endswith(".json"))
-        yield Path(parent), [Path(parent, name) for name in found if not name.startswith(".")]
 
 
 def find_sets(root: Path, problems: list[Finding], *, deep: bool = True) -> list[EvalSet]:
@@ -84,7 +82,7 @@ def read_result(path: Path) -> ResultFile | None:
     name, content = path.as_posix(), b""
     suffix = _CONCURRENCY.search(path.name)
     conc, rerun = (int(suffix[1]), int(suffix[2] or 0)) if suffix else (None, 0)
-    recorded = _time_in_name(path.name)
+    named_time = _time_in_name(path.name) or 0
     try:
         data = parse_json(content := read_bytes(path, name), name)
         if not (is_result(data) or is_named_as_result(path)):
@@ -98,12 +96,12 @@ def read_result(path: Path) -> ResultFile | None:
     except InputError as error:
         first = re.search(rb'"results"\s*:\s*\{\s*"([^"\\]+)"', content)
         task = first[1].decode(errors="replace") if first else ""
-        age = (recorded is not None, recorded or 0, rerun)
-        return ResultFile(name, conc, recorded, age, faults=error.findings, legible_task=task)
-    recorded = recorded or positive(data.get("date"))
+        age = FileAge(bool(named_time), named_time, named_time, rerun)
+        return ResultFile(name, conc, age, faults=error.findings, legible_task=task)
+    recorded = positive(data.get("date")) or named_time
     # A download resets file times, so they only order files that record no time at all.
-    age = (recorded is not None, recorded or path.stat().st_mtime, rerun)
-    return ResultFile(name, conc, recorded, age, tuple(scores))
+    age = FileAge(bool(recorded), recorded or path.stat().st_mtime, named_time, rerun)
+    return ResultFile(name, conc, age, tuple(scores))
 
 
 def _time_in_name(name: str) -> float | None:

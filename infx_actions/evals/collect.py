@@ -1,6 +1,5 @@
 """From a folder of eval artifacts to aggregate rows, naming every result that is not used."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -20,69 +19,83 @@ from infx_actions.evals.artifacts import (
 from infx_actions.evals.metadata import (
     METADATA_FILE,
     Batch,
-    Job,
+    EvalMetadata,
     deployment_fields,
     parse_metadata,
 )
-from infx_actions.evals.reconcile import planned_evals
-from infx_actions.evals.reruns import Attempts
-from infx_actions.matrix.rows import Row
+from infx_actions.evals.reruns import EvalRuns
 from infx_actions.plan.file import PlanJson, eval_rows
+from infx_actions.points.attempts import attempt_of
+from infx_actions.points.deployment import Key
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.folders import artifact_folder, earlier_attempts
+from infx_actions.points.planned import planned_evals
+from infx_actions.points.reconcile import PointIndex
+from infx_actions.points.settings import MeasurementSettings
 
 
 @dataclass(frozen=True, slots=True)
-class Collection:
-    rows: list[Row]
+class CollectedScores:
+    scores: list[EvalScore]
     findings: list[Finding]
 
 
-def collect(root: Path, plan: PlanJson | None = None) -> Collection:
-    """The rows of a whole run. Results without metadata cannot be placed, and are left out."""
+def collect(
+    root: Path, settings: MeasurementSettings, plan: PlanJson | None = None
+) -> CollectedScores:
+    """The scores of a whole run. Results without metadata cannot be placed, and are left out."""
     level: Level = "error" if plan and any(eval_rows(plan)) else "warning"
     if not root.is_dir():
         if plan and level == "warning":
-            return Collection([], [])
+            return CollectedScores([], [])
         message = "There is no such folder. Check its path, and that eval jobs left artifacts."
-        return Collection([], [Finding("no-results", level, str(root), 1, message)])
+        return CollectedScores([], [Finding("no-results", level, str(root), 1, message)])
     findings: list[Finding] = []
-    attempts = Attempts()
-    remarks: list[tuple[str, list[Finding]]] = []
-    for found in find_sets(root, findings):
+    runs = EvalRuns(settings)
+    remarks: list[tuple[Key | None, list[Finding]]] = []
+    for found in _of_newest_attempts(find_sets(root, findings), findings):
         own: list[Finding] = []
         if found.metadata:
-            attempts.extend(_attempts(found, own))
+            runs.extend(_read_set(found, settings, own))
         else:
             own += _orphans(found, level)
         # Without a plan, nothing would notice if the job's scores were lost after all.
-        remarks.append((_job_id(found) if plan else "", own))
+        remarks.append((_job_of(found) if plan else None, own))
+    # Attempts that are left have no numbers to order them.
     passed = {job for job, own in remarks if job and not errors(own)}
     again = "Another attempt of this job has no such fault."
-    findings += (f.at_most_warning(again) if j in passed else f for j, own in remarks for f in own)
-    if not (attempts.sound or findings or plan):
+    for job, own in remarks:
+        findings += (f.at_most_warning(again) for f in own) if job in passed else own
+    if not (runs.sound or findings or plan):
         message = f"No folder here holds `{METADATA_FILE}` and results. Check the path."
         findings.append(Finding("no-results", level, str(root), 1, message))
     # Two planned jobs may differ only in what metadata does not record; neither is a rerun.
-    jobs = planned_evals(plan).count_matching if plan else lambda _: 1
-    return Collection(attempts.keep_newest(findings, jobs), findings)
+    index = PointIndex(planned_evals(plan, settings) if plan else [])
+    runs.keep_newest(findings, lambda score: len(index.fitting(score)))
+    return CollectedScores(runs.scores, findings)
 
 
-def collect_job(root: Path) -> Collection:
-    """The rows of one eval job, whose metadata is optional."""
+def collect_job(root: Path, settings: MeasurementSettings) -> CollectedScores:
+    """The scores of one eval job, whose metadata is optional."""
     findings: list[Finding] = []
     # A launcher leaves its files in the checkout, whose own files are not results.
     checkout = any((root / mark).exists() for mark in (".git", "configs/runners.yaml"))
     sets = find_sets(root, findings, deep=not checkout) if root.is_dir() else []
-    rows = [attempt.row for found in sets for attempt in _attempts(found, findings).sound]
-    if checkout and not rows:
+    scores = [score for found in sets for score in _read_set(found, settings, findings).scores]
+    if checkout and not scores:
         message = "This is a checkout, so its subfolders are not searched. Name the one to check."
         findings.append(_not_used(str(root), message, "notice"))
-    return Collection(rows, findings)
+    return CollectedScores(scores, findings)
 
 
-def _job_id(found: EvalSet) -> str:
-    """An artifact's name holds its runner, so a job that is run again may leave a second one."""
-    ending = found.metadata and re.search(r"_([0-9a-f]{8})$", found.metadata.parent.name)
-    return ending[1] if ending else ""
+def _of_newest_attempts(sets: list[EvalSet], findings: list[Finding]) -> list[EvalSet]:
+    earlier = earlier_attempts((found.first_file for found in sets), {}, findings)
+    return [found for found in sets if artifact_folder(found.first_file) not in earlier]
+
+
+def _job_of(found: EvalSet) -> Key | None:
+    attempt = attempt_of(found.metadata.parent.name) if found.metadata else None
+    return attempt.job if attempt else None
 
 
 def _orphans(found: EvalSet, level: Level) -> Iterator[Finding]:
@@ -95,9 +108,9 @@ def _orphans(found: EvalSet, level: Level) -> Iterator[Finding]:
             yield Finding("no-metadata", level, path.as_posix(), 1, message)
 
 
-def _attempts(found: EvalSet, findings: list[Finding]) -> Attempts:
-    """The newest row of each task and concurrency in one set."""
-    job, name = Job(deployment_fields({}), None), ""
+def _read_set(found: EvalSet, settings: MeasurementSettings, findings: list[Finding]) -> EvalRuns:
+    """The newest score of each task and concurrency in one set."""
+    job, name = EvalMetadata(deployment_fields({}), None), ""
     if found.metadata:
         name = found.metadata.as_posix()
         try:
@@ -106,7 +119,7 @@ def _attempts(found: EvalSet, findings: list[Finding]) -> Attempts:
             message = f"The file is not used, because `{METADATA_FILE}` is damaged."
             findings += error.findings
             findings += (_not_used(path.as_posix(), message) for path in found.files)
-            return Attempts()
+            return EvalRuns(settings)
     if job.unstated:
         keys = listing(f"`{key}`" for key in job.unstated)
         message = f"The file does not state {keys}, which its rows then lack. Fix the launcher."
@@ -127,11 +140,11 @@ def _attempts(found: EvalSet, findings: list[Finding]) -> Attempts:
             findings.append(Finding("eval-metadata", "error", name, 1, message))
         else:
             files = [replace(file, conc=None) for file in files]
-    attempts = Attempts()
+    runs = EvalRuns(settings)
     for file in files:
-        attempts.add({**job.fields, "conc": file.conc or job.fields["conc"]}, file)
-    attempts.keep_newest(findings)
-    return attempts
+        runs.add({**job.fields, "conc": file.conc or job.fields["conc"]}, file)
+    runs.keep_newest(findings)
+    return runs
 
 
 def _read_all(found: EvalSet, findings: list[Finding]) -> Iterator[ResultFile]:

@@ -2,11 +2,13 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from infx_actions.console.options import Group, format_option
+from infx_actions.console.summary import finish
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
@@ -14,19 +16,18 @@ from infx_actions.core.project import local_project
 from infx_actions.core.text import plural
 from infx_actions.evals.collect import collect, collect_job
 from infx_actions.evals.judge import concurrency_findings, judge, validity_findings
-from infx_actions.evals.reconcile import reconcile_evals
-from infx_actions.evals.shared_command import (
-    PATH,
-    aggregate_path,
-    chosen_thresholds,
-    finish,
-    optional_plan,
-    plan_option,
-    thresholds_option,
-)
 from infx_actions.evals.tables import eval_tables, score_table, verdict_table
-from infx_actions.evals.values import whole
+from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.github.runner import Runner
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.plan_command import PATH, aggregate_path, optional_plan, plan_option
+from infx_actions.points.reconcile import reconcile_evals
+from infx_actions.points.settings import measurement_settings
+from infx_actions.points.values import whole
+
+thresholds_option = click.option(
+    "--thresholds", "thresholds_file", type=PATH, help="Default: the file that the settings name."
+)
 
 
 @click.group(cls=Group)
@@ -44,23 +45,24 @@ def collect_command(folder: Path, name: str, plan_file: Path | None, output_form
     target = aggregate_path("agg_eval_", name)
     findings: list[Finding] = []
     plan = optional_plan(plan_file, findings)
-    collection = collect(folder, plan)
-    rows = collection.rows
-    write_json(target, rows)
-    findings += [*collection.findings, *validity_findings(rows)]
-    lines = [f"Wrote {plural(len(rows), 'row')} to {target}."]
-    if coverage := reconcile_evals(plan, rows) if plan else None:
-        findings += coverage.findings("eval")
-        lines.append(coverage.sentence("eval"))
+    settings = measurement_settings(local_project().settings)
+    collected = collect(folder, settings, plan)
+    scores = collected.scores
+    write_json(target, [score.raw for score in scores])
+    findings += [*collected.findings, *validity_findings(scores)]
+    lines = [f"Wrote {plural(len(scores), 'row')} to {target}."]
+    if coverage := reconcile_evals(plan, scores, settings) if plan else None:
+        findings += coverage.findings()
+        lines.append(coverage.sentence())
     Runner.from_environment().set_outputs(
         {
-            "rows": len(rows),
+            "rows": len(scores),
             "missing": coverage.lacking if coverage else 0,
-            "file": str(target.resolve()) if rows else "",
+            "file": str(target.resolve()) if scores else "",
         }
     )
-    data = {"file": str(target), "rows": len(rows), "coverage": coverage and coverage.to_json()}
-    return finish("Evals", lines, eval_tables(rows), findings, output_format, data)
+    data = {"file": str(target), "rows": len(scores), "coverage": coverage and coverage.to_json()}
+    return finish("Evals", lines, eval_tables(scores), findings, output_format, data)
 
 
 @command.command("check")
@@ -80,18 +82,19 @@ def check_command(
     expected = [whole(word) or 0 for word in re.findall(r"[^\s,]+", expected_concs)]
     if not all(expected):
         raise UsageError('--expected-concs takes positive whole numbers, such as "16 64".')
-    collection = collect_job(folder)
-    rows = [_with_prefix(row, model_prefix) for row in collection.rows]
-    findings = [*collection.findings, *concurrency_findings(rows, expected)]
+    project = local_project()
+    collected = collect_job(folder, measurement_settings(project.settings))
+    scores = [_with_prefix(score, model_prefix) for score in collected.scores]
+    findings = [*collected.findings, *concurrency_findings(scores, expected)]
     try:
-        thresholds = chosen_thresholds(local_project(), thresholds_file)
+        thresholds = chosen_thresholds(project, thresholds_file)
     except InputError as error:
-        findings += [*error.findings, *validity_findings(rows)]
+        findings += [*error.findings, *validity_findings(scores)]
         lines = ["No score was checked, because the thresholds cannot be read."]
         return finish(
-            "Eval check", lines, [score_table(rows)], findings, output_format, {"checked": 0}
+            "Eval check", lines, [score_table(scores)], findings, output_format, {"checked": 0}
         )
-    judgement = judge(rows, thresholds)
+    judgement = judge(scores, thresholds)
     statuses = [verdict.status for verdict in judgement.gated]
     return finish(
         "Eval check",
@@ -103,7 +106,7 @@ def check_command(
     )
 
 
-def _with_prefix(row: dict[str, object], chosen: str | None) -> dict[str, object]:
-    if not chosen and row["model_prefix"] == "unknown":
-        chosen = os.environ.get("MODEL_PREFIX")
-    return {**row, "model_prefix": chosen} if chosen else row
+def _with_prefix(score: EvalScore, chosen: str | None) -> EvalScore:
+    prefix = chosen or score.deployment.model_prefix or os.environ.get("MODEL_PREFIX", "")
+    deployment = replace(score.deployment, model_prefix=prefix.strip().lower() or None)
+    return replace(score, deployment=deployment)

@@ -1,35 +1,37 @@
-"""Aggregate eval rows against thresholds. Whatever cannot be shown to pass, fails."""
+"""Eval scores against thresholds. Whatever cannot be shown to pass, fails."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from infx_actions.core.document import dig
 from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
 from infx_actions.evals.thresholds import Threshold, Thresholds
-from infx_actions.evals.traits import describe, result_traits
-from infx_actions.evals.values import count_fault, fraction, shown, text, whole
-from infx_actions.matrix.rows import Row
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.validity import sentences
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    row: Row
+class ScoreVerdict:
+    score: EvalScore
     # GROUP: a valid subtask that has no threshold of its own, so its group's score decides.
     status: Literal["PASS", "FAIL", "GROUP"]
     threshold: Threshold
-    # The lowest of the row's gated scores; None if any of them is invalid.
+    # The lowest of the gated scores; None if any of them is invalid.
     lowest: float | None
+
+    @property
+    def margin(self) -> float:
+        return (self.lowest or 0) - self.threshold.value
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    verdicts: tuple[Verdict, ...]
+    verdicts: tuple[ScoreVerdict, ...]
     findings: tuple[Finding, ...]
 
     @property
-    def gated(self) -> list[Verdict]:
+    def gated(self) -> list[ScoreVerdict]:
         """The verdicts that decide, which leaves out subtasks that their group answers for."""
         return [verdict for verdict in self.verdicts if verdict.status != "GROUP"]
 
@@ -38,70 +40,47 @@ class Judgement:
         return not errors(self.findings)
 
 
-def gated_scores(row: Row) -> dict[str, Any]:
-    """Our rows carry every metric; InferenceX's own carry the strict and flexible scores."""
-    metrics = row.get("metrics")
-    if not (metrics and isinstance(metrics, dict)):
-        metrics = {k: row[k] for k in ("em_strict", "em_flexible") if row.get(k) is not None}
-    headline = row.get("score")
-    if fraction(headline) is not None and headline in metrics.values():
-        return metrics
-    return {**metrics, "score": headline}
+def validity_findings(scores: Iterable[EvalScore]) -> Iterator[Finding]:
+    """Tasks without a usable score, and tasks scored on part of their samples."""
+    for score in scores:
+        if score.defects:
+            message = (
+                f"has no usable score. {sentences(score.defects)} "
+                "Read the job's log, and run it again."
+            )
+            yield _finding("invalid-score", "error", score, message)
+        elif score.is_partial and not score.group:
+            message = (
+                f"was scored on {score.samples} of {score.all_samples} samples. "
+                "Drop the limit for a full score."
+            )
+            yield _finding("partial-samples", "warning", score, message)
 
 
-def row_failure(row: Row) -> str:
-    """Why a row has no usable score, whatever the thresholds; empty if it has one."""
-    error = row.get("integration_error")
-    if error is not None or row.get("infrastructure_success") is False:
-        cause = text(error) or text(dig(error, "message")) or "The harness reported a failure"
-        kind = text(dig(error, "type"))
-        return cause.rstrip(".") + (f" ({kind})." if kind else ".")
-    if fault := count_fault(row.get("n_eff")):
-        return fault
-    scores = gated_scores(row)
-    bad = [f"`{key}` is {shown(value)}" for key, value in scores.items() if fraction(value) is None]
-    return f"{listing(bad)}, not a number from 0 to 1." if bad else ""
-
-
-def validity_findings(rows: Iterable[Row]) -> Iterator[Finding]:
-    """Rows without a usable score, and rows scored on part of their samples."""
-    for row in rows:
-        used, total = whole(row.get("n_eff")), whole(row.get("n_total"))
-        if failure := row_failure(row):
-            message = f"has no usable score. {failure} Read the job's log, and run it again."
-            yield _finding("invalid-score", "error", row, message)
-        elif used and total and used < total and not row.get("group"):
-            message = f"was scored on {used} of {total} samples. Drop the limit for a full score."
-            yield _finding("partial-samples", "warning", row, message)
-
-
-def judge(rows: Sequence[Row], thresholds: Thresholds) -> Judgement:
-    findings = list(validity_findings(rows))
-    scored = {(text(row.get("source")), text(row.get("task"))) for row in rows}
+def judge(scores: Sequence[EvalScore], thresholds: Thresholds) -> Judgement:
+    findings = list(validity_findings(scores))
+    scored = {(score.source, score.task) for score in scores}
     verdicts = []
-    for row in rows:
-        prefix = result_traits(row).get("prefix")
-        threshold = thresholds.lookup(prefix, text(row.get("task")))
-        if row_failure(row):
-            verdicts.append(Verdict(row, "FAIL", threshold, None))
-            continue
-        lowest = min(gated_scores(row).values())
-        group = text(row.get("group"))
-        if group and not threshold.origin and (text(row.get("source")), group) in scored:
-            verdicts.append(Verdict(row, "GROUP", threshold, lowest))
-            continue
-        status: Literal["PASS", "FAIL"] = "PASS" if lowest >= threshold.value else "FAIL"
-        verdicts.append(Verdict(row, status, threshold, lowest))
-        findings += _threshold_findings(row, threshold, prefix)
+    for score in scores:
+        threshold = thresholds.lookup(score.deployment.model_prefix, score.task)
+        lowest = min(score.gated.values(), default=None)
+        if score.defects or lowest is None:
+            verdicts.append(ScoreVerdict(score, "FAIL", threshold, None))
+        elif not threshold.origin and (score.source, score.group) in scored:
+            verdicts.append(ScoreVerdict(score, "GROUP", threshold, lowest))
+        else:
+            low = [key for key, value in score.gated.items() if value < threshold.value]
+            verdicts.append(ScoreVerdict(score, "FAIL" if low else "PASS", threshold, lowest))
+            findings += _threshold_findings(score, threshold, low)
     if all(verdict.status == "GROUP" for verdict in verdicts):
         message = "No score was checked. Check that the eval ran, and where it left its results."
         findings.append(Finding("nothing-checked", "error", "", 0, message))
     return Judgement(tuple(verdicts), tuple(findings))
 
 
-def concurrency_findings(rows: Sequence[Row], expected: Iterable[int]) -> list[Finding]:
+def concurrency_findings(scores: Sequence[EvalScore], expected: Iterable[int]) -> list[Finding]:
     """The scored concurrencies must be exactly those that the job was asked for."""
-    wanted, scored = set(expected), {row["conc"] for row in rows}
+    wanted, scored = set(expected), {score.conc for score in scores}
     causes = {"has no score": wanted - scored, "was scored but not asked for": scored - wanted}
     remedy = "Check `conc` in the job's metadata, and the job's log."
     return [
@@ -111,27 +90,28 @@ def concurrency_findings(rows: Sequence[Row], expected: Iterable[int]) -> list[F
     ]
 
 
-def _threshold_findings(row: Row, threshold: Threshold, prefix: str | None) -> Iterator[Finding]:
+def _threshold_findings(
+    score: EvalScore, threshold: Threshold, low_keys: Iterable[str]
+) -> Iterator[Finding]:
     origin = f"`{threshold.origin}`" if threshold.origin else "the fallback"
-    for key, value in gated_scores(row).items():
-        if value < threshold.value:
-            # Rounding must not make a failing score look equal to its threshold.
-            score = round(value, 4) if round(value, 4) < threshold.value else value
-            message = (
-                f"scored {score} in `{key}`, below {threshold.value} ({origin}). "
-                "Read the samples to find what broke."
-            )
-            yield _finding("below-threshold", "error", row, message)
+    for key in low_keys:
+        value = score.gated[key]
+        # Rounding must not make a failing score look equal to its threshold.
+        printed = round(value, 4) if round(value, 4) < threshold.value else value
+        message = (
+            f"scored {printed} in `{key}`, below {threshold.value} ({origin}). "
+            "Read the samples to find what broke."
+        )
+        yield _finding("below-threshold", "error", score, message, key)
     if not threshold.origin:
         message = f"has no threshold, so {threshold.value} applies. Add one to the thresholds file."
-        yield _finding("no-threshold", "notice", row, message)
-    if prefix is None:
+        yield _finding("no-threshold", "notice", score, message)
+    if score.deployment.model_prefix is None:
         message = "names no model, so the task's highest threshold applies. Give `--model-prefix`."
-        yield _finding("unknown-model", "warning", row, message)
+        yield _finding("unknown-model", "warning", score, message)
 
 
-def _finding(rule: str, level: Level, row: Row, message: str) -> Finding:
-    traits = result_traits(row)
-    where = f" on `{describe(traits)}`" if "gpu" in traits else ""
-    subject = f"`{text(row.get('task'))}`{where}"
-    return Finding(rule, level, text(row.get("source")), 1, f"{subject} {message}")
+def _finding(rule: str, level: Level, score: EvalScore, message: str, cause: str = "") -> Finding:
+    where = f" on `{score}`" if score.deployment.gpu else ""
+    message = f"`{score.task}`{where} {message}"
+    return Finding(rule, level, score.source, 1, message, score.task, cause)

@@ -8,15 +8,16 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
 from infx_actions.evals.scores import TaskScores
-from infx_actions.evals.values import flag, whole
-from infx_actions.matrix.rows import Row
+from infx_actions.points.deployment import ROLES
+from infx_actions.points.values import flag, whole
 
 METADATA_FILE = "meta_env.json"
-ROLES = ("prefill", "decode")
 # Kept in rows where a job states them, since they tell two deployments apart.
 _OPTIONAL_TEXT = ("recipe_fingerprint", "eval_suite", "image", "kv_offloading")
 _OPTIONAL_SIZES = tuple(
-    role + size for role in ("", "prefill_", "decode_") for size in ("pp", "dcp_size", "pcp_size")
+    role + size
+    for role in ("", "prefill_", "decode_")
+    for size in ("pp", "dcp_size", "pcp_size", "dwdp_size")
 )
 
 
@@ -30,14 +31,14 @@ class Batch:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class EvalMetadata:
     fields: Mapping[str, Any]
     batch: Batch | None
     # Keys without which a row cannot be told from another.
     unstated: tuple[str, ...] = ()
 
 
-def parse_metadata(data: Any, name: str) -> Job:
+def parse_metadata(data: Any, name: str) -> EvalMetadata:
     remedy = "Its results are not used; fix the launcher and run the job again."
     if faults := schema_faults("eval-metadata", data):
         raise InputError(
@@ -47,10 +48,12 @@ def parse_metadata(data: Any, name: str) -> Job:
     batched = any(concs is not None for concs in lists)
     batch = Batch(*(tuple(map(int, concs or ())) for concs in lists)) if batched else None
     needed = ("infmax_model_prefix", "hw", "framework", "precision", *(() if batch else ("conc",)))
-    return Job(deployment_fields(data), batch, tuple(key for key in needed if not data.get(key)))
+    return EvalMetadata(
+        deployment_fields(data), batch, tuple(key for key in needed if not data.get(key))
+    )
 
 
-def deployment_fields(meta: Mapping[str, Any]) -> Row:
+def deployment_fields(meta: Mapping[str, Any]) -> dict[str, Any]:
     def size(*keys: str, default: int = 1) -> int:
         return next((n for key in keys if (n := whole(meta.get(key))) is not None), default)
 
@@ -60,7 +63,7 @@ def deployment_fields(meta: Mapping[str, Any]) -> Row:
     def attention(*keys: str) -> str:
         return next((str(f).lower() for k in keys if (f := flag(meta.get(k))) is not None), "none")
 
-    row: Row = {
+    row: dict[str, Any] = {
         "is_multinode": bool(flag(meta.get("is_multinode"))),
         "model_prefix": word("infmax_model_prefix"),
         "model": word("model"),
@@ -88,7 +91,7 @@ def deployment_fields(meta: Mapping[str, Any]) -> Row:
     return row
 
 
-def aggregate_row(deployment: Mapping[str, Any], scores: TaskScores, source: str) -> Row:
+def aggregate_row(deployment: Mapping[str, Any], scores: TaskScores, source: str) -> dict[str, Any]:
     row = {**deployment, "model": scores.model or deployment["model"], "task": scores.task}
     for name in ("em_strict", "em_flexible"):
         row[name], row[f"{name}_se"] = scores.named.get(name, (None, None))

@@ -1,7 +1,7 @@
 """Which of several runs of one eval counts."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,52 +9,59 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
 from infx_actions.evals.artifacts import ResultFile
 from infx_actions.evals.metadata import aggregate_row
-from infx_actions.matrix.rows import Row
+from infx_actions.points.deployment import Key
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.settings import MeasurementSettings
 
 
-@dataclass(frozen=True, slots=True)
-class _Attempt:
-    """One task's row from one file."""
-
-    row: Row
+@dataclass(frozen=True, slots=True, eq=False)
+class _FiledScore:
+    score: EvalScore
     file: ResultFile
-    point: tuple[Any, ...]
+    point: Key
 
 
 @dataclass(slots=True)
-class Attempts:
-    sound: list[_Attempt] = field(default_factory=list)
-    damaged: dict[tuple[Any, ...], list[ResultFile]] = field(default_factory=dict)
+class EvalRuns:
+    """Scores with the files that they came from, and the files that could not be read."""
 
-    def add(self, deployment: Row, file: ResultFile) -> None:
-        point = tuple(deployment.items())
+    settings: MeasurementSettings
+    sound: list[_FiledScore] = field(default_factory=list)
+    damaged: dict[Key, list[ResultFile]] = field(default_factory=dict)
+
+    @property
+    def scores(self) -> list[EvalScore]:
+        return [filed.score for filed in self.sound]
+
+    def add(self, labels: Mapping[str, Any], file: ResultFile) -> None:
+        # A rerun repeats its job's metadata exactly, so all of it counts.
+        point = tuple(labels.items())
         if file.faults:
             self.damaged.setdefault(point, []).append(file)
         for scores in file.scores:
-            self.sound.append(_Attempt(aggregate_row(deployment, scores, file.name), file, point))
+            score = EvalScore.parse(aggregate_row(labels, scores, file.name), self.settings)
+            self.sound.append(_FiledScore(score, file, point))
 
-    def extend(self, other: "Attempts") -> None:
+    def extend(self, other: "EvalRuns") -> None:
         self.sound += other.sound
         for point, files in other.damaged.items():
             self.damaged.setdefault(point, []).extend(files)
 
     def keep_newest(
-        self, findings: list[Finding], jobs: Callable[[Row], int] = lambda _: 1
-    ) -> list[Row]:
-        """Of each task and point keep the newest attempt, or as many as there were `jobs`."""
-        newer: defaultdict[tuple[Any, ...], list[str]] = defaultdict(list)
+        self, findings: list[Finding], jobs: Callable[[EvalScore], int] = lambda _: 1
+    ) -> None:
+        """Of each task and point keep the newest score, or as many as there were `jobs`."""
+        newer: defaultdict[Key, list[str]] = defaultdict(list)
         lost: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         dropped = set()
-        for attempt in sorted(self.sound, key=lambda a: (a.file.age, a.file.name), reverse=True):
-            row, name = attempt.row, attempt.file.name
-            # Without a prefix, only the model's name tells two models' results apart.
-            model = row["model"] if row["model_prefix"] == "unknown" else ""
-            later = newer[row["task"], model, attempt.point]
-            broken = [f for f in self.damaged.get(attempt.point, ()) if _replaces(f, attempt.file)]
-            if (rivals := len(later) + len(broken)) and rivals >= jobs(row):
-                dropped.add(id(attempt))
+        for filed in sorted(self.sound, key=lambda f: (f.file.age, f.file.name), reverse=True):
+            score, name = filed.score, filed.file.name
+            later = newer[score.task, score.deployment.model, filed.point]
+            broken = [f for f in self.damaged.get(filed.point, ()) if _replaces(f, filed.file)]
+            if (rivals := len(later) + len(broken)) and rivals >= jobs(score):
+                dropped.add(filed)
                 if later:
-                    lost[name, later[0]].append(f"`{row['task']}`")
+                    lost[name, later[0]].append(f"`{score.task}`")
                 else:
                     message = f"The file is not used: its rerun `{broken[0].name}` is damaged."
                     findings.append(Finding("file-not-used", "warning", name, 1, message))
@@ -63,13 +70,15 @@ class Attempts:
         for (old, new), tasks in lost.items():
             message = f"{listing(tasks, 3)} was rerun, so this is not used: the newest is `{new}`."
             findings.append(Finding("rerun", "notice", old, 1, message))
-        self.sound = [attempt for attempt in self.sound if id(attempt) not in dropped]
-        return [attempt.row for attempt in self.sound]
+        self.sound = [filed for filed in self.sound if filed not in dropped]
 
 
 def _replaces(damaged: ResultFile, file: ResultFile) -> bool:
     """Whether a damaged file is a later run of this one, whose old scores would mislead."""
-    tasks = {"", *(scores.task for scores in file.scores)}
-    comparable = damaged.recorded is not None and file.recorded is not None
-    later = damaged.age > file.age if comparable else damaged.age[2] > file.age[2]
-    return later and damaged.legible_task in tasks
+    if damaged.legible_task not in {"", *(scores.task for scores in file.scores)}:
+        return False
+    if damaged.age.named and file.age.named:
+        return (damaged.age.named, damaged.age.rerun) > (file.age.named, file.age.rerun)
+    if damaged.age.is_recorded and file.age.is_recorded:
+        return damaged.age > file.age
+    return damaged.age.rerun > file.age.rerun

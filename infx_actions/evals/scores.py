@@ -7,7 +7,7 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.core.text import listing
-from infx_actions.evals.values import count_fault, fraction, number, shown, text, whole
+from infx_actions.points.values import count_fault, fraction, number, shown, text, whole
 
 RESULT_FORMAT = "inferencex-eval-v1"
 _HARNESS_KEYS = ("lm_eval_version", "configs", "versions", "n-samples", "n-shot")
@@ -16,7 +16,7 @@ _HEADLINES = ("em_strict", "accuracy", "em_flexible")
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class TaskFailure:
     type: str
     message: str
 
@@ -29,7 +29,7 @@ class TaskScores:
     group: str
     samples: int | None
     all_samples: int | None
-    failure: Failure | None
+    failure: TaskFailure | None
     # Every gated score by its key, such as `exact_match,strict-match`. Empty after a failure.
     metrics: Mapping[str, float]
     # Score and standard error by aggregate name, such as `em_strict`; the headline is first.
@@ -167,28 +167,28 @@ def _gated_keys(entry: object, config: object, directions: object) -> list[str]:
     return [key for key in dict.fromkeys(keys) if dig(directions, _metric(key)) is not False]
 
 
-def _reported_failure(data: Mapping[str, Any], entry: object) -> Failure | None:
+def _reported_failure(data: Mapping[str, Any], entry: object) -> TaskFailure | None:
     error = data.get("integration_error", dig(entry, "integration_error"))
     if error is None and data.get("infrastructure_success") is not False:
         return None
     message = text(error) or text(dig(error, "message")) or "The harness reported a failure."
-    return Failure(text(dig(error, "type")) or "IntegrationError", message)
+    return TaskFailure(text(dig(error, "type")) or "IntegrationError", message)
 
 
-def _count_failure(count: object) -> Failure | None:
+def _count_failure(count: object) -> TaskFailure | None:
     fault = count_fault(count)
-    return Failure("InvalidEffectiveSampleCount", fault) if fault else None
+    return TaskFailure("InvalidEffectiveSampleCount", fault) if fault else None
 
 
-def _score_failure(entry: Any, keys: list[str]) -> Failure | None:
+def _score_failure(entry: Any, keys: list[str]) -> TaskFailure | None:
     written = _metric_keys(entry)
     if not keys:
-        return Failure("MissingMetric", "There is no metric for which higher is better.")
+        return TaskFailure("MissingMetric", "There is no metric for which higher is better.")
     if absent := [f"`{key}`" for key in keys if key not in written]:
         found = listing(f"`{key}`" for key in written) or "no metric"
-        return Failure("MissingMetric", f"{listing(absent)} is missing; the file has {found}.")
+        return TaskFailure("MissingMetric", f"{listing(absent)} is missing; the file has {found}.")
     if bad := [f"`{key}` is {shown(entry[key])}" for key in keys if fraction(entry[key]) is None]:
-        return Failure("InvalidPrimaryScore", f"{listing(bad)}, not a number from 0 to 1.")
+        return TaskFailure("InvalidPrimaryScore", f"{listing(bad)}, not a number from 0 to 1.")
     return None
 
 

@@ -1,25 +1,11 @@
-"""Tables of plain text, which a terminal, Markdown and HTML each render in their own way."""
+"""The tables of eval scores."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from infx_actions.core.text import markdown_table, markdown_text, shorten
-from infx_actions.evals.judge import Verdict, row_failure
-from infx_actions.evals.traits import describe, result_traits
-from infx_actions.evals.values import fraction, number, text
-from infx_actions.matrix.rows import Row
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    title: str
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-    def markdown(self) -> str:
-        cells = ([markdown_text(shorten(cell, 400)) for cell in row] for row in self.rows)
-        return f"### {self.title}\n\n{markdown_table(self.headers, cells)}"
-
+from infx_actions.core.tables import Table
+from infx_actions.evals.judge import ScoreVerdict
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.values import fraction, number
 
 _HEAD = {
     "Model Prefix": "model_prefix",
@@ -36,7 +22,6 @@ _ROLES = {
     for role in ("prefill", "decode")
     for name, key in (_WORKER | {"Workers": "num_workers"}).items()
 }
-_SCORES = {"Score": "score", "EM Strict": "em_strict", "EM Flexible": "em_flexible"}
 
 
 def percent(score: object, error: object = None) -> str:
@@ -47,42 +32,41 @@ def percent(score: object, error: object = None) -> str:
     return f"{value:.2%}" + ("" if spread is None else f" ±{spread:.2%}")
 
 
-def eval_place(row: Row) -> str:
-    """The point of an eval row, or its file if no metadata says what ran."""
-    traits = result_traits(row)
-    return describe(traits) if "gpu" in traits else text(row.get("source"))
+def eval_place(score: EvalScore) -> str:
+    """The point of a score, or its file if no metadata says what ran."""
+    return str(score) if score.deployment.gpu else score.source
 
 
-def eval_tables(rows: Sequence[Row]) -> list[Table]:
-    """InferenceX's two summary tables, of rows that we collected."""
+def eval_tables(scores: Sequence[EvalScore]) -> list[Table]:
+    """InferenceX's two summary tables. They show the aggregate's own fields, as we wrote them."""
     tables = []
     for multinode, kind, layout in ((False, "Single", _WORKER), (True, "Multi", _ROLES)):
         columns = _HEAD | layout | {"Conc": "conc", "Task": "task"}
         chosen = [
-            ([row[key] for key in columns.values()], row)
-            for row in rows
-            if row["is_multinode"] == multinode
+            ([score.raw[key] for key in columns.values()], score)
+            for score in scores
+            if score.deployment.is_multinode == multinode
         ]
         cells = [
-            [*map(str, keys), *_score_cells(row), str(row["n_eff"] or ""), row["model"]]
-            for keys, row in sorted(chosen, key=lambda pair: pair[0])
+            [*map(str, keys), *_score_cells(score), str(score.samples or ""), score.raw["model"]]
+            for keys, score in sorted(chosen, key=lambda pair: pair[0])
         ]
-        headers = [*columns, *_SCORES, "N (eff)", "Model"]
+        headers = [*columns, "Score", "EM Strict", "EM Flexible", "N (eff)", "Model"]
         tables.append(Table(f"{kind}-Node Eval Results", headers, cells))
     return tables
 
 
-def verdict_table(verdicts: Iterable[Verdict]) -> Table:
+def verdict_table(verdicts: Iterable[ScoreVerdict]) -> Table:
     """Failures first."""
     cells = [
         [
             "by group" if verdict.status == "GROUP" else verdict.status,
-            eval_place(verdict.row),
-            text(verdict.row.get("task")),
-            _score_cells(verdict.row)[0],
+            eval_place(verdict.score),
+            verdict.score.task,
+            _headline(verdict.score),
             percent(verdict.lowest),
             "" if verdict.status == "GROUP" else percent(verdict.threshold.value),
-            _samples(verdict.row),
+            _samples(verdict.score),
         ]
         for verdict in sorted(verdicts, key=lambda verdict: verdict.status != "FAIL")
     ]
@@ -90,16 +74,22 @@ def verdict_table(verdicts: Iterable[Verdict]) -> Table:
     return Table("Eval scores", headers, cells)
 
 
-def score_table(rows: Iterable[Row]) -> Table:
+def score_table(scores: Iterable[EvalScore]) -> Table:
     """Scores that no thresholds could be read for."""
-    cells = [[eval_place(r), text(r.get("task")), _score_cells(r)[0], _samples(r)] for r in rows]
+    cells = [[eval_place(each), each.task, _headline(each), _samples(each)] for each in scores]
     return Table("Eval scores, not checked", ["Point", "Task", "Score", "Samples"], cells)
 
 
-def _samples(row: Row) -> str:
-    return " of ".join(str(n) for key in ("n_eff", "n_total") if (n := row.get(key)))
+def _samples(score: EvalScore) -> str:
+    if score.samples and score.all_samples:
+        return f"{score.samples} of {score.all_samples}"
+    return str(score.samples or "")
 
 
-def _score_cells(row: Row) -> list[str]:
-    cells = [percent(row.get(key), row.get(f"{key}_se")) for key in _SCORES.values()]
-    return ["failed", *cells[1:]] if row_failure(row) else cells
+def _headline(score: EvalScore) -> str:
+    return "failed" if score.defects else percent(score.score, score.standard_error)
+
+
+def _score_cells(score: EvalScore) -> list[str]:
+    keys = ("em_strict", "em_flexible")
+    return [_headline(score), *(percent(score.raw[key], score.raw[f"{key}_se"]) for key in keys)]

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from infx_actions.core.errors import InputError
+from infx_actions.core.files import read_bytes
 from infx_actions.core.project import Project
 from infx_actions.core.schemas import validated
 from infx_actions.core.yaml_loader import load_yaml
@@ -38,7 +40,7 @@ class Thresholds:
         own = [
             Threshold(tasks[task], f"models.{model}.{task}")
             for model, tasks in self.models.items()
-            if task in tasks and (prefix is None or model.lower() == prefix.lower())
+            if task in tasks and (prefix is None or model.strip().lower() == prefix.lower())
         ]
         choices = [common, *own] if prefix is None or not own else own
         return max(choices, key=lambda threshold: threshold.value)
@@ -68,3 +70,11 @@ def project_thresholds(project: Project) -> Thresholds:
         )
         raise InputError.at("missing-file", name, 1, message)
     return parse_thresholds(data, name, settings.fallback_threshold)
+
+
+def chosen_thresholds(project: Project, path: Path | None) -> Thresholds:
+    """Those of `--thresholds`, else the project's."""
+    if path is None:
+        return project_thresholds(project)
+    fallback = project.settings.section("evals", EvalSettings).fallback_threshold
+    return parse_thresholds(read_bytes(path), str(path), fallback)

@@ -1,12 +1,18 @@
 """One benchmark result, be it fixed-length or agentic, flat or nested."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from infx_actions.core.document import dig
-from infx_actions.matrix.rows import AGENTIC, VIDEO
-from infx_actions.points.deployment import BASELINE_LABELS, POINT_LABELS, Deployment, Key
+from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO
+from infx_actions.points.deployment import (
+    BASELINE_LABELS,
+    CURVE_LABELS,
+    POINT_LABELS,
+    Deployment,
+    Key,
+)
 from infx_actions.points.figures import Figures
 from infx_actions.points.settings import MeasurementSettings
 from infx_actions.points.validity import Defect, figure_defects, stated_conc
@@ -53,6 +59,18 @@ class Measurement:
     def curve_statistic(self) -> str:
         """Which end-to-end latency it is plotted by."""
         return "p90" if self.deployment.scenario == AGENTIC else "median"
+
+    def curve_key(self, framework_aliases: Mapping[str, str]) -> Key:
+        return self.on_curve(framework_aliases).key(CURVE_LABELS)
+
+    def on_curve(self, framework_aliases: Mapping[str, str]) -> Deployment:
+        """As the dashboard plots it: a speculative method splits only a fixed-length curve."""
+        own = self.deployment
+        return replace(
+            own,
+            framework=framework_aliases.get(own.framework or "", own.framework),
+            spec_decoding=own.spec_decoding if own.scenario == FIXED else None,
+        )
 
     @property
     def baseline_key(self) -> Key:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from infx_actions.matrix.rows import FINGERPRINT, Row, concurrencies, eval_concurrencies, shape
 from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
-from infx_actions.points.deployment import Deployment, Key
+from infx_actions.points.deployment import BASELINE_LABELS, Deployment, Key
 from infx_actions.points.settings import MeasurementSettings
 from infx_actions.points.validity import seconds_given
 
@@ -28,6 +28,11 @@ class PlannedPoint:
     def key(self) -> Key:
         """Equal only for the same point, in this plan or another."""
         return (self.shape, self.conc, self.suite)
+
+    @property
+    def baseline_key(self) -> Key:
+        """As its measurement's."""
+        return (self.deployment.key(BASELINE_LABELS), self.conc)
 
     def __str__(self) -> str:
         return f"{self.deployment.name_at(self.conc)} {self.suite}".rstrip()

@@ -6,29 +6,29 @@ from pathlib import Path
 import click
 
 from infx_actions.console.options import Command, format_option
+from infx_actions.console.summary import finish
+from infx_actions.core.document import dig
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
-from infx_actions.core.project import local_project
+from infx_actions.core.project import Project, local_project
 from infx_actions.core.text import plural
-from infx_actions.evals.shared_command import (
-    PATH,
-    aggregate_path,
-    finish,
-    optional_plan,
-    plan_option,
-)
 from infx_actions.github.client import GitHub
+from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
 from infx_actions.matrix.configs.runners import load_runners
+from infx_actions.points.plan_command import PATH, aggregate_path, optional_plan, plan_option
+from infx_actions.points.reconcile import reconcile_benchmarks
+from infx_actions.points.settings import measurement_settings
+from infx_actions.points.values import text
+from infx_actions.results.decision import was_fast
 from infx_actions.results.files import (
     CHANGELOG_METADATA_FILE,
     RUN_STATS_FILE,
-    Results,
+    measurement_findings,
     read_results,
 )
-from infx_actions.results.reconcile import reconcile_results, row_findings
-from infx_actions.results.run_stats import success_rates
+from infx_actions.results.run_stats import is_outage, list_jobs, success_rates
 from infx_actions.results.tables import point_table, rate_table
 
 
@@ -48,21 +48,29 @@ def collect_command(
     With a plan, it also writes changelog_metadata.json.
     """
     runner, target = Runner.from_environment(), aggregate_path("agg_", name)
-    results = read_results([folder], skip=target) if folder.exists() else Results()
+    if not folder.exists():
+        message = "There is no such folder. Check its path; if no job left an artifact, make it."
+        raise InputError.at("no-results", str(folder), 1, message)
+    project, findings = local_project(), list[Finding]()
+    limits = measurement_settings(project.settings)
+    results = read_results([folder], limits, target, lambda: _artifact_times(run_id, findings))
     rows = results.benchmarks
-    write_json(target, rows)
-    findings = [*results.findings, *row_findings(rows, results.sources)]
+    write_json(target, [measurement.raw for measurement in rows])
+    findings += results.findings
     lines = [f"Wrote {plural(len(rows), 'row')} to {target}."]
     if results.evals:
         message = f"Not used: {plural(len(results.evals), 'eval row')}, for `infx evals collect`."
         findings.append(Finding("file-not-used", "notice", str(folder), 1, message))
-    plan = optional_plan(plan_file, findings)
-    if coverage := reconcile_results(plan, rows) if plan else None:
-        findings += coverage.findings("point")
-        lines.append(coverage.sentence("point"))
+    plan, coverage = optional_plan(plan_file, findings), None
+    if plan:
+        coverage = reconcile_benchmarks(plan, rows, limits, was_fast(plan_file, findings))
+        rows = list(coverage.results)
+        findings += coverage.findings()
+        lines.append(coverage.sentence())
     elif not rows:
         message = "There are no benchmark rows here. Check the path, and that jobs left artifacts."
         findings.append(Finding("no-results", "warning", str(folder), 1, message))
+    findings += measurement_findings(rows)
     missing = coverage.lacking if coverage else 0
     runner.set_outputs(
         {"rows": len(rows), "missing": missing, "file": str(target.resolve()) if rows else ""}
@@ -77,22 +85,42 @@ def collect_command(
     if run_id:
         # The rows are written by now, and their summary must not be lost either.
         try:
-            rates = _success_rates(run_id)
+            rates = _success_rates(project, run_id)
             _write_companion(runner, RUN_STATS_FILE, rates)
         except InputError as error:
             findings += error.findings
         except InfxError as error:
-            findings.append(Finding("run-stats", "error", "", 0, f"No {RUN_STATS_FILE}: {error}"))
-            failure_code = error.exit_code
+            finding = Finding("run-stats", "error", "", 0, f"No {RUN_STATS_FILE}: {error}")
+            if isinstance(error, GitHubError) and is_outage(error):
+                findings.append(finding.at_most_warning("The results are not affected."))
+            else:
+                findings.append(finding)
+                failure_code = error.exit_code
     data = {"file": str(target), "rows": len(rows), "coverage": coverage and coverage.to_json()}
     tables = [rate_table(rates), point_table(rows)]
     return max(finish("Benchmarks", lines, tables, findings, output_format, data), failure_code)
 
 
-def _success_rates(run_id: int) -> dict[str, dict[str, int]]:
-    labels = load_runners(local_project()).labels
-    github = GitHub.from_environment(os.environ)
-    return success_rates(github.pages(f"actions/runs/{run_id}/jobs", "jobs", filter="all"), labels)
+def _success_rates(project: Project, run_id: int) -> dict[str, dict[str, int]]:
+    labels = load_runners(project).labels
+    return success_rates(list_jobs(GitHub.from_environment(os.environ), run_id), labels)
+
+
+def _artifact_times(run_id: int | None, findings: list[Finding]) -> dict[str, str]:
+    """When GitHub received each artifact, which a download does not keep."""
+    if not run_id:
+        return {}
+    try:
+        github = GitHub.from_environment(os.environ)
+        listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
+        times = sorted((text(dig(each, "created_at")), text(dig(each, "name"))) for each in listed)
+    except InfxError as error:
+        message = (
+            f"The artifacts' times are not known, so only names order a job's attempts: {error}"
+        )
+        findings.append(Finding("rerun", "notice", "", 0, message))
+        return {}
+    return {name: created for created, name in times}
 
 
 def _write_companion(runner: Runner, name: str, value: object) -> None:

@@ -12,6 +12,7 @@ from infx_actions.core.files import parse_json, read_bytes, too_large
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import local_project
 from infx_actions.github.runner import Runner
+from infx_actions.points.settings import measurement_settings
 from infx_actions.results.collect_command import collect_command
 from infx_actions.results.files import AGGREGATE_BYTES, Results, read_results
 from infx_actions.results.ingest_command import ingest_command
@@ -35,10 +36,11 @@ def pareto_command(path: str, output_format: str) -> int:
     PATH is one run's results, as a file or folder, or a file of `[{key, points: [{x, y}]}]`.
     `-` is standard input.
     """
-    settings = result_settings(local_project().settings)
-    name, curves, results = "<stdin>" if path == "-" else path, [], Results()
+    written = local_project().settings
+    settings, limits = result_settings(written), measurement_settings(written)
+    name, curves, results = "<stdin>" if path == "-" else path, [], Results(limits)
     if path != "-" and Path(path).is_dir():
-        results = read_results([Path(path)])
+        results = read_results([Path(path)], limits)
     elif is_curve_list(value := parse_json(_read(path, name), name)):
         curves = parse_curves(value, name)
     else:

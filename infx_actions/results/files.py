@@ -1,21 +1,30 @@
-"""Reading result rows from a file or folder. A damaged file costs only its own rows."""
+"""Reading results from a file or folder. A damaged file costs only its own rows."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_json
-from infx_actions.core.findings import Finding, Level
+from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
 from infx_actions.core.yaml_errors import too_deep
-from infx_actions.evals.artifacts import json_files
-from infx_actions.evals.values import number, text, whole
-from infx_actions.matrix.rows import Row
-from infx_actions.results.metrics import curve_statistic, latency, throughput
+from infx_actions.points.attempts import repeated_jobs
+from infx_actions.points.deployment import Key
+from infx_actions.points.eval_score import EvalScore, is_eval_row
+from infx_actions.points.folders import (
+    artifact_folder,
+    by_run,
+    earlier_attempts,
+    json_files,
+    rerun_notice,
+)
+from infx_actions.points.measurement import Measurement
+from infx_actions.points.settings import MeasurementSettings
+from infx_actions.points.validity import is_result_row, sentences
 
 # An aggregate of the whole of InferenceX's sweep is a tenth of this.
 AGGREGATE_BYTES = 128 * 1024 * 1024
@@ -26,42 +35,78 @@ _COMPANIONS = {RUN_STATS_FILE, CHANGELOG_METADATA_FILE, "plan.json", "decision.j
 
 @dataclass(slots=True)
 class Results:
-    benchmarks: list[Row] = field(default_factory=list)
-    # The file of each benchmark row.
-    sources: list[str] = field(default_factory=list)
-    evals: list[Row] = field(default_factory=list)
+    settings: MeasurementSettings
+    benchmarks: list[Measurement] = field(default_factory=list)
+    evals: list[EvalScore] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
     def add(self, value: Any, name: str) -> None:
         """One row or a list of rows. Numbers that JSON cannot hold become null."""
         for place, item in enumerate(value if isinstance(value, list) else [value], 1):
             subject = f"Item {place}" if isinstance(value, list) else "The file"
-            if isinstance(item, dict) and text(item.get("task")) and "score" in item:
-                self.evals.append(item)
-            elif not _is_benchmark_row(item):
+            if is_eval_row(item):
+                self.evals.append(EvalScore.parse(item, self.settings))
+            elif is_result_row(item):
+                self._add_benchmark(item, subject, name)
+            else:
                 message = (
                     f"{subject} is no result row, which has `hw`, `conc` and a model. "
                     "It is not used; check what the launcher wrote."
                 )
                 self.findings.append(Finding("result-format", "error", name, 1, message))
-            else:
-                replaced: list[str] = []
-                self.benchmarks.append(_strict(item, (), replaced, name))
-                self.sources.append(name)
-                if replaced:
-                    self.findings.append(_not_finite(item, subject, replaced, name))
+
+    def _add_benchmark(self, item: dict[str, Any], subject: str, name: str) -> None:
+        replaced: list[str] = []
+        raw = _strict(item, (), replaced, name)
+        # Judged as written, since a figure that has become null would count as not stated.
+        measurement = Measurement.parse(item, name, self.settings)
+        if replaced:
+            self.findings.append(_not_finite(measurement, subject, replaced))
+        self.benchmarks.append(replace(measurement, raw=raw))
 
 
-def read_results(paths: Iterable[Path], skip: Path | None = None) -> Results:
-    """Every row in these files and below these folders, in the order of their paths."""
-    results = Results()
+def read_results(
+    paths: Iterable[Path],
+    settings: MeasurementSettings,
+    skip: Path | None = None,
+    artifact_times: Callable[[], Mapping[str, str]] = dict,
+) -> Results:
+    """Every row in these files and below these folders, in the order of their paths.
+
+    Of a job's attempts only the newest is read. `artifact_times` is asked if there are several.
+    """
+    results = Results(settings)
     for path in paths:
-        for file in _files_below(path, skip, results.findings) if path.is_dir() else [path]:
-            try:
-                results.add(read_json(file, file.as_posix(), AGGREGATE_BYTES), file.as_posix())
-            except InputError as error:
-                results.findings += error.findings
+        files = [path]
+        if path.is_dir():
+            files = list(_files_below(path, skip, results.findings))
+            files = _of_newest_attempts(files, artifact_times, results)
+        _read_into(results, files)
     return results
+
+
+def measurement_findings(measurements: Iterable[Measurement]) -> Iterator[Finding]:
+    """Results that do not count, and points that have two."""
+    first: dict[Key, Measurement] = {}
+    for each in measurements:
+        if each.defects:
+            message = f"`{each}` failed. {sentences(each.defects)} Read its job's log."
+            cause = each.defects[0].cause
+            yield Finding("failed-result", "warning", each.source, 1, message, str(each), cause)
+        elif each.fingerprint and (other := first.setdefault(each.point_key, each)) is not each:
+            message = (
+                f"`{each}` is in `{other.source}` too, and nothing says which is newer, so both "
+                "rows are kept. If a job was rerun, delete its older artifact."
+            )
+            yield Finding("repeated-result", "warning", each.source, 1, message, str(each))
+
+
+def _read_into(results: Results, files: Iterable[Path]) -> None:
+    for file in files:
+        try:
+            results.add(read_json(file, file.as_posix(), AGGREGATE_BYTES), file.as_posix())
+        except InputError as error:
+            results.findings += error.findings
 
 
 def _files_below(root: Path, skip: Path | None, findings: list[Finding]) -> Iterator[Path]:
@@ -74,11 +119,37 @@ def _files_below(root: Path, skip: Path | None, findings: list[Finding]) -> Iter
             yield file
 
 
-def _is_benchmark_row(item: object) -> bool:
-    if not isinstance(item, dict):
-        return False
-    model = text(item.get("infmax_model_prefix")) or text(item.get("model"))
-    return bool(model and text(item.get("hw")) and whole(item.get("conc", item.get("users"))))
+def _of_newest_attempts(
+    files: list[Path], artifact_times: Callable[[], Mapping[str, str]], results: Results
+) -> list[Path]:
+    artifacts: dict[Path, list[Path]] = {}
+    for file in files:
+        if folder := artifact_folder(file):
+            artifacts.setdefault(folder, []).append(file)
+    if not _repeated(artifacts):
+        return files
+    unused = earlier_attempts(files, artifact_times(), results.findings)
+    # Where the order is not known, the attempt that failed is why there is another.
+    for attempts in _repeated(folder for folder in artifacts if folder not in unused):
+        failed = [f for f in attempts if not _is_sound(artifacts[f], results.settings)]
+        if len(failed) < len(attempts):
+            unused.update(failed)
+            reason = "it failed, and another attempt did not"
+            results.findings += (rerun_notice(folder, reason) for folder in failed)
+    return [file for file in files if artifact_folder(file) not in unused]
+
+
+def _repeated(folders: Iterable[Path]) -> list[list[Path]]:
+    return [
+        [run / attempt.artifact for attempt in attempts]
+        for run, names in by_run(folders).items()
+        for attempts in repeated_jobs(names)
+    ]
+
+
+def _is_sound(files: Sequence[Path], settings: MeasurementSettings) -> bool:
+    _read_into(own := Results(settings), files)
+    return not errors(own.findings) and not any(each.defects for each in own.benchmarks)
 
 
 def _strict(value: Any, path: tuple[str, ...], replaced: list[str], name: str) -> Any:
@@ -94,12 +165,13 @@ def _strict(value: Any, path: tuple[str, ...], replaced: list[str], name: str) -
     return value
 
 
-def _not_finite(row: Row, subject: str, keys: list[str], name: str) -> Finding:
-    axes = (throughput(row), latency(row, curve_statistic(row), "e2el"))
-    plotted = any(isinstance(value, float) and number(value) is None for value in axes)
+def _not_finite(measurement: Measurement, subject: str, keys: list[str]) -> Finding:
+    latency = measurement.written_latency(measurement.curve_statistic, "e2el")
+    axes = (measurement.figures.throughput, latency)
+    plotted = any(isinstance(value, float) and not math.isfinite(value) for value in axes)
     level: Level = "error" if plotted else "warning"
     message = (
         f"{subject} has NaN or Infinity in {listing((f'`{key}`' for key in keys), 4)}, "
         "which is read as null. Check the job's log."
     )
-    return Finding("not-finite", level, name, 1, message)
+    return Finding("not-finite", level, measurement.source, 1, message, str(measurement))

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from infx_actions.core.errors import InfxError
-from infx_actions.evals.judge import row_failure
-from infx_actions.evals.traits import result_scenario
-from infx_actions.matrix.rows import AGENTIC, VIDEO, Row, scenario
+from infx_actions.core.findings import Finding, Level
+from infx_actions.core.text import listing
+from infx_actions.matrix.rows import AGENTIC, VIDEO, scenario
 from infx_actions.plan.file import PlanJson, throughput_rows
-from infx_actions.results.metrics import point_failure
+from infx_actions.points.coverage import Coverage
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.measurement import Measurement
 from infx_actions.results.settings import ResultSettings
 
 
@@ -29,9 +31,32 @@ def ingest_repository(settings: ResultSettings, repository: str) -> str:
     return targets.get(repository.lower(), "")
 
 
+def partial_run_finding(
+    benchmarks: Sequence[Measurement],
+    evals: Sequence[EvalScore],
+    coverages: Sequence[Coverage[Any]],
+    settings: ResultSettings,
+) -> Finding | None:
+    """What the dashboard would lack, or would show though it is no measurement."""
+    said = [coverage.sentence() for coverage in coverages if not coverage.complete]
+    failed = [f"`{each}`" for each in benchmarks if each.defects]
+    failed += [f"`{score}`" for score in evals if score.defects]
+    if failed:
+        said.append(f"It holds results that do not count: {listing(failed, 5)}.")
+    if not said:
+        return None
+    level: Level = "warning" if settings.ingest_partial_runs else "error"
+    remedy = (
+        "To refuse such a run, set `results.ingest-partial-runs` to false."
+        if settings.ingest_partial_runs
+        else "Nothing is sent, as `results.ingest-partial-runs` asks. Run the failed jobs again."
+    )
+    return Finding("partial-run", level, "", 0, f"The run is partial. {' '.join(said)} {remedy}")
+
+
 def ingest_events(
-    benchmarks: Sequence[Row],
-    evals: Sequence[Row],
+    benchmarks: Sequence[Measurement],
+    evals: Sequence[EvalScore],
     plan: PlanJson | None,
     *,
     source_run_id: int,
@@ -39,11 +64,11 @@ def ingest_events(
     database_target: str,
 ) -> list[IngestEvent]:
     """The source run holds the rows; it is the merge's own run unless a sweep is reused."""
-    measured = {result_scenario(row) for row in benchmarks if not point_failure(row)}
+    measured = {each.deployment.scenario for each in benchmarks if not each.defects}
     planned = {scenario(row) for row in throughput_rows(plan)} if plan else set()
     source, merge = str(source_run_id), str(merge_run_id)
     events = []
-    if measured - {VIDEO} or not all(map(row_failure, evals)):
+    if measured - {VIDEO} or any(not score.defects for score in evals):
         payload = {"source-run-id": source, "merge-run-id": merge}
         if AGENTIC in measured | planned:
             payload["database-target"] = database_target

@@ -3,19 +3,25 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
 from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.summary import finish
 from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.findings import errors
 from infx_actions.core.project import local_project
-from infx_actions.evals.shared_command import finish, plan_option
 from infx_actions.github.client import GitHub
 from infx_actions.github.runner import Runner
 from infx_actions.plan.file import read_plan
+from infx_actions.points.coverage import Coverage
+from infx_actions.points.plan_command import plan_option
+from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
+from infx_actions.points.settings import measurement_settings
+from infx_actions.results.decision import was_fast
 from infx_actions.results.files import read_results
-from infx_actions.results.ingest import ingest_events, ingest_repository
+from infx_actions.results.ingest import ingest_events, ingest_repository, partial_run_finding
 from infx_actions.results.report_command import paths_argument, paths_or_aggregates
 from infx_actions.results.settings import result_settings
 
@@ -50,7 +56,8 @@ def ingest_command(
     Each PATH is a file or folder of the source run's rows; by default, agg_bmk.json and
     agg_eval_all.json.
     """
-    runner, settings = Runner.from_environment(), result_settings(local_project().settings)
+    runner, written = Runner.from_environment(), local_project().settings
+    settings, limits = result_settings(written), measurement_settings(written)
     runner.set_outputs({"sent": False})
     target = repository or ingest_repository(settings, os.environ.get("GITHUB_REPOSITORY", ""))
     if not target:
@@ -60,18 +67,30 @@ def ingest_command(
         raise UsageError("Write --repository as `owner/name`.")
     if os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request") and not dry_run:
         raise InfxError("A pull request's results are not ingested. Run this after the merge.")
-    results = read_results(paths_or_aggregates(paths))
+    results = read_results(paths_or_aggregates(paths), limits)
     if errors(f for f in results.findings if f.rule != "not-finite"):
         raise InputError(results.findings)
+    plan, findings = read_plan(plan_file) if plan_file else None, list(results.findings)
+    benchmarks, coverages = results.benchmarks, list[Coverage[Any]]()
+    if plan:
+        measured = reconcile_benchmarks(plan, benchmarks, limits, was_fast(plan_file, findings))
+        benchmarks, coverages = list(measured.results), [measured]
+        coverages.append(reconcile_evals(plan, results.evals, limits))
     source = source_run_id or merge_run_id
     events = ingest_events(
-        results.benchmarks,
+        benchmarks,
         results.evals,
-        read_plan(plan_file) if plan_file else None,
+        plan,
         source_run_id=source,
         merge_run_id=merge_run_id,
         database_target=settings.database_target,
     )
+    findings = [finding.at_most_warning() for finding in findings]
+    if partial := partial_run_finding(benchmarks, results.evals, coverages, settings):
+        findings.append(partial)
+    if errors(findings):
+        data = {"sent": False, "repository": target, "events": []}
+        return finish("Ingest", ["Nothing is sent."], [], findings, output_format, data)
     if not dry_run:
         github = GitHub.from_environment({**os.environ, "GITHUB_REPOSITORY": target})
         for event in events:
@@ -80,5 +99,4 @@ def ingest_command(
     verb = "Would send" if dry_run else "Sent"
     lines = [f"{verb} {event.event_type} for run {source} to {target}." for event in events]
     data = {"sent": not dry_run, "repository": target, "events": [e.to_json() for e in events]}
-    warnings = [finding.at_most_warning() for finding in results.findings]
-    return finish("Ingest", lines, [], warnings, output_format, data)
+    return finish("Ingest", lines, [], findings, output_format, data)

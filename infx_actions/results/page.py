@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from infx_actions.core.findings import in_reading_order
+from infx_actions.core.tables import Table
 from infx_actions.core.text import plural
-from infx_actions.evals.tables import Table
 from infx_actions.results.pareto import CurveVerdict
 from infx_actions.results.plots import curve_plot, score_plot
-from infx_actions.results.review import Review
+from infx_actions.results.review import SweepReview
 from infx_actions.results.tables import (
     STATISTICS,
     change_table,
@@ -55,7 +55,7 @@ th, td { text-align: left; padding: 4px 8px; border-bottom: 1px solid #e6eaef; }
 _BADGES = ("PASS", "WARN", "FAIL", "error", "warning", "notice")
 
 
-def render_page(review: Review, baseline_curves: Sequence[CurveVerdict]) -> str:
+def render_page(review: SweepReview, baseline_curves: Sequence[CurveVerdict]) -> str:
     answers = (
         f"<div><h3>{_badge(a.status)} {a.question}</h3><p>{escape(a.reason)}</p></div>"
         for a in review.answers
@@ -70,19 +70,19 @@ def render_page(review: Review, baseline_curves: Sequence[CurveVerdict]) -> str:
     return _HEAD + "\n".join(parts) + "\n</html>\n"
 
 
-def _findings(review: Review) -> Iterator[str]:
+def _findings(review: SweepReview) -> Iterator[str]:
     if findings := in_reading_order(review.findings):
         rows = [[finding.level, finding.message, finding.file] for finding in findings]
         table = Table(plural(len(rows), "finding"), ["Level", "What", "File"], rows)
         yield "<p></p>" + _folded(table, findings[0].level == "error" and len(rows) <= 20)
 
 
-def _scores(review: Review) -> Iterator[str]:
+def _scores(review: SweepReview) -> Iterator[str]:
     if not review.evals:
         return
     yield "<h2>Eval scores against their thresholds</h2>"
     gated = review.judgement.gated if review.judgement else []
-    gated.sort(key=lambda verdict: (verdict.lowest or 0) - verdict.threshold.value)
+    gated.sort(key=lambda verdict: verdict.margin)
     if len(gated) > MOST_BARS:
         yield f"<p>The plot shows the {MOST_BARS} with the least margin; the table has all.</p>"
     if gated:
@@ -95,15 +95,13 @@ def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) ->
         return
     earlier = {verdict.curve.key: verdict for verdict in baseline}
     yield '<h2>Throughput against latency</h2><div class="cards">'
-    for verdict in sorted(curves, key=lambda v: (not v.verifiable, v.status == "PASS"))[
-        :MOST_PLOTS
-    ]:
-        key = verdict.curve.key
-        yield f"<div><h3>{_badge(verdict.status)} {escape(key)}</h3><p>{escape(verdict.reason)}</p>"
+    in_order = sorted(curves, key=lambda v: (not v.verifiable, v.status == "PASS"))
+    for verdict in in_order[:MOST_PLOTS]:
+        name, reason = verdict.curve.name, escape(verdict.reason)
+        yield f"<div><h3>{_badge(verdict.status)} {escape(name)}</h3><p>{reason}</p>"
         if verdict.verifiable:
-            yield _image(
-                curve_plot(verdict, earlier.get(key)), f"Throughput against latency: {key}"
-            )
+            plot = curve_plot(verdict, earlier.get(verdict.curve.key))
+            yield _image(plot, f"Throughput against latency: {name}")
         yield _folded(_point_table(verdict)) + "</div>"
     yield "</div>"
     if len(curves) > MOST_PLOTS:
@@ -113,14 +111,14 @@ def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) ->
 
 def _point_table(verdict: CurveVerdict) -> Table:
     chosen = set(map(id, verdict.frontier))
-    rows = [
-        [p["layout"], str(p["conc"]), figure(p["x"]), figure(p["y"]), "yes" * (id(p) in chosen)]
-        for p in sorted(verdict.curve.points, key=lambda point: (point["layout"], point["conc"]))
-    ]
+    rows = []
+    for point in sorted(verdict.curve.points, key=lambda point: (point["layout"], point["conc"])):
+        figures = [str(point["conc"]), figure(point["x"]), figure(point["y"])]
+        rows.append([point["layout"], *figures, "yes" if id(point) in chosen else ""])
     return Table("Points", ["Layout", "Conc", "E2EL (s)", "Tokens/s/GPU", "Frontier"], rows)
 
 
-def _changes(review: Review) -> Iterator[str]:
+def _changes(review: SweepReview) -> Iterator[str]:
     scores = score_change_table(review.scores)
     if not (review.points or scores.rows):
         return
@@ -151,6 +149,6 @@ def _folded(table: Table, unfolded: bool = False) -> str:
         for row in table.rows
     )
     return (
-        f"<details{' open' * unfolded}><summary>{escape(table.title)}</summary>"
+        f"<details{' open' if unfolded else ''}><summary>{escape(table.title)}</summary>"
         f'<div class="scroll"><table><tr>{head}</tr>\n{body}</table></div></details>'
     )

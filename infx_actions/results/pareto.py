@@ -8,10 +8,10 @@ from typing import Any, Literal
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import plural
-from infx_actions.evals.traits import layout_name, result_traits, workload_name
-from infx_actions.evals.values import positive, text
-from infx_actions.matrix.rows import FIXED, VIDEO, Row
-from infx_actions.results.metrics import curve_statistic, latency, throughput
+from infx_actions.matrix.rows import VIDEO
+from infx_actions.points.deployment import Deployment, Key
+from infx_actions.points.measurement import Measurement
+from infx_actions.points.values import positive, text
 from infx_actions.results.settings import ResultSettings
 
 CANONICAL = "isOnNormalizedInteractivityFrontier"
@@ -22,9 +22,11 @@ CurvePoint = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Curve:
-    key: str
+    name: str
     points: tuple[CurvePoint, ...]
     statistic: str = ""
+    # Equal for the same curve of two runs. Empty for curves that were given as bare points.
+    key: Key = ()
 
     @property
     def valid(self) -> list[CurvePoint]:
@@ -65,7 +67,7 @@ class CurveVerdict:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "key": self.curve.key,
+            "key": self.curve.name,
             "status": self.status,
             "measuredPoints": len(self.curve.points),
             "invalidPoints": self.invalid,
@@ -77,9 +79,11 @@ class CurveVerdict:
         }
 
 
-def pareto_verdicts(rows: Iterable[Row], settings: ResultSettings) -> list[CurveVerdict]:
-    """A verdict for each curve in one run's benchmark rows, by key."""
-    curves = curves_of(rows, settings.framework_aliases)
+def pareto_verdicts(
+    measurements: Iterable[Measurement], settings: ResultSettings
+) -> list[CurveVerdict]:
+    """A verdict for each curve of one run, by name."""
+    curves = curves_of(measurements, settings.framework_aliases)
     return [judge_curve(curve, settings.frontier_points) for curve in curves]
 
 
@@ -95,30 +99,40 @@ def judge_curve(curve: Curve, recommended: int) -> CurveVerdict:
     return CurveVerdict(curve, tuple(frontier), len(curve.points) - len(valid), recommended)
 
 
-def curves_of(rows: Iterable[Row], aliases: Mapping[str, str]) -> list[Curve]:
-    """Image, topology and offload never split a curve. Video rows are on none."""
-    points: defaultdict[tuple[str, str], list[CurvePoint]] = defaultdict(list)
-    for row in rows:
-        traits, statistic = result_traits(row), curve_statistic(row)
-        if traits["scenario"] == VIDEO:
-            continue
-        framework = traits.get("framework", "unknown")
-        hardware = [traits.get("gpu", "unknown"), aliases.get(framework, framework)]
-        if traits["scenario"] == FIXED and traits.get("spec", "none") != "none":
-            hardware.append(traits["spec"])
-        parts = [
-            traits.get("prefix") or traits.get("model") or "unknown",
-            workload_name(traits),
-            " ".join(hardware),
-            traits.get("precision", "unknown"),
-            statistic,
-            *([f"run {row['run_id']}"] if row.get("run_id") else []),
-        ]
-        point = {"x": latency(row, statistic, "e2el"), "y": throughput(row)}
-        point |= {"conc": traits["conc"], "layout": layout_name(traits)}
-        point |= {CANONICAL: row[CANONICAL]} if CANONICAL in row else {}
-        points[" / ".join(parts), statistic].append(point)
-    return [Curve(key, tuple(found), stat) for (key, stat), found in sorted(points.items())]
+def curves_of(measurements: Iterable[Measurement], aliases: Mapping[str, str]) -> list[Curve]:
+    """Image, topology and offload never split a curve. Video results are on none."""
+    groups: defaultdict[tuple[Key, str], list[Measurement]] = defaultdict(list)
+    for each in measurements:
+        if each.deployment.scenario != VIDEO:
+            groups[each.curve_key(aliases), str(each.raw.get("run_id") or "")].append(each)
+    curves = []
+    for (key, run), group in groups.items():
+        statistic = group[0].curve_statistic
+        name = f"{_curve_name(group[0].on_curve(aliases))} / {statistic}"
+        points = tuple(map(_curve_point, group))
+        curves.append(Curve(f"{name} / run {run}" if run else name, points, statistic, (key, run)))
+    return sorted(curves, key=lambda curve: curve.name)
+
+
+def _curve_name(deployment: Deployment) -> str:
+    engine = [deployment.gpu or "unknown", deployment.framework or "unknown"]
+    if deployment.spec_decoding and deployment.spec_decoding != "none":
+        engine.append(deployment.spec_decoding)
+    model, precision = deployment.model or "unknown", deployment.precision or "unknown"
+    return f"{model} / {deployment.workload_name} / {' '.join(engine)} / {precision}"
+
+
+def _curve_point(measurement: Measurement) -> CurvePoint:
+    """A result with defects has no throughput here, so it is an invalid point."""
+    point = {
+        "x": measurement.latency(measurement.curve_statistic, "e2el"),
+        "y": None if measurement.defects else measurement.throughput,
+        "conc": measurement.conc,
+        "layout": measurement.deployment.layout_name,
+    }
+    if CANONICAL in measurement.raw:
+        point[CANONICAL] = measurement.raw[CANONICAL]
+    return point
 
 
 def is_curve_list(value: object) -> bool:

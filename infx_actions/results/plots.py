@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from infx_actions.core.text import shorten
-from infx_actions.evals.judge import Verdict
+from infx_actions.evals.judge import ScoreVerdict
 from infx_actions.evals.tables import eval_place, percent
 from infx_actions.results.pareto import CurvePoint, CurveVerdict
 
@@ -52,7 +52,7 @@ def curve_plot(verdict: CurveVerdict, baseline: CurveVerdict | None) -> bytes:
     return _svg((4.4, 2.9), draw)
 
 
-def score_plot(verdicts: Sequence[Verdict]) -> bytes:
+def score_plot(verdicts: Sequence[ScoreVerdict]) -> bytes:
     """Each row's lowest gated score beside its threshold."""
 
     def draw(axes: Axes) -> None:
@@ -61,7 +61,7 @@ def score_plot(verdicts: Sequence[Verdict]) -> bytes:
         axes.barh(places, [verdict.lowest or 0 for verdict in verdicts], 0.55, color=colors)
         bars = [verdict.threshold.value for verdict in verdicts]
         axes.plot(bars, places, "|", color="black", ms=14, mew=2, label="threshold")
-        names = [f"{v.row['task']} on {eval_place(v.row)}" for v in verdicts]
+        names = [f"{v.score.task} on {eval_place(v.score)}" for v in verdicts]
         axes.set_yticks(places, [shorten(" ".join(name.split()), 90) for name in map(_safe, names)])
         axes.set(xlim=(0, 1), ylim=(len(verdicts) - 0.5, -0.5))
         # A score of 0 and an invalid one both have no bar.

@@ -7,19 +7,17 @@ from pathlib import Path
 import click
 
 from infx_actions.console.options import Command, format_option
+from infx_actions.console.summary import finish
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.files import write_bytes
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import find_root, local_project
-from infx_actions.evals.shared_command import (
-    PATH,
-    chosen_thresholds,
-    finish,
-    optional_plan,
-    plan_option,
-    thresholds_option,
-)
+from infx_actions.evals.command import thresholds_option
+from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.github.runner import Runner
+from infx_actions.points.plan_command import PATH, optional_plan, plan_option
+from infx_actions.points.settings import measurement_settings
+from infx_actions.results.decision import was_fast
 from infx_actions.results.files import read_results
 from infx_actions.results.pareto import pareto_verdicts
 from infx_actions.results.review import review
@@ -63,7 +61,8 @@ def report_command(
 
     project = local_project()
     settings = result_settings(project.settings)
-    results = read_results(paths_or_aggregates(paths))
+    limits = measurement_settings(project.settings)
+    results = read_results(paths_or_aggregates(paths), limits)
     faults: list[Finding] = []
     plan = optional_plan(plan_file, faults)
     if not (plan or results.benchmarks or results.evals):
@@ -73,7 +72,7 @@ def report_command(
         )
     if settings.baseline and not baseline:
         baseline = find_root() / project.path(settings.baseline)
-    earlier = read_results([baseline]) if baseline else None
+    earlier = read_results([baseline], limits) if baseline else None
     faults += earlier.findings if earlier else ()
     try:
         thresholds = chosen_thresholds(project, thresholds_file) if results.evals else None
@@ -81,7 +80,7 @@ def report_command(
         thresholds = None
         # Scores can be shown without thresholds; only a file that was asked for must be there.
         faults += (f.at_most_warning() if f.rule == "missing-file" else f for f in error.findings)
-    seen = review(results, settings, plan, thresholds, earlier)
+    seen = review(results, settings, plan, thresholds, earlier, was_fast(plan_file, faults))
     seen = replace(seen, findings=(*faults, *seen.findings))
     page = render_page(seen, pareto_verdicts(earlier.benchmarks, settings) if earlier else [])
     write_bytes(output, page.encode(errors="replace"))

@@ -1,5 +1,7 @@
 """What a run left behind: its result rows and, if it stored them, its plan and decision."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -7,8 +9,6 @@ from typing import Any
 from infx_actions.core.errors import InfxError, InputError, OutsideError
 from infx_actions.core.files import parse_json
 from infx_actions.core.text import listing, shorten
-from infx_actions.evals.judge import row_failure
-from infx_actions.evals.traits import result_scenario
 from infx_actions.gate.decision import Decision, parse_decision
 from infx_actions.gate.labels import SweepKind
 from infx_actions.github.client import GitHub
@@ -16,8 +16,12 @@ from infx_actions.github.events import Payload
 from infx_actions.github.failures import GitHubError
 from infx_actions.matrix.rows import AGENTIC
 from infx_actions.plan.file import PlanJson, parse_plan
+from infx_actions.points.attempts import superseded
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.measurement import Measurement
+from infx_actions.points.settings import MeasurementSettings
+from infx_actions.points.validity import sentences
 from infx_actions.results.files import Results
-from infx_actions.results.metrics import point_failure
 from infx_actions.reuse.archive import ARCHIVE_BYTES, UNPACKED_BYTES, BadArchive, json_members
 
 PLAN, IDENTITY = "sweep-plan", "source-identity"
@@ -79,12 +83,13 @@ def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
     return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
 
 
-def read_run(github: GitHub, run_id: int) -> Contents:
+def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Contents:
     """Raises `Unreadable` unless the run has a usable row."""
     pages = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
     listed = [Artifact.from_json(data) for data in pages]
     named = newest_by_name(listed)
-    with_rows = [artifact for artifact in named.values() if artifact.holds_rows]
+    replaced = superseded(named, {name: artifact.created for name, artifact in named.items()})
+    with_rows = [a for a in named.values() if a.holds_rows and a.name not in replaced]
     if not with_rows:
         raise _without_results(named)
     live = [artifact for artifact in with_rows if not artifact.expired]
@@ -92,15 +97,20 @@ def read_run(github: GitHub, run_id: int) -> Contents:
         raise _expired(with_rows)
     downloads = _Downloads(github)
     plan, decision = _record(downloads, named)
-    results = _rows(downloads, live)
-    if all(map(point_failure, results.benchmarks)) and all(map(row_failure, results.evals)):
-        damage = "".join(f" `{f.file}`: {f.message}" for f in results.findings[:1])
-        raise Unreadable(f"has no usable benchmark or eval row.{damage or ' Sweep again.'}")
+    results = _rows(downloads, live, settings)
+    _drop_earlier_attempts(results, downloads, named, replaced)
+    reported: list[Measurement | EvalScore] = [*results.benchmarks, *results.evals]
+    if all(result.defects for result in reported):
+        causes = [f"`{finding.file}`: {finding.message}" for finding in results.findings[:1]]
+        causes += (f"`{each}`: {sentences(each.defects)} Sweep again." for each in reported[:1])
+        raise Unreadable(
+            f"has no usable benchmark or eval row. {next(iter(causes), 'Sweep again.')}"
+        )
     notes = [f"In `{finding.file}`: {finding.message}" for finding in results.findings[:10]]
     if gone := [f"`{artifact.name}`" for artifact in with_rows if artifact.expired]:
         notes.append(f"Expired, and so not read: {listing(gone, 5)}.")
     if sum(artifact.holds_rows for artifact in listed) > len(with_rows):
-        notes.append("Several attempts left results under one name; the newest count.")
+        notes.append("Several attempts of a job left results; the newest count.")
     expires = min((artifact.expires[:10] for artifact in live if artifact.expires), default="")
     return Contents(results, plan, decision, expires, tuple(notes))
 
@@ -144,25 +154,48 @@ class _Downloads:
         return data
 
 
-def _rows(downloads: _Downloads, live: list[Artifact]) -> Results:
-    results = Results()
-
-    def add(artifacts: Iterable[Artifact]) -> None:
-        for artifact in artifacts:
-            for name, data in sorted(downloads.files(artifact).items()):
-                _add_file(results, data, shorten(f"{artifact.name}/{name}", 200))
-
-    add(artifact for artifact in live if artifact.name in AGGREGATES)
+def _rows(downloads: _Downloads, live: list[Artifact], settings: MeasurementSettings) -> Results:
+    results = Results(settings)
+    _add_artifacts(results, downloads, (a for a in live if a.name in AGGREGATES))
     # InferenceX makes no aggregate of a sweep that is only agentic; any other holds these rows.
-    if not any(result_scenario(row) == AGENTIC for row in results.benchmarks):
+    if not any(each.deployment.scenario == AGENTIC for each in results.benchmarks):
         singles = [artifact for artifact in live if artifact.name not in AGGREGATES]
         if len(singles) > MOST_DOWNLOADS:
             raise Unreadable(
                 f"has no aggregate, and more than the limit of {MOST_DOWNLOADS} result artifacts. "
                 "Run its `collect-results` job."
             )
-        add(singles)
+        _add_artifacts(results, downloads, singles)
     return results
+
+
+def _drop_earlier_attempts(
+    results: Results, downloads: _Downloads, named: dict[str, Artifact], replaced: dict[str, str]
+) -> None:
+    """An aggregate that the first release collected holds the rows of every attempt of a job."""
+    counts = Counter(each.point_key for each in results.benchmarks)
+    if max(counts.values(), default=0) < 2:
+        return
+    earlier = [named[name] for name in replaced if name.startswith("bmk_")]
+    if len(earlier) > MOST_DOWNLOADS:
+        raise Unreadable(f"has more than the limit of {MOST_DOWNLOADS} reruns. Sweep again.")
+    _add_artifacts(stale := Results(results.settings), downloads, earlier)
+    surplus = Counter(json.dumps(each.raw, sort_keys=True) for each in stale.benchmarks)
+    kept = []
+    for each in results.benchmarks:
+        content = json.dumps(each.raw, sort_keys=True)
+        if surplus[content] and counts[each.point_key] > 1:
+            surplus[content] -= 1
+            counts[each.point_key] -= 1
+        else:
+            kept.append(each)
+    results.benchmarks = kept
+
+
+def _add_artifacts(results: Results, downloads: _Downloads, artifacts: Iterable[Artifact]) -> None:
+    for artifact in artifacts:
+        for name, data in sorted(downloads.files(artifact).items()):
+            _add_file(results, data, shorten(f"{artifact.name}/{name}", 200))
 
 
 def _add_file(results: Results, data: bytes, name: str) -> None:

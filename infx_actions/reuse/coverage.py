@@ -1,27 +1,30 @@
 """The points being merged against those that a run measured, by fingerprint and concurrency."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from infx_actions.core.document import dig
 from infx_actions.core.text import listing, plural
-from infx_actions.evals.coverage import Coverage, Point
-from infx_actions.evals.reconcile import planned_evals, reconcile_evals
-from infx_actions.evals.traits import describe, planned_traits, result_traits
-from infx_actions.evals.values import number
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
     FINGERPRINT,
     POINT_FIELDS,
     Row,
-    concurrencies,
     shape,
     without,
 )
 from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
-from infx_actions.results.reconcile import reconcile_results
+from infx_actions.points.coverage import Coverage, Reported
+from infx_actions.points.deployment import Key
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.labels import contradictions
+from infx_actions.points.measurement import Measurement
+from infx_actions.points.planned import PlannedPoint, planned_benchmarks, planned_evals
+from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
+from infx_actions.points.settings import MeasurementSettings
+from infx_actions.points.validity import sentences
+from infx_actions.results.files import Results
 
 Kind = Literal["benchmark", "eval"]
 State = Literal["measured", "missing", "failed", "changed", "unchecked"]
@@ -30,11 +33,11 @@ GAPS: tuple[State, ...] = ("missing", "failed", "changed")
 
 class PointState(NamedTuple):
     kind: Kind
-    point: Point
+    point: PlannedPoint
     state: State
     detail: str = ""
     # The result, if the point is measured.
-    row: Row | None = None
+    result: Measurement | EvalScore | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,11 @@ class RunCoverage:
     @property
     def gaps(self) -> list[PointState]:
         return self.having(*GAPS)
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        """The results of the benchmark points that are measured."""
+        return [p.result for p in self.points if isinstance(p.result, Measurement)]
 
     def sentence(self) -> str:
         if not self.points:
@@ -73,48 +81,36 @@ class RunCoverage:
         return {**counts, **named, "extra": list(self.extra)}
 
 
-def compare(
-    plan: PlanJson, benchmarks: Sequence[Row], evals: Sequence[Row], executed: PlanJson | None
-) -> RunCoverage:
-    """`executed` is the run's own plan, if known. It tells what a result's fields cannot."""
-    by_rows = reconcile_results(plan, benchmarks)
-    history = _History(plan, executed, by_rows.unplanned)
-    points = [history.judged(state) for state in _states("benchmark", by_rows)]
+def compare(plan: PlanJson, results: Results, executed: PlanJson | None) -> RunCoverage:
+    """`executed` is the run's own plan, if known. It tells what a result's labels cannot."""
+    benchmarks = reconcile_benchmarks(plan, results.benchmarks, results.settings)
+    evals = reconcile_evals(plan, results.evals, results.settings)
+    history = _History(plan, executed, benchmarks.unplanned, results.settings)
+    points = [history.judged(state) for state in _states("benchmark", benchmarks)]
     # An eval's result records neither image nor recipe, so it goes with its deployment.
-    changed = {shape(p.point.row): p.detail for p in points if p.state == "changed"}
-    for state in map(history.judged, _states("eval", reconcile_evals(plan, evals))):
-        detail = changed.get(shape(state.point.row)) if state.state == "measured" else None
+    changed = {p.point.shape: p.detail for p in points if p.state == "changed"}
+    # The old result of a changed point is said with that point, and is no extra one.
+    outdated = {p.point.baseline_key for p in points if p.state == "changed"}
+    for state in map(history.judged, _states("eval", evals)):
+        detail = changed.get(state.point.shape) if state.state == "measured" else None
         points.append(PointState("eval", state.point, "changed", detail) if detail else state)
-    wanted = {str(p.point) for p in points if p.state == "changed"}
-    extra = (describe(result_traits(row)) for row in by_rows.unplanned)
-    return RunCoverage(tuple(points), tuple(name for name in extra if name not in wanted))
+    extra = (str(each) for each in benchmarks.unplanned if each.baseline_key not in outdated)
+    return RunCoverage(tuple(points), tuple(extra))
 
 
-def seconds_run(point: PointState) -> float | None:
-    """How long an agentic benchmark measured, if its result says."""
-    row = point.row or {}
-    nested = dig(row, "request_metrics", "throughput", "duration_seconds")
-    return number(nested) or number(row.get("duration_seconds"))
-
-
-def without_short_points(coverage: RunCoverage) -> RunCoverage:
-    """For a run that did not record `agentx-fast`, which cuts an hour to twenty minutes."""
-
-    def judged(point: PointState) -> PointState:
-        ran, planned = seconds_run(point), number(point.point.row.get("duration"))
-        if not (ran and planned and ran < planned / 2):
-            return point
-        why = f"It ran for {ran:,.0f} of {planned:,.0f} seconds, as under `agentx-fast`."
-        return PointState(point.kind, point.point, "failed", why)
-
-    return replace(coverage, points=tuple(map(judged, coverage.points)))
-
-
-def _states(kind: Kind, coverage: Coverage) -> Iterator[PointState]:
-    yield from (PointState(kind, point, "measured", row=row) for point, row in coverage.found)
-    yield from (PointState(kind, point, "failed", why) for point, why in coverage.failed)
+def _states(kind: Kind, coverage: Coverage[Reported]) -> Iterator[PointState]:
+    doubts = {point: f" {group}" for group in coverage.look_alikes for point in group.points}
+    for point, result in coverage.found:
+        if isinstance(result, EvalScore) and result.is_partial:
+            samples = f"{result.samples:,} of {result.all_samples:,} samples"
+            yield PointState(kind, point, "failed", f"`{result.task}` was scored on {samples}.")
+        else:
+            yield PointState(kind, point, "measured", result=result)
+    for point, result in coverage.failed:
+        yield PointState(kind, point, "failed", sentences(result.defects) + doubts.get(point, ""))
     for point in coverage.missing:
-        yield PointState(kind, point, "missing", "The run has no result for it.")
+        detail = "The run has no result for it." + doubts.get(point, "")
+        yield PointState(kind, point, "missing", detail)
     for point in coverage.unchecked:
         yield PointState(kind, point, "unchecked", "A video job leaves no row to check.")
 
@@ -122,56 +118,73 @@ def _states(kind: Kind, coverage: Coverage) -> Iterator[PointState]:
 class _History:
     """What the run executed, as far as its plan or its unmatched results tell."""
 
-    def __init__(self, plan: PlanJson, executed: PlanJson | None, unmatched: Iterable[Row]) -> None:
-        self.now = _deployments(plan)
-        self.then = _deployments(executed) if executed else None
-        self.results = {describe(traits): traits for traits in map(result_traits, unmatched)}
-        self.namesakes: dict[tuple[Kind, str], Row] = {}
-        self.planned: set[tuple[Kind, str, int]] = set()
-        for kind, point in _points(executed) if executed else ():
-            self.planned.add((kind, shape(point.row), point.conc))
-            # Points of two configs can share a name; the one that is gone is the one that changed.
-            if not self._is_unchanged(point.row):
-                self.namesakes[kind, str(point)] = point.row
+    def __init__(
+        self,
+        plan: PlanJson,
+        executed: PlanJson | None,
+        unmatched: Iterable[Measurement],
+        settings: MeasurementSettings,
+    ) -> None:
+        self.now = _fingerprints(plan)
+        self.then = _fingerprints(executed) if executed else None
+        self.unmatched: defaultdict[Key, list[Measurement]] = defaultdict(list)
+        for measurement in unmatched:
+            self.unmatched[measurement.baseline_key].append(measurement)
+        self.planned: set[tuple[Kind, Key]] = set()
+        # The run's points that the plan no longer has, under what their successors would share.
+        self.gone: defaultdict[tuple[Kind, Key, str], list[PlannedPoint]] = defaultdict(list)
+        for kind, point in _points(executed, settings) if executed else ():
+            self.planned.add((kind, point.key))
+            if not self._is_unchanged(point):
+                self.gone[kind, point.baseline_key, point.suite].append(point)
 
     def judged(self, state: PointState) -> PointState:
-        kind, point = state.kind, state.point
-        proof = (state.row or {}).get("recipe_fingerprint")
-        if proof and proof == point.row.get(FINGERPRINT):
+        kind, point, result = state.kind, state.point, state.result
+        if result and result.fingerprint and result.fingerprint == point.fingerprint:
             return state
-        doubted = self.then is not None and not self._is_unchanged(point.row)
+        doubted = self.then is not None and not self._is_unchanged(point)
         if (doubted or state.state == "missing") and (fields := self._differences(kind, point)):
             return PointState(kind, point, "changed", f"Since the run: {fields}.")
-        unplanned = (kind, shape(point.row), point.conc) not in self.planned
-        if self.then is not None and (doubted or (unplanned and not state.row)):
+        unplanned = (kind, point.key) not in self.planned
+        if self.then is not None and (doubted or (unplanned and not result)):
             return PointState(kind, point, "missing", "It was not in the run's plan.")
         if self.then is None and state.state == "unchecked":
             return state._replace(state="missing")
         return state
 
-    def _is_unchanged(self, row: Row) -> bool:
-        now, then = self.now.get(shape(row)), (self.then or {}).get(shape(row))
+    def _is_unchanged(self, point: PlannedPoint) -> bool:
+        now, then = self.now.get(point.shape), (self.then or {}).get(point.shape)
         return now is not None and then is not None and (now == then or not (now and then))
 
-    def _differences(self, kind: Kind, point: Point) -> str:
-        if (row := self.namesakes.get((kind, str(point)))) and not self._is_unchanged(point.row):
-            before, after = (without(r, POINT_FIELDS | EVAL_FIELDS) for r in (row, point.row))
-            keys = [key for key in before | after if before.get(key) != after.get(key)]
+    def _differences(self, kind: Kind, point: PlannedPoint) -> str:
+        """Of several look-alikes, the nearest is taken for the point's earlier self."""
+        earlier = self.gone.get((kind, point.baseline_key, point.suite))
+        if earlier and not self._is_unchanged(point):
+            keys = min((_changed_fields(old.row, point.row) for old in earlier), key=len)
             return listing(f"`{key}` changed" for key in keys) or "its recipe changed"
-        if kind == "benchmark" and (stated := self.results.get(str(point))):
-            planned = planned_traits(point.row, point.conc)
-            keys = [key for key, value in stated.items() if planned.get(key) != value]
+        if kind == "benchmark" and (results := self.unmatched.get(point.baseline_key)):
+            keys = min((_changed_labels(each, point) for each in results), key=len)
             return listing(f"`{key}` changed" for key in keys) or "its fingerprint changed"
         return ""
 
 
-def _points(plan: PlanJson) -> Iterator[tuple[Kind, Point]]:
-    for row in throughput_rows(plan):
-        yield from (("benchmark", Point(row, conc)) for conc in concurrencies(row))
-    yield from (("eval", point) for point in planned_evals(plan).points)
+def _changed_fields(before: Row, after: Row) -> list[str]:
+    keys = without(before | after, POINT_FIELDS | EVAL_FIELDS)
+    return [key for key in keys if before.get(key) != after.get(key)]
 
 
-def _deployments(plan: PlanJson) -> dict[str, set[str]]:
+def _changed_labels(measurement: Measurement, point: PlannedPoint) -> list[str]:
+    stated, planned = measurement.deployment, point.deployment
+    labels = [each.label for each in contradictions(stated, planned)]
+    return labels if stated.image in (None, planned.image) else ["image", *labels]
+
+
+def _points(plan: PlanJson, settings: MeasurementSettings) -> Iterator[tuple[Kind, PlannedPoint]]:
+    yield from (("benchmark", point) for point in planned_benchmarks(plan, settings))
+    yield from (("eval", point) for point in planned_evals(plan, settings))
+
+
+def _fingerprints(plan: PlanJson) -> dict[str, set[str]]:
     """Each shape with its fingerprints, which cover its recipe. An eval row has none."""
     found: dict[str, set[str]] = {shape(row): set() for row in eval_rows(plan)}
     for row in throughput_rows(plan):

@@ -1,7 +1,7 @@
 """One run against one pull request: whether it can stand in at all, and what it covers."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
@@ -11,9 +11,12 @@ from infx_actions.evals.judge import judge
 from infx_actions.evals.thresholds import project_thresholds
 from infx_actions.gate.labels import SweepKind, sweep_labels
 from infx_actions.github.client import GitHub
-from infx_actions.matrix.rows import AGENTIC, Row, scenario
+from infx_actions.matrix.rows import AGENTIC
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.settings import measurement_settings
+from infx_actions.points.validity import Defect
 from infx_actions.reuse.artifacts import Contents, Unreadable, read_run
-from infx_actions.reuse.coverage import RunCoverage, compare, seconds_run, without_short_points
+from infx_actions.reuse.coverage import RunCoverage, compare
 from infx_actions.reuse.drift import drift_since
 from infx_actions.reuse.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.reuse.resolution import Source
@@ -39,7 +42,7 @@ class Examiner:
 
     def examine(self, run: Run) -> Source:
         """Raises `Unreadable` if the run is of no use, pinned or not."""
-        contents = read_run(self.github, run.id)
+        contents = read_run(self.github, run.id, measurement_settings(self.project.settings))
         head, kind = self._swept_commit(run, contents), self._kind(run, contents)
         if barred := barring(kind):
             raise Unreadable(f"was an `{barred[0]}` run, which is never a full sweep. Sweep again.")
@@ -55,9 +58,7 @@ class Examiner:
             notes.append(
                 f"Scores were not compared with `{error.findings[0].file}`: it is unusable."
             )
-        coverage = compare(target.plan, contents.results.benchmarks, evals, executed)
-        if not contents.decision:
-            coverage = without_short_points(coverage)
+        coverage = compare(target.plan, replace(contents.results, evals=evals), executed)
         notes += _coverage_notes(coverage, contents, executed is not None)
         if not self._is_own(run, contents, head, base):
             if not coverage.having("measured"):
@@ -102,16 +103,18 @@ class Examiner:
         found = head.isalnum() and holds(self.pull.head_sha, head) and not holds(base, head)
         return run.is_for(self.pull) or found
 
-    def _with_failures(self, run: Run, evals: list[Row]) -> list[Row]:
+    def _with_failures(self, run: Run, evals: list[EvalScore]) -> list[EvalScore]:
         """A score below its threshold is a failed point. A green run has none."""
         if run.conclusion == "success" or not evals:
             return evals
-        return [
-            v.row | {"integration_error": f"It scored {v.lowest:.4g}, below {v.threshold.value}"}
-            if v.status == "FAIL" and v.lowest is not None
-            else v.row
-            for v in judge(evals, project_thresholds(self.project)).verdicts
-        ]
+        scores = []
+        for verdict in judge(evals, project_thresholds(self.project)).verdicts:
+            score = verdict.score
+            if verdict.status == "FAIL" and verdict.lowest is not None:
+                sentence = f"It scored {verdict.lowest:.4g}, below {verdict.threshold.value}."
+                score = replace(score, defects=(Defect("below-threshold", sentence),))
+            scores.append(score)
+        return scores
 
     def _has_settings_of(self, target: Target) -> bool:
         theirs = target.change.head.revision.read(SETTINGS_FILE)
@@ -120,14 +123,14 @@ class Examiner:
 
 def _coverage_notes(coverage: RunCoverage, contents: Contents, has_plan: bool) -> Iterator[str]:
     measured = coverage.having("measured")
-    loose = [point for point in measured if not (point.row or {}).get("recipe_fingerprint")]
+    loose = [point for point in measured if point.result and not point.result.fingerprint]
     if loose and not has_plan:
         yield (
             f"The run's plan is unknown, so {plural(len(loose), 'result')} without a fingerprint "
             "matched only by the fields that they state."
         )
-    agentic = (p for p in measured if p.kind == "benchmark" and scenario(p.point.row) == AGENTIC)
-    if not contents.decision and not all(map(seconds_run, agentic)):
+    agentic = (each for each in coverage.measurements if each.deployment.scenario == AGENTIC)
+    if not contents.decision and not all(each.figures.seconds for each in agentic):
         yield "The run has no record of `agentx-fast`, so only today's labels were checked."
     if coverage.extra:
         names = listing((f"`{name}`" for name in coverage.extra), 5)

@@ -40,4 +40,5 @@ def write_ingest_inputs(folder: Path, plan: PlanJson, source: Source) -> None:
     write_json(folder / "plan.json", plan)
     write_json(folder / CHANGELOG_METADATA_FILE, plan["changelog_metadata"])
     # An eval row may hold NaN, which the ingest judges for itself.
-    write_bytes(folder / "rows.json", json.dumps([*results.benchmarks, *results.evals]).encode())
+    rows = [each.raw for each in results.benchmarks] + [score.raw for score in results.evals]
+    write_bytes(folder / "rows.json", json.dumps(rows).encode())

@@ -185,7 +185,7 @@ class Gatherer:
         swept = source.head_sha
         is_own = swept.isalnum() and holds(commit, swept) and not holds(pull.base_sha, swept)
         # A result for a point that the change has since dropped or altered is on no curve of its.
-        measured = source.coverage.having("measured")
-        rows = [point.row for point in measured if point.kind == "benchmark" and point.row]
-        curves = pareto_verdicts(rows, result_settings(self.policy.settings))
+        curves = pareto_verdicts(
+            source.coverage.measurements, result_settings(self.policy.settings)
+        )
         return Sweep(resolution, is_own, evals, curves)

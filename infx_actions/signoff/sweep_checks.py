@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from infx_actions.core.findings import errors
 from infx_actions.core.text import listing, plural
-from infx_actions.evals.judge import Verdict
-from infx_actions.evals.traits import describe, result_traits
-from infx_actions.evals.values import fraction, text, whole
-from infx_actions.matrix.rows import VIDEO, Row, scenario
+from infx_actions.evals.judge import ScoreVerdict
+from infx_actions.matrix.rows import VIDEO, scenario
+from infx_actions.points.deployment import Key
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.values import fraction
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.rule_checks import located
 from infx_actions.signoff.verdict import Result, gravest, some
@@ -62,10 +63,10 @@ def check_evals(case: Case) -> Result:
     if faults := [*(finding.message for finding in errors(judgement.findings)), *faults]:
         return Result("FAIL", some(faults), link)
     scored = [verdict for verdict in judgement.verdicts if verdict.status == "PASS"]
-    worst = min(scored, key=lambda verdict: (verdict.lowest or 0) - verdict.threshold.value)
+    worst = min(scored, key=lambda verdict: verdict.margin)
     reason = (
         f"{plural(len(scored), 'score')} passed; the closest is {worst.lowest:.4f} in "
-        f"`{text(worst.row.get('task'))}`, against {worst.threshold.value}."
+        f"`{worst.score.task}`, against {worst.threshold.value}."
     )
     doubts = [finding.message for finding in judgement.findings if finding.level == "warning"]
     doubts += _laggards(scored)
@@ -78,23 +79,21 @@ def check_evals(case: Case) -> Result:
     return Result("WARN" if doubts else "PASS", f"{some(doubts)} {reason}".strip(), link)
 
 
-def _laggards(verdicts: Sequence[Verdict]) -> Iterator[str]:
+def _laggards(verdicts: Sequence[ScoreVerdict]) -> Iterator[str]:
     """Scores that the run's best on the same model and task leads by two standard errors."""
-    groups: dict[tuple[object, ...], list[tuple[float, float, Row]]] = {}
-    for row in (verdict.row for verdict in verdicts):
-        score, error = fraction(row.get("score")), fraction(row.get("score_se"))
-        if score is not None and error is None and (count := whole(row.get("n_eff"))):
-            error = math.sqrt(score * (1 - score) / count)
+    groups: dict[Key, list[tuple[float, float, EvalScore]]] = {}
+    for result in (verdict.score for verdict in verdicts):
+        score, error = result.score, fraction(result.standard_error)
+        if score is not None and error is None and result.samples:
+            error = math.sqrt(score * (1 - score) / result.samples)
         if score is not None and error is not None:
-            traits = result_traits(row)
-            key = (traits.get("prefix"), traits.get("precision"), text(row.get("task")))
-            groups.setdefault(key, []).append((score, error, row))
+            key = (result.deployment.key(("model", "precision")), result.task)
+            groups.setdefault(key, []).append((score, error, result))
     for group in groups.values():
         best, best_error, _ = max(group, key=lambda entry: entry[0])
-        for score, error, row in group:
+        for score, error, result in group:
             if best - score > 2 * math.hypot(error, best_error):
-                name = describe(result_traits(row))
-                yield f"`{name}` scored {score:.4f}, over two standard errors below {best:.4f}."
+                yield f"`{result}` scored {score:.4f}, over two standard errors below {best:.4f}."
 
 
 def check_pareto(case: Case) -> Result:
@@ -103,7 +102,7 @@ def check_pareto(case: Case) -> Result:
     if not (submission.faults or any(scenario(job.row) != VIDEO for job in throughput)):
         return Result("N/A", "The change measures no throughput curve.")
     curves = case.sweep.curves if case.sweep else []
-    results = [Result(c.status, f"`{c.curve.key}`: {c.reason}") for c in curves]
+    results = [Result(c.status, f"`{c.curve.name}`: {c.reason}") for c in curves]
     source = case.sweep and case.sweep.resolution.source
     if curves and source and any(gap.kind == "benchmark" for gap in source.coverage.gaps):
         results.append(Result("WARN", "Some planned points have no result; see Check 1."))

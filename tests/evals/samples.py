@@ -2,8 +2,13 @@
 
 import json
 
+from infx_actions.core.settings import Settings
 from infx_actions.plan.file import assemble
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.measurement import Measurement
+from infx_actions.points.settings import measurement_settings
 
+LIMITS = measurement_settings(Settings())
 OLD, NEW = "results_2026-01-01T10-00-00.000001.json", "results_2026-01-02T09-00-00.5.json"
 STRICT, FLEXIBLE = "exact_match,strict-match", "exact_match,flexible-extract"
 THRESHOLDS = "default:\n  gsm8k: 0.9\nmodels:\n  wren:\n    gsm8k: 0.94\n"
@@ -108,3 +113,11 @@ def nested_agentic(conc=64, tput=1000.0, e2el=10.0, **changes):
         "throughput": {"per_gpu": {"total_tput_tps": tput}},
     }
     return row | {"scenario_type": "agentic-coding", "request_metrics": metrics, **changes}
+
+
+def measurements(*rows):
+    return [Measurement.parse(row, "", LIMITS) for row in rows]
+
+
+def eval_scores(*rows):
+    return [EvalScore.parse(row, LIMITS) for row in rows]

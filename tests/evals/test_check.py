@@ -2,7 +2,17 @@ import pytest
 
 from infx_actions.evals.judge import judge
 from infx_actions.evals.thresholds import parse_thresholds
-from tests.evals.samples import FLEXIBLE, NEW, OLD, STRICT, THRESHOLDS, metadata, result, write
+from tests.evals.samples import (
+    FLEXIBLE,
+    NEW,
+    OLD,
+    STRICT,
+    THRESHOLDS,
+    eval_scores,
+    metadata,
+    result,
+    write,
+)
 from tests.support.commands import STARTER, infx, shared
 
 BARS = parse_thresholds(THRESHOLDS.encode(), "thresholds.yaml", 0.85)
@@ -112,7 +122,7 @@ def test_without_a_thresholds_file_the_check_fails(work):
 )
 def test_rows_aggregated_by_inferencex_are_judged(changes, passed):
     row = {"model_prefix": "wren", "task": "gsm8k", "score": 0.95, "em_strict": 0.95, "n_eff": 9}
-    assert judge([row | changes], BARS).passed is passed
+    assert judge(eval_scores(row | changes), BARS).passed is passed
 
 
 def test_judging_nothing_fails():
@@ -150,3 +160,10 @@ def test_a_task_that_declares_only_part_of_its_scores(work, left_out, scores, ru
     data["configs"]["gsm8k"].pop(left_out, None)
     work.job({NEW: data})
     assert work.check().rules() == rules
+
+
+@pytest.mark.parametrize(("value", "status"), [(0.94, "PASS"), (0.9399999, "FAIL")])
+@pytest.mark.parametrize("prefix", ["wren", " Wren "])
+def test_a_score_exactly_at_its_models_bar_passes(value, status, prefix):
+    judgement = judge(eval_scores({"model_prefix": prefix, "task": "gsm8k", "score": value}), BARS)
+    assert (judgement.verdicts[0].status, judgement.passed) == (status, status == "PASS")

@@ -11,6 +11,7 @@ from infx_actions.evals.tables import eval_tables
 from infx_actions.evals.thresholds import Thresholds
 from infx_actions.github.runner import SUMMARY_BYTES
 from tests.evals.samples import (
+    LIMITS,
     NEW,
     OLD,
     metadata,
@@ -41,7 +42,7 @@ from tests.support.commands import infx, shared
 def test_every_real_shape_gets_a_headline(work, file, task, name, score, samples, rows):
     work.job({})
     shutil.copy(shared(f"data/results/lm_eval/{file}.json"), work.root / "in/eval_a")
-    found = {row["task"]: row for row in collect(work.root / "in").rows}
+    found = {each.task: each.raw for each in collect(work.root / "in", LIMITS).scores}
     assert len(found) == rows
     assert None not in [row[key] for row in found.values() for key in ("score", "score_se")]
     row = found[task]
@@ -113,7 +114,7 @@ def test_two_planned_jobs_with_the_same_metadata_are_no_rerun(work):
     work.job({NEW: result(0.97)})
     work.job({OLD: result(0.1)}, "eval_b")
     outcome = work.collect(plan(evals=[planned(), planned(image="example/engine:2")]))
-    assert (outcome.rules(), work.scores) == ([], [0.97, 0.1])
+    assert (outcome.rules(), work.scores) == (["ambiguous-result"], [0.97, 0.1])
 
 
 def test_a_batch_takes_the_last_rerun_of_each_concurrency(work):
@@ -208,9 +209,9 @@ def test_no_value_anywhere_breaks_the_collector_or_passes_as_a_score(tmp_path):
         files = {"meta_env.json": metadata(), "results.json": data}
         spoil(files[rng.choice(list(files))])
         write(tmp_path, files)
-        found = collect(tmp_path)
-        assert found.rows or any(finding.level == "error" for finding in found.findings)
-        json.dumps(found.rows, allow_nan=False)
-        eval_tables(found.rows)
-        for verdict in judge(found.rows, Thresholds({}, {}, 0.5)).verdicts:
-            assert verdict.status == "FAIL" or verdict.row["score"] in (0.95, 0.96)
+        found = collect(tmp_path, LIMITS)
+        assert found.scores or any(finding.level == "error" for finding in found.findings)
+        json.dumps([each.raw for each in found.scores], allow_nan=False)
+        eval_tables(found.scores)
+        for verdict in judge(found.scores, Thresholds({}, {}, 0.5)).verdicts:
+            assert verdict.status == "FAIL" or verdict.score.score in (0.95, 0.96)

@@ -88,7 +88,12 @@ def test_a_damaged_file_of_another_task_costs_no_good_row(work):
 
 @pytest.mark.parametrize(
     ("old", "new", "dates"),
-    [(OLD, NEW, (9e8, 1e8)), ("results_z.json", "results_a.json", (1e9, 2e9))],
+    [
+        (OLD, NEW, (None, None)),
+        # The rerun's runner is in an earlier time zone.
+        (NEW, OLD, (1e9, 2e9)),
+        ("results_z.json", "results_a.json", (1e9, 2e9)),
+    ],
 )
 def test_the_recorded_time_beats_the_file_time(work, old, new, dates):
     work.job({old: result(0.1, date=dates[0]), new: result(0.97, date=dates[1])})

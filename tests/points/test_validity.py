@@ -7,10 +7,9 @@ from infx_actions.points.deployment import BASELINE_LABELS, Deployment
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.settings import measurement_settings
 from infx_actions.points.validity import job_findings, seconds_given
-from tests.evals.samples import benchmark, nested_agentic, planned, planned_agentic
+from tests.evals.samples import LIMITS, benchmark, nested_agentic, planned, planned_agentic
 from tests.support.commands import shared
 
-LIMITS = measurement_settings(Settings())
 WORKER = {"num-worker": 1, "tp": 4, "ep": 4, "dp-attn": True}
 
 

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from infx_actions.gate.decision import Decision
+from infx_actions.gate.labels import SweepKind
 from infx_actions.results.run_stats import success_rates
 from tests.evals.samples import (
     benchmark,
@@ -14,7 +16,7 @@ from tests.evals.samples import (
     write,
 )
 from tests.support.commands import infx, shared
-from tests.support.github_server import GitHubServer
+from tests.support.github_server import GitHubServer, Reply
 
 RUNNERS = """\
 labels:
@@ -73,6 +75,7 @@ def test_an_agentic_sweep_is_reconciled_and_gets_its_metadata(tmp_path):
 @pytest.mark.parametrize(("throughput", "code"), [([], 0), ([planned()], 1)])
 def test_no_artifacts_fail_only_if_points_were_planned(tmp_path, throughput, code):
     write(tmp_path, {"plan.json": plan(throughput, [planned()])})
+    (tmp_path / "in").mkdir()
     outcome, rows = collect(tmp_path, "--plan", "plan.json")
     assert (outcome.code, rows) == (code, [])
 
@@ -98,7 +101,7 @@ def test_a_job_counts_for_the_first_whole_name_in_it():
         {"name": "b200", "conclusion": None},
         {"name": "b2000", "conclusion": "success"},
     ]
-    assert success_rates(jobs, ["h200", "gb200", "b200"]) == {
+    assert success_rates(jobs, {"h200": [], "gb200": [], "b200": []}) == {
         "b200": {"n_success": 0, "total": 1},
         "gb200": {"n_success": 1, "total": 1},
         "h200": {"n_success": 0, "total": 0},
@@ -136,3 +139,61 @@ def test_a_plan_that_holds_nan_is_named_and_costs_no_row(tmp_path):
     outcome = infx("results", "collect", "in", "bmk", "--plan", "plan.json", cwd=tmp_path)
     assert (outcome.code, outcome.rules()) == (1, ["schema"])
     assert strict_json(tmp_path / "agg_bmk.json") == [benchmark()]
+
+
+def test_a_folder_that_does_not_exist_is_an_error(tmp_path):
+    outcome = infx("results", "collect", "gone", "bmk", cwd=tmp_path)
+    assert (outcome.code, "There is no such folder" in outcome.stderr) == (1, True)
+    assert not (tmp_path / "agg_bmk.json").exists()
+
+
+def test_a_fast_run_is_known_from_the_decision_beside_its_plan(tmp_path):
+    row = nested_agentic(duration_seconds=1210)
+    write(tmp_path, {"p/plan.json": plan([planned_agentic(duration=3600)]), "in/a.json": row})
+    outcome, _ = collect(tmp_path, "--plan", "p/plan.json")
+    assert (outcome.code, "1,210 of 3,600 seconds" in outcome.stderr) == (1, True)
+    write(tmp_path, {"p/decision.json": Decision(True, "", SweepKind(agentx_fast=True)).to_json()})
+    assert collect(tmp_path, "--plan", "p/plan.json")[0].code == 0
+
+
+def test_a_job_on_an_alias_counts_for_its_cluster_or_else_for_the_alias():
+    labels = {"cluster:a": ["a_0"], "cluster:b": ["b_0"], "any": ["a_0", "b_0"], "new": ["b_0"]}
+    jobs = [
+        {"name": "wren any vllm", "conclusion": "success", "runner_name": "a_0"},
+        {"name": "wren new vllm", "conclusion": "cancelled"},
+        {"name": "wren any vllm", "conclusion": "cancelled"},
+        {"name": "collect-results", "conclusion": "success", "runner_name": "a_0"},
+    ]
+    assert success_rates(jobs, labels) == {
+        "a": {"n_success": 1, "total": 1},
+        "b": {"n_success": 0, "total": 1},
+        "any": {"n_success": 0, "total": 1},
+    }
+
+
+@pytest.mark.parametrize(("largest", "rules"), [(20, []), (0, ["run-stats"])])
+def test_a_502_from_the_jobs_gets_smaller_pages_then_a_warning(tmp_path, largest, rules):
+    def listing(request):
+        if int(request.query["per_page"]) > largest:
+            return Reply(502, {"message": "Server Error"}, {"retry-after": "0"})
+        return {"jobs": [{"name": "cluster:h200-a", "conclusion": "success"}] * 30}
+
+    write(tmp_path, {"in/a.json": benchmark(), "configs/runners.yaml": RUNNERS})
+    with GitHubServer() as server:
+        server.route("GET", "actions/runs/{run_id}/jobs", listing)
+        outcome, rows = collect(tmp_path, "--run-id", 7, **server.environment)
+    assert (outcome.code, outcome.rules(), len(rows)) == (0, rules, 1)
+    if not rules:
+        assert strict_json(tmp_path / "run_stats.json")["h200-a"]["total"] == 30
+
+
+def test_the_runs_artifact_times_order_attempts_without_numbers(tmp_path):
+    times = {"bmk_a_0a1b2c3d": "2026-01-02T00:00:00Z", "bmk_b_0a1b2c3d": "2026-01-01T00:00:00Z"}
+    write(tmp_path, {f"in/{name}/r.json": benchmark(tput=n) for n, name in enumerate(times, 1)})
+    write(tmp_path, {"configs/runners.yaml": RUNNERS})
+    artifacts = [{"name": name, "created_at": time} for name, time in times.items()]
+    with GitHubServer() as server:
+        server.route("GET", "actions/runs/{run_id}/jobs", lambda _: {"jobs": []})
+        server.route("GET", "actions/runs/{run_id}/artifacts", lambda _: {"artifacts": artifacts})
+        outcome, rows = collect(tmp_path, "--run-id", 7, **server.environment)
+    assert (outcome.code, rows) == (0, [benchmark(tput=1)])

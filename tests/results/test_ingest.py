@@ -89,3 +89,15 @@ def test_when_nothing_is_sent(tmp_path, app, options, env, code):
 def test_a_refused_dispatch_fails(tmp_path, app):
     app.read_only = True
     assert ingest(tmp_path, app, {"agg_bmk.json": [benchmark()]}).code == 3
+
+
+@pytest.mark.parametrize(("allowed", "code", "sent"), [("true", 0, 1), ("false", 1, 0)])
+def test_a_partial_run_is_said_and_a_setting_refuses_it(tmp_path, app, allowed, code, sent):
+    files = {
+        "agg_bmk.json": [nested_agentic(4)],
+        "plan.json": plan([planned_agentic(conc=conc) for conc in (4, 8, 16, 32)]),
+        "infx.yaml": f"{SETTINGS}  ingest-partial-runs: {allowed}\n",
+    }
+    outcome = ingest(tmp_path, app, files, "--plan", "plan.json")
+    assert (outcome.code, outcome.rules(), len(app.requests)) == (code, ["partial-run"], sent)
+    assert "1 of 4 planned points measured" in outcome.stderr

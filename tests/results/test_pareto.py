@@ -6,7 +6,7 @@ import pytest
 from infx_actions.core.settings import Settings
 from infx_actions.results.pareto import CANONICAL, Curve, judge_curve, pareto_verdicts
 from infx_actions.results.settings import result_settings
-from tests.evals.samples import benchmark, nested_agentic, write
+from tests.evals.samples import benchmark, measurements, nested_agentic, write
 from tests.support.commands import infx, shared
 
 SETTINGS = result_settings(Settings())
@@ -65,7 +65,7 @@ def test_the_canonical_flag_filters_after_the_frontier_is_found():
 @pytest.mark.parametrize(
     ("rows", "curves"),
     [
-        ([benchmark(), benchmark(tp=4, image="other", hw="cluster:H200-b")], 1),
+        ([benchmark(), benchmark(tp=4, image="other", hw="cluster:H200-cw")], 1),
         ([benchmark(framework="trtllm"), benchmark(framework="trt")], 1),
         ([nested_agentic(), nested_agentic(spec_decoding="mtp", kv_offloading="dram")], 1),
         ([nested_agentic(), benchmark(scenario_type="agentic-coding", p90_e2el=3)], 1),
@@ -76,7 +76,7 @@ def test_the_canonical_flag_filters_after_the_frontier_is_found():
     ],
 )
 def test_curve_identity(rows, curves):
-    verdicts = pareto_verdicts(rows, SETTINGS)
+    verdicts = pareto_verdicts(measurements(*rows), SETTINGS)
     assert (len(verdicts), sum(each.invalid for each in verdicts)) == (curves, 0)
 
 

@@ -6,13 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from infx_actions.results.baseline import pair_with_baseline
 from tests.evals.samples import (
     NEW,
     THRESHOLDS,
     benchmark,
     metadata,
-    nested_agentic,
     plan,
     planned,
     result,
@@ -125,25 +123,6 @@ def test_real_rows_get_a_plot_for_each_curve_that_can_have_one(tmp_path):
     folders = [shared(f"data/results/bench_agentic_{kind}") for kind in ("flat", "nested")]
     _, _, page, _ = report(tmp_path, *folders)
     assert (len(plots(page)), page.count("Unverifiable")) == (1, 1)
-
-
-@pytest.mark.parametrize(
-    ("row", "old", "same"),
-    [
-        (benchmark(hw="cluster:h200-a"), benchmark(image="older", pp=1), True),
-        (nested_agentic(), benchmark(scenario_type="agentic-coding"), True),
-        (nested_agentic(), nested_agentic(kv_offloading="dram"), False),
-        (benchmark(), benchmark(ep=8), False),
-        (benchmark(), benchmark(tput=None), False),
-    ],
-)
-def test_which_baseline_row_is_the_same_point(row, old, same):
-    assert (pair_with_baseline([row], [old])[0].baseline is old) is same
-
-
-def test_recipes_that_look_alike_pair_by_fingerprint():
-    rows = [benchmark(recipe_fingerprint=name) for name in "ab"]
-    assert [pair.baseline for pair in pair_with_baseline(rows, rows[::-1])] == rows
 
 
 def test_other_commands_do_not_import_the_plotting_library():

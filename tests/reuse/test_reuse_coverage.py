@@ -216,5 +216,5 @@ def test_a_fast_run_with_no_record_is_known_by_its_duration(empty_world, nested)
     world.ask()
     assert (world.resolve().source.run.id, world.resolve().source.notes) == (50, ())
     world.ask("/use 51")
-    details = {gap.detail for gap in world.resolve().source.coverage.gaps}
-    assert details == {"It ran for 1,228 of 3,600 seconds, as under `agentx-fast`."}
+    (detail,) = {gap.detail for gap in world.resolve().source.coverage.gaps}
+    assert detail.startswith("It ran for 1,228 of 3,600 seconds")

@@ -4,14 +4,15 @@ import json
 
 from infx_actions.core.change import open_change
 from infx_actions.core.project import local_project
-from infx_actions.evals.reconcile import planned_evals
 from infx_actions.gate.decision import Decision
 from infx_actions.gate.labels import SweepKind
 from infx_actions.matrix.rows import concurrencies
 from infx_actions.plan.file import throughput_rows
 from infx_actions.plan.planner import analyse
 from infx_actions.plan.selection import Modifiers
+from infx_actions.points.planned import planned_evals
 from infx_actions.reuse.resolver import Resolver
+from tests.evals.samples import LIMITS
 from tests.support.act_example import example_repository, with_entry
 from tests.support.commands import clean_environment
 from tests.support.github_server_state import user
@@ -49,7 +50,7 @@ def eval_rows(plan):
         _stated(point.row, point.conc)
         | {"model_prefix": point.row["model-prefix"], "task": "gsm8k", "score": 0.95}
         | {"source": f"eval_{place}/results.json"}
-        for place, point in enumerate(planned_evals(plan).points)
+        for place, point in enumerate(planned_evals(plan, LIMITS))
     ]
 
 

@@ -10,7 +10,7 @@ inputs:
     description: The artifact that holds `plan.json`. Set it to empty text to work without a plan.
     default: sweep-plan
   token:
-    description: Used to list the run's jobs.
+    description: Used to list the run's jobs and artifacts.
     default: ${{ github.token }}
 
 outputs:
@@ -41,7 +41,9 @@ runs:
         INFX_RUN_ID: ${{ github.run_id }}
         GITHUB_TOKEN: ${{ inputs.token }}
         FOLDER: ${{ runner.temp }}/bmk_results
-      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" results collect "$FOLDER" bmk --format table
+      run: |
+        mkdir -p "$FOLDER"
+        python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" results collect "$FOLDER" bmk --format table
     - if: always() && steps.collect.outputs.file != ''
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:

@@ -5,12 +5,28 @@ import random
 import pytest
 
 from infx_actions.evals.metadata import deployment_fields
-from infx_actions.evals.reconcile import reconcile_evals
 from infx_actions.matrix.rows import concurrencies, eval_concurrencies
 from infx_actions.plan.file import eval_rows, throughput_rows
-from infx_actions.results.reconcile import reconcile_results
-from tests.evals.samples import benchmark, nested_agentic, plan, planned, planned_agentic
+from infx_actions.points import reconcile
+from tests.evals.samples import (
+    LIMITS,
+    benchmark,
+    eval_scores,
+    measurements,
+    nested_agentic,
+    plan,
+    planned,
+    planned_agentic,
+)
 from tests.support.commands import shared
+
+
+def reconcile_results(plan, rows):
+    return reconcile.reconcile_benchmarks(plan, measurements(*rows), LIMITS)
+
+
+def reconcile_evals(plan, rows):
+    return reconcile.reconcile_evals(plan, eval_scores(*rows), LIMITS)
 
 
 def counts(coverage):
@@ -27,7 +43,9 @@ def test_found_missing_failed_and_unplanned():
 
 def test_a_fingerprint_decides_where_both_sides_have_one():
     wanted = plan([planned(recipe_fingerprint="aa")])
-    assert reconcile_results(wanted, [benchmark(recipe_fingerprint="aa", tp=1)]).complete
+    assert reconcile_results(wanted, [benchmark(recipe_fingerprint="aa", image="x")]).complete
+    mislabelled = benchmark(recipe_fingerprint="aa", tp=1)
+    assert counts(reconcile_results(wanted, [mislabelled])) == (0, 0, 1, 0)
     assert not reconcile_results(wanted, [benchmark(recipe_fingerprint="bb")]).complete
     assert not reconcile_results(wanted, [benchmark(8, recipe_fingerprint="aa")]).complete
     assert reconcile_results(wanted, [benchmark()]).complete
@@ -118,6 +136,6 @@ def test_in_real_plans_each_withheld_result_is_one_missing_point():
             | {"task": "gsm8k", "score": 1.0, "source": f"eval_{n}/results.json"}
             for n, (row, conc) in enumerate(distinct(eval_rows(real), eval_concurrencies))
         ]
-        for reconcile, rows in ((reconcile_results, benchmarks), (reconcile_evals, evals)):
+        for match, rows in ((reconcile_results, benchmarks), (reconcile_evals, evals)):
             kept = rng.sample(rows, max(len(rows) - rng.randint(0, 2), 0))
-            assert counts(reconcile(real, kept)) == (len(kept), len(rows) - len(kept), 0, 0)
+            assert counts(match(real, kept)) == (len(kept), len(rows) - len(kept), 0, 0)

@@ -1,58 +1,13 @@
-"""The options and the ending that the `evals` and `results` commands share."""
+"""The ending of a command that has sentences, tables and findings to show."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-import click
-
 from infx_actions.console.output import emit, findings_markdown, say, table
-from infx_actions.core.errors import InputError, UsageError
-from infx_actions.core.files import read_bytes
 from infx_actions.core.findings import Finding, errors, in_reading_order
-from infx_actions.core.project import Project
+from infx_actions.core.tables import Table
 from infx_actions.core.text import fit_markdown, markdown_text
-from infx_actions.evals.tables import Table
-from infx_actions.evals.thresholds import (
-    EvalSettings,
-    Thresholds,
-    parse_thresholds,
-    project_thresholds,
-)
 from infx_actions.github.runner import SUMMARY_BYTES, Runner
-from infx_actions.plan.file import PlanJson, read_plan
-
-PATH = click.Path(path_type=Path)
-
-plan_option = click.option(
-    "--plan", "plan_file", type=PATH, help="The run's plan, to find points that have no result."
-)
-thresholds_option = click.option(
-    "--thresholds", "thresholds_file", type=PATH, help="Default: the file that the settings name."
-)
-
-
-def aggregate_path(prefix: str, name: str) -> Path:
-    if not re.fullmatch(r"[\w.-]+", name):
-        raise UsageError("NAME is part of a file name. Use letters, digits, `_`, `.` and `-`.")
-    return Path(f"{prefix}{name}.json")
-
-
-def optional_plan(path: Path | None, findings: list[Finding]) -> PlanJson | None:
-    """A damaged plan fails the step, but must not cost the results."""
-    try:
-        return read_plan(path) if path else None
-    except InputError as error:
-        findings += error.findings
-        return None
-
-
-def chosen_thresholds(project: Project, path: Path | None) -> Thresholds:
-    if path is None:
-        return project_thresholds(project)
-    fallback = project.settings.section("evals", EvalSettings).fallback_threshold
-    return parse_thresholds(read_bytes(path), str(path), fallback)
 
 
 def finish(

@@ -1,0 +1,31 @@
+"""The `--plan` option and the aggregate's name, which the `evals` and `results` commands share."""
+
+import re
+from pathlib import Path
+
+import click
+
+from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.findings import Finding
+from infx_actions.plan.file import PlanJson, read_plan
+
+PATH = click.Path(path_type=Path)
+
+plan_option = click.option(
+    "--plan", "plan_file", type=PATH, help="The run's plan, to find points that have no result."
+)
+
+
+def aggregate_path(prefix: str, name: str) -> Path:
+    if not re.fullmatch(r"[\w.-]+", name):
+        raise UsageError("NAME is part of a file name. Use letters, digits, `_`, `.` and `-`.")
+    return Path(f"{prefix}{name}.json")
+
+
+def optional_plan(path: Path | None, findings: list[Finding]) -> PlanJson | None:
+    """A damaged plan fails the step, but must not cost the results."""
+    try:
+        return read_plan(path) if path else None
+    except InputError as error:
+        findings += error.findings
+        return None

@@ -1,0 +1,18 @@
+"""What the readers of results need from the `decision.json` beside a plan."""
+
+from pathlib import Path
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Finding
+from infx_actions.gate.decision import read_decision
+
+
+def was_fast(plan_file: Path | None, findings: list[Finding]) -> bool:
+    """Whether the plan was run under `agentx-fast`, which gives agentic benchmarks less time."""
+    if plan_file is None or not (path := plan_file.parent / "decision.json").exists():
+        return False
+    try:
+        return read_decision(path).kind.agentx_fast
+    except InputError as error:
+        findings += error.findings
+        return False
