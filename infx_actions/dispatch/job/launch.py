@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
+from infx_actions.core.text import listing
 from infx_actions.dispatch.job.environment import after_sourcing, make_interpreters
+from infx_actions.dispatch.job.eval_labels import restore_labels
 from infx_actions.dispatch.job.files import JobFiles
 from infx_actions.dispatch.job.judge import require_measurements
 from infx_actions.dispatch.job.placeholders import fill
@@ -19,7 +21,8 @@ from infx_actions.dispatch.job.variables import additional_variables
 from infx_actions.dispatch.names import is_eval
 from infx_actions.matrix.rows import FIXED, VIDEO, is_multinode, scenario
 
-EVAL_RESULTS = ("meta_env.json", "results*.json")
+EVAL_METADATA = "meta_env.json"
+EVAL_RESULTS = (EVAL_METADATA, "results*.json")
 
 
 class Launch:
@@ -49,7 +52,7 @@ class Launch:
         finally:
             # Part of a batch is worth keeping, and tells the collector what failed.
             if self.job.evaluates:
-                self._set_aside("eval", files.fresh(*settings.artifacts["eval"].files))
+                self._take_eval(files)
         self._passed = True
 
     def uploads(self) -> list[Upload]:
@@ -122,6 +125,11 @@ class Launch:
             self._set_aside("refused", results)
             raise
         self._set_aside("result", results)
+
+    def _take_eval(self, files: JobFiles) -> None:
+        self._set_aside("eval", files.fresh(*self.job.settings.artifacts["eval"].files))
+        if restored := restore_labels(self.staging / "eval" / EVAL_METADATA, self.job.row):
+            self._say(f"`{EVAL_METADATA}` had defaults, and gets the plan's {listing(restored)}.")
 
     @property
     def _is_fixed(self) -> bool:

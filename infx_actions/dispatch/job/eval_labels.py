@@ -1,0 +1,65 @@
+"""Giving an eval's metadata the planned labels that it left at their defaults.
+
+A launcher writes the metadata from its variables, in a container that may get only some of them.
+InferenceX's also resets EP and DP attention on one node. Left so, a score would match no planned
+eval, be published for another layout, or meet another model's threshold.
+"""
+
+from pathlib import Path
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import read_json, write_json
+from infx_actions.matrix.rows import FINGERPRINT, Row, is_multinode
+
+# Each label of the metadata, and the field of a row or of its worker that the label repeats.
+_NAMES = {
+    "recipe_fingerprint": FINGERPRINT,
+    "infmax_model_prefix": "model-prefix",
+    "hw": "runner",
+    "framework": "framework",
+    "precision": "precision",
+    "spec_decoding": "spec-decoding",
+}
+_LENGTHS = ("isl", "osl")
+_SIZES = {
+    "tp": "tp",
+    "ep": "ep",
+    "pp": "pp",
+    "dcp_size": "dcp-size",
+    "pcp_size": "pcp-size",
+    "num_workers": "num-worker",
+}
+
+
+def restore_labels(path: Path, row: Row) -> list[str]:
+    """Returns the labels that it changed. A missing or damaged file is left for its readers."""
+    try:
+        metadata = read_json(path)
+    except InputError:
+        return []
+    if not isinstance(metadata, dict):
+        return []
+    restored = {
+        label: planned
+        for label, planned, defaults in _planned_labels(row)
+        if label in metadata and metadata[label] in defaults and planned not in (None, *defaults)
+    }
+    if restored:
+        try:
+            write_json(path, metadata | restored)
+        except ValueError:  # It holds NaN, which is no JSON.
+            return []
+    return list(restored)
+
+
+def _planned_labels(row: Row) -> list[tuple[str, object, tuple[object, ...]]]:
+    """Each label, its planned value, and what stands there if its variable was not set."""
+    labels: list[tuple[str, object, tuple[object, ...]]] = []
+    labels += [(label, row.get(field), ("", "unknown")) for label, field in _NAMES.items()]
+    labels += [(label, str(row.get(label, 0)), (0, "0")) for label in _LENGTHS]
+    # The metadata states a layout three times. One node has one; of several, prefill's comes first.
+    prefill, decode = (row["prefill"], row["decode"]) if is_multinode(row) else (row, row)
+    for prefix, worker in (("", prefill), ("prefill_", prefill), ("decode_", decode)):
+        labels += [(prefix + label, worker.get(field), (1,)) for label, field in _SIZES.items()]
+        labels.append((f"{prefix}dp_attention", worker.get("dp-attn"), (False, "false")))
+    return labels
