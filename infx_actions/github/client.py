@@ -104,8 +104,9 @@ class GitHub:
         """A file such as `actions/artifacts/1/zip`. The host it redirects to gets no token."""
 
         def fetch() -> bytes:
-            client, data = self._api.transport.client, bytearray()
-            with client.stream("GET", self._url(path), headers=self._api.headers) as reply:
+            client, data = self._transport.client, bytearray()
+            headers = self._transport.base_headers
+            with client.stream("GET", self._url(path), headers=headers) as reply:
                 if not reply.is_success:
                     reply.read()
                     reply.raise_for_status()
@@ -118,19 +119,17 @@ class GitHub:
         return self._with_retries(f"GET {path}", fetch, self._timeout * TIMEOUTS_FOR_A_DOWNLOAD)
 
     @cached_property
-    def _api(self) -> Any:
+    def _transport(self) -> Any:
+        """GhApi would first build a function for each of GitHub's 1,200 operations."""
         import httpx2
-        from ghapi.core import GhApi
+        from ghapi.core import GhSyncTransport
 
-        # Left to authenticate, ghapi would prefer other tokens that it finds in the environment.
-        connect: Any = GhApi
-        api = connect(gh_host=self._api_url, sync=True, authenticate=False)
-        api.headers["X-GitHub-Api-Version"] = "2022-11-28"
+        headers = {"Accept": "application/vnd.github.v3+json", "X-GitHub-Api-Version": "2022-11-28"}
         if self._token:
-            api.headers["Authorization"] = f"token {self._token}"
-        api.transport.retries = 0
-        api.transport.client = httpx2.Client(timeout=self._timeout, follow_redirects=True)
-        return api
+            headers["Authorization"] = f"token {self._token}"
+        client = httpx2.Client(timeout=self._timeout, follow_redirects=True)
+        connect: Any = GhSyncTransport
+        return connect(client=client, base_headers=headers, retries=0)
 
     def _url(self, path: str) -> str:
         if {".", ".."} & set(path.split("/")) or re.search(r"[?#\s\x00-\x1f]", path):
@@ -151,7 +150,7 @@ class GitHub:
         params = {name: value for name, value in query.items() if value is not None}
         reply = self._with_retries(
             f"{method} {path}",
-            lambda: self._api.transport.request(method, url, params=params, json=body, raw=True),
+            lambda: self._transport.request(method, url, params=params, json=body, raw=True),
             self._timeout * TIMEOUTS_FOR_A_REPLY,
             repeatable,
         )
@@ -185,7 +184,7 @@ class GitHub:
         """httpx limits each silence alone, so a reply that trickles would never time out."""
         import httpx2
 
-        connections = self._api.transport.client
+        connections = self._transport.client
         reply: Future[T] = Future()
 
         def receive() -> None:
@@ -200,5 +199,5 @@ class GitHub:
         except TimeoutError:
             # Hanging up ends the thread. The next request makes a new client.
             connections.close()
-            del self._api
+            del self._transport
             raise httpx2.ReadTimeout(f"No whole reply in {seconds} s.") from None
