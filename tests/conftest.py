@@ -1,10 +1,16 @@
 from tests.support import openapi
+from tests.support.commands import NO_SHARED_DATA
 
 
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
     """Say what a run without the optional parts did not check."""
     if not openapi.in_use():
         terminalreporter.write_line(
             "Requests and replies were not checked against GitHub's API description. "
             ".ci/install-tools fetches it."
         )
+    # .ci/check-fresh-clone runs these once it has put the data in place.
+    skipped = terminalreporter.stats.get("skipped", ())
+    lines = [f"{test.nodeid}\n" for test in skipped if NO_SHARED_DATA in str(test.longrepr[2])]
+    if hasattr(config, "cache"):
+        (config.cache.mkdir("skipped") / "for-data").write_text("".join(lines))

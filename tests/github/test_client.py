@@ -219,7 +219,7 @@ def test_both_permission_fields_count(server, held, can_write, is_admin):
         lambda github: github.get("actions/runs/1"),
     ],
 )
-def test_the_server_notices_a_breach_of_the_description(call):
+def test_the_server_notices_a_breach_of_the_description(call, small_description):
     with pytest.raises(AssertionError), GitHubServer() as server:
         server.route("GET", "actions/runs/{run_id}", lambda _: {"id": "text"})
         with pytest.raises(GitHubError):

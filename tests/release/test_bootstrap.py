@@ -12,12 +12,12 @@ from itertools import count
 
 import pytest
 
-from tests.support.act import OFFLINE_PIP, WHEELS
+from tests.support.act import OFFLINE_PIP
 from tests.support.commands import ROOT, clean_environment, need
 from tests.support.fleets import START
+from tests.support.local_index import tree_with_local_index
 from tests.support.repository import Repository
 
-ACTION = ROOT / "scripts/action.py"
 CHECK = ("changelog", "check")
 BAD_SETTINGS = {"infx.yaml": "gate:\n  no-such-key: 1\n"}
 
@@ -25,15 +25,16 @@ BAD_SETTINGS = {"infx.yaml": "gate:\n  no-such-key: 1\n"}
 class Machine:
     """A runner with a checkout. Each job has a temporary folder of its own."""
 
-    def __init__(self, folder, kind):
+    def __init__(self, folder, kind, tree):
+        self.action, self.index = tree / "scripts/action.py", tree / "wheels"
         self.folder, self.kind, self._jobs = folder, kind, count()
         self.checkout = Repository.create(folder / "checkout", START)
         self.tool_cache = folder / "tools"
         self.tool_cache.mkdir()
 
-    def environment(self, temp=None, index=WHEELS, **more):
+    def environment(self, temp=None, index=True, **more):
         variables = OFFLINE_PIP | {
-            "PIP_FIND_LINKS": index or self.folder,
+            "PIP_FIND_LINKS": self.index if index else self.folder,
             "RUNNER_TEMP": temp or self.folder / f"job-{next(self._jobs)}",
             "RUNNER_TOOL_CACHE": self.tool_cache,
             "RUNNER_ENVIRONMENT": self.kind,
@@ -42,7 +43,7 @@ class Machine:
 
     def run(self, *arguments, python=sys.executable, **options):
         done = subprocess.run(
-            [python, "-I", ACTION, *arguments],
+            [python, "-I", self.action, *arguments],
             cwd=self.checkout.root,
             env=self.environment(**options),
             capture_output=True,
@@ -56,19 +57,19 @@ class Machine:
         return wheel
 
 
-@pytest.fixture
-def wheels():
-    need(WHEELS.exists(), "the locked packages' wheels; run .ci/install-tools")
+@pytest.fixture(scope="session")
+def tree(tmp_path_factory):
+    return tree_with_local_index(tmp_path_factory.mktemp("bootstrap") / "tree")
 
 
 @pytest.fixture
-def hosted(tmp_path, wheels):
-    return Machine(tmp_path, "github-hosted")
+def hosted(tmp_path, tree):
+    return Machine(tmp_path, "github-hosted", tree)
 
 
 @pytest.fixture
-def self_hosted(tmp_path, wheels):
-    return Machine(tmp_path, "self-hosted")
+def self_hosted(tmp_path, tree):
+    return Machine(tmp_path, "self-hosted", tree)
 
 
 def installed(temp):
@@ -79,7 +80,7 @@ def test_a_large_package_waits_until_a_command_needs_it(hosted, tmp_path):
     temp = tmp_path / "job"
     assert hosted.run(*CHECK, temp=temp).returncode == 0
     assert installed(temp) == {"click", "jsonschema_rs", "pyyaml", "tabulate"}
-    assert hosted.run(*CHECK, temp=temp, index=None).returncode == 0
+    assert hosted.run(*CHECK, temp=temp, index=False).returncode == 0
 
     hosted.checkout.write(BAD_SETTINGS)
     refused = hosted.run(*CHECK, temp=temp)
@@ -106,7 +107,7 @@ def test_a_launcher_can_call_the_command_by_both_names(hosted, tmp_path):
 
 def test_a_failed_install_is_explained_and_not_taken_for_done(hosted, tmp_path):
     for _ in range(2):
-        done = hosted.run(*CHECK, temp=tmp_path / "job", index=None)
+        done = hosted.run(*CHECK, temp=tmp_path / "job", index=False)
         assert done.returncode == 3
         assert "Could not install click" in done.stderr
     assert "RUNNER_TEMP is not set" in hosted.run(*CHECK, RUNNER_TEMP="").stderr
@@ -117,7 +118,7 @@ def test_after_two_jobs_race_a_later_one_needs_no_index_for_any_package(self_hos
         jobs = [pool.submit(self_hosted.run, *CHECK) for _ in range(2)]
     assert [(job.result().returncode, job.result().stderr) for job in jobs] == [(0, "")] * 2
     self_hosted.checkout.write(BAD_SETTINGS)
-    refused = self_hosted.run(*CHECK, index=None)
+    refused = self_hosted.run(*CHECK, index=False)
     assert refused.returncode == 1
     assert "no-such-key" in refused.stdout + refused.stderr
 
@@ -127,16 +128,16 @@ def test_a_changed_or_missing_wheel_is_never_used_and_is_fetched_again(self_host
     wheel = self_hosted.kept("click")
     original = wheel.read_bytes()
     wheel.unlink()
-    assert self_hosted.run("--version", index=None).returncode == 3
+    assert self_hosted.run("--version", index=False).returncode == 3
     wheel.write_bytes(original + b"edited")
-    assert self_hosted.run("--version", index=None).returncode == 3
+    assert self_hosted.run("--version", index=False).returncode == 3
     assert self_hosted.run("--version").returncode == 0
     assert wheel.read_bytes() == original
 
 
 def test_a_job_that_is_killed_while_it_installs_harms_no_later_one(self_hosted, tmp_path):
     temp = tmp_path / "job"
-    command = [sys.executable, "-I", ACTION, "--version"]
+    command = [sys.executable, "-I", self_hosted.action, "--version"]
     environment = self_hosted.environment(temp)
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as job:
         while job.poll() is None and not any(temp.glob("*/draft-*")):
@@ -160,8 +161,8 @@ def test_a_python_without_pip_uses_its_ensurepip(hosted, tmp_path):
 
 
 def test_the_entry_point_has_only_syntax_that_python_3_6_reads():
-    tree = ast.parse(ACTION.read_text(), feature_version=(3, 6))
-    imported = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    module = ast.parse((ROOT / "scripts/action.py").read_text(), feature_version=(3, 6))
+    imported = [node.module for node in ast.walk(module) if isinstance(node, ast.ImportFrom)]
     assert "__future__" not in imported
 
 

@@ -16,6 +16,7 @@ from tests.support.fork_server import ForkServer
 ROOT = Path(__file__).resolve().parents[2]
 STARTER = ROOT / "examples/starter"
 TIMEOUT_SECONDS = 300
+NO_SHARED_DATA = "needs InferenceX's data in ../shared, which is no part of this repository"
 
 
 @dataclass
@@ -83,6 +84,6 @@ def shared(path):
     """A path in the reference material beside the checkout."""
     found = ROOT.parent / "shared" / path
     if not (ROOT.parent / "shared").exists():
-        pytest.skip("needs InferenceX's data in ../shared, which is no part of this repository")
+        pytest.skip(NO_SHARED_DATA)
     need(found.exists(), f"../shared/{path}")
     return found
