@@ -7,4 +7,4 @@ rules:
         infx/*: ref-pin
         "*": hash-pin
   self-repository:
-    ignore: [run-sweep.yml, e2e-tests.yml]
+    ignore: [run-sweep.yml, e2e-tests.yml, ci.yml]
