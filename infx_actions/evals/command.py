@@ -20,9 +20,14 @@ from infx_actions.evals.tables import eval_tables, score_table, verdict_table
 from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.github.runner import Runner
 from infx_actions.points.eval_score import EvalScore
-from infx_actions.points.plan_command import PATH, aggregate_path, optional_plan, plan_option
 from infx_actions.points.reconcile import reconcile_evals
-from infx_actions.points.settings import measurement_settings
+from infx_actions.points.shared_command import (
+    PATH,
+    aggregate_path,
+    optional_plan,
+    plan_option,
+    settings_or_defaults,
+)
 from infx_actions.points.values import whole
 
 thresholds_option = click.option(
@@ -45,7 +50,7 @@ def collect_command(folder: Path, name: str, plan_file: Path | None, output_form
     target = aggregate_path("agg_eval_", name)
     findings: list[Finding] = []
     plan = optional_plan(plan_file, findings)
-    settings = measurement_settings(local_project().settings)
+    settings = settings_or_defaults(findings)
     collected = collect(folder, settings, plan)
     scores = collected.scores
     write_json(target, [score.raw for score in scores])
@@ -82,12 +87,12 @@ def check_command(
     expected = [whole(word) or 0 for word in re.findall(r"[^\s,]+", expected_concs)]
     if not all(expected):
         raise UsageError('--expected-concs takes positive whole numbers, such as "16 64".')
-    project = local_project()
-    collected = collect_job(folder, measurement_settings(project.settings))
+    findings: list[Finding] = []
+    collected = collect_job(folder, settings_or_defaults(findings))
     scores = [_with_prefix(score, model_prefix) for score in collected.scores]
-    findings = [*collected.findings, *concurrency_findings(scores, expected)]
+    findings += [*collected.findings, *concurrency_findings(scores, expected)]
     try:
-        thresholds = chosen_thresholds(project, thresholds_file)
+        thresholds = chosen_thresholds(local_project(), thresholds_file)
     except InputError as error:
         findings += [*error.findings, *validity_findings(scores)]
         lines = ["No score was checked, because the thresholds cannot be read."]

@@ -11,15 +11,20 @@ from infx_actions.core.document import dig
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
-from infx_actions.core.project import Project, local_project
+from infx_actions.core.project import local_project
 from infx_actions.core.text import plural
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
 from infx_actions.matrix.configs.runners import load_runners
-from infx_actions.points.plan_command import PATH, aggregate_path, optional_plan, plan_option
 from infx_actions.points.reconcile import reconcile_benchmarks
-from infx_actions.points.settings import measurement_settings
+from infx_actions.points.shared_command import (
+    PATH,
+    aggregate_path,
+    optional_plan,
+    plan_option,
+    settings_or_defaults,
+)
 from infx_actions.points.values import text
 from infx_actions.results.decision import was_fast
 from infx_actions.results.files import (
@@ -51,8 +56,8 @@ def collect_command(
     if not folder.exists():
         message = "There is no such folder. Check its path; if no job left an artifact, make it."
         raise InputError.at("no-results", str(folder), 1, message)
-    project, findings = local_project(), list[Finding]()
-    limits = measurement_settings(project.settings)
+    findings: list[Finding] = []
+    limits = settings_or_defaults(findings)
     results = read_results([folder], limits, target, lambda: _artifact_times(run_id, findings))
     rows = results.benchmarks
     write_json(target, [measurement.raw for measurement in rows])
@@ -85,7 +90,7 @@ def collect_command(
     if run_id:
         # The rows are written by now, and their summary must not be lost either.
         try:
-            rates = _success_rates(project, run_id)
+            rates = _success_rates(run_id)
             _write_companion(runner, RUN_STATS_FILE, rates)
         except InputError as error:
             findings += error.findings
@@ -101,8 +106,8 @@ def collect_command(
     return max(finish("Benchmarks", lines, tables, findings, output_format, data), failure_code)
 
 
-def _success_rates(project: Project, run_id: int) -> dict[str, dict[str, int]]:
-    labels = load_runners(project).labels
+def _success_rates(run_id: int) -> dict[str, dict[str, int]]:
+    labels = load_runners(local_project()).labels
     return success_rates(list_jobs(GitHub.from_environment(os.environ), run_id), labels)
 
 

@@ -16,9 +16,9 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.runner import Runner
 from infx_actions.plan.file import read_plan
 from infx_actions.points.coverage import Coverage
-from infx_actions.points.plan_command import plan_option
 from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.points.settings import measurement_settings
+from infx_actions.points.shared_command import plan_option
 from infx_actions.results.decision import was_fast
 from infx_actions.results.files import read_results
 from infx_actions.results.ingest import ingest_events, ingest_repository, partial_run_finding

@@ -15,8 +15,8 @@ from infx_actions.core.project import find_root, local_project
 from infx_actions.evals.command import thresholds_option
 from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.github.runner import Runner
-from infx_actions.points.plan_command import PATH, optional_plan, plan_option
 from infx_actions.points.settings import measurement_settings
+from infx_actions.points.shared_command import PATH, optional_plan, plan_option
 from infx_actions.results.decision import was_fast
 from infx_actions.results.files import read_results
 from infx_actions.results.pareto import pareto_verdicts

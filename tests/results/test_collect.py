@@ -197,3 +197,9 @@ def test_the_runs_artifact_times_order_attempts_without_numbers(tmp_path):
         server.route("GET", "actions/runs/{run_id}/artifacts", lambda _: {"artifacts": artifacts})
         outcome, rows = collect(tmp_path, "--run-id", 7, **server.environment)
     assert (outcome.code, rows) == (0, [benchmark(tput=1)])
+
+
+def test_damaged_settings_are_named_and_cost_no_row(tmp_path):
+    write(tmp_path, {"in/a.json": benchmark(), "infx.yaml": "measurement: {max-failed-share: 10}"})
+    outcome, rows = collect(tmp_path)
+    assert (outcome.code, outcome.rules(), rows) == (1, ["schema"], [benchmark()])

@@ -1,4 +1,4 @@
-"""The `--plan` option and the aggregate's name, which the `evals` and `results` commands share."""
+"""The inputs that the `evals` and `results` commands share."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,10 @@ import click
 
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding
+from infx_actions.core.project import local_project
+from infx_actions.core.settings import Settings
 from infx_actions.plan.file import PlanJson, read_plan
+from infx_actions.points.settings import MeasurementSettings, measurement_settings
 
 PATH = click.Path(path_type=Path)
 
@@ -29,3 +32,12 @@ def optional_plan(path: Path | None, findings: list[Finding]) -> PlanJson | None
     except InputError as error:
         findings += error.findings
         return None
+
+
+def settings_or_defaults(findings: list[Finding]) -> MeasurementSettings:
+    """Damaged settings fail the step, but must not cost the results either."""
+    try:
+        return measurement_settings(local_project().settings)
+    except InputError as error:
+        findings += error.findings
+        return measurement_settings(Settings())
