@@ -21,7 +21,7 @@ CurvePoint = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Curve:
+class ThroughputCurve:
     name: str
     points: tuple[CurvePoint, ...]
     statistic: str = ""
@@ -39,7 +39,7 @@ class Curve:
 
 @dataclass(frozen=True, slots=True)
 class CurveVerdict:
-    curve: Curve
+    curve: ThroughputCurve
     frontier: tuple[CurvePoint, ...]
     invalid: int
     recommended: int
@@ -87,7 +87,7 @@ def pareto_verdicts(
     return [judge_curve(curve, settings.frontier_points) for curve in curves]
 
 
-def judge_curve(curve: Curve, recommended: int) -> CurveVerdict:
+def judge_curve(curve: ThroughputCurve, recommended: int) -> CurveVerdict:
     """Equal throughput at a worse latency stays on the frontier, as it does on the dashboard."""
     valid = curve.valid
     frontier: list[CurvePoint] = []
@@ -99,7 +99,9 @@ def judge_curve(curve: Curve, recommended: int) -> CurveVerdict:
     return CurveVerdict(curve, tuple(frontier), len(curve.points) - len(valid), recommended)
 
 
-def curves_of(measurements: Iterable[Measurement], aliases: Mapping[str, str]) -> list[Curve]:
+def curves_of(
+    measurements: Iterable[Measurement], aliases: Mapping[str, str]
+) -> list[ThroughputCurve]:
     """Image, topology and offload never split a curve. Video results are on none."""
     groups: defaultdict[tuple[Key, str], list[Measurement]] = defaultdict(list)
     for each in measurements:
@@ -110,7 +112,9 @@ def curves_of(measurements: Iterable[Measurement], aliases: Mapping[str, str]) -
         statistic = group[0].curve_statistic
         name = f"{_curve_name(group[0].on_curve(aliases))} / {statistic}"
         points = tuple(map(_curve_point, group))
-        curves.append(Curve(f"{name} / run {run}" if run else name, points, statistic, (key, run)))
+        curves.append(
+            ThroughputCurve(f"{name} / run {run}" if run else name, points, statistic, (key, run))
+        )
     return sorted(curves, key=lambda curve: curve.name)
 
 
@@ -143,8 +147,8 @@ def is_curve_list(value: object) -> bool:
     )
 
 
-def parse_curves(items: list[Any], name: str) -> list[Curve]:
-    curves: dict[str, Curve] = {}
+def parse_curves(items: list[Any], name: str) -> list[ThroughputCurve]:
+    curves: dict[str, ThroughputCurve] = {}
     for place, item in enumerate(items, 1):
         key, points = text(dig(item, "key")), dig(item, "points")
         if not key.strip():
@@ -154,7 +158,7 @@ def parse_curves(items: list[Any], name: str) -> list[Curve]:
         elif not isinstance(points, list):
             fault = 'has no list of `points`. Write each point as `{"x": 1.5, "y": 900}`.'
         else:
-            curves[key] = Curve(key, tuple(map(_plain_point, points)))
+            curves[key] = ThroughputCurve(key, tuple(map(_plain_point, points)))
             continue
         raise InputError.at("schema", name, 1, f"Curve {place} {fault}")
     return list(curves.values())

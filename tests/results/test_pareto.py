@@ -4,7 +4,7 @@ import random
 import pytest
 
 from infx_actions.core.settings import Settings
-from infx_actions.results.pareto import CANONICAL, Curve, judge_curve, pareto_verdicts
+from infx_actions.results.pareto import CANONICAL, ThroughputCurve, judge_curve, pareto_verdicts
 from infx_actions.results.settings import result_settings
 from tests.evals.samples import benchmark, measurements, nested_agentic, write
 from tests.support.commands import infx, shared
@@ -14,7 +14,7 @@ RISING = [{"x": n, "y": n * 10} for n in range(1, 6)]
 
 
 def verdict(points):
-    return judge_curve(Curve("curve", tuple(points)), 5)
+    return judge_curve(ThroughputCurve("curve", tuple(points)), 5)
 
 
 @pytest.mark.parametrize(
