@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from infx_actions.core.document import dig
-from infx_actions.core.findings import Finding, with_levels
+from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.checks.configs import advice_on
 from infx_actions.matrix.configs.runners import CLUSTER
@@ -13,21 +13,24 @@ from infx_actions.matrix.configs.runners import CLUSTER
 def config_advice(comparison: Comparison, selected: list[str]) -> list[Finding]:
     """What the change brings, and as warnings what its selected or edited configs had already."""
     keys = list(dict.fromkeys([*selected, *comparison.touched]))
-    findings = list(dict.fromkeys(advice_on(comparison.head, keys)))
-    if not findings:
-        return []
-    findings = [_unless_in_use(finding, comparison) for finding in findings]
-    in_base = Counter(f.identity for f in dict.fromkeys(advice_on(comparison.base, keys)))
+    levels = comparison.head.project.settings.rule_levels
+    findings = [_unless_in_use(finding, comparison) for finding in advice_on(comparison.head, keys)]
+    findings = list(dict.fromkeys(with_levels(findings, levels)))
     to_run = set(selected)
+    at_hand = to_run | comparison.edited.keys()
+    if not errors(findings) and all(finding.subject in at_hand for finding in findings):
+        # Each is shown as it is, old or new, which spares checking the base.
+        return findings
+    in_base = Counter(f.identity for f in dict.fromkeys(advice_on(comparison.base, keys)))
     shown = []
-    for finding in with_levels(findings, comparison.head.project.settings.rule_levels):
+    for finding in findings:
         is_new = not in_base[finding.identity]
         # A missing recipe would fail a selected config's jobs, whoever lost it.
         if is_new or (finding.rule == "recipe-missing" and finding.subject in to_run):
             shown.append(finding)
             continue
         in_base[finding.identity] -= 1
-        if finding.subject in to_run or finding.subject in comparison.edited:
+        if finding.subject in at_hand:
             shown.append(finding.at_most_warning("The base has this fault too."))
     return shown
 
