@@ -66,9 +66,11 @@ def link_findings(log: LogChange, pull: PullRequest | None) -> Iterator[Finding]
             continue
         placeholder = is_placeholder(link)
         if pull and is_new and not pull.is_at(link):
-            cause = "is a placeholder" if placeholder else "is not this pull request"
-            command = f", or run `infx changelog fix --pr-number {pull.number}`"
-            message = f"`{link}` {cause}. Write `pr-link: {pull.url}`{command * is_unfilled(link)}."
+            cause = "is a placeholder" if placeholder else "is not this pull request's own address"
+            remedy = f"Write `pr-link: {pull.url}`"
+            if is_unfilled(link):
+                remedy += f", or run `infx changelog fix --pr-number {pull.number}`"
+            message = f"`{link}` {cause}. {remedy}."
             yield log.head.finding("pr-link", where, message, "warning" if placeholder else "error")
         elif not PULL_URL.fullmatch(link):
             cause = "is a placeholder" if placeholder else "is no pull request's URL"

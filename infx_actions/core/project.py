@@ -53,8 +53,8 @@ class Project(NamedTuple):
             f"example), or give its real path in {SETTINGS_FILE}."
         )
         if not self.revision.exists(SETTINGS_FILE):
-            strays = (file for file in self.revision.files() if file.endswith(f"/{SETTINGS_FILE}"))
-            if stray := next(strays, None):
+            places = (f"{folder}/{SETTINGS_FILE}" for folder in self.revision.top_folders())
+            if stray := next(filter(self.revision.exists, places), None):
                 message += (
                     f" `{stray}` is not read: move it to the repository's root, and name its "
                     "folder in `project.folders`."

@@ -31,6 +31,10 @@ class Revision(ABC):
         """The files directly in a folder, by name, sorted."""
 
     @abstractmethod
+    def top_folders(self) -> list[str]:
+        """The folders in the repository's root, sorted."""
+
+    @abstractmethod
     def exists(self, path: str) -> bool:
         """Whether there is a file or folder at this path."""
 
@@ -66,6 +70,9 @@ class WorkingTree(Revision):
     def names(self, folder: str) -> list[str]:
         return sorted(next(os.walk(self.root / folder), ("", [], []))[2])
 
+    def top_folders(self) -> list[str]:
+        return sorted(next(os.walk(self.root), ("", [], []))[1])
+
     def exists(self, path: str) -> bool:
         return os.path.exists(self.root / path)
 
@@ -92,10 +99,14 @@ class Commit(Revision):
         prefix = f"{folder.rstrip('/')}/" if folder else ""
         return [path for path in self._files if path.startswith(prefix)]
 
-    # Planning needs only these two, which spare it a listing of the whole tree.
+    # Planning needs only these, which spare it a listing of the whole tree.
     def names(self, folder: str) -> list[str]:
         entries = self.git.read_folder(self.sha, folder)
         return sorted(name for name, is_folder in entries.items() if not is_folder)
+
+    def top_folders(self) -> list[str]:
+        entries = self.git.read_folder(self.sha, "")
+        return sorted(name for name, is_folder in entries.items() if is_folder)
 
     def exists(self, path: str) -> bool:
         folder, _, name = posixpath.normpath(path).rpartition("/")
