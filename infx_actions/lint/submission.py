@@ -8,6 +8,7 @@ from infx_actions.core.change import NOTHING, WORKING_TREE, Change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
+from infx_actions.core.policy import alters_settings, with_base_policy
 from infx_actions.core.project import Project, open_project
 from infx_actions.core.revisions import Commit, WorkingTree
 from infx_actions.core.settings import SETTINGS_FILE
@@ -35,15 +36,28 @@ def lint_change(
 ) -> Review:
     # A change that breaks the settings would otherwise stop only the changes after it.
     lint_settings(change.head.settings)
-    policy = project_at(change.git, policy_ref) if policy_ref else _base_policy(change)
-    linter = Linter(policy, today, change.head)
-    comparison, swept, append_only = _compared(change)
-    review = linter.change(comparison, swept, pr_number, append_only)
-    findings = [*review.findings, *bilingual(texts, policy.settings)]
-    judged = [f for f in errors(findings) if f.rule in RULES and f.cause != UNREADABLE]
-    if judged and not policy_ref and policy is not change.head:
-        findings += _unheeded_edits(change, linter)
-    return replace(review, findings=findings)
+
+    def review_by(policy: Project, change: Change) -> Review:
+        linter = Linter(policy, today, change.head)
+        comparison, swept, append_only = _compared(change)
+        review = linter.change(comparison, swept, pr_number, append_only)
+        findings = [*review.findings, *bilingual(texts, policy.settings)]
+        judged = [f for f in errors(findings) if f.rule in RULES and f.cause != UNREADABLE]
+        if judged and not policy_ref and change.base_ref != NOTHING:
+            findings += _unheeded_edits(change, linter)
+        return replace(review, findings=findings)
+
+    if policy_ref:
+        return review_by(project_at(change.git, policy_ref), change)
+
+    def by_base(other: Change) -> list[Finding]:
+        return review_by(_base_policy(change._replace(base_ref=other.base_ref)), other).findings
+
+    policy = _base_policy(change)
+    if alters_settings(change):
+        policy = policy._replace(settings=change.head.settings)
+    review = review_by(policy, change)
+    return replace(review, findings=with_base_policy(change, review.findings, by_base))
 
 
 def _base_policy(change: Change) -> Project:
@@ -74,7 +88,7 @@ def _compared(change: Change) -> tuple[Comparison, list[MatrixJob], bool]:
 
 def _unheeded_edits(change: Change, linter: Linter) -> list[Finding]:
     policy = linter.policy
-    paths = {SETTINGS_FILE, *map(policy.path, linter.rules.models_files)}
+    paths = set(map(policy.path, linter.rules.models_files))
     paths.update(linter.references.libraries[0].files)
     edited = sorted(paths & change.changed_files())
     message = (

@@ -3,6 +3,7 @@
 import pytest
 
 from infx_actions import api
+from infx_actions.core.profiles import Profile
 from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, config, entry, log
 from tests.support.repository import Repository
 
@@ -74,3 +75,13 @@ def test_a_main_branch_that_names_itself_is_believed(repository):
     repository.git("switch", "-qc", "work")
     repository.commit({CHANGELOG: log(WIPED[CHANGELOG], entry("beta"))})
     assert levels(repository) == set()
+
+
+@pytest.mark.parametrize("files", [{SETTINGS: "profile: lenient\n"}, {"lenient.txt": ""}])
+def test_another_profile_waits_for_its_merge_too(repository, monkeypatch, files):
+    lenient = Profile("lenient", ["lenient.txt"], {"rules": {"history-changed": "notice"}})
+    for module in ("settings", "project"):
+        monkeypatch.setattr(f"infx_actions.core.{module}.profile_names", lambda: ["lenient"])
+        monkeypatch.setattr(f"infx_actions.core.{module}.read_profile", lambda _: lenient)
+    repository.commit(WIPED | files)
+    assert levels(repository) == {("history-changed", "error"), ("policy", "notice")}
