@@ -46,7 +46,8 @@ def select(entries: list[Entry], fleet: Fleet, modifiers: Modifiers) -> Selectio
         if max(len(throughput), len(considered)) > limits.ROWS:
             message = f"The plan passes the limit of {limits.ROWS:,} rows. Name fewer configs."
             raise InputError([entry.finding("limit", "config-keys", message)])
-    considered = without_collisions(considered) if policy.newer and len(entries) > 1 else considered
+    if len(entries) > 1:
+        considered = without_collisions(considered, policy)
     return Selection(throughput, selected(considered), considered)
 
 

@@ -39,6 +39,8 @@ class Format(NamedTuple):
     worker_defaults: Mapping[str, object]
     # The options that a plan writes out as false in each changelog entry.
     entry_options: tuple[str, ...]
+    # A key of `EVAL_RULES`, unless the settings choose one.
+    eval_rules: str
 
 
 _STAGE_B_KEYS = frozenset(
@@ -61,6 +63,7 @@ CLASSIC = Format(
     ),
     worker_defaults={"additional-settings": []},
     entry_options=("evals-only", "all-evals", "append-only"),
+    eval_rules="classic",
 )
 STAGE_A = CLASSIC._replace(
     name="recipe stage A",
@@ -71,6 +74,7 @@ STAGE_A = CLASSIC._replace(
         PlanDefault("require-power", False, single_node=(AGENTIC,), multi_node=SCENARIOS),
     ),
     entry_options=(*CLASSIC.entry_options, "no-evals"),
+    eval_rules="recipe",
 )
 STAGE_B = STAGE_A._replace(
     name="recipe stage B",
@@ -93,6 +97,37 @@ STAGE_C = STAGE_B._replace(
     states_gpus=True,
     dram_fields={},
 )
+
+
+class EvalRules(NamedTuple):
+    """How evals are chosen. The second set came with the recipe formats."""
+
+    agentic_by_default: bool
+    # What tells single-node agentic groups apart, besides model, runner, framework and precision.
+    agentic_group_fields: tuple[str, ...]
+    # A model left with no multi-node eval gets one, however low its concurrency.
+    has_fallback: bool
+    # Rows name their suite, and some models run a vendor's too.
+    has_suites: bool
+    scores_each_topology_once: bool
+
+
+EVAL_RULES = {
+    "classic": EvalRules(
+        agentic_by_default=False,
+        agentic_group_fields=(),
+        has_fallback=False,
+        has_suites=False,
+        scores_each_topology_once=False,
+    ),
+    "recipe": EvalRules(
+        agentic_by_default=True,
+        agentic_group_fields=("spec-decoding", "dp-attn", "image"),
+        has_fallback=True,
+        has_suites=True,
+        scores_each_topology_once=True,
+    ),
+}
 
 
 def written_items(config: Any) -> Iterator[dict[str, Any]]:

@@ -25,8 +25,8 @@ _TOPOLOGY = ("tp", "ep", "dp-attn", "num-worker")
 def mark_default(
     jobs: list[MatrixJob], policy: EvalPolicy, with_agentic: bool = False
 ) -> list[MatrixJob]:
-    """Every row, with `run-eval` set. The newer policy may add eval-only copies at the end."""
-    picks = Picks(jobs, policy, with_agentic or policy.newer)
+    """Every row, with `run-eval` set. A row with a vendor's suite may get an eval-only copy."""
+    picks = Picks(jobs, policy, with_agentic or policy.rules.agentic_by_default)
     marked = [
         _vendor_eval(job, policy) or MatrixJob(job.item, job.row | {"run-eval": False}, reason)
         for job, reason in zip(jobs, picks.reasons, strict=True)
@@ -37,7 +37,7 @@ def mark_default(
             marked.append(as_eval_only(job))
         else:
             marked[index] = job
-    return without_collisions(marked) if policy.newer else marked
+    return without_collisions(marked, policy)
 
 
 def mark_all(jobs: list[MatrixJob], policy: EvalPolicy) -> list[MatrixJob]:
@@ -60,7 +60,7 @@ def mark_all(jobs: list[MatrixJob], policy: EvalPolicy) -> list[MatrixJob]:
         if is_multinode(job.row) and scenario(job.row) == FIXED:
             job = job.with_row(without(job.row, ["eval-conc"]) | {"eval-all-concs": True})
         marked[index : index + 1] = [job]
-    return without_collisions(marked) if policy.newer else marked
+    return without_collisions(marked, policy)
 
 
 def as_eval_only(job: MatrixJob) -> MatrixJob:
@@ -71,8 +71,10 @@ def selected(jobs: list[MatrixJob]) -> list[MatrixJob]:
     return [as_eval_only(job) for job in jobs if job.row.get("run-eval")]
 
 
-def without_collisions(jobs: list[MatrixJob]) -> list[MatrixJob]:
+def without_collisions(jobs: list[MatrixJob], policy: EvalPolicy) -> list[MatrixJob]:
     """Score each deployment once at each concurrency, on a row without KV offload if any."""
+    if not policy.rules.scores_each_topology_once:
+        return jobs
     claimed: dict[Hashable, str] = {}
     result: list[MatrixJob | None] = list(jobs)
     asking = [index for index, job in enumerate(jobs) if job.row.get("run-eval")]
@@ -98,7 +100,7 @@ def _eval_identity(row: Row) -> Hashable:
 
 def _ordinary_eval(job: MatrixJob, policy: EvalPolicy, reason: str) -> MatrixJob:
     suite = {"eval-framework": policy.settings.eval_framework, "eval-suite": ""}
-    return _marked(job, suite if policy.newer else {}, reason)
+    return _marked(job, suite if policy.rules.has_suites else {}, reason)
 
 
 def _vendor_eval(job: MatrixJob, policy: EvalPolicy) -> MatrixJob | None:

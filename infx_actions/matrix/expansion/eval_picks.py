@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from infx_actions.core.text import listing
+from infx_actions.matrix.configs.formats import EvalRules
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.engine_environment import engine_environment
 from infx_actions.matrix.recipes.tree import RecipeTree
@@ -27,8 +28,7 @@ _ENVIRONMENT = "engine environment"
 
 class EvalPolicy(NamedTuple):
     settings: MatrixSettings
-    # The policy that came with the recipe formats.
-    newer: bool
+    rules: EvalRules
     recipes: RecipeTree
 
     def can_score(self, row: Row) -> bool:
@@ -41,7 +41,7 @@ class EvalPolicy(NamedTuple):
         return f"only {listing([*names, 'agentic'])} rows get evals"
 
     def vendor_suite(self, row: Row) -> dict[str, str] | None:
-        applies = self.newer and scenario(row) == AGENTIC
+        applies = self.rules.has_suites and scenario(row) == AGENTIC
         return self.settings.vendor_suites.get(row["model-prefix"]) if applies else None
 
 
@@ -68,7 +68,7 @@ class Picks:
             for index in kinds[AGENTIC, False] + kinds[AGENTIC, True]:
                 self.reasons[index] = "agentic rows get evals only in a plan or with --evals-only"
             return
-        single_node_key: tuple[str, ...] = (*_VARIANT, "image") if policy.newer else _FAMILY
+        single_node_key = (*_FAMILY, *policy.rules.agentic_group_fields)
         fallback_key: tuple[str, ...] = _FAMILY
         if policy.settings.split_evals_by_environment:
             for index in kinds[AGENTIC, False] + kinds[AGENTIC, True]:
@@ -78,7 +78,7 @@ class Picks:
             fallback_key += (_ENVIRONMENT,)
         self._top_by_fields(kinds[AGENTIC, False], single_node_key)
         self._top_by_shape(kinds[AGENTIC, True])
-        if policy.newer:
+        if policy.rules.has_fallback:
             chosen = set(self.chosen)
             for group in self._groups(kinds[AGENTIC, True], _values_of(fallback_key)):
                 if chosen.isdisjoint(group):

@@ -10,6 +10,7 @@ from infx_actions.core.text import did_you_mean
 from infx_actions.matrix.checks.configs import repeated_points, runner_findings
 from infx_actions.matrix.checks.recipes import recipe_findings, tree_findings
 from infx_actions.matrix.configs.fleet import Fleet
+from infx_actions.matrix.configs.formats import EVAL_RULES
 from infx_actions.matrix.configs.model import Config, MatrixJob
 from infx_actions.matrix.expansion import eval_marks
 from infx_actions.matrix.expansion.eval_picks import EvalPolicy
@@ -38,8 +39,8 @@ class MatrixSweep(NamedTuple):
 
 def eval_policy(fleet: Fleet) -> EvalPolicy:
     chosen = fleet.settings.eval_policy
-    newer = fleet.has_recipes if chosen == "auto" else chosen == "recipe"
-    return EvalPolicy(fleet.settings, newer, fleet.recipes)
+    rules = EVAL_RULES[fleet.oldest_format.eval_rules if chosen == "auto" else chosen]
+    return EvalPolicy(fleet.settings, rules, fleet.recipes)
 
 
 def keys_named(fleet: Fleet, patterns: Sequence[str]) -> list[str]:
@@ -128,7 +129,7 @@ def _with_evals(
     if request.evals == "smoke":
         return smoke(jobs)
     if request.trim:
-        jobs = eval_marks.without_collisions(trimmed(jobs)) if policy.newer else trimmed(jobs)
+        jobs = eval_marks.without_collisions(trimmed(jobs), policy)
     return eval_marks.selected(jobs) if evals_alone else jobs
 
 
