@@ -38,6 +38,8 @@ ON_DEMAND = {
 # Wheels that suit one of these may not suit another.
 INTERPRETER = f"{sysconfig.get_config_var('SOABI')}-{sysconfig.get_platform()}"
 RUNNER_VARIABLES = ("RUNNER_TEMP", "RUNNER_TOOL_CACHE", "RUNNER_ENVIRONMENT")
+# Only pip knows which of the conditional packages a machine needs, so the store lists them.
+WHEEL_LIST = "wheels.txt"
 DAY = 24 * 3600
 
 # By file name.
@@ -178,10 +180,11 @@ class Store:
 
     def read(self, part: Part) -> Wheels | None:
         # What is checked is what is unpacked: the files are not read a second time.
+        folder = self.folder / part.folder_name
         try:
-            files = (self.folder / part.folder_name).iterdir()
-            wheels = {file.name: file.read_bytes() for file in files if file.is_file()}
-        except OSError:
+            names = (folder / WHEEL_LIST).read_text().split()
+            wheels = {name: (folder / name).read_bytes() for name in names}
+        except (OSError, ValueError):
             return None
         return wheels if match_the_lock(wheels, part) else None
 
@@ -196,6 +199,7 @@ class Store:
             with whole_folder(self.folder / part.folder_name) as draft:
                 for name, data in wheels.items():
                     (draft / name).write_bytes(data)
+                (draft / WHEEL_LIST).write_text("\n".join(wheels))
         except OSError as error:
             self._warn(str(error))
         self._remove_drafts_of_killed_jobs()

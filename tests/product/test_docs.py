@@ -19,7 +19,7 @@ from infx_actions.release.trees import action_files
 from tests.support.commands import ROOT, clean_environment
 from tests.support.repository import Repository
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
 
 
