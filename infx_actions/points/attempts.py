@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 # A name holds its runner too, so a job that is run again may leave a second artifact.
 _NAME = re.compile(r"(bmk|eval)_.*?(?:_attempt([0-9]{1,9}))?_([0-9a-f]{8})")
+# November's eval artifacts go on with the framework, the suite and the run's attempt.
+_LONG_EVAL_NAME = re.compile(r"eval_.*_([0-9a-f]{8})_[^_]*_.*_([0-9]{1,4})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +22,11 @@ class Attempt:
 
 def attempt_of(artifact: str) -> Attempt | None:
     """None unless this is the name of a job's benchmark or eval artifact."""
-    found = _NAME.fullmatch(artifact)
-    return Attempt(artifact, (found[1], found[3]), int(found[2] or 1)) if found else None
+    if found := _NAME.fullmatch(artifact):
+        return Attempt(artifact, (found[1], found[3]), int(found[2] or 1))
+    if found := _LONG_EVAL_NAME.fullmatch(artifact):
+        return Attempt(artifact, ("eval", found[1]), int(found[2]))
+    return None
 
 
 def repeated_jobs(artifacts: Iterable[str]) -> list[list[Attempt]]:

@@ -142,6 +142,11 @@ class Deployment:
         """Harnesses record a served name or a local path, so the prefix is the better witness."""
         return self.model_prefix or self.model_name
 
+    @property
+    def is_aggregated(self) -> bool:
+        """Several nodes whose prefill workers decode too."""
+        return bool(self.is_multinode) and self.workers[1].num_workers == 0
+
     def key(self, labels: Iterable[str]) -> Key:
         """Equal for two deployments that agree on these labels, such as `BASELINE_LABELS`."""
         return tuple(self._key_part(label) for label in labels)
@@ -166,7 +171,7 @@ class Deployment:
         else:
             prefill, decode = self.workers
             readers = 1 if prefill.num_workers is None else prefill.num_workers
-            if decode.num_workers == 0:
+            if self.is_aggregated:
                 name = f"{readers}x {prefill}"
             else:
                 name = f"{readers}P {prefill} + {decode.num_workers or 1}D {decode}"

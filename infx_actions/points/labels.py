@@ -14,7 +14,6 @@ PLAIN_LABELS = (
     "spec_decoding",
     "isl",
     "osl",
-    "disagg",
     "kv_offloading",
     "kv_offload_backend",
 )
@@ -38,6 +37,9 @@ def contradictions(stated: Deployment, planned: Deployment) -> list[Contradictio
     # A result that gives no sign of its scenario is only taken to be fixed-length.
     if stated.scenario != FIXED:
         pairs.append(("scenario_type", stated.scenario, planned.scenario))
+    # November's post-processing never calls workers disaggregated that have no decode role.
+    if not planned.is_aggregated:
+        pairs.append(("disagg", stated.disagg, planned.disagg))
     pairs += _layout_pairs(stated, planned)
     return [
         Contradiction(label, own, wanted)
@@ -62,7 +64,7 @@ def _layout_pairs(stated: Deployment, planned: Deployment) -> list[tuple[str, ob
             for label, value in own.labels().items()
             if value is not None
         ]
-    if stated.is_multinode is False and planned.workers[1].num_workers == 0:
+    if stated.is_multinode is False and planned.is_aggregated:
         # InferenceX's recipes for aggregated workers call themselves single-node, and set only TP.
         return [("tp", stated.workers[0].tp, planned.workers[0].tp)]
     return [("is_multinode", stated.is_multinode, planned.is_multinode)]

@@ -22,6 +22,14 @@ def test_numbers_order_attempts_and_times_order_the_rest():
     assert superseded([FIRST, UNNUMBERED], {FIRST: EARLY}) == {}
 
 
+@pytest.mark.parametrize("ending", ["lm-eval_tool_calls", "_"])
+def test_an_eval_artifact_may_end_in_its_framework_suite_and_attempt(ending):
+    first = f"eval_wren_lab-1_0a1b2c3d_{ending}_1"
+    second = f"eval_wren_lab-0_attempt2_0a1b2c3d_{ending}_2"
+    other = f"eval_wren_lab-1_ffffffff_{ending}_1"
+    assert superseded([first, second, other], {}) == {first: second}
+
+
 def collected(root, artifacts, times=None):
     rows = {
         f"{name}/agg.json": benchmark(tput=tput, recipe_fingerprint="aa")

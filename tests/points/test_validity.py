@@ -95,6 +95,8 @@ def test_the_labels_that_real_post_processing_writes_are_no_contradiction():
     assert causes(multinode(), benchmark(**roles, **without_gpus)) == []
     assert causes(multinode(), benchmark(**roles, decode_tp=8)) == ["contradicts-plan"]
     assert causes(multinode(0), benchmark(**roles, decode_num_workers=0, decode_tp=1)) == []
+    assert causes(multinode(0, disagg=True), benchmark(**roles, disagg=False)) == []
+    assert causes(multinode(disagg=True), benchmark(**roles, disagg=False)) == ["contradicts-plan"]
     # An aggregated recipe says that it is single-node, and leaves EP and DP attention unset.
     aggregated = multinode(0, planned_agentic)
     assert causes(aggregated, nested_agentic(tp=4)) == []
