@@ -8,7 +8,7 @@ from dataclasses import replace
 from infx_actions.matrix.rows import VIDEO
 from infx_actions.plan.file import PlanJson
 from infx_actions.points.coverage import Coverage, LookAlikes, Reported
-from infx_actions.points.deployment import Key
+from infx_actions.points.deployment import Deployment, Key
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.labels import PLAIN_LABELS, contradictions
 from infx_actions.points.measurement import Measurement
@@ -72,10 +72,11 @@ class PointIndex:
         """By fingerprint and concurrency where both sides have one, else by the stated labels."""
         suite = self.suite_of(result)
         if not result.fingerprint:
-            return _closest(result, self._with_labels_of(result, suite))
-        points = self._by_fingerprint.get((result.fingerprint, result.conc, suite))
+            points = self._with_labels_of(result, suite)
+            return _closest(result.deployment, points) or _if_layout_was_reset(result, points)
+        marked = self._by_fingerprint.get((result.fingerprint, result.conc, suite))
         unmarked = (p for p in self._with_labels_of(result, suite) if not p.fingerprint)
-        return points or _closest(result, unmarked)
+        return marked or _closest(result.deployment, unmarked)
 
     def _with_labels_of(self, result: Measurement | EvalScore, suite: str) -> list[PlannedPoint]:
         stated = result.deployment
@@ -89,9 +90,8 @@ class PointIndex:
         return self._by_labels[labels].get((stated.key(labels), result.conc, suite), [])
 
 
-def _closest(result: Measurement | EvalScore, points: Iterable[PlannedPoint]) -> list[PlannedPoint]:
+def _closest(stated: Deployment, points: Iterable[PlannedPoint]) -> list[PlannedPoint]:
     """Those that the result does not contradict; of them, those on its own kind of runner."""
-    stated = result.deployment
     if stated.is_multinode is None:
         stated = replace(stated, is_multinode=False)
     fitting = [point for point in points if not contradictions(stated, point.deployment)]
@@ -99,6 +99,19 @@ def _closest(result: Measurement | EvalScore, points: Iterable[PlannedPoint]) ->
         own = getattr(stated, label)
         fitting = [p for p in fitting if getattr(p.deployment, label) == own] or fitting
     return fitting
+
+
+def _if_layout_was_reset(
+    result: Measurement | EvalScore, points: Iterable[PlannedPoint]
+) -> list[PlannedPoint]:
+    """In runs of InferenceX's own workflow, every eval on one node says EP 1, no DP attention."""
+    stated = result.deployment
+    if not isinstance(result, EvalScore) or stated.is_multinode:
+        return []
+    (worker,) = stated.workers
+    if worker.ep != 1 or worker.dp_attention:
+        return []
+    return _closest(replace(stated, workers=(replace(worker, ep=None, dp_attention=None),)), points)
 
 
 def _judged_beside(

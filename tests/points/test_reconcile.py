@@ -13,6 +13,7 @@ from tests.evals.samples import (
     benchmark,
     eval_scores,
     measurements,
+    metadata,
     nested_agentic,
     plan,
     planned,
@@ -139,3 +140,17 @@ def test_in_real_plans_each_withheld_result_is_one_missing_point():
         for match, rows in ((reconcile_results, benchmarks), (reconcile_evals, evals)):
             kept = rng.sample(rows, max(len(rows) - rng.randint(0, 2), 0))
             assert counts(match(real, kept)) == (len(kept), len(rows) - len(kept), 0, 0)
+
+
+def test_an_eval_whose_ep_and_attention_were_reset_matches_if_nothing_else_does():
+    def score(**stated):
+        return deployment_fields(metadata(**stated)) | {"task": "gsm8k", "score": 0.95}
+
+    spread = planned(ep=8, dp_attn=True)
+    reset = score(ep=1, dp_attention=False)
+    assert counts(reconcile_evals(plan(evals=[spread]), [reset])) == (1, 0, 0, 0)
+    for other in (score(ep=4), score(ep=1, dp_attention=True), score(ep=1, tp=4)):
+        assert counts(reconcile_evals(plan(evals=[spread]), [other])) == (0, 1, 0, 1)
+    both = reconcile_evals(plan(evals=[spread, planned()]), [reset])
+    assert [str(point) for point in both.missing] == ["wren fp8 h200 vllm 8k1k TP8 EP8 DPA conc 64"]
+    assert counts(reconcile_results(plan([spread]), [benchmark()])) == (0, 1, 0, 1)
