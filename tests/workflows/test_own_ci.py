@@ -20,10 +20,10 @@ def test_the_actions_run_from_the_checkout(server, tools, tmp_path):
         (repository.root / path).parent.mkdir(parents=True, exist_ok=True)
         copy = shutil.copytree if (ROOT / path).is_dir() else shutil.copy
         copy(ROOT / path, repository.root / path)
-    workflow = yaml.load((ROOT / WORKFLOW).read_text(), yaml.BaseLoader)
+    workflow = yaml.safe_load((ROOT / WORKFLOW).read_text().replace("\non:", "\n'on':"))
     # That job is what runs this test.
     del workflow["jobs"]["checks"]
-    repository.commit({WORKFLOW: yaml.dump(workflow | {"on": ["pull_request"]})})
+    repository.commit({WORKFLOW: yaml.dump(workflow)})
 
     pipeline = Pipeline(repository, server, tools, tmp_path)
     pull = pipeline.open_pull(7, with_entry(repository, "wren-fp8-h200-vllm"))
