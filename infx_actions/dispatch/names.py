@@ -40,6 +40,10 @@ def canary_name(row: Row) -> str:
 
 
 def job_name(row: Row, priority: str) -> str:
+    return f"p{priority} | {job_title(row)}"[:JOB_NAME_CHARACTERS]
+
+
+def job_title(row: Row) -> str:
     points = eval_concurrencies(row) if is_eval(row) else concurrencies(row)
     words = [
         *(row[key] for key in ("model-prefix", "precision", "runner", "framework")),
@@ -51,8 +55,7 @@ def job_name(row: Row, priority: str) -> str:
         (row.get("eval-suite") or "eval") if is_eval(row) else "",
     ]
     text = " ".join(word for word in words if word not in ("", "none"))
-    text = re.sub(r"[^\w .:+-]|::+", "-", text, flags=re.ASCII)
-    return f"p{priority} | {text}"[:JOB_NAME_CHARACTERS]
+    return re.sub(r"[^\w .:+-]|::+", "-", text, flags=re.ASCII)
 
 
 def result_name(row: Row, runner_name: str, job_id: str, attempt: int = 1) -> str:

@@ -2,24 +2,23 @@
 
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from infx_actions.console.options import Group, format_option
 from infx_actions.console.summary import finish
-from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.errors import UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import local_project
 from infx_actions.core.text import plural
-from infx_actions.evals.collect import collect, collect_job
-from infx_actions.evals.judge import concurrency_findings, judge, validity_findings
+from infx_actions.evals.check import check_job
+from infx_actions.evals.collect import collect
+from infx_actions.evals.judge import validity_findings
 from infx_actions.evals.tables import eval_tables, score_table, verdict_table
 from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.github.runner import Runner
-from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.reconcile import reconcile_evals
 from infx_actions.points.shared_command import (
     PATH,
@@ -88,30 +87,21 @@ def check_command(
     if not all(expected):
         raise UsageError('--expected-concs takes positive whole numbers, such as "16 64".')
     findings: list[Finding] = []
-    collected = collect_job(folder, settings_or_defaults(findings))
-    scores = [_with_prefix(score, model_prefix) for score in collected.scores]
-    findings += [*collected.findings, *concurrency_findings(scores, expected)]
-    try:
-        thresholds = chosen_thresholds(local_project(), thresholds_file)
-    except InputError as error:
-        findings += [*error.findings, *validity_findings(scores)]
-        lines = ["No score was checked, because the thresholds cannot be read."]
-        return finish(
-            "Eval check", lines, [score_table(scores)], findings, output_format, {"checked": 0}
-        )
-    judgement = judge(scores, thresholds)
-    statuses = [verdict.status for verdict in judgement.gated]
-    return finish(
-        "Eval check",
-        [f"{statuses.count('PASS')} of {plural(len(statuses), 'task')} passed."],
-        [verdict_table(judgement.verdicts)],
-        [*findings, *judgement.findings],
-        output_format,
-        {"checked": len(statuses)},
+    checked = check_job(
+        folder,
+        expected,
+        settings_or_defaults(findings),
+        lambda: chosen_thresholds(local_project(), thresholds_file),
+        model_prefix,
+        os.environ.get("MODEL_PREFIX", ""),
     )
-
-
-def _with_prefix(score: EvalScore, chosen: str | None) -> EvalScore:
-    prefix = chosen or score.deployment.model_prefix or os.environ.get("MODEL_PREFIX", "")
-    deployment = replace(score.deployment, model_prefix=prefix.strip().lower() or None)
-    return replace(score, deployment=deployment)
+    findings += checked.findings
+    if not checked.judgement:
+        line = "No score was checked, because the thresholds cannot be read."
+        table, statuses = score_table(checked.scores), []
+    else:
+        statuses = [verdict.status for verdict in checked.judgement.gated]
+        line = f"{statuses.count('PASS')} of {plural(len(statuses), 'task')} passed."
+        table = verdict_table(checked.judgement.verdicts)
+    data = {"checked": len(statuses)}
+    return finish("Eval check", [line], [table], findings, output_format, data)

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from infx_actions.console.options import (
+    Decorator,
     Group,
     base_ref_option,
     format_option,
@@ -61,7 +62,7 @@ _file_options = stacked(
     click.option("--runner-config", help="Default: configs/runners.yaml."),
     format_option,
 )
-_sweep_options = stacked(
+_row_options = stacked(
     click.option("--no-evals", is_flag=True, help="Mark no row for an eval."),
     click.option("--evals-only", is_flag=True, help="Print only the rows chosen for evals."),
     click.option("--all-evals", is_flag=True, help="Print every row that can be an eval."),
@@ -69,8 +70,45 @@ _sweep_options = stacked(
     click.option("--smoke", is_flag=True, help="The trimmed sweep, then its evals as jobs."),
     click.option("--scenario-type", multiple=True, type=click.Choice(SCENARIOS)),
     click.option("--seq-lens", multiple=True, callback=_length_names, help="Such as 8k1k."),
+)
+_sweep_options = stacked(
+    _row_options,
     click.option("--runner-node-filter", help="Repeat rows on each runner whose name holds this."),
     _file_options,
+)
+_config_filters = stacked(
+    click.option("--model-prefix", multiple=True, help="Keep config keys that start with one."),
+    click.option("--precision", multiple=True),
+    click.option("--framework", multiple=True),
+    click.option("--runner-type", multiple=True, help="Keep configs with one of these runners."),
+    click.option("--single-node", is_flag=True),
+    click.option("--multi-node", is_flag=True),
+)
+_bounds = stacked(
+    click.option("--min-conc", type=_SIZE),
+    click.option("--max-conc", type=_SIZE),
+    click.option("--max-tp", type=_SIZE, help="Drop single-node fixed-length items above this."),
+    click.option("--max-ep", type=_SIZE, help="Lower the ep of such items to this."),
+)
+_row_filters = stacked(
+    click.option("--conc", multiple=True, type=_SIZE, help="Keep only these concurrencies."),
+    click.option("--exp-names", multiple=True, help="Keep only the rows with these names."),
+)
+
+
+def _keys_option(required: bool) -> Decorator:
+    return click.option(
+        "--config-keys",
+        multiple=True,
+        required=required,
+        shell_complete=complete_key,
+        help="Keys; * and ? match.",
+    )
+
+
+# The filters of `full-sweep` and `test-config` together, for `selected_rows`.
+selection_options = stacked(
+    _keys_option(required=False), _config_filters, _bounds, _row_filters, _row_options
 )
 
 
@@ -95,17 +133,9 @@ def command(context: click.Context, output_format: str) -> None:
 
 
 @command.command("full-sweep")
-@click.option("--model-prefix", multiple=True, help="Keep config keys that start with one.")
-@click.option("--precision", multiple=True)
-@click.option("--framework", multiple=True)
-@click.option("--runner-type", multiple=True, help="Keep configs with one of these runners.")
-@click.option("--single-node", is_flag=True)
-@click.option("--multi-node", is_flag=True)
+@_config_filters
 @click.option("--step-size", type=click.IntRange(min=2), default=2, help="A range's factor.")
-@click.option("--min-conc", type=_SIZE)
-@click.option("--max-conc", type=_SIZE)
-@click.option("--max-tp", type=_SIZE, help="Drop single-node fixed-length items above this.")
-@click.option("--max-ep", type=_SIZE, help="Lower the ep of such items to this.")
+@_bounds
 @_sweep_options
 def full_sweep(**options: Any) -> None:
     """Every config that passes the filters."""
@@ -113,15 +143,8 @@ def full_sweep(**options: Any) -> None:
 
 
 @command.command("test-config")
-@click.option(
-    "--config-keys",
-    multiple=True,
-    required=True,
-    shell_complete=complete_key,
-    help="Keys; * and ? match.",
-)
-@click.option("--conc", multiple=True, type=_SIZE, help="Keep only these concurrencies.")
-@click.option("--exp-names", multiple=True, help="Keep only the rows with these names.")
+@_keys_option(required=True)
+@_row_filters
 @_sweep_options
 def test_config(**options: Any) -> None:
     """The named configs."""
@@ -192,7 +215,12 @@ def rows_for_arguments(words: Sequence[str]) -> list[Row]:
     if chosen is None:
         raise UsageError("The matrix arguments must start with `full-sweep` or `test-config`.")
     with chosen.make_context(words[0], list(words[1:]), help_option_names=[]) as context:
-        result = _sweep(context.params, fingerprints=True)
+        return selected_rows(context.params)
+
+
+def selected_rows(options: Options) -> list[Row]:
+    """The rows, with fingerprints, that these options select."""
+    result = _sweep(options, fingerprints=True)
     warn("Configs", result.findings)
     return [job.row for job in result.jobs]
 
@@ -228,27 +256,27 @@ def _sweep(options: Options, fingerprints: bool = False) -> sweep.MatrixSweep:
     filters = Filters(scenarios, only_conc=options.get("conc", ()), **bounds)
     if filters.min_conc and filters.max_conc and filters.min_conc > filters.max_conc:
         raise UsageError("--min-conc is above --max-conc. Swap them.")
-    by_name = "config_keys" in options
+    by_name = bool(options.get("config_keys"))
     request = sweep.SweepRequest(
         filters,
         _eval_mode(options),
         options["trim_conc"],
-        options["runner_node_filter"] or "",
+        options.get("runner_node_filter") or "",
         by_name,
         options.get("exp_names", ()),
         fingerprints,
     )
     fleet = _fleet(options)
-    if by_name:
-        return sweep.build_sweep(fleet, sweep.keys_named(fleet, options["config_keys"]), request)
-    fields = {name: options[name] for name in ("precision", "framework")}
-    fields["runner"] = options["runner_type"]
+    fields = {name: options.get(name, ()) for name in ("precision", "framework")}
+    fields["runner"] = options.get("runner_type", ())
     misspelt = [f for field in fields for f in sweep.unmatched_values(fleet, field, fields[field])]
-    if options["single_node"] != options["multi_node"]:
+    if options.get("single_node") != options.get("multi_node"):
         fields["multinode"] = [options["multi_node"]]
-    result = sweep.build_sweep(
-        fleet, sweep.keys_with(fleet, options["model_prefix"], fields), request
-    )
+    keys = sweep.keys_with(fleet, options.get("model_prefix", ()), fields)
+    if by_name:
+        passing = set(keys)
+        keys = [key for key in sweep.keys_named(fleet, options["config_keys"]) if key in passing]
+    result = sweep.build_sweep(fleet, keys, request)
     return sweep.MatrixSweep(result.jobs, misspelt + result.findings)
 
 

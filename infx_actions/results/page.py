@@ -8,7 +8,6 @@ from infx_actions.core.findings import in_reading_order
 from infx_actions.core.tables import Table
 from infx_actions.core.text import plural
 from infx_actions.results.pareto import CurveVerdict
-from infx_actions.results.plots import curve_plot, score_plot
 from infx_actions.results.review import SweepReview
 from infx_actions.results.tables import (
     STATISTICS,
@@ -55,7 +54,9 @@ th, td { text-align: left; padding: 4px 8px; border-bottom: 1px solid #e6eaef; }
 _BADGES = ("PASS", "WARN", "FAIL", "error", "warning", "notice")
 
 
-def render_page(review: SweepReview, baseline_curves: Sequence[CurveVerdict]) -> str:
+def render_page(
+    review: SweepReview, baseline_curves: Sequence[CurveVerdict], with_plots: bool
+) -> str:
     answers = (
         f"<div><h3>{_badge(a.status)} {a.question}</h3><p>{escape(a.reason)}</p></div>"
         for a in review.answers
@@ -63,8 +64,8 @@ def render_page(review: SweepReview, baseline_curves: Sequence[CurveVerdict]) ->
     parts = [
         f'<div class="cards answers">{"".join(answers)}</div>',
         *_findings(review),
-        *_scores(review),
-        *_curves(review.curves, baseline_curves),
+        *_scores(review, with_plots),
+        *_curves(review.curves, baseline_curves, with_plots),
         *_changes(review),
     ]
     return _HEAD + "\n".join(parts) + "\n</html>\n"
@@ -77,20 +78,24 @@ def _findings(review: SweepReview) -> Iterator[str]:
         yield "<p></p>" + _folded(table, findings[0].level == "error" and len(rows) <= 20)
 
 
-def _scores(review: SweepReview) -> Iterator[str]:
+def _scores(review: SweepReview, with_plots: bool) -> Iterator[str]:
     if not review.evals:
         return
     yield "<h2>Eval scores against their thresholds</h2>"
-    gated = review.judgement.gated if review.judgement else []
+    gated = review.judgement.gated if review.judgement and with_plots else []
     gated.sort(key=lambda verdict: verdict.margin)
     if len(gated) > MOST_BARS:
         yield f"<p>The plot shows the {MOST_BARS} with the least margin; the table has all.</p>"
     if gated:
+        from infx_actions.results.plots import score_plot
+
         yield _image(score_plot(gated[:MOST_BARS]), "Each eval's lowest score and its threshold")
     yield _folded(review.eval_table(), not gated)
 
 
-def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) -> Iterator[str]:
+def _curves(
+    curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict], with_plots: bool
+) -> Iterator[str]:
     if not curves:
         return
     earlier = {verdict.curve.key: verdict for verdict in baseline}
@@ -99,10 +104,12 @@ def _curves(curves: Sequence[CurveVerdict], baseline: Sequence[CurveVerdict]) ->
     for verdict in in_order[:MOST_PLOTS]:
         name, reason = verdict.curve.name, escape(verdict.reason)
         yield f"<div><h3>{_badge(verdict.status)} {escape(name)}</h3><p>{reason}</p>"
-        if verdict.verifiable:
+        if verdict.verifiable and with_plots:
+            from infx_actions.results.plots import curve_plot
+
             plot = curve_plot(verdict, earlier.get(verdict.curve.key))
             yield _image(plot, f"Throughput against latency: {name}")
-        yield _folded(_point_table(verdict)) + "</div>"
+        yield _folded(_point_table(verdict), not with_plots) + "</div>"
     yield "</div>"
     if len(curves) > MOST_PLOTS:
         yield f"<p>Not plotted: {plural(len(curves) - MOST_PLOTS, 'more curve')}.</p>"

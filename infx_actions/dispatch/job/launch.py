@@ -15,7 +15,7 @@ from infx_actions.dispatch.job.judge import require_measurements
 from infx_actions.dispatch.job.placeholders import fill
 from infx_actions.dispatch.job.post_process import post_process
 from infx_actions.dispatch.job.prepare import PreparedJob
-from infx_actions.dispatch.job.process import Cancelled, run_command
+from infx_actions.dispatch.job.process import Cancelled, run_command, stop_group
 from infx_actions.dispatch.job.uploads import Upload, uploads
 from infx_actions.dispatch.job.variables import additional_variables
 from infx_actions.dispatch.names import is_eval
@@ -39,13 +39,13 @@ class Launch:
         self._inherited = dict(inherited)
         self._say = say
         self._passed = False
+        self._launcher_group: int | None = None
 
     def run(self) -> None:
         """Returns only if the job has measured all that it was asked to."""
         settings = self.job.settings
         self._add_interpreters()
-        if settings.cleanup:
-            self._command("cleanup", settings.cleanup)
+        self.clean_up()
         files = JobFiles(self.job.folder, settings.result_wait_seconds)
         try:
             self._launch_and_judge(files)
@@ -54,6 +54,13 @@ class Launch:
             if self.job.evaluates:
                 self._take_eval(files)
         self._passed = True
+
+    def clean_up(self) -> None:
+        """A server that the launcher left running would hold the next job's GPUs."""
+        if self._launcher_group:
+            stop_group(self._launcher_group)
+        if self.job.settings.cleanup:
+            self._command("cleanup", self.job.settings.cleanup)
 
     def uploads(self) -> list[Upload]:
         return uploads(self.job.settings, self.job.placeholders, self.staging, self._passed)
@@ -103,7 +110,7 @@ class Launch:
         added = additional_variables(job.row)
         before = {name: value for name, value in self._environment.items() if name not in added}
         environment = after_sourcing(present, job.folder, before) | added
-        run_command(
+        self._launcher_group = run_command(
             "launcher", job.settings.launcher, job.folder, environment, self.job.placeholders
         )
 

@@ -1,0 +1,80 @@
+"""From a sweep's files to its review and the page that shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from infx_actions.core.errors import InputError
+from infx_actions.core.files import write_bytes
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.project import Project, find_root
+from infx_actions.evals.thresholds import chosen_thresholds
+from infx_actions.points.settings import measurement_settings
+from infx_actions.points.shared_command import optional_plan
+from infx_actions.results.decision import was_fast
+from infx_actions.results.files import Results, read_results
+from infx_actions.results.page import render_page
+from infx_actions.results.pareto import pareto_verdicts
+from infx_actions.results.review import SweepReview, review
+from infx_actions.results.settings import result_settings
+
+AGGREGATES = (Path("agg_bmk.json"), Path("agg_eval_all.json"))
+NO_PLOTS = (
+    "warning: matplotlib is not installed, so the report will have tables and no plots. For plots, "
+    "run `pip install matplotlib`."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    results: Results
+    review: SweepReview
+    # Whether a file that was given could not be used.
+    has_bad_input: bool
+
+
+def can_plot() -> bool:
+    return find_spec("matplotlib") is not None
+
+
+def write_report(
+    project: Project,
+    paths: Sequence[Path],
+    output: Path,
+    plan_file: Path | None,
+    thresholds_file: Path | None = None,
+    baseline: Path | None = None,
+) -> Report:
+    settings = result_settings(project.settings)
+    limits = measurement_settings(project.settings)
+    results = read_results(paths, limits)
+    faults: list[Finding] = []
+    plan = optional_plan(plan_file, faults)
+    if not (plan or results.benchmarks or results.evals):
+        message = "There are no rows to report on. Give what the collectors wrote."
+        raise InputError(
+            [*results.findings, *faults, Finding("no-results", "error", "", 0, message)]
+        )
+    if settings.baseline and not baseline:
+        baseline = find_root() / project.path(settings.baseline)
+    earlier = read_results(_rows_of(baseline), limits) if baseline else None
+    faults += earlier.findings if earlier else ()
+    try:
+        thresholds = chosen_thresholds(project, thresholds_file) if results.evals else None
+    except InputError as error:
+        thresholds = None
+        # Scores can be shown without thresholds; only a file that was asked for must be there.
+        faults += (f.at_most_warning() if f.rule == "missing-file" else f for f in error.findings)
+    seen = review(results, settings, plan, thresholds, earlier, was_fast(plan_file, faults))
+    seen = replace(seen, findings=(*faults, *seen.findings))
+    earlier_curves = pareto_verdicts(earlier.benchmarks, settings) if earlier else []
+    write_bytes(output, render_page(seen, earlier_curves, can_plot()).encode(errors="replace"))
+    return Report(results, seen, bool(errors([*faults, *results.findings])))
+
+
+def _rows_of(baseline: Path) -> list[Path]:
+    """The folder of an `infx run` holds each row twice, and logs beside them."""
+    if (baseline / "run.json").is_file():
+        return [baseline / name for name in AGGREGATES]
+    return [baseline]

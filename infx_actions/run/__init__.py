@@ -1,0 +1,1 @@
+"""A whole sweep on this machine, with no GitHub."""

@@ -1,0 +1,191 @@
+"""`infx run`."""
+
+import os
+import shlex
+import signal
+import sys
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from infx_actions.console.options import Command, base_ref_option, dry_run_option, format_option
+from infx_actions.console.output import emit, say, table, warn
+from infx_actions.console.summary import finish
+from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.files import write_json
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.project import Project, find_root, local_project
+from infx_actions.core.text import listing, plural
+from infx_actions.dispatch.job.process import Cancelled
+from infx_actions.dispatch.job.variables import variable_findings
+from infx_actions.dispatch.jobs import Schedule
+from infx_actions.dispatch.manual import plan_of_rows
+from infx_actions.dispatch.names import job_title
+from infx_actions.dispatch.priority import EQUAL_WEIGHTS, Priorities
+from infx_actions.dispatch.schedule import plan_rows, schedule
+from infx_actions.dispatch.settings import dispatch_settings
+from infx_actions.gate.decision import Decision
+from infx_actions.gate.labels import SweepKind
+from infx_actions.matrix.command import selected_rows, selection_options
+from infx_actions.plan.file import PlanJson
+from infx_actions.results.report import NO_PLOTS, can_plot, write_report
+from infx_actions.results.tables import point_table
+from infx_actions.run.collect import write_aggregates
+from infx_actions.run.folder import RunFolder
+from infx_actions.run.progress import ProgressLines
+from infx_actions.run.selection import change_to_run
+from infx_actions.run.sweep import LocalOptions, LocalSweep
+
+RUNS_FOLDER = "infx-runs"
+INTERRUPTED = 130
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("run", cls=Command)
+@selection_options
+@base_ref_option
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help=f"The folder for results, logs and the report. Default: a new one in {RUNS_FOLDER}/. Name "
+    "an earlier one to resume it.",
+)
+@click.option("--fresh", is_flag=True, help="Run again the jobs that passed in --output.")
+@click.option("--baseline", type=_PATH, help="An earlier run's folder, or rows, to compare with.")
+@click.option("--runner-name", help="Default: the first runner of each config's label.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first job that fails.")
+@click.option("--no-canary", is_flag=True, help="Go on even if the first job fails.")
+@click.option("--agentx-fast", is_flag=True, help="Shorten agentic throughput jobs.")
+@click.option(
+    "--clean-up",
+    is_flag=True,
+    help="Remove containers and cancel Slurm jobs around each job, if the settings ask for it.",
+)
+@dry_run_option
+@format_option
+def command(
+    base_ref: str | None,
+    output: Path | None,
+    fresh: bool,
+    baseline: Path | None,
+    runner_name: str | None,
+    fail_fast: bool,
+    no_canary: bool,
+    agentx_fast: bool,
+    clean_up: bool,
+    dry_run: bool,
+    output_format: str,
+    **selection: Any,
+) -> int:
+    """Run a sweep on this machine, one job at a time, and report on it.
+
+    It runs the configs that --config-keys and the filters select. Without any, it runs the working
+    tree's change.
+    """
+    root, project = find_root(), local_project()
+    if baseline and not baseline.exists():
+        raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
+    plan = _plan(root, base_ref, selection)
+    kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
+    decision = Decision(True, "The run was started with `infx run`.", kind)
+    planned = _schedule(project, plan, decision)
+    titles = [job_title(job.row) for job in planned.jobs]
+    if dry_run:
+        emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
+        return 0
+    if not can_plot():
+        say(NO_PLOTS)
+    folder = RunFolder((output or _new_folder(root)).resolve())
+    if root.is_relative_to(folder.path):
+        raise UsageError("--output holds the repository itself. Give a folder of its own.")
+    folder.open()
+    write_json(folder.path / "plan.json", plan)
+    write_json(folder.path / "decision.json", decision.to_json())
+    say(f"{plural(len(titles), 'job')}, into {os.path.relpath(folder.path)}")
+    options = LocalOptions(runner_name, fail_fast, fresh, clean_up)
+    # A copy, because standard error itself goes to the log while a job runs.
+    with open(os.dup(sys.stderr.fileno()), "w", errors="backslashreplace") as terminal:
+        progress = ProgressLines(terminal, len(titles))
+        ended = _run_until_stopped(LocalSweep(root, project, planned, folder, options, progress))
+    code = _report(project, plan, planned, folder, baseline, output_format)
+    return code if ended else INTERRUPTED
+
+
+def _plan(root: Path, base_ref: str | None, selection: dict[str, Any]) -> PlanJson:
+    # These narrow a selection down; on their own they apply to the configs of the change.
+    narrowing = ("conc", "min_conc", "max_conc", "seq_lens", "no_evals", "trim_conc")
+    selects = any(value for name, value in selection.items() if name not in narrowing)
+    if selects and base_ref:
+        raise UsageError("--base-ref is for running a change. Leave it out, or the selection.")
+    if not selects:
+        change = change_to_run(root, base_ref)
+        say(change.explanation)
+        if change.plan and not any(selection.values()):
+            warn("Plan", change.findings)
+            return change.plan
+        selection = selection | {"config_keys": change.config_keys}
+    return plan_of_rows(selected_rows(selection), "")
+
+
+def _schedule(project: Project, plan: PlanJson, decision: Decision) -> Schedule:
+    rows = plan_rows(plan)
+    allowed = dispatch_settings(project.settings).allowed_overrides
+    findings = [finding for row in rows for finding in variable_findings(row, allowed)]
+    if errors(findings):
+        raise InputError(findings)
+    if len(labels := sorted({row["runner"] for row in rows})) > 1:
+        message = (
+            f"The jobs are for {listing(labels)}. All run on this machine, and their results carry "
+            "those names. To run one kind, give --runner-type."
+        )
+        findings.append(Finding("several-runners", "warning", "", 0, message))
+    warn("Run", findings)
+    return schedule(rows, decision, Priorities(EQUAL_WEIGHTS), project.settings, "")
+
+
+def _new_folder(root: Path) -> Path:
+    return root / RUNS_FOLDER / datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+
+
+def _run_until_stopped(sweep: LocalSweep) -> bool:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        sweep.run()
+    except (Cancelled, KeyboardInterrupt):
+        return False
+    return True
+
+
+def _report(
+    project: Project,
+    plan: PlanJson,
+    planned: Schedule,
+    folder: RunFolder,
+    baseline: Path | None,
+    output_format: str,
+) -> int:
+    aggregates, findings = write_aggregates(project, folder, plan)
+    page = folder.path / "report.html"
+    report = write_report(project, aggregates, page, folder.path / "plan.json", baseline=baseline)
+    records = {job.id: folder.jobs.get(job.id) for job in planned.jobs}
+    passed = sum(bool(record and record.passed) for record in records.values())
+    lines = [
+        *(f"{each.question}: {each.status}. {each.reason}" for each in report.review.answers),
+        f"{passed} of {plural(len(records), 'job')} passed. The report is {os.path.relpath(page)}.",
+    ]
+    if passed < len(records):
+        where = shlex.quote(os.path.relpath(folder.path))
+        lines.append(f"To run only the others, repeat the command with `--output {where}`.")
+    data = {
+        "output": str(folder.path),
+        "report": str(page),
+        "jobs": {job_id: record and asdict(record) for job_id, record in records.items()},
+        "answers": [asdict(answer) for answer in report.review.answers],
+    }
+    tables = [point_table(report.results.benchmarks), report.review.eval_table()]
+    code = finish("Run", lines, tables, [*findings, *report.review.findings], output_format, data)
+    return max(code, int(passed < len(records)))
