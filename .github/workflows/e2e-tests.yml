@@ -79,3 +79,22 @@ jobs:
       pull-requests: write
     secrets:
       HF_TOKEN: ${{ secrets.HF_TOKEN }}
+
+  # A run that a workflow's token started sends no `workflow_run` event, so it asks for its status.
+  renew-status:
+    needs: sweep
+    if: always() && startsWith(inputs.test-name, 'External PR ')
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      actions: write # to start sweep-status.yml
+    steps:
+      # A failure here says nothing about the sweep.
+      - continue-on-error: true
+        env:
+          TOKEN: ${{ github.token }}
+          BODY: '{"ref": ${{ toJSON(github.ref_name) }}, "inputs": {"run-id": "${{ github.run_id }}"}}'
+        run: >-
+          curl --silent --show-error --fail-with-body --retry 5 --data "$BODY"
+          --header "Authorization: Bearer $TOKEN" --header "Content-Type: application/json"
+          "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/sweep-status.yml/dispatches"

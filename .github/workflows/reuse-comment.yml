@@ -1,4 +1,5 @@
-# Answers `/reuse-sweep-run` and `/use` at once, with the run that a merge would reuse or the reason.
+# Answers `/reuse-sweep-run` and `/use` at once, with the run that a merge would reuse or the reason,
+# and renews the commit status `sweep-result`.
 name: Reuse Comment
 
 # This checks out the default branch. It reads the pull request's files as data and runs none.
@@ -19,8 +20,11 @@ jobs:
       actions: read # to read runs and their artifacts
       contents: read
       pull-requests: write # to react and reply
+      statuses: write # to renew the status
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: infx/reuse@v1
+      - if: ${{ !cancelled() }}
+        uses: infx/status@v1

@@ -1,11 +1,19 @@
 # Checks the changelog of every pull request, and sweeps when a label or a merge asks for it.
-# Make `sweep-result` the required check. A `paths` filter would leave that check pending for ever.
+# sweep-status.yml turns its result into the required status, which a `paths` filter would leave
+# pending for ever.
 name: Run Sweep
+
+# GitHub keeps no run's event, so sweep-status.yml reads it from this title. Leave its form alone.
+run-name: >-
+  ${{ github.event.pull_request && format('#{0}{1} {2} {3} | labels: {4}',
+  github.event.pull_request.number, github.event.pull_request.draft && ' draft' || '',
+  github.event.changes.base && 'retargeted' || github.event.action, github.event.label.name,
+  join(github.event.pull_request.labels.*.name, ', ')) || '' }}
 
 on:
   pull_request:
     branches: [main]
-    types: [opened, reopened, ready_for_review, synchronize, labeled, unlabeled]
+    types: [opened, reopened, ready_for_review, synchronize, labeled, unlabeled, edited]
   push:
     branches: [main]
   merge_group:
@@ -17,31 +25,51 @@ on:
       INGEST_TOKEN:
         required: false
 
-# A newer run of a pull request cancels the older, unless an unrelated label started it. GitHub
-# decides this before any step runs, so the labels of the settings are repeated here.
+# A newer run of a pull request cancels the older, unless an unrelated label or edit started it.
+# GitHub decides this before any step runs, so the labels of the settings are repeated here.
 concurrency:
   group: >-
     sweep-${{ github.event.pull_request.number || github.sha }}-${{
-    (github.event_name == 'workflow_dispatch' || github.event.label.name &&
+    (github.event_name == 'workflow_dispatch' ||
+    github.event.action == 'edited' && !github.event.changes.base || github.event.label.name &&
     !contains(fromJSON('["sweep-enabled", "full-sweep-enabled", "non-canary-full-sweep-enabled",
     "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary", "all-evals", "evals-only",
     "agentx-fast"]'), github.event.label.name)) && github.run_id || 'active' }}
-  cancel-in-progress: true
+  # An old run that is tried again waits its turn.
+  cancel-in-progress: ${{ github.run_attempt == 1 }}
 
 permissions:
   contents: read
 
 jobs:
-  check-changelog:
+  # It reads the pull request's files as data, runs none of them, and can write nothing.
+  setup:
+    if: github.event.action != 'edited' || github.event.changes.base
     runs-on: ubuntu-latest
     timeout-minutes: 15
+    permissions:
+      actions: read # to find a run to reuse
+      contents: read
+      pull-requests: read # to find a request for that
     outputs:
       sweep: ${{ steps.gate.outputs.sweep }}
-      ignored: ${{ steps.gate.outputs.ignored }}
       pr-number: ${{ steps.gate.outputs.pr-number }}
+      reuse-requested: ${{ steps.reuse.outputs.requested }}
+      reusing-pr-number: ${{ steps.reuse.outputs.reuse-source-pr-number }}
+      canary: ${{ steps.dispatch.outputs.canary }}
+      benchmarks: ${{ steps.dispatch.outputs.benchmarks }}
+      evals: ${{ steps.dispatch.outputs.evals }}
+      jobs: ${{ steps.dispatch.outputs.jobs }}
+      eval-jobs: ${{ steps.dispatch.outputs.eval-jobs }}
+      fail-fast: ${{ steps.dispatch.outputs.fail-fast }}
+      checkout-sha: ${{ steps.dispatch.outputs.checkout-sha }}
+      ingest: ${{ steps.dispatch.outputs.ingest }}
+      reused-run-id: ${{ steps.dispatch.outputs.reused-run-id }}
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          ref: ${{ github.event.inputs.ref }}
+          fetch-depth: 0
           persist-credentials: false
       - id: gate
         uses: infx/gate@v1
@@ -53,57 +81,18 @@ jobs:
           base-ref: ${{ github.event.inputs.changelog-base-ref }}
           head-ref: ${{ github.event.inputs.changelog-head-ref }}
           pr-number: ${{ steps.gate.outputs.pr-number }}
-
-  # It runs whenever `setup` might: a skipped job would skip all that follow it.
-  reuse-sweep-gate:
-    needs: check-changelog
-    if: needs.check-changelog.outputs.ignored != 'true'
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
-    permissions:
-      actions: read # to read runs and their artifacts
-      contents: read
-      pull-requests: write # to keep the answer to a request current
-    outputs:
-      reused-run-id: ${{ steps.reuse.outputs.reused-run-id }}
-      blocks-merge: ${{ steps.reuse.outputs.blocks-merge }}
-      pr-number: ${{ steps.reuse.outputs.reuse-source-pr-number }}
-    steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
-        with:
-          ref: ${{ github.event.pull_request.base.ref }}
-          persist-credentials: false
       - id: reuse
+        if: steps.gate.outputs.ignored != 'true'
+        # With no sweep to stop, an unmet request is left to the status, which a comment can renew.
+        continue-on-error: ${{ steps.gate.outputs.sweep != 'true' }}
         uses: infx/reuse@v1
         with:
-          sweep: ${{ needs.check-changelog.outputs.sweep }}
-
-  setup:
-    needs: [check-changelog, reuse-sweep-gate]
-    if: needs.check-changelog.outputs.sweep == 'true'
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
-    outputs:
-      canary: ${{ steps.dispatch.outputs.canary }}
-      benchmarks: ${{ steps.dispatch.outputs.benchmarks }}
-      evals: ${{ steps.dispatch.outputs.evals }}
-      jobs: ${{ steps.dispatch.outputs.jobs }}
-      eval-jobs: ${{ steps.dispatch.outputs.eval-jobs }}
-      fail-fast: ${{ steps.dispatch.outputs.fail-fast }}
-      checkout-sha: ${{ steps.dispatch.outputs.checkout-sha }}
-      ingest: ${{ steps.dispatch.outputs.ingest }}
-      reused-run-id: ${{ steps.dispatch.outputs.reused-run-id }}
-    steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
-        with:
-          ref: ${{ github.event.inputs.ref }}
-          fetch-depth: 0
-          persist-credentials: false
-      # The decision holds prose, which outputs must not, so it is made again here, as a file.
-      - id: gate
-        uses: infx/gate@v1
+          sweep: ${{ steps.gate.outputs.sweep }}
+          dry-run: true
       - id: plan
-        if: ${{ !(github.event.inputs.matrix-arguments || github.event.inputs.generate-cli-command) }}
+        if: >-
+          steps.gate.outputs.sweep == 'true' &&
+          !(github.event.inputs.matrix-arguments || github.event.inputs.generate-cli-command)
         uses: infx/plan@v1
         with:
           base-ref: ${{ github.event.inputs.changelog-base-ref }}
@@ -112,11 +101,32 @@ jobs:
           all-evals: ${{ steps.gate.outputs.all-evals }}
           evals-only: ${{ steps.gate.outputs.evals-only }}
       - id: dispatch
+        if: steps.gate.outputs.sweep == 'true'
         uses: infx/dispatch@v1
         with:
           plan: ${{ steps.plan.outputs.file }}
           decision: ${{ steps.gate.outputs.file }}
-          reused-run-id: ${{ needs.reuse-sweep-gate.outputs.reused-run-id }}
+          reused-run-id: ${{ steps.reuse.outputs.reused-run-id }}
+
+  # Keeps the answer to a request for reuse current. Nothing waits for it.
+  answer-reuse:
+    needs: setup
+    if: ${{ !cancelled() && needs.setup.outputs.reuse-requested == 'true' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      actions: read # to read runs and their artifacts
+      contents: read
+      pull-requests: write # to react and reply
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.pull_request.base.ref }}
+          persist-credentials: false
+      - continue-on-error: true
+        uses: infx/reuse@v1
+        with:
+          sweep: ${{ needs.setup.outputs.sweep }}
 
   canary:
     name: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.canary || '{}').name || 'canary' }}
@@ -129,7 +139,7 @@ jobs:
         uses: infx/free-runner@v1
         with:
           job: ${{ fromJSON(needs.setup.outputs.canary).id }}
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ needs.setup.outputs.checkout-sha }}
           submodules: true
@@ -182,34 +192,20 @@ jobs:
     if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 }}
     runs-on: ubuntu-latest
     permissions:
-      actions: read # to count the run's jobs
+      actions: read # to count the run's jobs, and list more than 1,000 artifacts
       contents: read
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: infx/collect-results@v1
-
-  collect-evals:
-    needs: [setup, evals]
-    if: ${{ !cancelled() && needs.setup.outputs.eval-jobs > 0 }}
-    runs-on: ubuntu-latest
-    permissions: {}
-    steps:
-      - uses: infx/collect-evals@v1
-
-  compare-results:
-    needs: [setup, collect-results, collect-evals]
-    if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 }}
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
-        with:
-          persist-credentials: false
-      - uses: infx/report@v1
+      - if: ${{ !cancelled() && needs.setup.outputs.eval-jobs > 0 }}
+        uses: infx/collect-evals@v1
+      - if: ${{ !cancelled() }}
+        uses: infx/report@v1
 
   trigger-ingest:
-    needs: [reuse-sweep-gate, setup, collect-results, collect-evals]
+    needs: [setup, collect-results]
     if: ${{ !cancelled() && needs.setup.outputs.ingest == 'true' }}
     runs-on: ubuntu-latest
     permissions:
@@ -217,7 +213,7 @@ jobs:
       contents: read
       pull-requests: read # to check a reused run
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - if: needs.setup.outputs.reused-run-id == ''
@@ -227,37 +223,23 @@ jobs:
       - if: needs.setup.outputs.reused-run-id != ''
         uses: infx/reuse-ingest@v1
         with:
-          pr-number: ${{ needs.reuse-sweep-gate.outputs.pr-number }}
+          pr-number: ${{ needs.setup.outputs.reusing-pr-number }}
           run-id: ${{ needs.setup.outputs.reused-run-id }}
           token: ${{ secrets.INGEST_TOKEN }}
 
   comment-unofficial-run-visualizer:
-    needs: [check-changelog, setup, collect-results, collect-evals]
-    if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 && needs.check-changelog.outputs.pr-number }}
+    needs: [setup, collect-results]
+    if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 && needs.setup.outputs.pr-number }}
     runs-on: ubuntu-latest
-    concurrency: unofficial-run-visualizer-${{ needs.check-changelog.outputs.pr-number }}
+    concurrency: unofficial-run-visualizer-${{ needs.setup.outputs.pr-number }}
     permissions:
       contents: read
       pull-requests: write # to comment
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ github.event.pull_request.base.ref }}
           persist-credentials: false
       - uses: infx/links@v1
         with:
-          pr-number: ${{ needs.check-changelog.outputs.pr-number }}
-
-  # A check replaces earlier ones of its name, so a run for an unrelated label takes another.
-  sweep-result:
-    name: ${{ needs.check-changelog.outputs.ignored == 'true' && 'unrelated-event' || 'sweep-result' }}
-    needs:
-      [check-changelog, reuse-sweep-gate, setup, canary, benchmarks, evals, collect-results,
-       collect-evals, trigger-ingest]
-    if: always()
-    runs-on: ubuntu-latest
-    permissions: {}
-    steps:
-      - uses: infx/sweep-result@v1
-        with:
-          needs: ${{ toJSON(needs) }}
+          pr-number: ${{ needs.setup.outputs.pr-number }}

@@ -1,4 +1,5 @@
 # Verifies a code owner's sign-off, and keeps the commit status `codeowner-signoff-verify`.
+# sweep-status.yml renews that status after a push and after a sweep.
 name: Sign-off
 
 # All of these run the default branch's copy of this file, and it checks out only that branch. A
@@ -6,9 +7,6 @@ name: Sign-off
 on: # zizmor: ignore[dangerous-triggers]
   issue_comment:
     types: [created, edited, deleted]
-  pull_request_target:
-    branches: [main]
-    types: [opened, reopened, synchronize]
   workflow_run:
     workflows: [Sign-off Relay]
     types: [completed]
@@ -37,7 +35,7 @@ jobs:
       pull-requests: write # to comment
       statuses: write # to set the commit status
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: infx/signoff@v1

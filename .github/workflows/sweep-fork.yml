@@ -1,8 +1,11 @@
-# A maintainer's primary label on a pull request from a fork sweeps that one commit.
+# A maintainer's comment `/sweep COMMIT` on a pull request from a fork sweeps that one commit. So
+# does a primary label, where GitHub allows `pull_request_target`; public repositories block it.
 name: Sweep Fork
 
-# This needs a token that can start a run. It checks out and runs nothing from the fork.
+# This needs a token that can start a run. It runs nothing from the fork.
 on: # zizmor: ignore[dangerous-triggers]
+  issue_comment:
+    types: [created]
   pull_request_target:
     branches: [main]
     types: [labeled]
@@ -11,17 +14,27 @@ permissions: {}
 
 jobs:
   dispatch:
-    if: github.event.pull_request.head.repo.full_name != github.repository
+    if: >-
+      github.event.issue.pull_request && contains(github.event.comment.body, '/sweep') ||
+      github.event.pull_request && github.event.pull_request.head.repo.full_name != github.repository
     runs-on: ubuntu-latest
     timeout-minutes: 15
-    # Runs for one label take turns, and no other label can displace one that is waiting.
-    concurrency: sweep-fork-${{ github.event.pull_request.number }}-${{ github.event.label.id }}
+    # Runs for one label take turns, and no other label or comment can displace one that is waiting.
+    concurrency: >-
+      sweep-fork-${{ github.event.pull_request.number }}-${{ github.event.label.id ||
+      github.event.comment.id }}
     permissions:
       actions: write # to start e2e-tests.yml
       contents: read
       pull-requests: write # to comment
+      statuses: write # to show that the sweep is running
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: infx/dispatch-fork@v1
+      - id: fork
+        uses: infx/dispatch-fork@v1
+      - if: steps.fork.outputs.dispatched == 'true'
+        uses: infx/status@v1
+        with:
+          pr-number: ${{ github.event.pull_request.number || github.event.issue.number }}

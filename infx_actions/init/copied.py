@@ -5,13 +5,13 @@ WORKFLOW_FOLDER = ".github/workflows"
 WORKFLOWS = (
     "e2e-tests.yml",
     "ingest-again.yml",
-    "remind.yml",
     "reuse-comment.yml",
     "run-shard.yml",
     "run-sweep.yml",
     "signoff-relay.yml",
     "signoff.yml",
     "sweep-fork.yml",
+    "sweep-status.yml",
 )
 # What the workflows read.
 REMINDER = ".github/contributor-reminder.md"

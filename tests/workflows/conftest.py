@@ -2,7 +2,9 @@ import pytest
 
 from tests.support.act import Pipeline, Tools
 from tests.support.act_example import example_repository
+from tests.support.github_parser import GitHubParser
 from tests.support.github_server import GitHubServer
+from tests.support.act_statuses import Statuses
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +21,14 @@ def server():
 @pytest.fixture
 def pipeline(tools, server, tmp_path):
     return Pipeline(example_repository(tmp_path / "origin"), server, tools, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def parser():
+    with GitHubParser() as parser:
+        yield parser
+
+
+@pytest.fixture
+def statuses(pipeline, parser):
+    return Statuses(pipeline, parser)

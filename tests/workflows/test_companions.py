@@ -1,9 +1,8 @@
-"""The manual entry, the fork dispatch and the reminder, under act."""
+"""The manual entry and the sweep of a fork, under act."""
 
 from tests.support.act_example import small_change
 from tests.support.github_server import Reply
-
-LABEL = "full-sweep-enabled"
+from tests.support.reuse_world import comment_payload
 
 
 def gpu_jobs(run):
@@ -18,22 +17,22 @@ def test_matrix_arguments_run_each_row_and_its_eval(pipeline):
     point = "wren fp8 h200 vllm 8k1k TP8 c32"
     assert gpu_jobs(run) == [point, f"{point} eval"]
     assert f"sweep / canary / p1.000 | {point}" in run.jobs
-    assert "sweep / sweep-result" in run.jobs
     assert {"results_bmk", "eval_results_all"} < set(run.artifacts)
     assert pipeline.server.writes == []
 
 
-def test_a_maintainers_label_sweeps_that_exact_commit_of_a_fork(pipeline):
-    server, sent = pipeline.server, []
-    listed = {"id": 55, "html_url": "https://example.invalid/runs/55"}
+def test_a_maintainers_comment_sweeps_that_exact_commit_of_a_fork(pipeline, statuses):
+    server, routes, sent = pipeline.server, pipeline.routes, []
 
-    def runs(_request):
-        titles = [f"e2e Test - {body['inputs']['test-name']}" for body in sent]
-        return {"workflow_runs": [listed | {"display_title": title} for title in titles]}
+    def dispatch(request):
+        sent.append(request.body)
+        if request.params["workflow_id"] == "e2e-tests.yml":
+            title = f"e2e Test - {request.body['inputs']['test-name']}"
+            fields = {"event": "workflow_dispatch", "path": ".github/workflows/e2e-tests.yml"}
+            routes.add_run(55, "a" * 40, "main", display_title=title, status="queued", **fields)
+        return Reply(204)
 
-    workflow = "actions/workflows/{workflow_id}"
-    server.route("GET", f"{workflow}/runs", runs)
-    server.route("POST", f"{workflow}/dispatches", lambda r: sent.append(r.body) or Reply(204))
+    server.route("POST", "actions/workflows/{workflow_id}/dispatches", dispatch)
     server.permissions["maintainer"] = ("write", "maintain")
     # The fork's own settings and workflow must count for nothing in the privileged job.
     hostile = {
@@ -41,11 +40,13 @@ def test_a_maintainers_label_sweeps_that_exact_commit_of_a_fork(pipeline):
         ".github/workflows/sweep-fork.yml": "broken",
     }
     files = small_change(pipeline.repository) | hostile
-    approved = pipeline.open_pull(7, files, labels=[LABEL], fork="someone/benchmarks")
+    approved = pipeline.open_pull(7, files, fork="someone/benchmarks")
 
-    asked = pipeline.pull_request(7, "labeled", label=LABEL, target="sweep-fork.yml")
+    comment = server.add_comment(7, f"/sweep {approved['head']['sha']}", "maintainer")
+    asked = pipeline.run("issue_comment", comment_payload(7, comment), "sweep-fork.yml")
     assert asked.jobs == {"dispatch": "success"}
-    assert listed["html_url"] in server.bodies(7)[0]
+    assert routes.runs[55]["html_url"] in server.bodies(7)[1]
+    assert statuses.of_head()["state"] == "pending"
 
     pipeline.open_pull(7, {"runners/launch_example.sh": "exit 1\n"}, fork="someone/benchmarks")
     (body,) = sent
@@ -58,13 +59,10 @@ def test_a_maintainers_label_sweeps_that_exact_commit_of_a_fork(pipeline):
     assert (decision["pr-number"], decision["canary"]) == (7, True)
     assert decision["head-sha"] == approved["head"]["sha"]
     assert decision["checkout-sha"] == approved["merge_commit_sha"]
-    assert f"/actions/runs/{run.id}" in server.bodies(7)[1]
+    assert f"/actions/runs/{run.id}" in server.bodies(7)[2]
+    assert sent[1] == {"ref": "main", "inputs": {"run-id": str(run.id)}}
 
-
-def test_the_reminder_is_posted_once_from_the_base_branch(pipeline):
-    pipeline.open_pull(7, {".github/contributor-reminder.md": "From the fork"}, fork="a/b")
-    for action in ("opened", "synchronize"):
-        assert pipeline.pull_request(7, action, target="remind.yml").jobs == {"remind": "success"}
-    (body,) = pipeline.server.bodies(7)
-    assert "`full-sweep-fail-fast`" in body
-    assert "From the fork" not in body
+    server.pulls[7] = approved
+    routes.runs[run.id]["display_title"] = routes.runs.pop(55)["display_title"]
+    pipeline.run("workflow_dispatch", {"inputs": sent[1]["inputs"]}, "sweep-status.yml")
+    assert statuses.of_head()["description"] == f"Run {run.id} passed."

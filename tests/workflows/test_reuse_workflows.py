@@ -7,8 +7,8 @@ from tests.support.reuse_world import LAUNCHER, comment_payload
 
 LABEL = "full-sweep-enabled"
 INGEST = "\nresults:\n  ingest-repositories: {example/benchmarks: example/benchmarks}\n"
-SKIPPED = dict.fromkeys(["check-changelog", "reuse-sweep-gate", "setup", "sweep-result"], "success")
-REFUSED = {"check-changelog": "success", "reuse-sweep-gate": "failure", "sweep-result": "failure"}
+SKIPPED = {"setup": "success", "answer-reuse": "success"}
+REFUSED = SKIPPED | {"setup": "failure"}
 
 
 @pytest.fixture
@@ -31,17 +31,19 @@ def ingest(source, merge):
     return {"event_type": "ingest-results", "client_payload": payload}
 
 
-def test_sweep_comment_push_and_merge_run_each_benchmark_once(pipeline, sent):
+def test_sweep_comment_push_and_merge_run_each_benchmark_once(pipeline, sent, statuses):
     repository, labelled = pipeline.repository, {"labels": [LABEL]}
     pipeline.open_pull(7, small_change(repository), **labelled)
     sweep = pipeline.pull_request(7, "labeled", label=LABEL)
     assert sweep.code == 0
     assert sum(" | " in name for name in sweep.jobs) == 3
 
+    statuses.record_event(sweep)
     comment = pipeline.server.add_comment(7, "Thanks!\r\n\r\n/reuse-sweep-run", "maintainer")
     answered = pipeline.run("issue_comment", comment_payload(7, comment), "reuse-comment.yml")
     assert answered.jobs == {"answer": "success"}
     assert pipeline.routes.reactions_to(comment) == ["+1"]
+    assert statuses.of_head()["description"].startswith(f"Run {sweep.id} is reused.")
     assert f"Run {sweep.id} is reused. It measured 2 of 2 benchmark points" in reply(pipeline)
 
     pipeline.open_pull(7, {LAUNCHER: "exit 1\n"}, **labelled)
@@ -70,13 +72,14 @@ def test_sweep_comment_push_and_merge_run_each_benchmark_once(pipeline, sent):
     assert again.artifact("changelog-metadata", "changelog_metadata.json")["entries"] == [entry]
 
 
-def test_a_trimmed_sweep_passes_neither_the_check_nor_the_merge(pipeline, sent):
+def test_a_trimmed_sweep_passes_neither_the_status_nor_the_merge(pipeline, sent, statuses):
     pipeline.open_pull(7, small_change(pipeline.repository), labels=["sweep-enabled"])
     pipeline.server.add_comment(7, "/reuse-sweep-run", "maintainer")
     sweep = pipeline.pull_request(7, "labeled", label="sweep-enabled")
-    assert [name for name, result in sweep.jobs.items() if result != "success"] == ["sweep-result"]
     assert "results_bmk" in sweep.artifacts
-    assert "cannot meet the request" in sweep.commands("error")[0]["arg"]
+    statuses.announce(sweep)
+    assert statuses.of_head()["state"] == "failure"
+    assert "A merge would fail" in statuses.of_head()["description"]
 
     assert pipeline.push(pipeline.merge(7)).jobs == REFUSED
     assert sent == []

@@ -10,9 +10,7 @@ from tests.support.act_example import CHANGELOG, small_change, with_entry
 
 LABEL = "full-sweep-fail-fast"
 LAUNCHER = "runners/launch_example.sh"
-VALIDATED = dict.fromkeys(["check-changelog", "reuse-sweep-gate", "sweep-result"], "success")
-REFUSED = {"check-changelog": "failure", "sweep-result": "failure"}
-AFTERWARDS = ("collect-results", "collect-evals", "compare-results")
+VALIDATED, REFUSED = {"setup": "success"}, {"setup": "failure"}
 COMMENT = "comment-unofficial-run-visualizer"
 C4, C16 = (f"p1.000 | wren fp8 h200 vllm 8k1k TP2 c{conc}" for conc in (4, 16))
 
@@ -36,7 +34,7 @@ def test_a_label_sweeps_the_example_fleet_through_to_the_comment(pipeline):
     run = label(pipeline, with_entry(pipeline.repository, "wren-*"))
     assert run.code == 0
     assert set(run.jobs.values()) == {"success"}
-    assert {"setup", *VALIDATED, *AFTERWARDS, COMMENT} == {n for n in run.jobs if " / " not in n}
+    assert {"setup", "collect-results", COMMENT} == {n for n in run.jobs if " / " not in n}
     prefixes = [name.partition(" / ")[0] for name in gpu_jobs(run)]
     assert {prefix: prefixes.count(prefix) for prefix in prefixes} == {
         "canary": 1,
@@ -118,23 +116,23 @@ def test_a_bad_changelog_starts_nothing(pipeline):
     assert run.commands("error")[0]["kvPairs"]["file"] == CHANGELOG
 
 
-def test_the_required_check_reports_on_a_change_that_leaves_the_changelog_alone(pipeline):
+def test_a_labelled_change_that_leaves_the_changelog_alone_passes(pipeline):
     run = label(pipeline, {"notes.md": "Hello\n"})
-    assert run.jobs == VALIDATED | {"setup": "success"}
+    assert run.jobs == VALIDATED
     assert pipeline.server.writes == []
 
 
-def test_a_failed_canary_stops_the_sweep_and_an_unrelated_label_cannot_hide_it(pipeline):
+def test_a_failed_canary_stops_the_sweep_and_an_unrelated_label_starts_none(pipeline):
     run = label(pipeline, small_change(pipeline.repository) | failing_at(pipeline, "$CONC == 4"))
     assert gpu_jobs(run) == {f"canary / {C4}": "failure"}
     assert "ended without writing" in run.log
     assert any(name.startswith("server_logs_") for name in run.artifacts)
-    assert run.jobs["collect-results"] == run.jobs["sweep-result"] == "failure"
+    assert run.jobs["collect-results"] == "failure"
     assert run.jobs[COMMENT] == "success"
 
     pipeline.server.pulls[7]["labels"].append({"name": "documentation"})
     later = pipeline.pull_request(7, "labeled", label="documentation")
-    assert later.jobs == {"check-changelog": "success", "unrelated-event": "success"}
+    assert later.jobs == VALIDATED
 
 
 def test_a_canary_that_no_runner_takes_does_not_pass(pipeline):
@@ -145,7 +143,7 @@ def test_a_canary_that_no_runner_takes_does_not_pass(pipeline):
     asked = re.findall(r"Try running with `-P (\S+)=", run.log)
     token = run.artifact("sweep-plan", "jobs.json")["canary"]["queue-token"]
     assert asked == ["self-hosted", "h200", f"ci-job-1.000-{token}", "ci-attempt-2"]
-    assert (gpu_jobs(run), run.jobs["sweep-result"]) == ({}, "failure")
+    assert (gpu_jobs(run), run.jobs["collect-results"]) == ({}, "failure")
 
 
 def test_evals_and_collectors_follow_a_failed_benchmark(pipeline):
@@ -159,8 +157,9 @@ def test_evals_and_collectors_follow_a_failed_benchmark(pipeline):
     files = small_change(pipeline.repository) | {shard: lenient}
     run = label(pipeline, files | failing_at(pipeline, "$CONC == 16 && $EVAL_ONLY == false"))
     assert "ended without writing" in run.log
-    assert run.jobs[f"eval / {C16} eval"] == run.jobs["collect-evals"] == "success"
-    assert run.jobs["collect-results"] == run.jobs["sweep-result"] == "failure"
+    assert run.jobs[f"eval / {C16} eval"] == "success"
+    assert "eval_results_all" in run.artifacts
+    assert run.jobs["collect-results"] == "failure"
     assert [row["conc"] for row in run.artifact("results_bmk", "agg_bmk.json")] == [4]
 
 
@@ -186,7 +185,7 @@ def test_a_push_sweeps_without_canary_and_ingests(pipeline):
     ]
     assert gpu_jobs(run) == dict.fromkeys(expected, "success")
     control = {name: result for name, result in run.jobs.items() if " / " not in name}
-    assert control == dict.fromkeys([*VALIDATED, "setup", *AFTERWARDS, "trigger-ingest"], "success")
+    assert control == dict.fromkeys(["setup", "collect-results", "trigger-ingest"], "success")
     assert run.artifact("sweep-plan", "decision.json")["fail-fast"] is False
     assert [event["client_payload"]["source-run-id"] for event in sent] == [str(run.id)]
 
@@ -222,7 +221,7 @@ def test_hostile_text_stays_text(pipeline, tmp_path):
     run = label(pipeline, files, labels=[LABEL, text], title=text, message=text)
     later = pipeline.pull_request(7, "labeled", label=text)
 
-    assert run.jobs["sweep-result"] == later.jobs["unrelated-event"] == "success"
+    assert run.code == later.code == 0
     assert not proof.exists()
     assert run.commands("error") == later.commands("error") == []
     (logs,) = run.folder.glob("server_logs_*")

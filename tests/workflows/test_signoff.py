@@ -21,8 +21,15 @@ def test_a_push_waits_a_non_owner_is_refused_and_an_owners_review_passes(tools, 
     }
     world.submit(NEW_IMAGE | hostile)
 
-    pushed = pipeline.pull_request(7, "synchronize", target="signoff.yml")
-    assert (pushed.jobs, world.states) == ({"signoff": "success"}, ["pending"])
+    server.route("GET", "pulls/{pull_number}/files", lambda _: [])
+    event = {"action": "completed", "workflow_run": world.routes.runs[100]}
+    renewed = pipeline.run("workflow_run", event, "sweep-status.yml")
+    assert renewed.jobs == {"status": "success"}
+    posted = world.github.statuses[world.head]
+    assert [(status["context"], status["state"]) for status in posted] == [
+        ("sweep-result", "success"),
+        ("codeowner-signoff-verify", "pending"),
+    ]
 
     comment = world.ask(form("maintainer"), "maintainer")
     refused = pipeline.run("issue_comment", comment_payload(7, comment), "signoff.yml")
@@ -32,7 +39,7 @@ def test_a_push_waits_a_non_owner_is_refused_and_an_owners_review_passes(tools, 
     event = {"action": "submitted", "review": review, "sender": user("red-owner")}
     event["pull_request"] = world.pull
     relay = pipeline.run("pull_request_review", event, "signoff-relay.yml", world.head)
-    assert (relay.jobs, len(world.states)) == ({"relay": "success"}, 2)
+    assert (relay.jobs, len(world.states)) == ({"relay": "success"}, 3)
 
     passed = pipeline.run("workflow_run", relay_payload(world.pull, "red-owner"), "signoff.yml")
     assert (passed.jobs, world.states[-1]) == ({"signoff": "success"}, "success")

@@ -10,13 +10,13 @@ import yaml
 from infx_actions.cli import infx
 from infx_actions.console.options import variable_for
 from infx_actions.core.settings import Settings
-from infx_actions.dispatch.verdict import DUE_WHEN, GATE, REUSE, SETUP
 from infx_actions.gate.concurrency import listed_labels
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.gate.manual import fork_inputs
 from infx_actions.github.events import PullRequest
 from infx_actions.init import copied
 from infx_actions.release.trees import action_files
+from infx_actions.status.renewal import CONTEXT
 from tests.support.act_stand_in import INPUTS
 from tests.support.commands import ROOT
 
@@ -24,7 +24,7 @@ ACTIONS = action_files(ROOT)
 WORKFLOWS = {name: ROOT / copied.WORKFLOW_FOLDER / name for name in copied.WORKFLOWS}
 SWEEP = WORKFLOWS["run-sweep.yml"]
 PINS = {
-    "actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0",
+    "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1",
     "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a",
     "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c",
     "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97",
@@ -117,6 +117,8 @@ def test_jobs_grant_what_their_actions_need_and_write_nothing_else(path):
         said = " ".join(load(ACTIONS[name])["description"] for name in names)
         needed = set(re.findall(r"`([\w-]+): (read|write)`", said))
         assert {scope for scope, _ in needed} <= set(granted)
+        if "/dispatches" in str(job["steps"]):
+            needed.add(("actions", "write"))
         assert {pair for pair in granted.items() if pair[1] == "write"} <= needed
 
 
@@ -137,17 +139,8 @@ def test_the_sweep_is_short_and_always_reports():
     workflow = load(SWEEP)
     assert len(SWEEP.read_text().splitlines()) < 300
     assert set(workflow["on"]["pull_request"]) == {"branches", "types"}
-    final = workflow["jobs"]["sweep-result"]
-    assert final["if"] == "always()"
-    assert {GATE, REUSE, SETUP, *DUE_WHEN} <= set(final["needs"])
-    assert set(DUE_WHEN.values()) <= set(workflow["jobs"][SETUP]["outputs"])
-
-
-@pytest.mark.parametrize("job", ["evals", "collect-results", "collect-evals", "compare-results"])
-def test_later_jobs_do_not_depend_on_the_benchmarks_result(job):
-    condition = load(SWEEP)["jobs"][job]["if"]
-    assert "!cancelled()" in condition
-    assert not re.search(r"needs\.(benchmarks|evals)|success\(\)|failure\(\)", condition)
+    # A job's check of the same name would have to pass as well as the status.
+    assert CONTEXT not in workflow["jobs"]
 
 
 @pytest.mark.parametrize("stage", ["benchmarks", "evals"])

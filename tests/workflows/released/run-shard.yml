@@ -1,0 +1,64 @@
+# One matrix of a sweep: at most 256 jobs, read from the artifact `sweep-plan`.
+name: Run Shard
+
+on:
+  workflow_call:
+    inputs:
+      shard:
+        description: The shard's id.
+        type: string
+        required: true
+      ref:
+        description: The commit to check out.
+        type: string
+        required: true
+      fail-fast:
+        description: Whether the first failure cancels the shard's other jobs.
+        type: boolean
+        default: false
+    secrets:
+      HF_TOKEN:
+        required: false
+
+permissions:
+  contents: read
+
+jobs:
+  list:
+    name: list ${{ inputs.shard }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions: {}
+    outputs:
+      jobs: ${{ steps.shard.outputs.jobs }}
+    steps:
+      - id: shard
+        uses: infx/shard@v1
+        with:
+          shard: ${{ inputs.shard }}
+
+  job:
+    name: ${{ matrix.job.name }}
+    needs: list
+    strategy:
+      fail-fast: ${{ inputs.fail-fast }}
+      matrix:
+        job: ${{ fromJSON(needs.list.result == 'success' && needs.list.outputs.jobs || '[]') }}
+    runs-on: ${{ fromJSON(format(matrix.job.runs-on, github.run_attempt)) }}
+    timeout-minutes: ${{ matrix.job.timeout-minutes }}
+    steps:
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with:
+          ref: ${{ inputs.ref }}
+          persist-credentials: false
+      - id: job
+        uses: infx/run-job@v1
+        with:
+          job: ${{ matrix.job.id }}
+        env:
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      - if: steps.job.outputs.eval-path != ''
+        uses: infx/check-evals@v1
+        with:
+          path: ${{ steps.job.outputs.eval-path }}
+          expected-concs: ${{ steps.job.outputs.eval-concs }}
