@@ -20,6 +20,7 @@ COMMANDS = (
     "evals",
     "results",
     "reuse",
+    "artifacts",
     "signoff",
     "status",
     "benchmark",

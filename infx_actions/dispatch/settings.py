@@ -15,6 +15,7 @@ class DispatchSettings:
     skip_queue_label: bool
     runs_on: Sequence[str]
     allowed_overrides: Sequence[str]
+    usual_job_minutes: int
     video_manifest: str
     fork_workflow: str
 

@@ -19,6 +19,7 @@ from infx_actions.dispatch.job.variables import variable_findings
 from infx_actions.dispatch.jobs import read_schedule
 from infx_actions.dispatch.manual import plan_of_rows, split_arguments, with_options
 from infx_actions.dispatch.priority import CRITERIA, Priorities, read_weights
+from infx_actions.dispatch.queue import known_runners, queue_findings
 from infx_actions.dispatch.schedule import plan_rows, schedule, workflow_outputs
 from infx_actions.dispatch.secrets_command import secret_findings
 from infx_actions.dispatch.settings import dispatch_settings
@@ -76,6 +77,8 @@ def jobs(
     here = Placement.on_this_machine(None, find_root(), os.environ)
     for job in planned.jobs:
         prepare_job(project, job.row, job.id, planned.run, here)
+    fast = decision.kind.agentx_fast
+    findings += queue_findings(planned, known_runners(project), settings.usual_job_minutes, fast)
     warn("Dispatch", [*findings, *secret_findings(project)])
     if output:
         if written is None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 from infx_actions.core.errors import InfxError, OutsideError
@@ -29,7 +30,7 @@ class Renewer:
 
     def pull_commit(self, commit: str) -> SweepStatus | None:
         """None if the commit is the head of no open pull request into the main branch."""
-        numbers = self.reader.pulls_at(commit)
+        numbers = cache(lambda: self.reader.pulls_at(commit))
 
         def judge(states: list[PullState]) -> SweepStatus | None:
             if not states:
@@ -42,7 +43,7 @@ class Renewer:
                     reasons.append(replace(reason, text=name + reason.text))
             return SweepStatus.of(commit, reasons, states[0].pull.number)
 
-        return self._settle(commit, lambda: self.reader.states(numbers, commit), judge)
+        return self._settle(commit, lambda: self.reader.states(numbers(), commit), judge)
 
     def queue_commit(self, commit: str) -> SweepStatus | None:
         def judge(run: Run | None) -> SweepStatus | None:

@@ -76,7 +76,7 @@ class ReuseRoutes:
         return {"workflow_runs": runs}
 
     def _artifacts(self, request):
-        return {"artifacts": self.artifacts[_id(request, "run")][::-1]}
+        return {"artifacts": self.artifacts.get(_id(request, "run"), [])[::-1]}
 
     def _download(self, request):
         data = self.archives.get(_id(request, "artifact"))

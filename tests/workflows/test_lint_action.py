@@ -7,5 +7,5 @@ def test_an_error_stops_the_sweep_before_any_gpu_job(pipeline):
     files = small_change(pipeline.repository) | {"runners/setup.sh": "pip install vllm==0.1\n"}
     pipeline.open_pull(7, files, labels=["sweep-enabled"])
     run = pipeline.pull_request(7, "labeled", label="sweep-enabled")
-    assert run.jobs == {"check-changelog": "failure", "sweep-result": "failure"}
+    assert run.jobs == {"setup": "failure"}
     assert "[engine-patch]" in run.log

@@ -2,7 +2,8 @@ name: Collect evals
 description: >-
   Gathers the run's `eval_*` artifacts into `agg_eval_all.json`, and uploads it as
   `eval_results_all` if it has rows. It fails, after the upload, on a damaged file or a planned eval
-  without a score. Run it after failed jobs too. It needs no permissions and no checkout.
+  without a score. Run it after failed jobs too. It needs no checkout, and `actions: read` only for
+  a run of more than 1,000 artifacts.
 
 inputs:
   plan-artifact:
@@ -29,6 +30,15 @@ runs:
       with:
         pattern: eval_*
         path: ${{ runner.temp }}/eval_results
+    # download-artifact lists only 1,000 of a run's artifacts.
+    - shell: bash
+      env:
+        INFX_RUN_ID: ${{ github.run_id }}
+        INFX_OUTPUT: ${{ runner.temp }}/eval_results
+        INFX_PATTERN: eval_*
+        INFX_SKIP: eval_server_logs_* eval_gpu_metrics_* eval_results_all
+        GITHUB_TOKEN: ${{ github.token }}
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" artifacts --format table
     - id: collect
       shell: bash
       # Without a checkout, a self-hosted runner's workspace may hold an earlier run's files.

@@ -34,6 +34,14 @@ runs:
         pattern: bmk_*
         # Not in the checkout, where a pull request could commit rows of its own.
         path: ${{ runner.temp }}/bmk_results
+    # download-artifact lists only 1,000 of a run's artifacts.
+    - shell: bash
+      env:
+        INFX_RUN_ID: ${{ github.run_id }}
+        INFX_OUTPUT: ${{ runner.temp }}/bmk_results
+        INFX_PATTERN: bmk_*
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" artifacts --format table
     - id: collect
       shell: bash
       env:

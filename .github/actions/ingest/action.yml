@@ -34,13 +34,26 @@ runs:
         name: ${{ inputs.plan-artifact }}
         path: ${{ runner.temp }}/infx-plan
     # A pattern, unlike a name, may match nothing: a sweep can lack either aggregate.
-    # With a token, the download sees only 1,000 artifacts, so this run's are read without one.
     - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         pattern: results_bmk
         path: ${{ runner.temp }}/infx-ingest
         run-id: ${{ inputs.source-run-id || github.run_id }}
         github-token: ${{ inputs.source-run-id && github.token || '' }}
+    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: eval_results_all
+        path: ${{ runner.temp }}/infx-ingest
+        run-id: ${{ inputs.source-run-id || github.run_id }}
+        github-token: ${{ inputs.source-run-id && github.token || '' }}
+    # download-artifact lists only 1,000 of a run's artifacts.
+    - shell: bash
+      env:
+        INFX_RUN_ID: ${{ inputs.source-run-id || github.run_id }}
+        INFX_OUTPUT: ${{ runner.temp }}/infx-ingest
+        INFX_PATTERN: results_bmk eval_results_all
+        GITHUB_TOKEN: ${{ github.token }}
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" artifacts --format table
     - id: aggregate
       shell: bash
       env:
@@ -52,12 +65,6 @@ runs:
       with:
         pattern: bmk_agentic_*
         path: ${{ runner.temp }}/infx-ingest/agentic
-        run-id: ${{ inputs.source-run-id || github.run_id }}
-        github-token: ${{ inputs.source-run-id && github.token || '' }}
-    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
-      with:
-        pattern: eval_results_all
-        path: ${{ runner.temp }}/infx-ingest
         run-id: ${{ inputs.source-run-id || github.run_id }}
         github-token: ${{ inputs.source-run-id && github.token || '' }}
     - id: ingest

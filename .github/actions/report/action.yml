@@ -2,7 +2,8 @@ name: Report
 description: >-
   Says whether a sweep was complete, accurate and better than a baseline, in a step summary and in
   `report.html`, which it uploads as `sweep-report`. Run it after both collectors, even if they
-  failed. It needs `contents: read` and a checkout, for the thresholds file.
+  failed. It needs `contents: read` and a checkout, for the thresholds file; and `actions: read`
+  only for a run of more than 1,000 artifacts.
 
 inputs:
   plan-artifact:
@@ -28,6 +29,14 @@ runs:
       with:
         pattern: eval_results_all
         path: ${{ runner.temp }}/infx-report
+    # download-artifact lists only 1,000 of a run's artifacts.
+    - shell: bash
+      env:
+        INFX_RUN_ID: ${{ github.run_id }}
+        INFX_OUTPUT: ${{ runner.temp }}/infx-report
+        INFX_PATTERN: results_bmk eval_results_all
+        GITHUB_TOKEN: ${{ github.token }}
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" artifacts --format table
     - id: report
       shell: bash
       env:

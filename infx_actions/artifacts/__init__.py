@@ -1,0 +1,1 @@
+"""Downloading the artifacts of a big run that download-artifact cannot see."""
