@@ -45,5 +45,7 @@ def command(
         artifacts = list_artifacts(github, run_id)
         for each in pattern:
             fetched += complete_folder(github, artifacts, output, each, skip)
-    emit(output_format, {"fetched": fetched}, lambda: f"Fetched {plural(len(fetched), 'artifact')}.")
+    emit(
+        output_format, {"fetched": fetched}, lambda: f"Fetched {plural(len(fetched), 'artifact')}."
+    )
     return 0

@@ -59,7 +59,7 @@ def decide_manual(event: Payload, labels: Labels) -> Decision:
     decision = Decision(True, reason, kind, labels=present, options=_options(event))
     fork = re.fullmatch(r"External PR #([1-9]\d{0,9}) @ (\w{12})", event.text("inputs.test-name"))
     if fork and head.startswith(fork[2]):
-        reason = f"A maintainer's label approved commit `{fork[2]}` of pull request {fork[1]}."
+        reason = f"A maintainer approved commit `{fork[2]}` of pull request {fork[1]}."
         decision = replace(decision, reason=reason, pr_number=int(fork[1]))
     return replace(decision, head_sha=head, base_sha=base, matrix_arguments=arguments)
 

@@ -33,7 +33,7 @@ def _faults(resolver: Resolver, pull: Pull, today: date) -> list[Finding]:
     texts = {"title": data.text("title"), "description": data.text("body")}
     options = CheckOptions(pr_number=pull.number, repository=github.repository)
     try:
-        change = open_change(git.root, base, pull.head_sha, resolver.project.settings)
+        change = open_change(git.root, base, pull.head_sha)
         faults = errors(check_change(change, options).findings)
         return faults or errors(lint_change(change, None, today, pull.number, texts).findings)
     except InputError as error:

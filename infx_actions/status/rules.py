@@ -28,7 +28,7 @@ class PullState:
 class Inspections:
     """Answers that take git or downloads, and so are asked for only when they matter."""
 
-    # The errors of the changelog check and the submission rules, by the base's settings.
+    # The errors of the changelog check and the submission rules, which no change can loosen.
     faults: Callable[[Pull], Sequence[Finding]]
     reuse: Callable[[Pull, Request], Resolution]
 

@@ -96,6 +96,13 @@ def test_a_forks_own_run_counts_for_nothing(world):
     assert world.verdict(world.after(forged)) == ("failure", "invalid-change")
 
 
+def test_a_fork_that_breaks_the_settings_is_not_valid(world):
+    world.pull["head"]["repo"] = FORK
+    world.push({"infx.yaml": "gate: {no-such-key: 1}\n"})
+    forged = world.labelled_run(100, {}, head_repository=FORK)
+    assert world.verdict(world.after(forged)) == ("failure", "invalid-change")
+
+
 def test_a_fork_cannot_change_the_status_of_a_branchs_commit(world):
     world.labelled_run(100, conclusion="failure")
     world.server.add_pull(8, head=world.head, fork=FORK["full_name"])

@@ -1,8 +1,8 @@
 """GitHub's own workflow parser and expression evaluator, behind one Node process.
 
-    workflow = parser.read(path)                       # fails on anything that GitHub refuses
-    parser.value(workflow["concurrency"]["group"], {"github": {...}})
-    parser.jobs_that_run(workflow, {"event_name": "push"}, outputs={"setup": {...}})
+workflow = parser.read(path)                       # fails on anything that GitHub refuses
+parser.value(workflow["concurrency"]["group"], {"github": {...}})
+parser.jobs_that_run(workflow, {"event_name": "push"}, outputs={"setup": {...}})
 """
 
 import json

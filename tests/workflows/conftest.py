@@ -2,9 +2,9 @@ import pytest
 
 from tests.support.act import Pipeline, Tools
 from tests.support.act_example import example_repository
+from tests.support.act_statuses import Statuses
 from tests.support.github_parser import GitHubParser
 from tests.support.github_server import GitHubServer
-from tests.support.act_statuses import Statuses
 
 
 @pytest.fixture(scope="session")

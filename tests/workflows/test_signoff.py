@@ -22,6 +22,7 @@ def test_a_push_waits_a_non_owner_is_refused_and_an_owners_review_passes(tools, 
     world.submit(NEW_IMAGE | hostile)
 
     server.route("GET", "pulls/{pull_number}/files", lambda _: [])
+    world.routes.runs[100]["display_title"] = "#7 synchronize | labels:"
     event = {"action": "completed", "workflow_run": world.routes.runs[100]}
     renewed = pipeline.run("workflow_run", event, "sweep-status.yml")
     assert renewed.jobs == {"status": "success"}

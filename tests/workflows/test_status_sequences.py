@@ -1,11 +1,11 @@
 """Events in seeded random order, against a model of how GitHub picks a required check."""
 
 import random
-from pathlib import Path
 
 import pytest
 
 from tests.support.commands import ROOT
+from tests.support.released import RELEASED
 from tests.support.status_model import LABELS, STATES, Model
 
 LABEL = "full-sweep-enabled"
@@ -117,7 +117,7 @@ def test_an_old_run_that_is_tried_again_does_not_cancel_the_sweep(parser, workfl
 
 def test_in_the_model_an_unrelated_label_strands_a_jobs_check(parser):
     """The released workflow had such a job, and users report this of GitHub."""
-    model = Model(parser, parser.read(Path(__file__).parent / "released/run-sweep.yml"))
+    model = Model(parser, parser.read(RELEASED / "repository/.github/workflows/run-sweep.yml"))
     model.start(model.toggle(LABEL))
     model.end(model.runs[0], "success")
     assert model.required_check() == "success"

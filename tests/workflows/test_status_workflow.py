@@ -1,11 +1,11 @@
 """From a label to the comment and the statuses, under act."""
 
-from pathlib import Path
-
+from tests.support.act import Pipeline
 from tests.support.act_example import small_change
+from tests.support.released import released_repository
+from tests.support.signoff_routes import SignoffRoutes
 
 LABEL = "full-sweep-enabled"
-RELEASED = Path(__file__).parent / "released"
 
 
 def test_a_label_ends_in_a_comment_and_a_status_that_an_unrelated_label_leaves(pipeline, statuses):
@@ -27,15 +27,11 @@ def test_a_label_ends_in_a_comment_and_a_status_that_an_unrelated_label_leaves(p
     assert f"`{LABEL}`" in reminder
 
 
-def test_the_workflows_of_the_first_release_still_go_from_label_to_comment(pipeline):
-    released = {f".github/workflows/{path.name}": path.read_text() for path in RELEASED.iterdir()}
-    pipeline.repository.commit(released | {".github/workflows/sweep-status.yml": None})
-    pipeline.open_pull(7, small_change(pipeline.repository), labels=[LABEL])
-    run = pipeline.pull_request(7, "labeled", label=LABEL)
-    assert set(run.jobs.values()) == {"success"}
-    assert {"check-changelog", "collect-evals", "compare-results", "sweep-result"} < set(run.jobs)
-    assert sum(" | " in name for name in run.jobs) == 3
-    assert pipeline.pull_request(7, "opened", target="remind.yml").jobs == {"remind": "success"}
-    links, reminder = pipeline.server.bodies(7)
-    assert f"/actions/runs/{run.id}" in links
-    assert f"`{LABEL}`" in reminder
+def test_the_first_releases_workflows_still_use_pull_request_target(server, tools, tmp_path):
+    pipeline = Pipeline(released_repository(tmp_path / "origin"), server, tools, tmp_path)
+    routes = SignoffRoutes(server)
+    pull = pipeline.open_pull(7, small_change(pipeline.repository))
+    for workflow in ("remind.yml", "signoff.yml"):
+        assert pipeline.pull_request(7, "opened", target=workflow).code == 0
+    assert f"`{LABEL}`" in server.bodies(7)[0]
+    assert routes.states(pull["head"]["sha"]) == ["success"]
