@@ -1,4 +1,4 @@
-"""The one required check: did everything that had to run succeed?"""
+"""The required check of the first release's workflow: did everything that had to run succeed?"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

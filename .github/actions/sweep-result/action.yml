@@ -1,7 +1,7 @@
 name: Sweep result
 description: >-
-  Fails unless every job of run-sweep.yml that was due has succeeded, so that one job can be the
-  required check. Run it with `if: always()`. It needs no permissions and no checkout.
+  For the first release's run-sweep.yml; today's uses the status action. It fails unless every job
+  that was due has succeeded. Run it with `if: always()`. It needs no permissions and no checkout.
 
 inputs:
   needs:
