@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _ASSIGNMENT = re.compile(r"""\s*(?:export |local )?(\w+)=(["']?)([^\s"']*)\2\s*""")
+_CONTINUATION = re.compile(r"\\(?:\r\n?|\n)")
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _COPY = re.compile(r"(?:^|[;&|]|\bthen\b|\bdo\b)\s*(?:cp|rsync|ln)\s([^;&|]*)")
 _LONGEST_LINE = 2000
@@ -32,7 +33,7 @@ def renaming_copies(script: str, folder: str) -> Iterator[Copy]:
         known = _VARIABLE.sub(lambda name: variables.get(name[1] or name[2], name[0]), text)
         return known[:_LONGEST_LINE]
 
-    for line in script.replace("\\\n", " ").splitlines():
+    for line in _CONTINUATION.sub(" ", script).splitlines():
         if assignment := _ASSIGNMENT.fullmatch(line):
             variables[assignment[1]] = expanded(assignment[3])
         elif not line.lstrip().startswith("#"):

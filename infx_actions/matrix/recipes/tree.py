@@ -82,8 +82,8 @@ class RecipeTree:
         found: list[Copy] = []
         for pattern in self.settings.launcher_scripts if self.present else ():
             for path in self.project.revision.matching(self.path(pattern)):
-                script = (self.project.revision.read(path) or b"").decode(errors="replace")
-                found += renaming_copies(script.replace("\r\n", "\n"), self.folder(True))
+                script = (self.project.revision.read(path) or b"").decode("utf-8-sig", "replace")
+                found += renaming_copies(script, self.folder(True))
         return list(dict.fromkeys(found))
 
     def _source_of(self, config_file: str) -> str:
