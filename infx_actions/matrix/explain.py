@@ -5,7 +5,7 @@ from typing import Any
 from infx_actions.core.text import listing
 from infx_actions.matrix.configs.dram import GB, MIB, Budget
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Item, MatrixJob
+from infx_actions.matrix.configs.model import ConfigItem, MatrixJob
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, gpu_count, workload
@@ -26,7 +26,7 @@ def explain(fleet: Fleet, key: str) -> dict[str, Any]:
     }
 
 
-def _item(item: Item, jobs: list[MatrixJob]) -> dict[str, Any]:
+def _item(item: ConfigItem, jobs: list[MatrixJob]) -> dict[str, Any]:
     row = item.template
     return {
         "line": item.written.document.line(item.written.path),

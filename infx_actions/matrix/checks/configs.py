@@ -7,7 +7,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
 from infx_actions.matrix.checks.recipes import recipe_findings, tree_findings
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import Config, Item, MatrixJob
+from infx_actions.matrix.configs.model import Config, ConfigItem, MatrixJob
 from infx_actions.matrix.configs.runners import CLUSTER, family, label_findings
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, parallelism, shape, topology
@@ -54,7 +54,7 @@ def repeated_points(jobs: Iterable[MatrixJob]) -> Iterator[Finding]:
         for value in concurrencies(job.row):
             alike.setdefault((value, glance), []).append(job)
     first: dict[tuple[str, int], str] = {}
-    repeats: dict[tuple[int, str], tuple[Item, list[int]]] = {}
+    repeats: dict[tuple[int, str], tuple[ConfigItem, list[int]]] = {}
     for (value, _), group in alike.items():
         for job in group if len(group) > 1 else ():
             if (point := (shape(job.row), value)) in first:

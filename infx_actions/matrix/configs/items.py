@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import did_you_mean
 from infx_actions.matrix.configs.dram import Budget, gpus_on_a_node
-from infx_actions.matrix.configs.model import Item, Reference, WrittenItem
+from infx_actions.matrix.configs.model import ConfigItem, Reference, WrittenItem
 from infx_actions.matrix.configs.nodes import node_count
 from infx_actions.matrix.configs.runners import Runners
 from infx_actions.matrix.recipes.tree import RecipeTree
@@ -25,7 +25,7 @@ class ConfigContext(NamedTuple):
     settings: MatrixSettings
 
 
-def read_item(written: WrittenItem, context: ConfigContext) -> Item:
+def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
     config, item = written.config, written.item
     row = {key: config.get(key) for key in _HEAD} | _deployment(written)
     row["spec-decoding"] = item.get("spec-decoding", "none")
@@ -43,7 +43,7 @@ def read_item(written: WrittenItem, context: ConfigContext) -> Item:
                 written, row, references, context.recipes, context.runners
             )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
-    return Item(written, row, tuple(item.get("conc-list", ())), bounds, budgets, references)
+    return ConfigItem(written, row, tuple(item.get("conc-list", ())), bounds, budgets, references)
 
 
 def _deployment(written: WrittenItem) -> Row:

@@ -60,7 +60,7 @@ class Reference(NamedTuple):
         return f"{self.path}:{self.selector}" if self.selector else self.path
 
 
-class Item(NamedTuple):
+class ConfigItem(NamedTuple):
     """One deployment, and the concurrencies to run it at."""
 
     written: WrittenItem
@@ -78,7 +78,7 @@ class Config(NamedTuple):
     document: Document
     format: Format
     # Empty when there are faults.
-    items: tuple[Item, ...]
+    items: tuple[ConfigItem, ...]
     faults: tuple[Finding, ...]
 
     @property
@@ -95,7 +95,7 @@ class Config(NamedTuple):
 class MatrixJob(NamedTuple):
     """A row, and where it came from."""
 
-    item: Item
+    item: ConfigItem
     row: Row
     # Why the row was or was not chosen for an eval.
     eval_reason: str = ""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
-from infx_actions.matrix.configs.model import Config, Item, MatrixJob
+from infx_actions.matrix.configs.model import Config, ConfigItem, MatrixJob
 from infx_actions.matrix.rows import (
     AGENTIC,
     DEFAULT_SCENARIOS,
@@ -58,7 +58,7 @@ def expand(
     return jobs
 
 
-def _rows(item: Item, filters: Filters, runners: list[str]) -> Iterator[Row]:
+def _rows(item: ConfigItem, filters: Filters, runners: list[str]) -> Iterator[Row]:
     template, kind = item.template, item.written.scenario
     if kind not in filters.scenarios:
         return
@@ -81,7 +81,7 @@ def _rows(item: Item, filters: Filters, runners: list[str]) -> Iterator[Row]:
             yield {**template, "runner": runner, field: point, "exp-name": name}
 
 
-def _concurrencies(item: Item, filters: Filters) -> list[int]:
+def _concurrencies(item: ConfigItem, filters: Filters) -> list[int]:
     low, high = filters.min_conc or 1, filters.max_conc or 10**18
     fixed = item.written.scenario == FIXED
     if item.conc_range and fixed and not is_multinode(item.template):
