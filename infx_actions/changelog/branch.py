@@ -48,8 +48,8 @@ class BranchReader:
         was, links = dict(alignment.kept), {}
         for index, old in (alignment.relinked | alignment.edited).items():
             block, link = blocks[index], link_of(blocks[index].data)
-            if digest(block.data) in self._inherited and digest(block.data) not in self._written:
-                was[index] = old  # Main has changed it since.
+            if self._is_outdated(block):
+                was[index] = old
             elif self._only_looks_like(self.old[old], block, intact):
                 continue
             elif index in alignment.relinked and (PULL_URL.fullmatch(link) or is_placeholder(link)):
@@ -63,7 +63,7 @@ class BranchReader:
             waiting += _not_among(old_comments, block.comments)
             if index in was:
                 waiting += _comments_added(self.old[was[index]], block, self.path)
-            else:
+            elif not (intact and self._is_outdated(block)):
                 entries.append(block._replace(comments=waiting))
                 waiting = []
         waiting += _not_among(old_comments, split.closing_comments)
@@ -71,6 +71,10 @@ class BranchReader:
         self._refuse_fused(entries, missing, intact)
         untouched = [block.lines for block in blocks] == [block.lines for block in split.blocks]
         return Branch(entries, links, waiting, missing, untouched and not links)
+
+    def _is_outdated(self, block: Block) -> bool:
+        """For a block that the base lacks: whether main had it, and has changed or removed it."""
+        return digest(block.data) in self._inherited and digest(block.data) not in self._written
 
     def _only_looks_like(self, old: Block, block: Block, intact: set[str]) -> bool:
         """Whether a block that resembles an old entry is a new one, and no edit of it."""

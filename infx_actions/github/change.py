@@ -12,6 +12,12 @@ from infx_actions.core.git import Git
 from infx_actions.github.events import is_sha, read_event
 
 _DEPTHS = ("--depth=64", "--depth=1024", "--unshallow")
+# What git says when the remote answers and lacks the commit.
+_GONE = re.compile(b"not our ref|unadvertised object|find remote ref|all necessary objects")
+
+
+class CommitGone(OutsideError):
+    """The remote answers, and no longer has a commit."""
 
 
 class EventChange(NamedTuple):
@@ -108,15 +114,15 @@ def fetch_history(git: Git, environ: Mapping[str, str], base: str, head: str) ->
 
 def _require_commits(git: Git, environ: Mapping[str, str], refs: list[str]) -> None:
     """If `origin` answers and still withholds a commit, then permissions are not the cause."""
-    env = _with_token(environ)
+    env = _with_token(environ) | {"LC_ALL": "C"}
     if git.attempt("ls-remote", "origin", "HEAD", env=env).returncode:
         return
     for ref in refs:
         if not is_sha(ref) or git.find_commit(ref):
             continue
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", "--", ref)
-        if git.attempt(*fetch, env=env).returncode:
-            raise OutsideError(
+        if _GONE.search(git.attempt(*fetch, env=env).stderr):
+            raise CommitGone(
                 f"The repository no longer has commit {ref[:12]}, which this event names. A force "
                 "push has replaced it. Run this again with `base-ref` and `head-ref` set to "
                 "commits that exist."

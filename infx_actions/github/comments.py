@@ -18,12 +18,17 @@ class Comment:
     author: str
     body: str
     url: str
+    # As GitHub writes times, which sort as text.
+    created: str = ""
+    edited: str = ""
 
     @classmethod
     def from_json(cls, data: Any) -> "Comment":
         # A deleted account leaves no user.
         author = (data.get("user") or {}).get("login", "")
-        return cls(data["id"], author, data.get("body") or "", data.get("html_url", ""))
+        created = data.get("created_at") or ""
+        body, url = data.get("body") or "", data.get("html_url", "")
+        return cls(data["id"], author, body, url, created, data.get("updated_at") or created)
 
     def is_by(self, authors: Collection[str]) -> bool:
         return self.author.casefold() in {author.casefold() for author in authors}
@@ -34,8 +39,9 @@ class Comment:
 
 
 def list_comments(github: GitHub, number: int) -> list[Comment]:
-    """The conversation of a pull request, oldest first."""
-    return [Comment.from_json(data) for data in github.pages(f"issues/{number}/comments")]
+    """The conversation of a pull request, by time of creation, which an edit does not alter."""
+    comments = map(Comment.from_json, github.pages(f"issues/{number}/comments"))
+    return sorted(comments, key=lambda comment: comment.created)
 
 
 def first_marked(

@@ -1,6 +1,8 @@
 """What a user may do in the repository, by the collaborator-permission API."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import quote
 
 from infx_actions.github.client import GitHub
@@ -29,3 +31,8 @@ def permission_of(github: GitHub, login: str) -> Permission:
     data = github.find(f"collaborators/{quote(login, safe='')}/permission") if login else None
     data = data or {}
     return Permission(data.get("permission") or "none", data.get("role_name") or "none")
+
+
+def writers(github: GitHub) -> Callable[[str], bool]:
+    """Whether a login has write permission, asked of GitHub once each."""
+    return cache(lambda login: permission_of(github, login).can_write)

@@ -113,7 +113,9 @@ def fetch(pr_number: int, pin: Pin | None, output: Path, output_format: str) -> 
                 f"Pull request {pr_number} planned no jobs, so it has nothing to ingest."
             )
         write_ingest_inputs(output, target().plan, resolution.source)
-    advice = "To ingest another run, or one with gaps, give its id as `run-id`." * resolution.unmet
+    advice = ""
+    if resolution.unmet:
+        advice = "To ingest another run, or one with gaps, give its id as `run-id`."
     return _publish(Outcome(resolution, fails=resolution.unmet, advice=advice), output_format)
 
 

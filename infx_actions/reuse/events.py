@@ -8,8 +8,9 @@ from infx_actions.core.text import listing, markdown_message
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.gate.rules import LABEL_ACTIONS
 from infx_actions.github.change import change_from_event
-from infx_actions.github.comments import Comment
+from infx_actions.github.comments import Comment, list_comments
 from infx_actions.github.events import Payload
+from infx_actions.github.permissions import writers
 from infx_actions.plan.log_change import changelog_path
 from infx_actions.reuse.examine import barring
 from infx_actions.reuse.outcomes import (
@@ -22,7 +23,7 @@ from infx_actions.reuse.outcomes import (
 )
 from infx_actions.reuse.pulls import Pull, get_pull, parse_pull, pulls_behind
 from infx_actions.reuse.replies import Answer
-from infx_actions.reuse.request import Request, conversation, find_request, writers
+from infx_actions.reuse.request import Request, find_request
 from infx_actions.reuse.resolution import Resolution
 from infx_actions.reuse.resolver import UPDATE_FIRST, Resolver, no_request
 from infx_actions.reuse.settings import reuse_settings
@@ -60,7 +61,7 @@ def on_comment(resolver: Resolver, event: Payload) -> Outcome:
     ):
         return _nothing("The comment does not ask for reuse of a pull request's sweep.")
     # Events can arrive late and out of order, so the comment is read as it is now.
-    comments, may_ask = conversation(resolver.github, number), writers(resolver.github)
+    comments, may_ask = list_comments(resolver.github, number), writers(resolver.github)
     live = next((comment for comment in comments if comment.id == ident), None)
     request = find_request(comments, may_ask)
     if request and request.comment.id == ident:
@@ -73,7 +74,8 @@ def on_comment(resolver: Resolver, event: Payload) -> Outcome:
         why = near_miss(live.body) if live else ""
     stands = f"The request by `{request.comment.author}` stands." if request else ""
     reason = f"{why or 'The comment no longer asks for reuse.'} {stands or 'No request stands.'}"
-    answer = Answer(ident, "❌ " * bool(why) + markdown_message(reason), "-1" if why else "")
+    text = markdown_message(reason)
+    answer = Answer(ident, f"❌ {text}", "-1") if why else Answer(ident, text, "")
     return Outcome(Resolution(False, False, reason, number), answer=answer, comments=comments)
 
 
@@ -88,7 +90,7 @@ def _on_request(
         pull = get_pull(resolver.github, number)
         if pull.merged:
             return unmet("The pull request is merged already. Start the workflow `Ingest Again`.")
-        resolution = resolver.choose(pull, request.pin)
+        resolution = resolver.meet(pull, request)
     except OutsideError as error:
         raise Unanswered(
             error, unmet(f"The request could not be checked. {error} {CHECK_AGAIN}")
@@ -100,19 +102,22 @@ def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outco
     github, settings = resolver.github, resolver.project.settings
     data = {"number": event.get("number", int), **event.need("pull_request", dict)}
     pull = parse_pull(data, github.repository)
-    comments = conversation(github, pull.number)
+    comments = list_comments(github, pull.number)
     request = find_request(comments, writers(github))
     if not request:
         return without_request(no_request(pull.number), reuse_settings(settings), swept=swept)
     kind, clone = sweep_labels(settings).kind(pull.labels), resolver.clone
     by_label = event.text("action") in LABEL_ACTIONS
 
-    def target() -> Target:
+    def target(all_evals: bool = False) -> Target:
         base = change_from_event(clone.git, resolver.environ).base
-        wider = swept and by_label and kind.all_evals
-        return clone.target(replace(pull, base_sha=base), all_evals=wider)
+        return clone.target(replace(pull, base_sha=base), all_evals=all_evals)
 
-    resolution = resolver.choose(pull, request.pin, target)
+    resolution = resolver.meet(pull, request, target)
+    if swept and by_label and kind.all_evals and resolution.usable:
+        # The label asks for more than a merge does. That may start a sweep, but undoes no pin.
+        wider = resolver.choose(pull, request.pin, lambda: target(all_evals=True))
+        resolution = replace(wider, accepted=resolution.accepted)
     # With no run to compare, nothing has shown yet whether a sweep of this commit would do.
     first_sweep = swept and by_label and not (resolution.source or request.pin or barring(kind))
     if first_sweep and clone.is_behind(pull, clone.target(pull)):
@@ -135,7 +140,7 @@ def on_merge(resolver: Resolver) -> Outcome:
     landed = {sha: pulls_behind(github, sha, clone.subject(sha)) for sha in commits}
     pulls = list({pull.number: pull for found in landed.values() for pull in found}.values())
     may_ask = writers(github)
-    threads = [(pull, conversation(github, pull.number)) for pull in pulls]
+    threads = [(pull, list_comments(github, pull.number)) for pull in pulls]
     asked = [(p, c, request) for p, c in threads if (request := find_request(c, may_ask))]
     target = cache(lambda: clone.pushed(change.base, change.head))
     if (asked or settings.without_request == "fail") and not target().jobs:
@@ -146,7 +151,7 @@ def on_merge(resolver: Resolver) -> Outcome:
     pull, comments, request = asked[0]
     if reason := _why_not_one_merge(landed):
         return for_merge(Resolution(True, False, reason), settings)
-    outcome = for_merge(resolver.choose(pull, request.pin, target), settings)
+    outcome = for_merge(resolver.meet(pull, request, target), settings)
     return _answered(outcome, request, comments)
 
 
@@ -166,7 +171,9 @@ def _why_not_one_merge(landed: dict[str, list[Pull]]) -> str:
 def _answered(outcome: Outcome, request: Request, comments: list[Comment]) -> Outcome:
     resolution = outcome.resolution
     text = as_markdown(resolution, outcome.advice, MOST_ROWS_IN_REPLY)
-    answer = Answer(request.comment.id, text, "+1" if resolution.usable else "-1")
+    answer = Answer(
+        request.comment.id, text, "+1" if resolution.usable else "-1", resolution.accepted
+    )
     return replace(outcome, answer=answer, comments=comments)
 
 

@@ -3,25 +3,20 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.core.text import listing, plural
-from infx_actions.evals.judge import judge
-from infx_actions.evals.thresholds import project_thresholds
 from infx_actions.gate.labels import SweepKind, sweep_labels
 from infx_actions.github.client import GitHub
 from infx_actions.matrix.rows import AGENTIC
-from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.settings import measurement_settings
-from infx_actions.points.validity import Defect
 from infx_actions.reuse.artifacts import Contents, Unreadable, read_run
 from infx_actions.reuse.coverage import RunCoverage, compare
 from infx_actions.reuse.drift import drift_since
 from infx_actions.reuse.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.reuse.resolution import Source
 from infx_actions.reuse.runs import Run
-from infx_actions.reuse.settings import reuse_settings
+from infx_actions.reuse.scores import judged_today
 from infx_actions.reuse.target import Clone, Target
 
 
@@ -51,16 +46,12 @@ class Examiner:
         commits = filter(None, [contents.decision.checkout_sha if contents.decision else "", head])
         ran = next(filter(None, (self.clone.find(sha, base) for sha in commits)), None)
         executed = contents.plan or (self.clone.plan_at(ran, base) if ran else None)
-        evals, notes = contents.results.evals, list(contents.notes)
-        try:
-            evals = self._with_failures(run, evals)
-        except InputError as error:
-            notes.append(
-                f"Scores were not compared with `{error.findings[0].file}`: it is unusable."
-            )
+        notes = list(contents.notes)
+        evals = judged_today(contents.results.evals, [self.project, target.change.head])
         coverage = compare(target.plan, replace(contents.results, evals=evals), executed)
         notes += _coverage_notes(coverage, contents, executed is not None)
-        if not self._is_own(run, contents, head, base):
+        is_own = self._is_own(run, contents, head, base)
+        if not is_own:
             if not coverage.having("measured"):
                 raise Unreadable(
                     "belongs to another pull request, and measured none of this one's points. "
@@ -71,9 +62,8 @@ class Examiner:
             )
         if SETTINGS_FILE in target.change.changed_files() and not self._has_settings_of(target):
             notes.append(f"The pull request edits `{SETTINGS_FILE}`; this check used the base's.")
-        patterns = reuse_settings(self.project.settings).watched_files
-        drift = drift_since(ran, target, patterns) if ran else None
-        return Source(run, head, contents, coverage, drift, kind.trim_conc, tuple(notes))
+        drift = drift_since(ran, target, self.project) if ran else None
+        return Source(run, head, contents, coverage, drift, kind.trim_conc, tuple(notes), is_own)
 
     def _swept_commit(self, run: Run, contents: Contents) -> str:
         """A fork's sweep runs on the main branch, whose commit is not the one swept."""
@@ -99,22 +89,15 @@ class Examiner:
     def _is_own(self, run: Run, contents: Contents, head: str, base: str) -> bool:
         if contents.decision and contents.decision.pr_number:
             return contents.decision.pr_number == self.pull.number
-        holds = self.clone.holds
-        found = head.isalnum() and holds(self.pull.head_sha, head) and not holds(base, head)
-        return run.is_for(self.pull) or found
-
-    def _with_failures(self, run: Run, evals: list[EvalScore]) -> list[EvalScore]:
-        """A score below its threshold is a failed point. A green run has none."""
-        if run.conclusion == "success" or not evals:
-            return evals
-        scores = []
-        for verdict in judge(evals, project_thresholds(self.project)).verdicts:
-            score = verdict.score
-            if verdict.status == "FAIL" and verdict.lowest is not None:
-                sentence = f"It scored {verdict.lowest:.4g}, below {verdict.threshold.value}."
-                score = replace(score, defects=(Defect("below-threshold", sentence),))
-            scores.append(score)
-        return scores
+        pull = self.pull
+        is_on_base = head.isalnum() and self.clone.holds(base, head)
+        if head.isalnum() and self.clone.holds(pull.head_sha, head) and not is_on_base:
+            # The branch may have gone on from the commits of an earlier pull request.
+            return not run.is_older_than(pull)
+        is_after_merge = bool(pull.merged_at) and run.created > pull.merged_at
+        if run.event == "pull_request" and (is_on_base or is_after_merge):
+            return False
+        return run.is_for(pull)
 
     def _has_settings_of(self, target: Target) -> bool:
         theirs = target.change.head.revision.read(SETTINGS_FILE)

@@ -1,4 +1,4 @@
-"""A pull request as reuse needs it, and the one that a commit on the main branch came from."""
+"""A pull request as the API tells of it, and the one that a commit on the main branch came from."""
 
 import re
 from dataclasses import asdict, dataclass
@@ -14,6 +14,9 @@ _NUMBER_IN_SUBJECT = re.compile(r"^Merge pull request #([0-9]{1,9}) |\(#([0-9]{1
 class Pull(PullRequest):
     branch: str
     merged: bool
+    # As GitHub writes times, which sort as text. Empty if unknown, or not yet.
+    created: str = ""
+    merged_at: str = ""
 
 
 def parse_pull(data: Any, repository: str) -> Pull:
@@ -22,6 +25,8 @@ def parse_pull(data: Any, repository: str) -> Pull:
         **asdict(PullRequest.from_json(pull, repository)),
         branch=pull.text("head.ref"),
         merged=bool(pull.get("merged", bool) or pull.text("merged_at")),
+        created=pull.text("created_at"),
+        merged_at=pull.text("merged_at"),
     )
 
 

@@ -21,7 +21,7 @@ def run_to_ingest(resolver: Resolver, pull: Pull, target: Callable[[], Target]) 
     """The request's pinned run, else a complete one: the merge's own, or the pull request's."""
     request = standing_request(resolver.github, pull.number)
     if request and request.pin:
-        return resolver.choose(pull, request.pin, target)
+        return resolver.meet(pull, request, target)
     own = merge_run(resolver.github, pull, resolver.workflows)
     # Its conclusion does not count, since it may be the ingest that failed.
     swept = resolver.choose(pull, Pin(own.id), target) if own else None

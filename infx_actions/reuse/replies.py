@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import Comment, first_marked, write_comment
+from infx_actions.reuse.pins import AcceptedGaps, recorded_in
 
 Reaction = Literal["+1", "-1", ""]
 
@@ -14,6 +15,7 @@ class Answer(NamedTuple):
     markdown: str
     # Empty when the comment asks nothing any more: no reaction, and no reply if it had none.
     reaction: Reaction
+    accepted: AcceptedGaps | None = None
 
 
 def reply_marker(comment_id: int) -> str:
@@ -26,7 +28,10 @@ def deliver(
     marker = reply_marker(answer.comment_id)
     existing = first_marked(comments, marker, authors)
     if existing or answer.reaction:
-        write_comment(github, number, marker, answer.markdown, existing)
+        # A check that never came as far as the gaps must not erase their record.
+        accepted = answer.accepted or recorded_in(existing)
+        text = f"{accepted.line}\n\n{answer.markdown}" if accepted else answer.markdown
+        write_comment(github, number, marker, text, existing)
     if any(comment.id == answer.comment_id for comment in comments):
         _react(github, answer, {author.casefold() for author in authors})
 

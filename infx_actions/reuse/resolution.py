@@ -7,6 +7,7 @@ from infx_actions.core.text import plural
 from infx_actions.reuse.artifacts import Contents
 from infx_actions.reuse.coverage import RunCoverage
 from infx_actions.reuse.drift import Drift
+from infx_actions.reuse.pins import AcceptedGaps, short_id
 from infx_actions.reuse.runs import Run
 
 
@@ -23,18 +24,28 @@ class Source:
     drift: Drift | None
     trimmed: bool
     notes: tuple[str, ...]
+    # False for the run of another pull request, which only a pin can name.
+    is_own: bool
 
     @property
     def complete(self) -> bool:
         return not (self.trimmed or self.coverage.gaps or (self.drift and self.drift.edited))
 
+    @property
+    def gap_ids(self) -> frozenset[str]:
+        """A name for each gap. It changes if the point or the file is changed once more."""
+        points = ((p.kind, p.point.key, p.point.fingerprint) for p in self.coverage.gaps)
+        edits = self.drift.edited.items() if self.drift else ()
+        return frozenset(short_id(*gap) for gap in (*points, *edits))
+
     def sentences(self) -> str:
         edited = len(self.drift.edited) if self.drift else 0
         parts = [self.coverage.sentence()]
-        parts += ["It was trimmed to the lowest concurrencies."] * self.trimmed
+        if self.trimmed:
+            parts.append("It was trimmed to the lowest concurrencies.")
         if edited:
-            files = plural(edited, "launcher or recipe file")
-            parts.append(f"The pull request has edited {files} since.")
+            files = plural(edited, "file")
+            parts.append(f"The pull request has since edited {files} that its jobs read.")
         if not self.drift:
             parts.append(
                 "Its commit cannot be fetched, so launchers and recipes were not compared."
@@ -56,6 +67,7 @@ class Resolution:
     passed_over: tuple[str, ...] = ()
     # The base has changed what the merge would plan, so no sweep of this commit can be complete.
     behind: bool = False
+    accepted: AcceptedGaps | None = None
 
     @property
     def unmet(self) -> bool:

@@ -12,12 +12,15 @@ from infx_actions.core.text import plural
 from infx_actions.dispatch.settings import dispatch_settings
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.github.client import GitHub
+from infx_actions.github.comments import first_marked
 from infx_actions.reuse.artifacts import NoResults, Unreadable
 from infx_actions.reuse.examine import Examiner, barring
+from infx_actions.reuse.pins import AcceptedGaps, recorded_in, version_of
 from infx_actions.reuse.pulls import Pull, get_pull
-from infx_actions.reuse.request import standing_request
+from infx_actions.reuse.replies import reply_marker
+from infx_actions.reuse.request import Request, standing_request
 from infx_actions.reuse.resolution import Resolution, Source
-from infx_actions.reuse.runs import Run, Workflows, runs_of, why_unfit
+from infx_actions.reuse.runs import Run, Workflows, head_at, runs_of, why_unfit
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import LONG_NAME, Pin
 from infx_actions.reuse.target import Clone, Target
@@ -60,7 +63,45 @@ class Resolver:
         request = standing_request(self.github, number)
         if not request:
             return no_request(number)
-        return self.choose(get_pull(self.github, number), request.pin)
+        return self.meet(get_pull(self.github, number), request)
+
+    def meet(
+        self, pull: Pull, request: Request, target: Callable[[], Target] | None = None
+    ) -> Resolution:
+        """Like `choose`, but a comment's pin allows only the gaps that it had when given."""
+        target = cache(target or (lambda: self.clone.target(pull)))
+        chosen = self.choose(pull, request.pin, target)
+        if not (request.pin and chosen.usable and chosen.source):
+            return chosen
+        source = chosen.source
+        accepted = self._accepted_gaps(pull, request, source, target())
+        if new := source.gap_ids - accepted.gaps:
+            reason = (
+                f"Run {source.run.id} has {plural(len(new), 'gap')} that it did not have when it "
+                f"was pinned. {source.sentences()} To accept that, comment "
+                f"`{LONG_NAME} {source.run.id}` again."
+            )
+            return replace(chosen, usable=False, reason=reason, accepted=accepted)
+        return replace(chosen, accepted=accepted)
+
+    def _accepted_gaps(
+        self, pull: Pull, request: Request, source: Source, target: Target
+    ) -> AcceptedGaps:
+        comment, authors = request.comment, reuse_settings(self.project.settings).comment_authors
+        given = version_of(comment)
+        reply = first_marked(request.conversation, reply_marker(comment.id), authors)
+        if (recorded := recorded_in(reply)) and recorded.given == given:
+            return recorded
+        if not source.gap_ids:
+            return AcceptedGaps(given, frozenset())
+        # No reply has a record yet, and a push may have come between the pin and this check.
+        head = head_at(self.github, pull, self.workflows, comment.edited)
+        if head == pull.head_sha:
+            return AcceptedGaps(given, source.gap_ids)
+        base, then = target.change.base_commit.sha, None
+        if self.clone.find(head, base):
+            then = self.choose(pull, request.pin, lambda: self.clone.pushed(base, head)).source
+        return AcceptedGaps(given, then.gap_ids if then else frozenset())
 
     def choose(
         self, pull: Pull, pin: Pin | None, target: Callable[[], Target] | None = None
@@ -122,6 +163,8 @@ class Resolver:
                 if why := why_unfit(run, examiner.pull, workflows, pinned=False):
                     raise Unreadable(why)
                 source = examiner.examine(run)
+                if not source.is_own:
+                    raise Unreadable("belongs to another pull request on a branch of this name.")
             except NoResults:
                 idle += 1
             except Unreadable as error:

@@ -68,7 +68,11 @@ class Run:
             return self.approved[0] == pull.number
         if self.event == "push":
             return self.head_sha == pull.merge_sha
-        return not pull.from_fork and self.branch == pull.branch
+        # An earlier pull request may have had a branch of the same name.
+        return not pull.from_fork and self.branch == pull.branch and not self.is_older_than(pull)
+
+    def is_older_than(self, pull: Pull) -> bool:
+        return bool(self.created) and self.created < pull.created
 
 
 def why_unfit(run: Run, pull: Pull, workflows: Workflows, *, pinned: bool) -> str:
@@ -109,6 +113,20 @@ def runs_of(github: GitHub, pull: Pull, workflows: Workflows) -> list[Run]:
         runs = _listed(github, workflows.sweep, event="pull_request", branch=pull.branch)
     own = (run for run in runs if run.is_for(pull) and not run.untrusted)
     return sorted(own, key=lambda run: (run.created, run.id), reverse=True)
+
+
+def head_at(github: GitHub, pull: Pull, workflows: Workflows, time: str) -> str:
+    """The pull request's head at a time, by the runs that its pushes started.
+
+    A commit's own date is no proof. Empty if the head is known only to have been another.
+    """
+    runs = _listed(github, workflows.sweep, event="pull_request", branch=pull.branch)
+    pushes = sorted((run.created, run.id, run.head_sha) for run in runs if run.created)
+    earlier = [sha for created, _, sha in pushes if pull.created <= created <= time]
+    is_pushed_later = any(created > time and sha == pull.head_sha for created, _, sha in pushes)
+    if not is_pushed_later:
+        return pull.head_sha
+    return earlier[-1] if earlier else ""
 
 
 def merge_run(github: GitHub, pull: Pull, workflows: Workflows) -> Run | None:

@@ -1,6 +1,5 @@
 """What a pull request will put on the main branch, read from git as data."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from infx_actions.core.git import Git
 from infx_actions.core.project import open_project
 from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import Settings
-from infx_actions.github.change import fetch_history
+from infx_actions.github.change import CommitGone, fetch_history
 from infx_actions.github.events import is_sha
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import digest
@@ -18,9 +17,6 @@ from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
 from infx_actions.plan.planner import analyse
 from infx_actions.plan.selection import Modifiers
 from infx_actions.reuse.pulls import Pull
-
-# What git says when the remote answers and lacks the commit.
-_GONE = re.compile("not our ref|unadvertised object|find remote ref|all necessary objects")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +47,12 @@ class Clone:
         if not is_sha(sha):
             return self.git.find_commit(sha) if sha.isalnum() else None
         try:
-            fetch_history(self.git, {**self.environ, "LC_ALL": "C"}, base, sha)
-        except OutsideError as error:
+            fetch_history(self.git, self.environ, base, sha)
+        except CommitGone:
+            return None
+        except OutsideError:
             # An outage must not pass for a lost commit, whose launchers nobody compares.
-            if "origin" in self.git.text("remote").split() and not _GONE.search(str(error)):
+            if "origin" in self.git.text("remote").split():
                 raise
             return None
         return sha if self.git.find_merge_base(base, sha) else None

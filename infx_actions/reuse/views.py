@@ -53,6 +53,6 @@ def as_markdown(resolution: Resolution, advice: str = "", most_rows: int | None 
         table = markdown_table(["State", "What", "Why"], cells)
         if most_rows and len(rows) > most_rows:
             table += f"\n\nThe check's summary and `infx reuse resolve` list all {len(rows):,}."
-        opened = " open" * (len(rows) <= _OPEN_UP_TO)
+        opened = " open" if len(rows) <= _OPEN_UP_TO else ""
         parts.append(f"<details{opened}><summary>Gaps</summary>\n\n{table}\n\n</details>")
     return "\n\n".join(filter(None, parts))

@@ -16,7 +16,9 @@ from infx_actions.evals.judge import Judgement, judge
 from infx_actions.evals.thresholds import project_thresholds
 from infx_actions.github.change import fetch_history
 from infx_actions.github.client import GitHub
+from infx_actions.github.comments import list_comments
 from infx_actions.github.events import Payload, is_sha
+from infx_actions.github.permissions import writers
 from infx_actions.lint.review import Linter, jobs_of
 from infx_actions.lint.rules.bilingual import bilingual
 from infx_actions.lint.settings import first_file, lint_settings
@@ -25,7 +27,7 @@ from infx_actions.plan.planner import analyse
 from infx_actions.results.pareto import pareto_verdicts
 from infx_actions.results.settings import result_settings
 from infx_actions.reuse.pulls import parse_pull
-from infx_actions.reuse.request import conversation, find_request, writers
+from infx_actions.reuse.request import find_request
 from infx_actions.reuse.resolver import Resolver
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import Pin
@@ -97,7 +99,7 @@ class Gatherer:
     def case(self, posting: Posting, commit: str, today: date) -> Case:
         github, settings = self.github, self.settings
         signed, submission = self._signed(posting, commit), self._submission(commit, today)
-        comments = conversation(github, self.pull.number)
+        comments = list_comments(github, self.pull.number)
         request = find_request(comments, writers(github))
         needed = owners_needed(self.owners, submission.changed) if self.owners else {}
         unnamed = [owners for owners in needed if not is_named(posting.author, owners)]

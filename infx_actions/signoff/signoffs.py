@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from infx_actions.core.errors import UsageError
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
-from infx_actions.reuse.request import writers
+from infx_actions.github.permissions import writers
 from infx_actions.signoff.checklist import is_signoff
 
 CONVERSATION, REVIEW, INLINE = "issuecomment-", "pullrequestreview-", "discussion_r"

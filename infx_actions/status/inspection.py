@@ -17,7 +17,7 @@ from infx_actions.status.rules import Inspections
 def inspections(resolver: Resolver, today: date) -> Inspections:
     return Inspections(
         faults=lambda pull: _faults(resolver, pull, today),
-        reuse=lambda pull, request: resolver.choose(pull, request.pin),
+        reuse=resolver.meet,
     )
 
 

@@ -123,3 +123,15 @@ def test_main_may_fill_in_the_link_of_the_last_old_entry(tmp_path):
     assert fix(repository) == log(OLD, entry("alpha", link=5), own)
     repository.write({CHANGELOG: repository.read(CHANGELOG).replace("pull/7", "pull/8")})
     assert fix(repository) == log(OLD, entry("alpha", link=5), entry("beta", link=8))
+
+
+def test_an_entry_that_main_removed_does_not_come_back_as_new(tmp_path):
+    old, own = log(OLD, entry("alpha", link=4)), entry("beta", link=7)
+    repository = Repository.create(tmp_path, START | {CHANGELOG: old})
+    repository.git("branch", "topic")
+    repository.commit({CHANGELOG: OLD})
+    repository.git("switch", "topic")
+    repository.commit({CHANGELOG: log(old, own)})
+    repository.git("merge", "main", check=False)
+    repository.write({CHANGELOG: repository.read(CHANGELOG).replace("pull/7", "pull/8")})
+    assert fix(repository) == log(OLD, entry("beta", link=8))

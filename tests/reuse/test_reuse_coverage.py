@@ -114,7 +114,7 @@ def test_a_rebase_keeps_the_run_and_names_what_main_changed(world, stored, optio
     world.ask()
     resolution = world.resolve()
     assert resolution.usable
-    assert resolution.source.drift == ((), (LAUNCHER,))
+    assert resolution.source.drift == ({}, (LAUNCHER,))
 
 
 def test_a_commit_that_is_gone_keeps_the_run_and_says_what_was_not_compared(world):
@@ -145,7 +145,8 @@ def test_only_the_recipes_that_the_plan_runs_are_watched(empty_world):
     world.sweep(50)
     world.push(dict.fromkeys(recipes, "name: second\n"))
     world.ask()
-    assert world.resolve().source.drift == ((f"{tree}/used.yaml",), ())
+    drift = world.resolve().source.drift
+    assert (list(drift.edited), drift.others) == ([f"{tree}/used.yaml"], ())
 
 
 @pytest.mark.parametrize("options", [(), ("--depth=1",)], ids=["full", "shallow"])
