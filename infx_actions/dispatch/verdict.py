@@ -20,12 +20,12 @@ DUE_WHEN = {
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class SweepVerdict:
     faults: list[str]
     reason: str
 
 
-def judge(needs: Any) -> Verdict:
+def judge(needs: Any) -> SweepVerdict:
     """`needs` is the workflow's context of that name. A job may be skipped only if not due."""
     if not isinstance(needs, dict) or GATE not in needs:
         raise UsageError(f"Pass `toJSON(needs)`, from a job that needs `{GATE}` and all others.")
@@ -54,7 +54,7 @@ def judge(needs: Any) -> Verdict:
             "finish, or delete the request and remove the sweep label."
         )
     reason = "The sweep did not pass." if faults else _why_passed(gate, setup, reuse)
-    return Verdict(faults, reason)
+    return SweepVerdict(faults, reason)
 
 
 def _is_set(outputs: Mapping[str, str], name: str) -> bool:

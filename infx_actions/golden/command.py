@@ -11,7 +11,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import local_project
 from infx_actions.core.text import listing
 from infx_actions.golden.identities import PLAIN_SAMPLING, stem_of
-from infx_actions.golden.library import Answer, Library, Query
+from infx_actions.golden.library import GoldenLength, Library, Query
 from infx_actions.golden.settings import Engine
 
 _query_options = stacked(
@@ -106,7 +106,7 @@ def _answer(
     draft_model: str,
     verify: str | None,
     engine: str | None,
-) -> tuple[Answer, Engine | None]:
+) -> tuple[GoldenLength, Engine | None]:
     library = Library(local_project())
     found = library.settings.engine(engine) if engine else None
     if engine and not found:
@@ -117,5 +117,5 @@ def _answer(
     return library.lookup(query, mode, draft_length), found
 
 
-def _origin(answer: Answer) -> str:
+def _origin(answer: GoldenLength) -> str:
     return f"{answer.curve.file}, {answer.mode}, draft length {answer.draft_length}"

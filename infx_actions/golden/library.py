@@ -31,7 +31,7 @@ class Query(NamedTuple):
     verify: str | None = None
 
 
-class Answer(NamedTuple):
+class GoldenLength(NamedTuple):
     curve: Curve
     mode: str
     draft_length: int
@@ -98,7 +98,7 @@ class Library:
         best = max(fitting.values(), default=0)
         return [self.curve(path) for path, rank in fitting.items() if rank == best]
 
-    def lookup(self, query: Query, mode: str, draft_length: int) -> Answer:
+    def lookup(self, query: Query, mode: str, draft_length: int) -> GoldenLength:
         """One value, or an error that says what is missing. `model` may be the curve's own name."""
         if not self.files:
             raise InfxError(self.absence)
@@ -124,7 +124,7 @@ class Library:
             raise InfxError(
                 f"{curve.file} has no value at draft length {draft_length}. Use one of {lengths}."
             )
-        return Answer(curve, mode, draft_length, acceptance)
+        return GoldenLength(curve, mode, draft_length, acceptance)
 
     def _resolved(self, model: str) -> tuple[str, list[str]]:
         """The model's prefix and, if it was given by the name in its curves, those curves."""

@@ -18,7 +18,7 @@ from infx_actions.github.events import read_event
 from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
 from infx_actions.reuse.events import Unanswered, on_event
-from infx_actions.reuse.outcomes import Outcome
+from infx_actions.reuse.next_step import NextStep
 from infx_actions.reuse.pulls import get_pull
 from infx_actions.reuse.recovery import run_to_ingest, write_ingest_inputs
 from infx_actions.reuse.replies import deliver
@@ -59,7 +59,7 @@ def resolve(pr_number: int, pin: Pin | None, output_format: str) -> int:
         resolution = resolver.choose(get_pull(resolver.github, pr_number), pin)
     else:
         resolution = resolver.resolve(pr_number)
-    return _publish(Outcome(resolution, fails=resolution.unmet), output_format)
+    return _publish(NextStep(resolution, fails=resolution.unmet), output_format)
 
 
 @command.command()
@@ -76,13 +76,13 @@ def event(event_name: str, event_path: Path, sweep: bool, dry_run: bool, output_
     """Act on a comment, a pull request's event or a merge, and answer the request."""
     resolver = _resolver()
     try:
-        outcome = on_event(resolver, event_name, read_event(event_path), swept=sweep)
+        step = on_event(resolver, event_name, read_event(event_path), swept=sweep)
     except Unanswered as error:
-        _answer(resolver, error.outcome, dry_run)
+        _answer(resolver, error.step, dry_run)
         raise
-    code = _publish(outcome, output_format)
+    code = _publish(step, output_format)
     # The answer is all that a comment's run is for. It must not cost a sweep or an ingest.
-    if (failure := _answer(resolver, outcome, dry_run)) and event_name == "issue_comment":
+    if (failure := _answer(resolver, step, dry_run)) and event_name == "issue_comment":
         return failure.exit_code
     return code
 
@@ -116,7 +116,7 @@ def fetch(pr_number: int, pin: Pin | None, output: Path, output_format: str) -> 
     advice = ""
     if resolution.unmet:
         advice = "To ingest another run, or one with gaps, give its id as `run-id`."
-    return _publish(Outcome(resolution, fails=resolution.unmet, advice=advice), output_format)
+    return _publish(NextStep(resolution, fails=resolution.unmet, advice=advice), output_format)
 
 
 @command.command()
@@ -141,33 +141,33 @@ def _resolver() -> Resolver:
     return Resolver(GitHub.from_environment(os.environ), local_project(), find_root(), os.environ)
 
 
-def _publish(outcome: Outcome, output_format: str) -> int:
-    resolution, runner = outcome.resolution, Runner.from_environment()
-    data = resolution.to_json() | outcome.outputs()
-    emit(output_format, data, lambda: as_text(resolution, outcome.advice))
-    runner.set_outputs(outcome.outputs())
-    runner.add_summary(f"### Reuse\n\n{as_markdown(resolution, outcome.advice)}")
-    message = f"{resolution.reason} {outcome.advice}".strip()
-    if outcome.fails and output_format == "json":
+def _publish(step: NextStep, output_format: str) -> int:
+    resolution, runner = step.resolution, Runner.from_environment()
+    data = resolution.to_json() | step.outputs()
+    emit(output_format, data, lambda: as_text(resolution, step.advice))
+    runner.set_outputs(step.outputs())
+    runner.add_summary(f"### Reuse\n\n{as_markdown(resolution, step.advice)}")
+    message = f"{resolution.reason} {step.advice}".strip()
+    if step.fails and output_format == "json":
         say(f"error: {message}")
     gaps = resolution.source and not resolution.source.complete
-    level: Level = "error" if outcome.fails else "warning" if gaps or outcome.sweeps else "notice"
-    if level != "notice" or outcome.advice:
+    level: Level = "error" if step.fails else "warning" if gaps or step.sweeps else "notice"
+    if level != "notice" or step.advice:
         runner.annotate([Finding("reuse", level, "", 0, message)])
-    return int(outcome.fails)
+    return int(step.fails)
 
 
-def _answer(resolver: Resolver, outcome: Outcome, dry_run: bool) -> GitHubError | None:
-    answer, number = outcome.answer, outcome.resolution.pr_number
-    if not (answer and number):
+def _answer(resolver: Resolver, step: NextStep, dry_run: bool) -> GitHubError | None:
+    reply, number = step.reply, step.resolution.pr_number
+    if not (reply and number):
         return None
     if dry_run:
-        say(f"Would answer comment {answer.comment_id} ({answer.reaction or 'no reaction'}):")
-        say(answer.markdown)
+        say(f"Would answer comment {reply.comment_id} ({reply.reaction or 'no reaction'}):")
+        say(reply.markdown)
         return None
     authors = reuse_settings(resolver.project.settings).comment_authors
     try:
-        deliver(resolver.github, number, answer, outcome.comments, authors)
+        deliver(resolver.github, number, reply, step.comments, authors)
     except GitHubError as error:
         warn("Reuse", [Finding("comment", "warning", "", 0, f"No answer was left. {error}")])
         return error

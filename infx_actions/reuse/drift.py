@@ -12,7 +12,7 @@ from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.evals.thresholds import EvalSettings
 from infx_actions.matrix.rows import digest, scenario
 from infx_actions.reuse.settings import reuse_settings
-from infx_actions.reuse.target import Target
+from infx_actions.reuse.target import MergePlan
 
 
 class Drift(NamedTuple):
@@ -23,7 +23,7 @@ class Drift(NamedTuple):
     others: tuple[str, ...]
 
 
-def drift_since(ran: str, target: Target, policy: Project) -> Drift:
+def drift_since(ran: str, target: MergePlan, policy: Project) -> Drift:
     """`ran` is the commit that the run's jobs checked out. `policy` says what is watched."""
     change, project = target.change, target.change.head
     git, now, layout = change.git, project.revision, project.layout
@@ -54,7 +54,7 @@ def drift_since(ran: str, target: Target, policy: Project) -> Drift:
     return Drift(edited, tuple(others))
 
 
-def _watched(policy: Project, target: Target) -> list[str]:
+def _watched(policy: Project, target: MergePlan) -> list[str]:
     """The patterns of what the plan's jobs read."""
     reuse = reuse_settings(policy.settings)
     dispatch: dict[str, Any] = policy.settings.section("dispatch", dict)
@@ -77,7 +77,7 @@ def _matches(path: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 
-def _recipes(target: Target) -> tuple[set[str], set[str]]:
+def _recipes(target: MergePlan) -> tuple[set[str], set[str]]:
     """The recipe files that the plan runs, and those of them that only hashed rows run."""
     benchmarked = {job.item.written.path for job in target.jobs if not job.row.get("eval-only")}
     used, unhashed = set(), set()

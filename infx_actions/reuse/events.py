@@ -12,35 +12,35 @@ from infx_actions.github.comments import Comment, list_comments
 from infx_actions.github.events import Payload
 from infx_actions.github.permissions import writers
 from infx_actions.plan.log_change import changelog_path
-from infx_actions.reuse.examine import barring
-from infx_actions.reuse.outcomes import (
+from infx_actions.reuse.next_step import (
     CHECK_AGAIN,
-    Outcome,
+    NextStep,
     for_comment,
     for_merge,
     for_pull_request,
     without_request,
 )
 from infx_actions.reuse.pulls import Pull, get_pull, parse_pull, pulls_behind
-from infx_actions.reuse.replies import Answer
+from infx_actions.reuse.replies import Reply
 from infx_actions.reuse.request import Request, find_request
 from infx_actions.reuse.resolution import Resolution
 from infx_actions.reuse.resolver import UPDATE_FIRST, Resolver, no_request
+from infx_actions.reuse.run_check import forbidden_modifiers
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import near_miss, parse_command
-from infx_actions.reuse.target import Target
+from infx_actions.reuse.target import MergePlan
 from infx_actions.reuse.views import MOST_ROWS_IN_REPLY, as_markdown
 
 
 class Unanswered(OutsideError):
     """An outside failure, with the answer that tells the comment's author of it."""
 
-    def __init__(self, error: OutsideError, outcome: Outcome) -> None:
+    def __init__(self, error: OutsideError, step: NextStep) -> None:
         super().__init__(str(error))
-        self.outcome = outcome
+        self.step = step
 
 
-def on_event(resolver: Resolver, name: str, event: Payload, *, swept: bool) -> Outcome:
+def on_event(resolver: Resolver, name: str, event: Payload, *, swept: bool) -> NextStep:
     if name == "issue_comment":
         return on_comment(resolver, event)
     if name == "pull_request":
@@ -50,7 +50,7 @@ def on_event(resolver: Resolver, name: str, event: Payload, *, swept: bool) -> O
     return _nothing(f"This `{name}` event reuses nothing.")
 
 
-def on_comment(resolver: Resolver, event: Payload) -> Outcome:
+def on_comment(resolver: Resolver, event: Payload) -> NextStep:
     number, ident = event.need("issue.number", int), event.need("comment.id", int)
     texts = (event.text("comment.body"), event.text("changes.body.from"))
     ours = reuse_settings(resolver.project.settings).comment_authors
@@ -75,16 +75,16 @@ def on_comment(resolver: Resolver, event: Payload) -> Outcome:
     stands = f"The request by `{request.comment.author}` stands." if request else ""
     reason = f"{why or 'The comment no longer asks for reuse.'} {stands or 'No request stands.'}"
     text = markdown_message(reason)
-    answer = Answer(ident, f"❌ {text}", "-1") if why else Answer(ident, text, "")
-    return Outcome(Resolution(False, False, reason, number), answer=answer, comments=comments)
+    reply = Reply(ident, f"❌ {text}", "-1") if why else Reply(ident, text, "")
+    return NextStep(Resolution(False, False, reason, number), reply=reply, comments=comments)
 
 
 def _on_request(
     resolver: Resolver, number: int, request: Request, comments: list[Comment]
-) -> Outcome:
-    def unmet(reason: str) -> Outcome:
+) -> NextStep:
+    def unmet(reason: str) -> NextStep:
         resolution = Resolution(True, False, reason, number)
-        return _answered(Outcome(resolution, fails=True), request, comments)
+        return _answered(NextStep(resolution, fails=True), request, comments)
 
     try:
         pull = get_pull(resolver.github, number)
@@ -98,7 +98,7 @@ def _on_request(
     return _answered(for_comment(resolution), request, comments)
 
 
-def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outcome:
+def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> NextStep:
     github, settings = resolver.github, resolver.project.settings
     data = {"number": event.get("number", int), **event.need("pull_request", dict)}
     pull = parse_pull(data, github.repository)
@@ -109,7 +109,7 @@ def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outco
     kind, clone = sweep_labels(settings).kind(pull.labels), resolver.clone
     by_label = event.text("action") in LABEL_ACTIONS
 
-    def target(all_evals: bool = False) -> Target:
+    def target(all_evals: bool = False) -> MergePlan:
         base = change_from_event(clone.git, resolver.environ).base
         return clone.target(replace(pull, base_sha=base), all_evals=all_evals)
 
@@ -119,18 +119,20 @@ def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> Outco
         wider = resolver.choose(pull, request.pin, lambda: target(all_evals=True))
         resolution = replace(wider, accepted=resolution.accepted)
     # With no run to compare, nothing has shown yet whether a sweep of this commit would do.
-    first_sweep = swept and by_label and not (resolution.source or request.pin or barring(kind))
+    first_sweep = (
+        swept and by_label and not (resolution.source or request.pin or forbidden_modifiers(kind))
+    )
     if first_sweep and clone.is_behind(pull, clone.target(pull)):
         resolution = replace(
             resolution, behind=True, reason=f"No run can be reused. {UPDATE_FIRST}"
         )
-    outcome = for_pull_request(resolution, kind, swept=swept, by_label=by_label)
+    step = for_pull_request(resolution, kind, swept=swept, by_label=by_label)
     # An old run that is tried again must not overwrite the answer for a newer commit.
     is_current = get_pull(github, pull.number).head_sha == pull.head_sha
-    return _answered(outcome, request, comments) if is_current else outcome
+    return _answered(step, request, comments) if is_current else step
 
 
-def on_merge(resolver: Resolver) -> Outcome:
+def on_merge(resolver: Resolver) -> NextStep:
     github, settings = resolver.github, reuse_settings(resolver.project.settings)
     clone = resolver.clone
     change = change_from_event(clone.git, resolver.environ)
@@ -151,8 +153,8 @@ def on_merge(resolver: Resolver) -> Outcome:
     pull, comments, request = asked[0]
     if reason := _why_not_one_merge(landed):
         return for_merge(Resolution(True, False, reason), settings)
-    outcome = for_merge(resolver.meet(pull, request, target), settings)
-    return _answered(outcome, request, comments)
+    step = for_merge(resolver.meet(pull, request, target), settings)
+    return _answered(step, request, comments)
 
 
 def _why_not_one_merge(landed: dict[str, list[Pull]]) -> str:
@@ -168,14 +170,14 @@ def _why_not_one_merge(landed: dict[str, list[Pull]]) -> str:
     return ""
 
 
-def _answered(outcome: Outcome, request: Request, comments: list[Comment]) -> Outcome:
-    resolution = outcome.resolution
-    text = as_markdown(resolution, outcome.advice, MOST_ROWS_IN_REPLY)
-    answer = Answer(
+def _answered(step: NextStep, request: Request, comments: list[Comment]) -> NextStep:
+    resolution = step.resolution
+    text = as_markdown(resolution, step.advice, MOST_ROWS_IN_REPLY)
+    reply = Reply(
         request.comment.id, text, "+1" if resolution.usable else "-1", resolution.accepted
     )
-    return replace(outcome, answer=answer, comments=comments)
+    return replace(step, reply=reply, comments=comments)
 
 
-def _nothing(reason: str) -> Outcome:
-    return Outcome(Resolution(False, False, reason))
+def _nothing(reason: str) -> NextStep:
+    return NextStep(Resolution(False, False, reason))

@@ -14,10 +14,10 @@ from infx_actions.reuse.resolution import Resolution, Source
 from infx_actions.reuse.resolver import Resolver
 from infx_actions.reuse.runs import merge_run
 from infx_actions.reuse.syntax import Pin
-from infx_actions.reuse.target import Target
+from infx_actions.reuse.target import MergePlan
 
 
-def run_to_ingest(resolver: Resolver, pull: Pull, target: Callable[[], Target]) -> Resolution:
+def run_to_ingest(resolver: Resolver, pull: Pull, target: Callable[[], MergePlan]) -> Resolution:
     """The request's pinned run, else a complete one: the merge's own, or the pull request's."""
     request = standing_request(resolver.github, pull.number)
     if request and request.pin:

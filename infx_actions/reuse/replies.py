@@ -10,7 +10,7 @@ from infx_actions.reuse.pins import AcceptedGaps, recorded_in
 Reaction = Literal["+1", "-1", ""]
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     comment_id: int
     markdown: str
     # Empty when the comment asks nothing any more: no reaction, and no reply if it had none.
@@ -23,27 +23,27 @@ def reply_marker(comment_id: int) -> str:
 
 
 def deliver(
-    github: GitHub, number: int, answer: Answer, comments: Sequence[Comment], authors: Sequence[str]
+    github: GitHub, number: int, reply: Reply, comments: Sequence[Comment], authors: Sequence[str]
 ) -> None:
-    marker = reply_marker(answer.comment_id)
+    marker = reply_marker(reply.comment_id)
     existing = first_marked(comments, marker, authors)
-    if existing or answer.reaction:
+    if existing or reply.reaction:
         # A check that never came as far as the gaps must not erase their record.
-        accepted = answer.accepted or recorded_in(existing)
-        text = f"{accepted.line}\n\n{answer.markdown}" if accepted else answer.markdown
+        accepted = reply.accepted or recorded_in(existing)
+        text = f"{accepted.line}\n\n{reply.markdown}" if accepted else reply.markdown
         write_comment(github, number, marker, text, existing)
-    if any(comment.id == answer.comment_id for comment in comments):
-        _react(github, answer, {author.casefold() for author in authors})
+    if any(comment.id == reply.comment_id for comment in comments):
+        _react(github, reply, {author.casefold() for author in authors})
 
 
-def _react(github: GitHub, answer: Answer, authors: set[str]) -> None:
-    path = f"issues/comments/{answer.comment_id}/reactions"
+def _react(github: GitHub, reply: Reply, authors: set[str]) -> None:
+    path = f"issues/comments/{reply.comment_id}/reactions"
     ours = {
         reaction["content"]: reaction["id"]
         for reaction in github.pages(path)
         if (reaction.get("user") or {}).get("login", "").casefold() in authors
     }
-    for stale in ours.keys() & {"+1", "-1"} - {answer.reaction}:
+    for stale in ours.keys() & {"+1", "-1"} - {reply.reaction}:
         github.delete(f"{path}/{ours[stale]}")
-    if answer.reaction and answer.reaction not in ours:
-        github.post(path, content=answer.reaction)
+    if reply.reaction and reply.reaction not in ours:
+        github.post(path, content=reply.reaction)

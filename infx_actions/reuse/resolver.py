@@ -14,16 +14,16 @@ from infx_actions.gate.labels import sweep_labels
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import first_marked
 from infx_actions.reuse.artifacts import NoResults, Unreadable
-from infx_actions.reuse.examine import Examiner, barring
 from infx_actions.reuse.pins import AcceptedGaps, recorded_in, version_of
 from infx_actions.reuse.pulls import Pull, get_pull
 from infx_actions.reuse.replies import reply_marker
 from infx_actions.reuse.request import Request, standing_request
 from infx_actions.reuse.resolution import Resolution, Source
+from infx_actions.reuse.run_check import RunChecker, forbidden_modifiers
 from infx_actions.reuse.runs import Run, Workflows, head_at, runs_of, why_unfit
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import LONG_NAME, Pin
-from infx_actions.reuse.target import Clone, Target
+from infx_actions.reuse.target import Clone, MergePlan
 
 MOST_RUNS_COMPARED = 10
 MOST_RUNS_NAMED = 5
@@ -66,7 +66,7 @@ class Resolver:
         return self.meet(get_pull(self.github, number), request)
 
     def meet(
-        self, pull: Pull, request: Request, target: Callable[[], Target] | None = None
+        self, pull: Pull, request: Request, target: Callable[[], MergePlan] | None = None
     ) -> Resolution:
         """Like `choose`, but a comment's pin allows only the gaps that it had when given."""
         target = cache(target or (lambda: self.clone.target(pull)))
@@ -85,7 +85,7 @@ class Resolver:
         return replace(chosen, accepted=accepted)
 
     def _accepted_gaps(
-        self, pull: Pull, request: Request, source: Source, target: Target
+        self, pull: Pull, request: Request, source: Source, target: MergePlan
     ) -> AcceptedGaps:
         comment, authors = request.comment, reuse_settings(self.project.settings).comment_authors
         given = version_of(comment)
@@ -104,31 +104,31 @@ class Resolver:
         return AcceptedGaps(given, then.gap_ids if then else frozenset())
 
     def choose(
-        self, pull: Pull, pin: Pin | None, target: Callable[[], Target] | None = None
+        self, pull: Pull, pin: Pin | None, target: Callable[[], MergePlan] | None = None
     ) -> Resolution:
         """The pinned run, or else the newest complete one. `target` replaces the usual plan."""
         refused = Resolution(True, False, "", pull.number, pull.merged, pin is not None)
-        if reason := self.why_barred(pull):
+        if reason := self.why_refused(pull):
             return replace(refused, reason=reason)
         target = cache(target or (lambda: self.clone.target(pull)))
-        examiner = Examiner(self.github, self.project, self.clone, pull, target)
+        checker = RunChecker(self.github, self.project, self.clone, pull, target)
         try:
-            return self._pinned(examiner, pin, refused) if pin else self._newest(examiner, refused)
+            return self._pinned(checker, pin, refused) if pin else self._newest(checker, refused)
         except InputError as error:
             fault = next((f for f in error.findings if f.level == "error"), error.findings[0])
             reason = f"No run can be checked. `{fault.file}`, line {fault.line}: {fault.message}"
             return replace(refused, reason=reason)
 
-    def why_barred(self, pull: Pull) -> str:
+    def why_refused(self, pull: Pull) -> str:
         labels = sweep_labels(self.project.settings)
         if not (pull.is_open or pull.merged):
             return f"Pull request {pull.number} is closed and was not merged. Reopen it."
-        if barred := barring(labels.kind(pull.labels)):
-            label = labels.modifier_labels[barred[0]]
+        if forbidden := forbidden_modifiers(labels.kind(pull.labels)):
+            label = labels.modifier_labels[forbidden[0]]
             return f"The label `{label}` bars reuse. Remove it, and let a full sweep finish."
         return ""
 
-    def _pinned(self, examiner: Examiner, pin: Pin, refused: Resolution) -> Resolution:
+    def _pinned(self, checker: RunChecker, pin: Pin, refused: Resolution) -> Resolution:
         home = self.github.repository
         elsewhere = pin.repository.lower() not in ("", home.lower())
         data = None if elsewhere else self.github.find(f"actions/runs/{pin.run_id}")
@@ -136,33 +136,33 @@ class Resolver:
             return replace(refused, reason=f"Run {pin.run_id} is no run of `{home}`. Check the id.")
         run = Run.from_json(data, home)
         try:
-            if why := why_unfit(run, examiner.pull, self.workflows, pinned=True):
+            if why := why_unfit(run, checker.pull, self.workflows, pinned=True):
                 raise Unreadable(why)
             if pin.attempt not in (None, run.attempt):
                 raise Unreadable(
                     f"is at attempt {run.attempt}, and an ingest reads only the latest. "
                     f"Write `{LONG_NAME} {run.id}`."
                 )
-            return _accepted(examiner.examine(run), refused)
+            return _accepted(checker.check(run), refused)
         except Unreadable as error:
             return replace(refused, reason=f"Run {run.id} {error}")
 
-    def _newest(self, examiner: Examiner, refused: Resolution) -> Resolution:
+    def _newest(self, checker: RunChecker, refused: Resolution) -> Resolution:
         reasons: list[str] = []
         # Each incomplete run's number of gaps and its sentence. Only one keeps its rows in memory.
         partial: list[tuple[int, str]] = []
         nearest: Source | None = None
         idle, running, workflows = 0, False, self.workflows
-        for run in runs_of(self.github, examiner.pull, workflows):
+        for run in runs_of(self.github, checker.pull, workflows):
             if str(run.id) == self.environ.get("GITHUB_RUN_ID") or run.conclusion == "skipped":
                 continue
             if len(partial) == MOST_RUNS_COMPARED:
                 break
             running |= run.status != "completed"
             try:
-                if why := why_unfit(run, examiner.pull, workflows, pinned=False):
+                if why := why_unfit(run, checker.pull, workflows, pinned=False):
                     raise Unreadable(why)
-                source = examiner.examine(run)
+                source = checker.check(run)
                 if not source.is_own:
                     raise Unreadable("belongs to another pull request on a branch of this name.")
             except NoResults:
@@ -182,7 +182,7 @@ class Resolver:
             reasons.append(f"{plural(idle, 'green run')} executed no benchmark.")
         first = reasons[0] if reasons else "This pull request has no finished sweep."
         behind = bool(partial) and self.clone.is_behind(
-            examiner.pull, self.clone.target(examiner.pull)
+            checker.pull, self.clone.target(checker.pull)
         )
         # A label would cancel the sweep that is running.
         remedy = UPDATE_FIRST if behind else "" if running or refused.merged else SWEEP_AGAIN

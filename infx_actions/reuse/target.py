@@ -20,7 +20,7 @@ from infx_actions.reuse.pulls import Pull
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class MergePlan:
     change: Change
     plan: PlanJson
     jobs: list[MatrixJob]
@@ -34,12 +34,12 @@ class Clone:
     environ: Mapping[str, str]
     settings: Settings
 
-    def target(self, pull: Pull, *, all_evals: bool = False) -> Target:
+    def target(self, pull: Pull, *, all_evals: bool = False) -> MergePlan:
         """Raises `InputError` if the change has no plan, and `OutsideError` if git lacks it."""
         change = self._landed(pull) if pull.merged else self._proposed(pull)
         return planned(change, Modifiers(all_evals=all_evals))
 
-    def pushed(self, before: str, after: str) -> Target:
+    def pushed(self, before: str, after: str) -> MergePlan:
         return planned(open_change(self.git.root, before, after, self.settings))
 
     def find(self, sha: str, base: str) -> str | None:
@@ -63,7 +63,7 @@ class Clone:
         except InfxError:
             return None
 
-    def is_behind(self, pull: Pull, target: Target) -> bool:
+    def is_behind(self, pull: Pull, target: MergePlan) -> bool:
         """Whether the merge has points that a sweep, which plans the branch alone, would lack."""
         if pull.merged:
             return False
@@ -132,6 +132,8 @@ def _rows(plan: PlanJson) -> set[str]:
     return {digest(row) for row in (*throughput_rows(plan), *eval_rows(plan))}
 
 
-def planned(change: Change, modifiers: Modifiers = Modifiers()) -> Target:  # noqa: B008 - immutable
+def planned(change: Change, modifiers: Modifiers = Modifiers()) -> MergePlan:  # noqa: B008 - immutable
     analysis = analyse(change, modifiers)
-    return Target(change, analysis.plan(), analysis.selection.throughput + analysis.selection.evals)
+    return MergePlan(
+        change, analysis.plan(), analysis.selection.throughput + analysis.selection.evals
+    )

@@ -17,30 +17,32 @@ from infx_actions.reuse.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.reuse.resolution import Source
 from infx_actions.reuse.runs import Run
 from infx_actions.reuse.scores import judged_today
-from infx_actions.reuse.target import Clone, Target
+from infx_actions.reuse.target import Clone, MergePlan
 
 
-def barring(kind: SweepKind) -> list[str]:
+def forbidden_modifiers(kind: SweepKind) -> list[str]:
     """The modifiers under which a sweep's numbers are not fit to publish."""
     flags = {"evals-only": kind.evals_only, "agentx-fast": kind.agentx_fast}
     return [name for name, on in flags.items() if on]
 
 
 @dataclass(frozen=True, slots=True)
-class Examiner:
+class RunChecker:
     github: GitHub
     project: Project
     clone: Clone
     pull: Pull
     # Called only once a run has results, so that a refusal needs no git.
-    target: Callable[[], Target]
+    target: Callable[[], MergePlan]
 
-    def examine(self, run: Run) -> Source:
+    def check(self, run: Run) -> Source:
         """Raises `Unreadable` if the run is of no use, pinned or not."""
         contents = read_run(self.github, run.id, measurement_settings(self.project.settings))
         head, kind = self._swept_commit(run, contents), self._kind(run, contents)
-        if barred := barring(kind):
-            raise Unreadable(f"was an `{barred[0]}` run, which is never a full sweep. Sweep again.")
+        if forbidden := forbidden_modifiers(kind):
+            raise Unreadable(
+                f"was an `{forbidden[0]}` run, which is never a full sweep. Sweep again."
+            )
         target = self.target()
         base = target.change.base_commit.sha
         commits = filter(None, [contents.decision.checkout_sha if contents.decision else "", head])
@@ -99,7 +101,7 @@ class Examiner:
             return False
         return run.is_for(pull)
 
-    def _has_settings_of(self, target: Target) -> bool:
+    def _has_settings_of(self, target: MergePlan) -> bool:
         theirs = target.change.head.revision.read(SETTINGS_FILE)
         return theirs == self.project.revision.read(SETTINGS_FILE)
 
