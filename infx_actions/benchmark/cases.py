@@ -10,6 +10,9 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.files import decode, write_bytes
 from infx_actions.core.git import Git
 from infx_actions.core.settings import SETTINGS_FILE
+from infx_actions.golden.library import Library
+from infx_actions.lint.reading.deployments import Reader
+from infx_actions.lint.settings import lint_settings
 from infx_actions.matrix.checks.recipes import recipe_findings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.expansion.expand import expand
@@ -17,6 +20,7 @@ from infx_actions.matrix.expansion.expand import expand
 YARDSTICK = "yardstick"
 SCALE = 10
 _SAFE_LOAD = "import sys, yaml\nfor path in sys.argv[1:]: yaml.safe_load(open(path, 'rb'))"
+_IMAGE = re.compile(r"""(image: *["']?)""")
 _AS_NOBODY = ("-c", "user.name=infx", "-c", "user.email=infx@example.invalid")
 
 
@@ -35,6 +39,15 @@ def build_cases(fleet: Fleet, scratch: Path) -> list[TimedCommand]:
             "plan, one entry": ["plan", *refs[1]],
             "changelog check, one entry": ["changelog", "check", *refs[1]],
             "plan, ten entries": ["plan", *refs[10]],
+            # After a merge errors only warn, so a repository's own faults stop nothing.
+            "lint, every image": [
+                "lint",
+                "--after-merge",
+                "--base-ref",
+                "base",
+                "--head-ref",
+                "images",
+            ],
         }
         cases += [
             TimedCommand(name + suffix, folder, ["-m", f"infx_actions.{module}", *arguments])
@@ -47,6 +60,7 @@ def _build_repository(fleet: Fleet, folder: Path, times: int) -> None:
     project, layout = fleet.project, fleet.project.layout
     trees = (layout.single_node_recipes, layout.multi_node_recipes, layout.shared_recipe_blocks)
     paths = [path for tree in trees for path in project.revision.files(project.path(tree))]
+    paths += _read_by_lint(fleet)
     for path in [*paths, SETTINGS_FILE, project.path(layout.runners)]:
         if (data := project.revision.read(path)) is not None:
             write_bytes(folder / path, data)
@@ -64,7 +78,7 @@ def _build_repository(fleet: Fleet, folder: Path, times: int) -> None:
             lines = document.text.split("\n")
             for key in keys & document.data.keys():
                 at = document.line([key, "image"]) - 1
-                lines[at] = re.sub(r"""(image: *["']?)""", r"\1next-", lines[at], count=1)
+                lines[at] = _IMAGE.sub(r"\1next-", lines[at], count=1)
             copies = (_renamed(document.text, copy) for copy in range(1, times))
             text = re.sub(r"(?m)^(?:---|\.\.\.) *$", "", "\n".join([*lines, *copies]))
             write_bytes(folder / document.file, text.encode())
@@ -73,11 +87,27 @@ def _build_repository(fleet: Fleet, folder: Path, times: int) -> None:
             for key in sorted(keys)
         )
         write_bytes(folder / changelog, appended(history, [*map(entry_text, entries)]))
-        git.run("add", "--all", "--force")
-        tree = git.text("write-tree")
-        parent = ["-p", "base"] if count else []
-        commit = git.text(*_AS_NOBODY, "commit-tree", "--no-gpg-sign", *parent, "-m", tag, tree)
-        git.run("update-ref", f"refs/tags/{tag}", commit)
+        _commit(git, tag)
+    git.run("checkout", "--quiet", "base", "--", ".")
+    for document in fleet.documents:
+        text = (folder / document.file).read_bytes().decode()
+        write_bytes(folder / document.file, _IMAGE.sub(r"\1next-", text).encode())
+    _commit(git, "images")
+
+
+def _commit(git: Git, tag: str) -> None:
+    """Tag the files as they are. Every commit but `base` is a child of that."""
+    git.run("add", "--all", "--force")
+    tree = git.text("write-tree")
+    parent = [] if tag == "base" else ["-p", "base"]
+    commit = git.text(*_AS_NOBODY, "commit-tree", "--no-gpg-sign", *parent, "-m", tag, tree)
+    git.run("update-ref", f"refs/tags/{tag}", commit)
+
+
+def _read_by_lint(fleet: Fleet) -> list[str]:
+    project, rules = fleet.project, lint_settings(fleet.project.settings)
+    references = [*map(project.path, rules.models_files), *Library(project).files]
+    return [*references, *Reader(fleet, rules).script_paths]
 
 
 def _spread(fleet: Fleet, count: int) -> set[str]:

@@ -36,4 +36,5 @@ def test_each_command_is_reported_against_the_yardstick():
         "plan,",
         "changelog",
         "plan,",
+        "lint,",
     ]

@@ -260,10 +260,10 @@ class Reader:
             self.project.path(re.sub(r"\{(\w+)\}", lambda m: words.get(m[1], m[0]), template))
             for template in self.rules.launch_scripts
         )
-        return [path for path in paths if path in self._script_paths][:1]
+        return [path for path in paths if path in self.script_paths][:1]
 
     @cached_property
-    def _script_paths(self) -> set[str]:
+    def script_paths(self) -> set[str]:
         tops = {
             re.split(r"[*?\[]", pattern)[0].rpartition("/")[0] for pattern in self.rules.scripts
         }
@@ -274,7 +274,7 @@ class Reader:
     @cached_property
     def _scripts_by_name(self) -> dict[str, list[str]]:
         by_name: dict[str, list[str]] = {}
-        for path in sorted(self._script_paths):
+        for path in sorted(self.script_paths):
             by_name.setdefault(posixpath.basename(path), []).append(path)
         return by_name
 
@@ -292,14 +292,18 @@ class Reader:
 
     def _with_edits(self, statements: Statements) -> Statements:
         edits = script_edits(statements.commands, self.rules, self._places)
-        return statements._replace(edits=tuple(map(self._followed, edits)))
+        return statements._replace(edits=tuple(filter(None, map(self._followed, edits))))
 
-    def _followed(self, edit: Edit) -> Edit:
-        """Running a script that is named like a patch is certain if that script holds one."""
+    def _followed(self, edit: Edit) -> Edit | None:
+        """Running a script that is named like a patch is judged by that script, if it is here."""
         paths = self._scripts_by_name.get(edit.script, []) if edit.script else []
-        if paths and all(any(e.certain for e in self._script(path).edits) for path in paths):
+        if edit.certain or not paths:
+            return edit
+        script = joined(map(self._script, paths))
+        if any(inner.certain for inner in script.edits):
             return edit._replace(certain=True)
-        return edit
+        code = " ".join(command.text for command in script.commands)
+        return None if self._places.is_harness(code) and not script.edits else edit
 
 
 def _additional_settings(job: MatrixJob) -> Iterator[Statements]:
