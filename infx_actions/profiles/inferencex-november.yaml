@@ -238,3 +238,9 @@ init:
 
 evals:
   thresholds: infx/evals/thresholds.yaml
+
+lint:
+  optional-rules: [stream-interval, dynamo-metrics, pinned-orchestration]
+
+signoff:
+  optional-checks: [16, 17, 18]

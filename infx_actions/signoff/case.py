@@ -29,6 +29,8 @@ class Signed:
     details: str
     # Whether it was given for the pinned commit, and not for an earlier one.
     is_current: bool
+    # Which of Checks 16 to 18 the repository has.
+    optional_checks: list[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,10 @@ class Submission:
     base_jobs: list[MatrixJob]
     review: Review
     language_findings: list[Finding]
+    # Whether it adds, removes or rewrites any config.
+    edits_configs: bool
+    # Where its configs and their recipes disagree; empty unless Check 18 applies.
+    recipe_faults: list[Finding]
 
 
 @dataclass(frozen=True, slots=True)

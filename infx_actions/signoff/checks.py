@@ -1,6 +1,6 @@
-"""Checks 0 to 15, in order."""
+"""Every check, in order."""
 
-from infx_actions.signoff import rule_checks, signer_checks, sweep_checks
+from infx_actions.signoff import optional_checks, rule_checks, signer_checks, sweep_checks
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.description import check_description
 from infx_actions.signoff.verdict import Result
@@ -22,9 +22,21 @@ _CHECKS = {
     14: sweep_checks.check_pareto,
     15: check_description,
 }
+_OPTIONAL_CHECKS = {
+    16: optional_checks.check_overview,
+    17: optional_checks.check_metrics,
+    18: optional_checks.check_consistency,
+}
 
 
 def run_checks(case: Case) -> tuple[Result, ...]:
     results = {number: check(case) for number, check in _CHECKS.items()}
+    # Rows are numbered without gaps, so a check that is off stands below a later one that is on.
+    last = max(case.signed.optional_checks, default=0)
+    for number, check in _OPTIONAL_CHECKS.items():
+        if number in case.signed.optional_checks:
+            results[number] = check(case)
+        elif number < last:
+            results[number] = Result("N/A", "This repository does not have this check.")
     results[5] = signer_checks.check_checklist(case, results)
     return tuple(result for _, result in sorted(results.items()))

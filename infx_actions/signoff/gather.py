@@ -41,6 +41,7 @@ from infx_actions.signoff.checklist import (
     parse_template,
 )
 from infx_actions.signoff.codeowners import CodeOwners, read_codeowners
+from infx_actions.signoff.optional_checks import LINT_RULES, applicable_checks, recipe_faults
 from infx_actions.signoff.settings import SignoffSettings, signoff_settings
 from infx_actions.signoff.signer_checks import is_named, owners_needed
 from infx_actions.signoff.signoffs import Posting, standing_signoffs
@@ -138,13 +139,22 @@ class Gatherer:
                 return login
         return ""
 
+    @cached_property
+    def _checklist_text(self) -> str:
+        found = first_file(self.policy, self.settings.checklist_files)
+        return decode(found[1], found[0]) if found else ""
+
+    @cached_property
+    def _optional_checks(self) -> list[int]:
+        return applicable_checks(self.settings, self._checklist_text)
+
     def _signed(self, posting: Posting, commit: str) -> Signed:
         checklist = parse_checklist(posting.body, self.settings) or Checklist((), "", "")
-        found = first_file(self.policy, self.settings.checklist_files)
-        template = parse_template(decode(found[1], found[0]), self.settings) if found else None
+        template = parse_template(self._checklist_text, self.settings)
         matches = compare(template, checklist) if template and template.items else None
         details = own_details(checklist, template)
-        return Signed(posting, checklist, matches, details, self.is_for(posting, commit))
+        is_current = self.is_for(posting, commit)
+        return Signed(posting, checklist, matches, details, is_current, self._optional_checks)
 
     def _submission(self, commit: str, today: date) -> Submission:
         change = self.change(commit)
@@ -154,7 +164,10 @@ class Gatherer:
             swept = [*analysis.selection.throughput, *analysis.selection.evals]
         except InputError as error:
             comparison, faults, entries, swept = Comparison(change), [*error.findings], [], []
-        review = Linter(self.policy, today).change(comparison, swept, self.pull.number)
+        append_only = any(entry.has("append-only") for entry in entries)
+        rules = [rule for check in self._optional_checks for rule in LINT_RULES[check]]
+        linter = Linter(self.policy, today, also=rules)
+        review = linter.change(comparison, swept, self.pull.number, append_only)
         keys = dict.fromkeys(d.name for d in review.deployments if d.job)
         texts = {"title": self.data.text("title"), "description": self.data.text("body")}
         return Submission(
@@ -163,12 +176,14 @@ class Gatherer:
             description="\n".join(texts.values()),
             changed=sorted(change.changed_files()),
             faults=errors(faults),
-            append_only=any(entry.has("append-only") for entry in entries),
+            append_only=append_only,
             swept=swept,
             jobs=jobs_of(comparison.head, keys),
             base_jobs=jobs_of(comparison.base, keys),
             review=review,
             language_findings=list(bilingual(texts, self.policy.settings)),
+            edits_configs=bool(comparison.edited),
+            recipe_faults=recipe_faults(comparison, keys) if 18 in self._optional_checks else [],
         )
 
     def _sweep(self, commit: str, pin: Pin | None) -> Sweep:

@@ -26,7 +26,7 @@ _PRECISION = re.compile(
 def check_engines(case: Case) -> Result:
     rules = ("upstream-image", "engine-first")
     if not case.submission.jobs:
-        return _unless_unread(case, "The change submits no config.")
+        return unless_unread(case, "The change submits no config.")
     return _decided(case, 6, rules, "that these rules are met") or Result(
         "N/A", "These rules hold only on established hardware."
     )
@@ -34,26 +34,26 @@ def check_engines(case: Case) -> Result:
 
 def check_deprecated(case: Case) -> Result:
     result = _decided(case, 7, ("deprecated",), "that nothing is deprecated")
-    return result or _unless_unread(case, "The change submits no config.")
+    return result or unless_unread(case, "The change submits no config.")
 
 
 def check_architecture(case: Case) -> Result:
     if not case.submission.review.deployments:
-        return _unless_unread(case, "The change touches no config, recipe or script.")
+        return unless_unread(case, "The change touches no config, recipe or script.")
     rule, claim = "architecture-override", "that no FLOPs are removed"
     evidence = _flagged(case, rule) or f"No known override was found. {_sources(case)}"
-    return gravest([attested(case, 8, claim, evidence), *_objections(case, 8, rule)])
+    return gravest([attested(case, 8, claim, evidence), *objections(case, 8, rule)])
 
 
 def check_chat_template(case: Case) -> Result:
     result = _decided(case, 9, ("chat-template",), "that the chat template is used")
-    return result or _unless_unread(case, "Nothing in the change decodes speculatively.")
+    return result or unless_unread(case, "Nothing in the change decodes speculatively.")
 
 
 def check_patches(case: Case) -> Result:
     review, rule = case.submission.review, "engine-patch"
     if not review.deployments:
-        return _unless_unread(case, "The change touches no config, recipe or script.")
+        return unless_unread(case, "The change touches no config, recipe or script.")
     results = [Result("PASS", f"No known way of patching was found. {_sources(case)}")]
     results += filter(None, [_decided(case, 10, (rule,), "that the engine runs as shipped")])
     if review.waiver and (patches := [f for f in review.findings if f.rule == rule]):
@@ -67,7 +67,7 @@ def check_patches(case: Case) -> Result:
 
 def check_acceptance(case: Case) -> Result:
     result = _decided(case, 11, ("golden-al",), "that the golden value is used")
-    return result or _unless_unread(case, "No agentic job in the change decodes speculatively.")
+    return result or unless_unread(case, "No agentic job in the change decodes speculatively.")
 
 
 def check_append_only(case: Case) -> Result:
@@ -87,9 +87,9 @@ def check_append_only(case: Case) -> Result:
 
 def check_draft_precision(case: Case) -> Result:
     rule = "draft-precision"
-    results = list(_objections(case, 13, rule))
+    results = list(objections(case, 13, rule))
     if not any(deployment.speculative for deployment in case.submission.review.deployments):
-        return gravest([*results, _unless_unread(case, "Nothing in the change runs a draft.")])
+        return gravest([*results, unless_unread(case, "Nothing in the change runs a draft.")])
     if stated := draft_evidence(case.signed.details):
         flagged = _flagged(case, rule) or f"No known override was found. {_sources(case)}"
         reason = f"The signer states: `{shorten(stated, 300)}`. {flagged}"
@@ -120,7 +120,7 @@ def _decided(case: Case, check: int, rules: tuple[str, ...], claim: str) -> Resu
         kind: some(note.text for note in notes if note.kind == kind)
         for kind in ("verified", "unseen")
     }
-    results = [result for rule in rules for result in _objections(case, check, rule)]
+    results = [result for rule in rules for result in objections(case, check, rule)]
     results += [Result("PASS", texts["verified"])] if texts["verified"] else []
     if texts["unseen"]:
         results.append(
@@ -129,7 +129,7 @@ def _decided(case: Case, check: int, rules: tuple[str, ...], claim: str) -> Resu
     return gravest(results) if results else None
 
 
-def _objections(case: Case, check: int, rule: str) -> Iterator[Result]:
+def objections(case: Case, check: int, rule: str) -> Iterator[Result]:
     review, explainable = case.submission.review, rule in _EXPLAINABLE
     found = [finding for finding in review.findings if finding.rule == rule]
     if failures := errors(found):
@@ -155,16 +155,14 @@ def _objections(case: Case, check: int, rule: str) -> Iterator[Result]:
 
 
 def _is_explained(finding: Finding, case: Case) -> bool:
-    name = re.match(r"`([^`=]+)", finding.message)
-    return bool(name and plain_name(name[1]) in plain_name(case.signed.details))
+    name = plain_name(finding.subject)
+    return bool(name) and name in plain_name(case.signed.details)
 
 
 def _flagged(case: Case, rule: str) -> str:
     review = case.submission.review
     found = [finding for finding in (*review.findings, *review.inherited) if finding.rule == rule]
-    places = (
-        f"`{f.message.split('`')[1]}` at `{f.file}:{f.line}`" for f in found if "`" in f.message
-    )
+    places = dict.fromkeys(f"`{f.subject}` at `{f.file}:{f.line}`" for f in found if f.subject)
     return f"Found: {listing(places, 3)}." if found else ""
 
 
@@ -176,7 +174,7 @@ def _sources(case: Case) -> str:
     return f"Read: {plural(len(read), 'file')}.{unseen}"
 
 
-def _unless_unread(case: Case, reason: str) -> Result:
+def unless_unread(case: Case, reason: str) -> Result:
     """What could not be read may be just what the check is about."""
     if unread := [f for f in errors(case.submission.review.findings) if f.rule not in RULES]:
         return Result("FAIL", f"Not verified. {located(unread[:1])}")

@@ -13,6 +13,8 @@ class SignoffSettings:
     checklist_files: list[str]
     detail_heading: str
     items: Mapping[str, str]
+    optional_checks: list[int]
+    overview_hardware: list[str]
     recipe_sources: list[str]
     core_owners: list[str]
     allow_own_change: bool

@@ -27,6 +27,9 @@ NAMES = (
     "Draft as shipped",
     "Pareto coverage",
     "PR description",
+    "NVIDIA overview",
+    "Metrics",
+    "Recipe consistency",
 )
 _MARKER_START = "<!-- codeowner-signoff-verify signoff="
 WITHDRAWN = "This sign-off was withdrawn, so its verdict no longer holds."
@@ -98,7 +101,7 @@ class Verdict:
     @property
     def summary(self) -> str:
         if numbers := self.having("FAIL") or self.having("WARN"):
-            rest = f"see {'checks' if numbers[1:] else 'check'} {listing(numbers, 16)}"
+            rest = f"see {'checks' if numbers[1:] else 'check'} {listing(numbers, len(NAMES))}"
         else:
             verified, attested = len(self.having("PASS")), len(self.having("ATTESTED"))
             rest = f"{plural(verified, 'check')} verified, {attested} attested by {self.signer}"

@@ -49,6 +49,7 @@ CERTAIN = [
     f"{HARNESS}patch -p1 -d {PACKAGES} < fix",
 ]
 POSSIBLE = [
+    "python3 /configs/patches/numa_fix.py",
     python("import vllm", "print(vllm.__file__)", "Path(somewhere()).write_text('')"),
     python("import sglang.srt.layers as layers", "layers.forward = faster"),
     python("import vllm", "open(vllm.__file__, 'w').write($NEW)"),

@@ -226,6 +226,11 @@ def test_running_a_patch_script_is_as_grave_as_the_script(tmp_path, body, level)
     assert found(outcome, "file", "level") == [(FIXED_SCRIPT, level)]
 
 
+def test_running_a_script_that_patches_the_harness(tmp_path):
+    change = {"runners/patch_evals.py": "open('src/srtctl/a.py', 'w')\n"}
+    assert found(lint(tmp_path, change | {FIXED_SCRIPT: "python3 runners/patch_evals.py\n"})) == []
+
+
 def test_an_edited_python_patch_is_new_and_a_comment_is_not(tmp_path):
     path = "benchmarks/fix.py"
     old = "import vllm\nNEW = 'a'\nopen(vllm.__file__, 'w').write(NEW)\n"

@@ -15,7 +15,9 @@ _MESSAGE = re.compile(
     r"""(?:"(?:\\.|[^"\\$]|\$(?!\((?!date\b|hostname\b)))*+"|'[^']*+'|[^;&|<>"'`()])*+"""
     r"(?:>&2)?\s?(?=$|;|&&|\|\|)"
 )
-_VALUE = r"""(?:\\"[^"\\]*+\\"|"(?:\\.|[^"\\])*+"|'[^']*+'|\$\{[^}]*+\}|[^\s;&|()'"])++"""
+_VALUE = (
+    r"""(?:\\"[^"\\]*+\\"|"(?:\\.|[^"\\])*+"|'[^']*+'|\$\{[^}]*+\}|[^\s;&|()'"\\$]++|[\\$])++"""
+)
 _ASSIGNMENT = re.compile(rf"(?<![\w$.{{-])([A-Za-z_]\w*+)=(?!=)(?=({_VALUE})?)")
 _DEFAULTED = re.compile(r"\$\{(\w++):?=([^}]*+)\}")
 _FLAG = re.compile(rf"""(?<![\w-])(--[A-Za-z][\w.-]*+)(?=['"]?(?:(?:=|\s++(?!--))({_VALUE}))?)""")
@@ -82,7 +84,7 @@ def json_pairs(text: str) -> Iterator[tuple[str, str]]:
 def _pairs(text: str) -> Iterator[tuple[str, str, str]]:
     """(name, parent, value as written) of each variable, flag and JSON or YAML key."""
     for match in (*_ASSIGNMENT.finditer(text), *_DEFAULTED.finditer(text)):
-        yield match[1], "", _NEXT_EXPORT.split(_own_value(match))[0]
+        yield match[1], "", _NEXT_EXPORT.split(_own_value(match), maxsplit=1)[0]
     for match in _FLAG.finditer(_BEFORE_DEFAULT_FLAG.sub(r"\1 ", text)):
         parent, _, name = match[1].rpartition(".")
         yield name, parent, _own_value(match) or "true"

@@ -13,6 +13,7 @@ _REDIRECTION = re.compile(r"[\d&]?>[>|&]?|<+-?")
 _QUOTED = re.compile(r"""(?s)"((?:\\.|[^"\\])*+)"?|'([^']*+)'?|\\(.)""")
 _ASSIGNMENT = re.compile(r"(?s)([A-Za-z_]\w*)\+?=(.*)")
 _VARIABLE = re.compile(r"\$\{(\w++)(?:\[[@*]\]|:?[-=]([^{}]*+)|[%:][^{}]*+)?\}|\$(\w++)")
+_NO_FILES = ("1", "2", "/dev/null")
 # What may stand before a command's name.
 _PREFIXES = {
     *("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time"),
@@ -31,7 +32,7 @@ class SimpleCommand(NamedTuple):
 
     def __str__(self) -> str:
         assignments = (f"{name}={value}" for name, value in self.assignments)
-        outputs = (f"> {path}" for path in self.outputs if not path.isdigit())
+        outputs = (f"> {path}" for path in self.outputs if path not in _NO_FILES)
         inputs = (f"< {path}" for path in self.inputs)
         return " ".join((*assignments, *self.words, *outputs, *inputs))
 
