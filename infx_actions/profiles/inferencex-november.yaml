@@ -244,3 +244,22 @@ lint:
 
 signoff:
   optional-checks: [16, 17, 18]
+
+reuse:
+  watched-files: [runners/*, benchmarks/*, infx/launch/*, infx/clusters/*, infx/bench/*, utils/srt-slurm]
+  watched-by-job:
+    fixed-seq-len:
+      - infx/bench_serving/*
+      - infx/results/fixed_sequence.py
+      - infx/results/metadata.py
+      - infx/results/topology.py
+      - infx/results/power/*
+    agentic-coding:
+      - utils/aiperf
+      - utils/aiperf/*
+      - infx/results/agentic/*
+      - infx/results/metadata.py
+      - infx/results/topology.py
+      - infx/results/power/*
+    video-generation: [infx/results/video*]
+    evals: [infx/evals/*]

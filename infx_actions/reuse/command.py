@@ -16,13 +16,13 @@ from infx_actions.gate.command import event_path_option
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import read_event
 from infx_actions.github.failures import GitHubError
+from infx_actions.github.pulls import get_pull
 from infx_actions.github.runner import Runner
 from infx_actions.reuse.events import Unanswered, on_event
+from infx_actions.reuse.finder import RunFinder
 from infx_actions.reuse.next_step import NextStep
-from infx_actions.reuse.pulls import get_pull
 from infx_actions.reuse.recovery import run_to_ingest, write_ingest_inputs
 from infx_actions.reuse.replies import deliver
-from infx_actions.reuse.resolver import Resolver
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import LONG_NAME, Pin, parse_pin
 from infx_actions.reuse.views import as_markdown, as_text
@@ -54,12 +54,12 @@ def command() -> None:
 @format_option
 def resolve(pr_number: int, pin: Pin | None, output_format: str) -> int:
     """Say which run a pull request's merge would reuse. It writes nothing to GitHub."""
-    resolver = _resolver()
+    finder = _finder()
     if pin:
-        resolution = resolver.choose(get_pull(resolver.github, pr_number), pin)
+        choice = finder.choose(get_pull(finder.github, pr_number), pin)
     else:
-        resolution = resolver.resolve(pr_number)
-    return _publish(NextStep(resolution, fails=resolution.unmet), output_format)
+        choice = finder.find(pr_number)
+    return _publish(NextStep(choice, fails=choice.unmet), output_format)
 
 
 @command.command()
@@ -74,15 +74,15 @@ def resolve(pr_number: int, pin: Pin | None, output_format: str) -> int:
 @format_option
 def event(event_name: str, event_path: Path, sweep: bool, dry_run: bool, output_format: str) -> int:
     """Act on a comment, a pull request's event or a merge, and answer the request."""
-    resolver = _resolver()
+    finder = _finder()
     try:
-        step = on_event(resolver, event_name, read_event(event_path), swept=sweep)
+        step = on_event(finder, event_name, read_event(event_path), swept=sweep)
     except Unanswered as error:
-        _answer(resolver, error.step, dry_run)
+        _answer(finder, error.step, dry_run)
         raise
     code = _publish(step, output_format)
     # The answer is all that a comment's run is for. It must not cost a sweep or an ingest.
-    if (failure := _answer(resolver, step, dry_run)) and event_name == "issue_comment":
+    if (failure := _answer(finder, step, dry_run)) and event_name == "issue_comment":
         return failure.exit_code
     return code
 
@@ -99,24 +99,22 @@ def event(event_name: str, event_path: Path, sweep: bool, dry_run: bool, output_
 @format_option
 def fetch(pr_number: int, pin: Pin | None, output: Path, output_format: str) -> int:
     """Gather what `infx results ingest` needs for a merged pull request."""
-    resolver = _resolver()
-    pull = get_pull(resolver.github, pr_number)
+    finder = _finder()
+    pull = get_pull(finder.github, pr_number)
     if not pull.merged:
         raise InfxError(f"Pull request {pr_number} is not merged, so it has nothing to ingest.")
-    target = cache(lambda: resolver.clone.target(pull))
-    resolution = (
-        resolver.choose(pull, pin, target) if pin else run_to_ingest(resolver, pull, target)
-    )
-    if resolution.usable and resolution.source:
+    target = cache(lambda: finder.clone.target(pull))
+    choice = finder.choose(pull, pin, target) if pin else run_to_ingest(finder, pull, target)
+    if choice.usable and choice.source:
         if not target().jobs:
             raise InfxError(
                 f"Pull request {pr_number} planned no jobs, so it has nothing to ingest."
             )
-        write_ingest_inputs(output, target().plan, resolution.source)
+        write_ingest_inputs(output, target().plan, choice.source)
     advice = ""
-    if resolution.unmet:
+    if choice.unmet:
         advice = "To ingest another run, or one with gaps, give its id as `run-id`."
-    return _publish(NextStep(resolution, fails=resolution.unmet, advice=advice), output_format)
+    return _publish(NextStep(choice, fails=choice.unmet, advice=advice), output_format)
 
 
 @command.command()
@@ -137,37 +135,37 @@ def prepare(pr_number: int, base_ref: str | None) -> None:
         say("The branch is up to date and its changelog needs no repair.")
 
 
-def _resolver() -> Resolver:
-    return Resolver(GitHub.from_environment(os.environ), local_project(), find_root(), os.environ)
+def _finder() -> RunFinder:
+    return RunFinder(GitHub.from_environment(os.environ), local_project(), find_root(), os.environ)
 
 
 def _publish(step: NextStep, output_format: str) -> int:
-    resolution, runner = step.resolution, Runner.from_environment()
-    data = resolution.to_json() | step.outputs()
-    emit(output_format, data, lambda: as_text(resolution, step.advice))
+    choice, runner = step.choice, Runner.from_environment()
+    data = choice.to_json() | step.outputs()
+    emit(output_format, data, lambda: as_text(choice, step.advice))
     runner.set_outputs(step.outputs())
-    runner.add_summary(f"### Reuse\n\n{as_markdown(resolution, step.advice)}")
-    message = f"{resolution.reason} {step.advice}".strip()
+    runner.add_summary(f"### Reuse\n\n{as_markdown(choice, step.advice)}")
+    message = f"{choice.reason} {step.advice}".strip()
     if step.fails and output_format == "json":
         say(f"error: {message}")
-    gaps = resolution.source and not resolution.source.complete
+    gaps = choice.source and not choice.source.complete
     level: Level = "error" if step.fails else "warning" if gaps or step.sweeps else "notice"
     if level != "notice" or step.advice:
         runner.annotate([Finding("reuse", level, "", 0, message)])
     return int(step.fails)
 
 
-def _answer(resolver: Resolver, step: NextStep, dry_run: bool) -> GitHubError | None:
-    reply, number = step.reply, step.resolution.pr_number
+def _answer(finder: RunFinder, step: NextStep, dry_run: bool) -> GitHubError | None:
+    reply, number = step.reply, step.choice.pr_number
     if not (reply and number):
         return None
     if dry_run:
         say(f"Would answer comment {reply.comment_id} ({reply.reaction or 'no reaction'}):")
         say(reply.markdown)
         return None
-    authors = reuse_settings(resolver.project.settings).comment_authors
+    authors = reuse_settings(finder.project.settings).comment_authors
     try:
-        deliver(resolver.github, number, reply, step.comments, authors)
+        deliver(finder.github, number, reply, step.comments, authors)
     except GitHubError as error:
         warn("Reuse", [Finding("comment", "warning", "", 0, f"No answer was left. {error}")])
         return error

@@ -1,4 +1,4 @@
-"""The one resolution at its three moments: a comment, a push to the pull request, the merge."""
+"""The one choice at its three moments: a comment, a push to the pull request, the merge."""
 
 from dataclasses import replace
 from functools import cache
@@ -11,7 +11,10 @@ from infx_actions.github.change import change_from_event
 from infx_actions.github.comments import Comment, list_comments
 from infx_actions.github.events import Payload
 from infx_actions.github.permissions import writers
+from infx_actions.github.pulls import Pull, get_pull, parse_pull, pulls_behind
 from infx_actions.plan.log_change import changelog_path
+from infx_actions.reuse.choice import RunChoice
+from infx_actions.reuse.finder import UPDATE_FIRST, RunFinder, no_request
 from infx_actions.reuse.next_step import (
     CHECK_AGAIN,
     NextStep,
@@ -20,11 +23,8 @@ from infx_actions.reuse.next_step import (
     for_pull_request,
     without_request,
 )
-from infx_actions.reuse.pulls import Pull, get_pull, parse_pull, pulls_behind
 from infx_actions.reuse.replies import Reply
 from infx_actions.reuse.request import Request, find_request
-from infx_actions.reuse.resolution import Resolution
-from infx_actions.reuse.resolver import UPDATE_FIRST, Resolver, no_request
 from infx_actions.reuse.run_check import forbidden_modifiers
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import near_miss, parse_command
@@ -40,20 +40,20 @@ class Unanswered(OutsideError):
         self.step = step
 
 
-def on_event(resolver: Resolver, name: str, event: Payload, *, swept: bool) -> NextStep:
+def on_event(finder: RunFinder, name: str, event: Payload, *, swept: bool) -> NextStep:
     if name == "issue_comment":
-        return on_comment(resolver, event)
+        return on_comment(finder, event)
     if name == "pull_request":
-        return on_pull_request(resolver, event, swept=swept)
+        return on_pull_request(finder, event, swept=swept)
     if name == "push" and swept:
-        return on_merge(resolver)
+        return on_merge(finder)
     return _nothing(f"This `{name}` event reuses nothing.")
 
 
-def on_comment(resolver: Resolver, event: Payload) -> NextStep:
+def on_comment(finder: RunFinder, event: Payload) -> NextStep:
     number, ident = event.need("issue.number", int), event.need("comment.id", int)
     texts = (event.text("comment.body"), event.text("changes.body.from"))
-    ours = reuse_settings(resolver.project.settings).comment_authors
+    ours = reuse_settings(finder.project.settings).comment_authors
     if (
         event.get("issue.pull_request", dict) is None
         or Comment.from_json(event.need("comment", dict)).is_by(ours)
@@ -61,11 +61,11 @@ def on_comment(resolver: Resolver, event: Payload) -> NextStep:
     ):
         return _nothing("The comment does not ask for reuse of a pull request's sweep.")
     # Events can arrive late and out of order, so the comment is read as it is now.
-    comments, may_ask = list_comments(resolver.github, number), writers(resolver.github)
+    comments, may_ask = list_comments(finder.github, number), writers(finder.github)
     live = next((comment for comment in comments if comment.id == ident), None)
     request = find_request(comments, may_ask)
     if request and request.comment.id == ident:
-        return _on_request(resolver, number, request, comments)
+        return _on_request(finder, number, request, comments)
     if live and parse_command(live.body):
         why = "A newer command replaces this one."
         if not may_ask(live.author):
@@ -76,67 +76,65 @@ def on_comment(resolver: Resolver, event: Payload) -> NextStep:
     reason = f"{why or 'The comment no longer asks for reuse.'} {stands or 'No request stands.'}"
     text = markdown_message(reason)
     reply = Reply(ident, f"❌ {text}", "-1") if why else Reply(ident, text, "")
-    return NextStep(Resolution(False, False, reason, number), reply=reply, comments=comments)
+    return NextStep(RunChoice(False, False, reason, number), reply=reply, comments=comments)
 
 
 def _on_request(
-    resolver: Resolver, number: int, request: Request, comments: list[Comment]
+    finder: RunFinder, number: int, request: Request, comments: list[Comment]
 ) -> NextStep:
     def unmet(reason: str) -> NextStep:
-        resolution = Resolution(True, False, reason, number)
-        return _answered(NextStep(resolution, fails=True), request, comments)
+        choice = RunChoice(True, False, reason, number)
+        return _answered(NextStep(choice, fails=True), request, comments)
 
     try:
-        pull = get_pull(resolver.github, number)
+        pull = get_pull(finder.github, number)
         if pull.merged:
             return unmet("The pull request is merged already. Start the workflow `Ingest Again`.")
-        resolution = resolver.meet(pull, request)
+        choice = finder.meet(pull, request)
     except OutsideError as error:
         raise Unanswered(
             error, unmet(f"The request could not be checked. {error} {CHECK_AGAIN}")
         ) from None
-    return _answered(for_comment(resolution), request, comments)
+    return _answered(for_comment(choice), request, comments)
 
 
-def on_pull_request(resolver: Resolver, event: Payload, *, swept: bool) -> NextStep:
-    github, settings = resolver.github, resolver.project.settings
+def on_pull_request(finder: RunFinder, event: Payload, *, swept: bool) -> NextStep:
+    github, settings = finder.github, finder.project.settings
     data = {"number": event.get("number", int), **event.need("pull_request", dict)}
     pull = parse_pull(data, github.repository)
     comments = list_comments(github, pull.number)
     request = find_request(comments, writers(github))
     if not request:
         return without_request(no_request(pull.number), reuse_settings(settings), swept=swept)
-    kind, clone = sweep_labels(settings).kind(pull.labels), resolver.clone
+    kind, clone = sweep_labels(settings).kind(pull.labels), finder.clone
     by_label = event.text("action") in LABEL_ACTIONS
 
     def target(all_evals: bool = False) -> MergePlan:
-        base = change_from_event(clone.git, resolver.environ).base
+        base = change_from_event(clone.git, finder.environ).base
         return clone.target(replace(pull, base_sha=base), all_evals=all_evals)
 
-    resolution = resolver.meet(pull, request, target)
-    if swept and by_label and kind.all_evals and resolution.usable:
+    choice = finder.meet(pull, request, target)
+    if swept and by_label and kind.all_evals and choice.usable:
         # The label asks for more than a merge does. That may start a sweep, but undoes no pin.
-        wider = resolver.choose(pull, request.pin, lambda: target(all_evals=True))
-        resolution = replace(wider, accepted=resolution.accepted)
+        wider = finder.choose(pull, request.pin, lambda: target(all_evals=True))
+        choice = replace(wider, accepted=choice.accepted)
     # With no run to compare, nothing has shown yet whether a sweep of this commit would do.
     first_sweep = (
-        swept and by_label and not (resolution.source or request.pin or forbidden_modifiers(kind))
+        swept and by_label and not (choice.source or request.pin or forbidden_modifiers(kind))
     )
     if first_sweep and clone.is_behind(pull, clone.target(pull)):
-        resolution = replace(
-            resolution, behind=True, reason=f"No run can be reused. {UPDATE_FIRST}"
-        )
-    step = for_pull_request(resolution, kind, swept=swept, by_label=by_label)
+        choice = replace(choice, behind=True, reason=f"No run can be reused. {UPDATE_FIRST}")
+    step = for_pull_request(choice, kind, swept=swept, by_label=by_label)
     # An old run that is tried again must not overwrite the answer for a newer commit.
     is_current = get_pull(github, pull.number).head_sha == pull.head_sha
     return _answered(step, request, comments) if is_current else step
 
 
-def on_merge(resolver: Resolver) -> NextStep:
-    github, settings = resolver.github, reuse_settings(resolver.project.settings)
-    clone = resolver.clone
-    change = change_from_event(clone.git, resolver.environ)
-    log = changelog_path(resolver.project, None)
+def on_merge(finder: RunFinder) -> NextStep:
+    github, settings = finder.github, reuse_settings(finder.project.settings)
+    clone = finder.clone
+    change = change_from_event(clone.git, finder.environ)
+    log = changelog_path(finder.project, None)
     # A merge queue lands several pull requests in one push.
     commits = clone.commits_touching(log, change.base, change.head) or [change.head]
     landed = {sha: pulls_behind(github, sha, clone.subject(sha)) for sha in commits}
@@ -148,12 +146,12 @@ def on_merge(resolver: Resolver) -> NextStep:
     if (asked or settings.without_request == "fail") and not target().jobs:
         return _nothing("The push plans no jobs, so there is nothing to reuse.")
     if not asked:
-        direct = Resolution(False, False, "No pull request with a request made this commit.")
+        direct = RunChoice(False, False, "No pull request with a request made this commit.")
         return for_merge(no_request(pulls[0].number) if len(pulls) == 1 else direct, settings)
     pull, comments, request = asked[0]
     if reason := _why_not_one_merge(landed):
-        return for_merge(Resolution(True, False, reason), settings)
-    step = for_merge(resolver.meet(pull, request, target), settings)
+        return for_merge(RunChoice(True, False, reason), settings)
+    step = for_merge(finder.meet(pull, request, target), settings)
     return _answered(step, request, comments)
 
 
@@ -171,13 +169,11 @@ def _why_not_one_merge(landed: dict[str, list[Pull]]) -> str:
 
 
 def _answered(step: NextStep, request: Request, comments: list[Comment]) -> NextStep:
-    resolution = step.resolution
-    text = as_markdown(resolution, step.advice, MOST_ROWS_IN_REPLY)
-    reply = Reply(
-        request.comment.id, text, "+1" if resolution.usable else "-1", resolution.accepted
-    )
+    choice = step.choice
+    text = as_markdown(choice, step.advice, MOST_ROWS_IN_REPLY)
+    reply = Reply(request.comment.id, text, "+1" if choice.usable else "-1", choice.accepted)
     return replace(step, reply=reply, comments=comments)
 
 
 def _nothing(reason: str) -> NextStep:
-    return NextStep(Resolution(False, False, reason))
+    return NextStep(RunChoice(False, False, reason))

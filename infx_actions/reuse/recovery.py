@@ -6,28 +6,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from infx_actions.core.files import write_bytes, write_json
+from infx_actions.github.pulls import Pull
 from infx_actions.plan.file import PlanJson
 from infx_actions.results.files import CHANGELOG_METADATA_FILE
-from infx_actions.reuse.pulls import Pull
+from infx_actions.reuse.choice import RunChoice, Source
+from infx_actions.reuse.finder import RunFinder
 from infx_actions.reuse.request import standing_request
-from infx_actions.reuse.resolution import Resolution, Source
-from infx_actions.reuse.resolver import Resolver
 from infx_actions.reuse.runs import merge_run
 from infx_actions.reuse.syntax import Pin
 from infx_actions.reuse.target import MergePlan
 
 
-def run_to_ingest(resolver: Resolver, pull: Pull, target: Callable[[], MergePlan]) -> Resolution:
+def run_to_ingest(finder: RunFinder, pull: Pull, target: Callable[[], MergePlan]) -> RunChoice:
     """The request's pinned run, else a complete one: the merge's own, or the pull request's."""
-    request = standing_request(resolver.github, pull.number)
+    request = standing_request(finder.github, pull.number)
     if request and request.pin:
-        return resolver.meet(pull, request, target)
-    own = merge_run(resolver.github, pull, resolver.workflows)
+        return finder.meet(pull, request, target)
+    own = merge_run(finder.github, pull, finder.workflows)
     # Its conclusion does not count, since it may be the ingest that failed.
-    swept = resolver.choose(pull, Pin(own.id), target) if own else None
+    swept = finder.choose(pull, Pin(own.id), target) if own else None
     if swept and swept.source and swept.source.complete:
         return replace(swept, pinned=False)
-    chosen = resolver.choose(pull, None, target)
+    chosen = finder.choose(pull, None, target)
     if swept and swept.source:
         why = f"The merge's run {swept.source.run.id} is not complete. {swept.source.sentences()}"
         return replace(chosen, passed_over=(why, *chosen.passed_over))

@@ -8,13 +8,13 @@ from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.core.text import listing, plural
 from infx_actions.gate.labels import SweepKind, sweep_labels
 from infx_actions.github.client import GitHub
+from infx_actions.github.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.matrix.rows import AGENTIC
 from infx_actions.points.settings import measurement_settings
 from infx_actions.reuse.artifacts import Contents, Unreadable, read_run
+from infx_actions.reuse.choice import Source
 from infx_actions.reuse.coverage import RunCoverage, compare
 from infx_actions.reuse.drift import drift_since
-from infx_actions.reuse.pulls import Pull, get_pull, pulls_with_commit
-from infx_actions.reuse.resolution import Source
 from infx_actions.reuse.runs import Run
 from infx_actions.reuse.scores import judged_today
 from infx_actions.reuse.target import Clone, MergePlan

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
-from infx_actions.reuse.pulls import Pull
+from infx_actions.github.pulls import Pull
 from infx_actions.reuse.syntax import LONG_NAME
 
 MOST_RUNS_LISTED = 300

@@ -11,12 +11,12 @@ from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import Settings
 from infx_actions.github.change import CommitGone, fetch_history
 from infx_actions.github.events import is_sha
+from infx_actions.github.pulls import Pull
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.rows import digest
 from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
 from infx_actions.plan.planner import analyse
 from infx_actions.plan.selection import Modifiers
-from infx_actions.reuse.pulls import Pull
 
 
 @dataclass(frozen=True, slots=True)

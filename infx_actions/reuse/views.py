@@ -1,9 +1,9 @@
-"""A resolution for people: as text for a terminal, and as Markdown for a reply or summary."""
+"""A choice for people: as text for a terminal, and as Markdown for a reply or summary."""
 
 import re
 
 from infx_actions.core.text import listing, markdown_message, markdown_table
-from infx_actions.reuse.resolution import Resolution, Source
+from infx_actions.reuse.choice import RunChoice, Source
 
 MOST_ROWS_IN_REPLY = 150
 _OPEN_UP_TO = 15
@@ -22,32 +22,32 @@ def gap_rows(source: Source | None) -> list[tuple[str, str, str]]:
     ]
 
 
-def remarks(resolution: Resolution) -> list[str]:
-    source = resolution.source
+def remarks(choice: RunChoice) -> list[str]:
+    source = choice.source
     lines = list(source.notes) if source else []
     if source and source.drift and source.drift.others:
         files = listing((f"`{path}`" for path in source.drift.others), 30)
         lines.append(f"Also changed since the run: {files}.")
-    if source and source.contents.expires and resolution.usable and not resolution.merged:
+    if source and source.contents.expires and choice.usable and not choice.merged:
         lines.append(f"The run's artifacts expire on {source.contents.expires}. Merge before then.")
-    return [*lines, *resolution.passed_over]
+    return [*lines, *choice.passed_over]
 
 
-def as_text(resolution: Resolution, advice: str = "") -> str:
-    gaps = [f"  {state}: {subject}. {why}" for state, subject, why in gap_rows(resolution.source)]
-    return "\n".join(filter(None, [resolution.reason, *gaps, *remarks(resolution), advice]))
+def as_text(choice: RunChoice, advice: str = "") -> str:
+    gaps = [f"  {state}: {subject}. {why}" for state, subject, why in gap_rows(choice.source)]
+    return "\n".join(filter(None, [choice.reason, *gaps, *remarks(choice), advice]))
 
 
-def as_markdown(resolution: Resolution, advice: str = "", most_rows: int | None = None) -> str:
-    source, rows = resolution.source, gap_rows(resolution.source)
-    icon = "❌ " if resolution.unmet else ""
-    if resolution.usable and source:
+def as_markdown(choice: RunChoice, advice: str = "", most_rows: int | None = None) -> str:
+    source, rows = choice.source, gap_rows(choice.source)
+    icon = "❌ " if choice.unmet else ""
+    if choice.usable and source:
         icon = "✅ " if source.complete else "⚠️ "
-    parts = [icon + markdown_message(resolution.reason), markdown_message(advice)]
+    parts = [icon + markdown_message(choice.reason), markdown_message(advice)]
     if source and _PLAIN_URL.fullmatch(source.run.url):
         swept = markdown_message(f"swept commit `{source.head_sha[:12]}`.")
         parts.append(f"[Run {source.run.id}]({source.run.url}) {swept}")
-    parts.append("\n".join(f"- {markdown_message(line)}" for line in remarks(resolution)))
+    parts.append("\n".join(f"- {markdown_message(line)}" for line in remarks(choice)))
     if rows:
         cells = ([*map(markdown_message, row)] for row in rows[:most_rows])
         table = markdown_table(["State", "What", "Why"], cells)

@@ -10,7 +10,7 @@ from infx_actions.lint.review import Review
 from infx_actions.lint.settings import LintSettings
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.results.pareto import CurveVerdict
-from infx_actions.reuse.resolution import Resolution
+from infx_actions.reuse.choice import RunChoice
 from infx_actions.signoff.checklist import Checklist, Match
 from infx_actions.signoff.codeowners import CodeOwners
 from infx_actions.signoff.settings import SignoffSettings
@@ -60,7 +60,7 @@ class Submission:
 class Sweep:
     """The run whose results would be merged."""
 
-    resolution: Resolution
+    choice: RunChoice
     # Whether the commit that it swept is one of the pull request's.
     is_own: bool
     # The thresholds' findings stand in for a judgement that could not be made.

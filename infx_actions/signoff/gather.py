@@ -19,6 +19,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.comments import list_comments
 from infx_actions.github.events import Payload, is_sha
 from infx_actions.github.permissions import writers
+from infx_actions.github.pulls import parse_pull
 from infx_actions.lint.review import Linter, jobs_of
 from infx_actions.lint.rules.bilingual import bilingual
 from infx_actions.lint.settings import first_file, lint_settings
@@ -26,9 +27,8 @@ from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.plan.planner import analyse
 from infx_actions.results.pareto import pareto_verdicts
 from infx_actions.results.settings import result_settings
-from infx_actions.reuse.pulls import parse_pull
+from infx_actions.reuse.finder import RunFinder
 from infx_actions.reuse.request import find_request
-from infx_actions.reuse.resolver import Resolver
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.syntax import Pin
 from infx_actions.signoff import lookups
@@ -187,14 +187,14 @@ class Gatherer:
         )
 
     def _sweep(self, commit: str, pin: Pin | None) -> Sweep:
-        resolver = Resolver(self.github, self.policy, self.git.root, self.environ)
+        finder = RunFinder(self.github, self.policy, self.git.root, self.environ)
         # A closed pull request can still be verified by hand.
         pull = replace(self.pull, head_sha=commit, is_open=True)
-        resolution = resolver.choose(pull, pin)
-        source = resolution.source
+        choice = finder.choose(pull, pin)
+        source = choice.source
         if not source:
-            return Sweep(resolution, False, Judgement((), ()), [])
-        results, holds = source.contents.results, resolver.clone.holds
+            return Sweep(choice, False, Judgement((), ()), [])
+        results, holds = source.contents.results, finder.clone.holds
         try:
             evals = judge(results.evals, project_thresholds(self.policy))
         except InputError as error:
@@ -205,4 +205,4 @@ class Gatherer:
         curves = pareto_verdicts(
             source.coverage.measurements, result_settings(self.policy.settings)
         )
-        return Sweep(resolution, is_own, evals, curves)
+        return Sweep(choice, is_own, evals, curves)

@@ -29,9 +29,9 @@ def check_sweep(case: Case) -> Result:
         if submission.review.deployments:
             return Result("WARN", "The change edits a recipe or script, and sweeps nothing.")
         return Result("N/A", _NOTHING_SWEPT)
-    source = sweep.resolution.source
+    source = sweep.choice.source
     if not source:
-        return Result("FAIL", sweep.resolution.reason)
+        return Result("FAIL", sweep.choice.reason)
     run, link = f"Run {source.run.id}", source.run.url
     said = f"{run} swept `{source.head_sha[:12]}`. {source.sentences()}"
     if source.run.conclusion != "success":
@@ -48,7 +48,7 @@ def check_sweep(case: Case) -> Result:
 
 
 def check_evals(case: Case) -> Result:
-    submission, source = case.submission, case.sweep and case.sweep.resolution.source
+    submission, source = case.submission, case.sweep and case.sweep.choice.source
     if not (case.sweep or submission.jobs or submission.faults):
         return Result("N/A", _NOTHING_SWEPT)
     if not (case.sweep and source):
@@ -103,7 +103,7 @@ def check_pareto(case: Case) -> Result:
         return Result("N/A", "The change measures no throughput curve.")
     curves = case.sweep.curves if case.sweep else []
     results = [Result(c.status, f"`{c.curve.name}`: {c.reason}") for c in curves]
-    source = case.sweep and case.sweep.resolution.source
+    source = case.sweep and case.sweep.choice.source
     if curves and source and any(gap.kind == "benchmark" for gap in source.coverage.gaps):
         results.append(Result("WARN", "Some planned points have no result; see Check 1."))
     result = gravest(results or [Result("WARN", "Unverifiable: there are no benchmark results.")])

@@ -16,7 +16,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import read_event
 from infx_actions.github.runner import Runner
 from infx_actions.lint.command import date_option
-from infx_actions.reuse.resolver import Resolver
+from infx_actions.reuse.finder import RunFinder
 from infx_actions.status import subjects
 from infx_actions.status.inspection import inspections
 from infx_actions.status.reading import StateReader
@@ -69,10 +69,10 @@ def command(
             or (event.text("repository.default_branch") if event else "")
             or github.get("")["default_branch"]
         )
-        resolver = Resolver(github, project, find_root(), os.environ)
-        reader = StateReader(github, resolver.workflows, main_branch, subject.run_id)
+        finder = RunFinder(github, project, find_root(), os.environ)
+        reader = StateReader(github, finder.workflows, main_branch, subject.run_id)
         labels = sweep_labels(project.settings)
-        renewer = Renewer(reader, labels, inspections(resolver, day), dry_run)
+        renewer = Renewer(reader, labels, inspections(finder, day), dry_run)
         renew = renewer.queue_commit if subject.in_merge_queue else renewer.pull_commit
         status = renew(subject.commit)
     _publish(status, output_format)

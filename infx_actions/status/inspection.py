@@ -8,27 +8,27 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.github.change import fetch_history
 from infx_actions.github.events import Payload
+from infx_actions.github.pulls import Pull
 from infx_actions.lint.submission import lint_change
-from infx_actions.reuse.pulls import Pull
-from infx_actions.reuse.resolver import Resolver
+from infx_actions.reuse.finder import RunFinder
 from infx_actions.status.rules import Inspections
 
 
-def inspections(resolver: Resolver, today: date) -> Inspections:
+def inspections(finder: RunFinder, today: date) -> Inspections:
     return Inspections(
-        faults=lambda pull: _faults(resolver, pull, today),
-        reuse=resolver.meet,
+        faults=lambda pull: _faults(finder, pull, today),
+        reuse=finder.meet,
     )
 
 
-def _faults(resolver: Resolver, pull: Pull, today: date) -> list[Finding]:
-    git, github = resolver.clone.git, resolver.github
+def _faults(finder: RunFinder, pull: Pull, today: date) -> list[Finding]:
+    git, github = finder.clone.git, finder.github
     base = git.commit("HEAD")
-    fetch_history(git, resolver.environ, base, pull.head_sha)
+    fetch_history(git, finder.environ, base, pull.head_sha)
     if pull.base_sha != base:
         # The main branch may have moved since the checkout, and the pull request with it.
-        fetch_history(git, resolver.environ, base, pull.base_sha)
-        base = pull.base_sha if resolver.clone.holds(pull.base_sha, base) else base
+        fetch_history(git, finder.environ, base, pull.base_sha)
+        base = pull.base_sha if finder.clone.holds(pull.base_sha, base) else base
     data = Payload(github.get(f"pulls/{pull.number}"), "GitHub's pull request")
     texts = {"title": data.text("title"), "description": data.text("body")}
     options = CheckOptions(pr_number=pull.number, repository=github.repository)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from infx_actions.github.client import GitHub
-from infx_actions.reuse.pulls import Pull, get_pull
+from infx_actions.github.pulls import Pull, get_pull
 from infx_actions.reuse.request import standing_request
 from infx_actions.reuse.runs import MOST_RUNS_LISTED, Run, Workflows
 from infx_actions.status.rules import PullState

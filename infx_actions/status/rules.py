@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from infx_actions.core.findings import Finding
 from infx_actions.gate.labels import Labels
 from infx_actions.gate.rules import APPROVAL_COMMAND, conflict
-from infx_actions.reuse.pulls import Pull
+from infx_actions.github.pulls import Pull
+from infx_actions.reuse.choice import RunChoice
 from infx_actions.reuse.request import Request
-from infx_actions.reuse.resolution import Resolution
 from infx_actions.reuse.runs import Run
 from infx_actions.status.reasons import Reason
 from infx_actions.status.runs import SweepRun, deciding_run
@@ -30,7 +30,7 @@ class Inspections:
 
     # The errors of the changelog check and the submission rules, which no change can loosen.
     faults: Callable[[Pull], Sequence[Finding]]
-    reuse: Callable[[Pull, Request], Resolution]
+    reuse: Callable[[Pull, Request], RunChoice]
 
 
 def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list[Reason]:
@@ -83,11 +83,11 @@ def _fork_sweep(state: PullState, labels: Labels) -> Reason:
     return Reason("success", "no-sweep", "No sweep was asked for.")
 
 
-def _reuse_reason(resolution: Resolution) -> Reason:
-    url = resolution.source.run.url if resolution.source else ""
-    if resolution.usable:
-        return Reason("success", "reused", resolution.reason, url)
-    return Reason("failure", "reuse-unmet", f"A merge would fail. {resolution.reason}", url)
+def _reuse_reason(choice: RunChoice) -> Reason:
+    url = choice.source.run.url if choice.source else ""
+    if choice.usable:
+        return Reason("success", "reused", choice.reason, url)
+    return Reason("failure", "reuse-unmet", f"A merge would fail. {choice.reason}", url)
 
 
 def _fault_reason(fault: Finding) -> Reason:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
-from infx_actions.reuse.pulls import get_pull
+from infx_actions.github.pulls import get_pull
 from infx_actions.reuse.runs import Run
 from infx_actions.reuse.syntax import parse_command
 

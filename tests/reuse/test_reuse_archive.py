@@ -88,9 +88,9 @@ def test_the_artifacts_of_a_run_share_one_limit(world, monkeypatch):
 def test_damaged_artifacts_are_named(world, damage, why):
     world.sweep(50, world.artifacts() | damage)
     world.ask("/use 50")
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert why in resolution.reason
+    choice = world.resolve()
+    assert choice.unmet
+    assert why in choice.reason
 
 
 @pytest.mark.parametrize(("items", "why"), [(20_001, "20,000 result rows"), (10**6, "JSON values")])
@@ -98,9 +98,9 @@ def test_small_json_that_would_fill_the_memory_is_refused(world, items, why):
     rows = {"results_bmk": {"agg_bmk.json": b"[" + b"{}," * items + b"{}]"}}
     world.sweep(50, world.artifacts() | rows)
     world.ask("/use 50")
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert why in resolution.reason
+    choice = world.resolve()
+    assert choice.unmet
+    assert why in choice.reason
 
 
 def test_downloads_that_hold_no_json_count_too(world, monkeypatch):

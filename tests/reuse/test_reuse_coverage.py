@@ -12,8 +12,8 @@ either_workflow = pytest.mark.parametrize("stored", [True, False], ids=["ours", 
 NEW_IMAGE = (CONFIGS, "v0.20.0", "v0.21.0")
 
 
-def gaps(resolution):
-    return sorted((p.state, p.kind, p.point.conc) for p in resolution.source.coverage.gaps)
+def gaps(choice):
+    return sorted((p.state, p.kind, p.point.conc) for p in choice.source.coverage.gaps)
 
 
 @either_workflow
@@ -37,11 +37,11 @@ def test_a_new_image_changes_every_point(world, stored):
     world.sweep(50, world.artifacts(stored=stored))
     world.push(world.edited(*NEW_IMAGE))
     world.ask()
-    resolution = world.resolve()
-    assert resolution.unmet
-    points = resolution.source.coverage.points
+    choice = world.resolve()
+    assert choice.unmet
+    points = choice.source.coverage.points
     assert {(p.state, p.detail) for p in points} == {("changed", "Since the run: `image` changed.")}
-    assert resolution.source.coverage.extra == ()
+    assert choice.source.coverage.extra == ()
 
 
 @either_workflow
@@ -49,9 +49,9 @@ def test_added_points_are_missing_and_dropped_ones_are_only_named(world, stored)
     world.sweep(50, world.artifacts(stored=stored))
     world.ask()
     world.push(world.edited(CONFIGS, "[4, 16]", "[4]"))
-    resolution = world.resolve()
-    assert resolution.usable
-    assert resolution.source.coverage.extra == ("wren fp8 h200 vllm 1k1k TP4 conc 16",)
+    choice = world.resolve()
+    assert choice.usable
+    assert choice.source.coverage.extra == ("wren fp8 h200 vllm 1k1k TP4 conc 16",)
     world.push(world.edited(CONFIGS, "[4]", "[4, 64]"))
     assert gaps(world.resolve()) == [("missing", "benchmark", 64)]
 
@@ -75,13 +75,13 @@ def test_a_trimmed_run_is_not_a_full_one(world, stored):
     world.ask()
     assert world.resolve().unmet
     world.sweep(50)
-    resolution = world.resolve()
-    assert resolution.source.run.id == 50
-    assert "Run 51 is not complete" in resolution.passed_over[0]
+    choice = world.resolve()
+    assert choice.source.run.id == 50
+    assert "Run 51 is not complete" in choice.passed_over[0]
     world.ask("/use 51")
-    resolution = world.resolve()
-    assert (resolution.usable, resolution.source.complete) == (True, False)
-    assert len(gaps(resolution)) == 5
+    choice = world.resolve()
+    assert (choice.usable, choice.source.complete) == (True, False)
+    assert len(gaps(choice)) == 5
 
 
 def test_a_run_with_all_evals_covers_the_usual_ones(empty_world):
@@ -112,18 +112,18 @@ def test_a_rebase_keeps_the_run_and_names_what_main_changed(world, stored, optio
     world.rebase()
     world.clone(*options)
     world.ask()
-    resolution = world.resolve()
-    assert resolution.usable
-    assert resolution.source.drift == ({}, (LAUNCHER,))
+    choice = world.resolve()
+    assert choice.usable
+    assert choice.source.drift == ({}, (LAUNCHER,))
 
 
 def test_a_commit_that_is_gone_keeps_the_run_and_says_what_was_not_compared(world):
     world.sweep(50, world.artifacts(stored=False), head_sha="c" * 40)
     world.ask()
-    resolution = world.resolve()
-    assert resolution.usable
-    assert "launchers and recipes were not compared" in resolution.reason
-    assert resolution.to_json()["coverage"]["edited-files"] is None
+    choice = world.resolve()
+    assert choice.usable
+    assert "launchers and recipes were not compared" in choice.reason
+    assert choice.to_json()["coverage"]["edited-files"] is None
 
 
 def test_a_launcher_edited_after_the_run_needs_a_pin(world):
@@ -132,9 +132,9 @@ def test_a_launcher_edited_after_the_run_needs_a_pin(world):
     world.ask()
     assert world.resolve().unmet
     world.ask("/use 50")
-    resolution = world.resolve()
-    assert resolution.usable
-    assert resolution.to_json()["coverage"]["edited-files"] == [LAUNCHER]
+    choice = world.resolve()
+    assert choice.usable
+    assert choice.to_json()["coverage"]["edited-files"] == [LAUNCHER]
 
 
 def test_only_the_recipes_that_the_plan_runs_are_watched(empty_world):
@@ -179,9 +179,9 @@ def test_a_change_that_cannot_be_planned_says_where(world):
     line = broken[CHANGELOG].partition("no-such-config")[0].count("\n") + 1
     world.push(broken)
     world.ask("/use 50")
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert f"`{CHANGELOG}`, line {line}:" in resolution.reason
+    choice = world.resolve()
+    assert choice.unmet
+    assert f"`{CHANGELOG}`, line {line}:" in choice.reason
 
 
 def test_the_pull_requests_own_settings_are_not_obeyed(world):
@@ -189,10 +189,10 @@ def test_the_pull_requests_own_settings_are_not_obeyed(world):
     settings = json.dumps({"reuse": {"watched-files": []}, "project": {"changelog": "empty.yaml"}})
     world.push({"infx.yaml": settings, "empty.yaml": "[]\n", LAUNCHER: "exit 0\n"})
     world.ask()
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert len(resolution.source.coverage.points) == 9
-    assert "this check used the base's" in resolution.source.notes[0]
+    choice = world.resolve()
+    assert choice.unmet
+    assert len(choice.source.coverage.points) == 9
+    assert "this check used the base's" in choice.source.notes[0]
 
 
 def test_an_outage_is_not_taken_for_a_commit_that_is_gone(world):

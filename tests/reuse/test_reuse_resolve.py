@@ -6,8 +6,8 @@ from infx_actions.github.failures import GitHubError, RateLimited
 from tests.support.reuse_world import AGENTIC_KEY
 
 
-def run_of(resolution):
-    return resolution.outputs()["reuse-source-run-id"]
+def run_of(choice):
+    return choice.outputs()["reuse-source-run-id"]
 
 
 def test_the_command_prints_inferencex_outputs(world):
@@ -77,9 +77,9 @@ def test_expired_artifacts_are_named(world, command, listed_as_expired):
     for artifact in world.routes.artifacts[50]:
         artifact["expired"] = listed_as_expired
     world.ask(command)
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert "Run 50 has expired artifacts" in resolution.reason
+    choice = world.resolve()
+    assert choice.unmet
+    assert "Run 50 has expired artifacts" in choice.reason
 
 
 @pytest.mark.parametrize(
@@ -96,19 +96,19 @@ def test_expired_artifacts_are_named(world, command, listed_as_expired):
 def test_a_pin_cannot_make_any_run_a_source(world, fields, why):
     world.sweep(50, **fields)
     world.ask("/use 50")
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert why in resolution.reason
-    assert run_of(resolution) == ""
+    choice = world.resolve()
+    assert choice.unmet
+    assert why in choice.reason
+    assert run_of(choice) == ""
 
 
 @pytest.mark.parametrize("pin", ["999", "https://github.com/other/place/actions/runs/50"])
 def test_a_foreign_id_never_falls_back_to_a_good_run(world, pin):
     world.sweep(50)
     world.ask(f"/use {pin}")
-    resolution = world.resolve()
-    assert resolution.unmet
-    assert "is no run of `example/benchmarks`" in resolution.reason
+    choice = world.resolve()
+    assert choice.unmet
+    assert "is no run of `example/benchmarks`" in choice.reason
 
 
 def test_another_pull_requests_run_must_have_measured_this_plan(world):
@@ -119,9 +119,9 @@ def test_another_pull_requests_run_must_have_measured_this_plan(world):
     assert "belongs to another pull request" in world.resolve().reason
     world.routes.add_run(61, "c" * 40, "other", own)
     world.ask("/use 61")
-    resolution = world.resolve()
-    assert resolution.usable
-    assert "not from this pull request" in resolution.source.notes[0]
+    choice = world.resolve()
+    assert choice.usable
+    assert "not from this pull request" in choice.source.notes[0]
     world.server.add_pull(8, labels=["agentx-fast"])["head"]["ref"] = "other"
     world.routes.holders["c" * 40] = [8]
     assert "was an `agentx-fast` run" in world.resolve().reason
@@ -133,10 +133,10 @@ def test_a_rerun_counts_by_its_newest_artifacts(world):
     world.sweep(50, world.artifacts(keep=lambda row: row["conc"] != 8), run_attempt=2)
     world.routes.add_artifact(50, "results_bmk", world.artifacts()["results_bmk"])
     world.ask()
-    resolution = world.resolve()
-    assert resolution.source.complete
-    assert resolution.outputs()["reuse-source-run-attempt"] == "2"
-    assert "the newest count" in resolution.source.notes[0]
+    choice = world.resolve()
+    assert choice.source.complete
+    assert choice.outputs()["reuse-source-run-attempt"] == "2"
+    assert "the newest count" in choice.source.notes[0]
     world.ask("/use https://github.com/example/benchmarks/actions/runs/50/attempts/1")
     assert "is at attempt 2" in world.resolve().reason
 

@@ -139,6 +139,12 @@ def test_a_push_that_overtakes_the_reply_is_known_by_its_run(world, adds_a_gap):
             ["utils/agentic/replay.py", "utils/evals/test_tasks.py", "utils/evals/EVALS.md"],
         ),
         (AUGUST, AGENTIC_KEY, ["utils/agentic/replay.py"], ["utils/bench_serving/client.py"]),
+        (
+            NOVEMBER,
+            FIXED_KEY,
+            ["infx/evals/gsm8k.yaml", "infx/launch/run.py", "infx/results/fixed_sequence.py"],
+            ["infx/results/agentic/common.py", "infx/cli.py"],
+        ),
     ],
 )
 def test_an_edit_to_what_the_planned_jobs_read_is_a_gap(world, marker, key, read, unread):

@@ -11,7 +11,7 @@ from infx_actions.plan.file import throughput_rows
 from infx_actions.plan.planner import analyse
 from infx_actions.plan.selection import Modifiers
 from infx_actions.points.planned import planned_evals
-from infx_actions.reuse.resolver import Resolver
+from infx_actions.reuse.finder import RunFinder
 from tests.evals.samples import LIMITS
 from tests.support.act_example import example_repository, with_entry
 from tests.support.commands import clean_environment
@@ -132,8 +132,8 @@ class World:
     def resolve(self):
         """In this process, with a client that does not sleep."""
         root = self.checkout.root
-        resolver = Resolver(self.server.client(), local_project(root), root, clean_environment())
-        return resolver.resolve(7)
+        finder = RunFinder(self.server.client(), local_project(root), root, clean_environment())
+        return finder.find(7)
 
     def infx(self, *arguments, **env):
         return self.checkout.infx("reuse", *arguments, env=self.server.environment | env)

@@ -13,7 +13,7 @@ from infx_actions.core.settings import Settings
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.gate.rules import decide
 from infx_actions.github.events import Payload
-from infx_actions.reuse.resolution import Resolution
+from infx_actions.reuse.choice import RunChoice
 from infx_actions.reuse.runs import Workflows
 from infx_actions.status import subjects
 from infx_actions.status.reading import StateReader
@@ -184,7 +184,7 @@ class Model:
         name, event = self.waiting.pop(index)
         subject = subjects.of_event(self, name, Payload(event, ""))
         workflows = Workflows("run-sweep.yml", "e2e-tests.yml")
-        inspect = Inspections(lambda _: [], lambda *_: Resolution(True, self.can_reuse(), "Why."))
+        inspect = Inspections(lambda _: [], lambda *_: RunChoice(True, self.can_reuse(), "Why."))
         reader = StateReader(self, workflows, "main", subject.run_id)
         Renewer(reader, LABELS, inspect).pull_commit(subject.commit)
 

@@ -54,7 +54,7 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Resolution:
+class RunChoice:
     requested: bool
     usable: bool
     reason: str

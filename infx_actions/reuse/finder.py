@@ -13,12 +13,12 @@ from infx_actions.dispatch.settings import dispatch_settings
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import first_marked
+from infx_actions.github.pulls import Pull, get_pull
 from infx_actions.reuse.artifacts import NoResults, Unreadable
+from infx_actions.reuse.choice import RunChoice, Source
 from infx_actions.reuse.pins import AcceptedGaps, recorded_in, version_of
-from infx_actions.reuse.pulls import Pull, get_pull
 from infx_actions.reuse.replies import reply_marker
 from infx_actions.reuse.request import Request, standing_request
-from infx_actions.reuse.resolution import Resolution, Source
 from infx_actions.reuse.run_check import RunChecker, forbidden_modifiers
 from infx_actions.reuse.runs import Run, Workflows, head_at, runs_of, why_unfit
 from infx_actions.reuse.settings import reuse_settings
@@ -33,13 +33,13 @@ UPDATE_FIRST = (
 )
 
 
-def no_request(number: int) -> Resolution:
+def no_request(number: int) -> RunChoice:
     reason = f"Nobody with write permission has asked for reuse on pull request {number}."
-    return Resolution(False, False, reason, number)
+    return RunChoice(False, False, reason, number)
 
 
 @dataclass(frozen=True, slots=True)
-class Resolver:
+class RunFinder:
     """`project` is the checkout, whose settings are the policy. `root` is its repository."""
 
     github: GitHub
@@ -58,7 +58,7 @@ class Resolver:
             reuse_settings(settings).workflow, dispatch_settings(settings).fork_workflow
         )
 
-    def resolve(self, number: int) -> Resolution:
+    def find(self, number: int) -> RunChoice:
         """The answer to the request that stands on a pull request, if one does."""
         request = standing_request(self.github, number)
         if not request:
@@ -67,7 +67,7 @@ class Resolver:
 
     def meet(
         self, pull: Pull, request: Request, target: Callable[[], MergePlan] | None = None
-    ) -> Resolution:
+    ) -> RunChoice:
         """Like `choose`, but a comment's pin allows only the gaps that it had when given."""
         target = cache(target or (lambda: self.clone.target(pull)))
         chosen = self.choose(pull, request.pin, target)
@@ -105,9 +105,9 @@ class Resolver:
 
     def choose(
         self, pull: Pull, pin: Pin | None, target: Callable[[], MergePlan] | None = None
-    ) -> Resolution:
+    ) -> RunChoice:
         """The pinned run, or else the newest complete one. `target` replaces the usual plan."""
-        refused = Resolution(True, False, "", pull.number, pull.merged, pin is not None)
+        refused = RunChoice(True, False, "", pull.number, pull.merged, pin is not None)
         if reason := self.why_refused(pull):
             return replace(refused, reason=reason)
         target = cache(target or (lambda: self.clone.target(pull)))
@@ -128,7 +128,7 @@ class Resolver:
             return f"The label `{label}` bars reuse. Remove it, and let a full sweep finish."
         return ""
 
-    def _pinned(self, checker: RunChecker, pin: Pin, refused: Resolution) -> Resolution:
+    def _pinned(self, checker: RunChecker, pin: Pin, refused: RunChoice) -> RunChoice:
         home = self.github.repository
         elsewhere = pin.repository.lower() not in ("", home.lower())
         data = None if elsewhere else self.github.find(f"actions/runs/{pin.run_id}")
@@ -147,7 +147,7 @@ class Resolver:
         except Unreadable as error:
             return replace(refused, reason=f"Run {run.id} {error}")
 
-    def _newest(self, checker: RunChecker, refused: Resolution) -> Resolution:
+    def _newest(self, checker: RunChecker, refused: RunChoice) -> RunChoice:
         reasons: list[str] = []
         # Each incomplete run's number of gaps and its sentence. Only one keeps its rows in memory.
         partial: list[tuple[int, str]] = []
@@ -195,7 +195,7 @@ class Resolver:
         )
 
 
-def _accepted(source: Source, refused: Resolution) -> Resolution:
+def _accepted(source: Source, refused: RunChoice) -> RunChoice:
     run = source.run
     name = f"Run {run.id}" + (f" (attempt {run.attempt})" if run.attempt > 1 else "")
     how = "is reused" if source.complete else "is reused with gaps, because it is pinned"
