@@ -137,9 +137,9 @@ def test_the_launcher_gets_secrets_but_no_input_or_token(tmp_path):
         (f"{RESULT}exit 7", single(), "status 7"),
         ('echo "{" >"$RESULT_FILENAME.json"', single(), "not valid JSON"),
         ('echo "{}" >"$RESULT_FILENAME.json"', single(), "holds no result"),
-        ("true", single() | EVAL, "`meta_env.json`"),
+        ("true", single() | EVAL, "`results*.json`"),
         ("echo {} >meta_env.json", single() | EVAL, "`results*.json`"),
-        (RESULT, single(run_eval=True), "`meta_env.json`"),
+        (RESULT, single(run_eval=True), "`results*.json`"),
     ],
 )
 def test_a_job_without_its_own_result_fails(tmp_path, launcher, row, message):

@@ -1,15 +1,17 @@
-"""Giving an eval's metadata the planned labels that it left at their defaults.
+"""Giving an eval's metadata the planned labels: all of them, or those it left at their defaults.
 
 A launcher writes the metadata from its variables, in a container that may get only some of them.
 InferenceX's also resets EP and DP attention on one node. Left so, a score would match no planned
 eval, be published for another layout, or meet another model's threshold.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from infx_actions.clients.rows import job_labels
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_json, write_json
-from infx_actions.matrix.rows import FINGERPRINT, Row, is_multinode
+from infx_actions.matrix.rows import FINGERPRINT, Row, eval_concurrencies, is_multinode
 
 # Each label of the metadata, and the field of a row or of its worker that the label repeats.
 _NAMES = {
@@ -29,6 +31,22 @@ _SIZES = {
     "pcp_size": "pcp-size",
     "num_workers": "num-worker",
 }
+
+
+def write_metadata(path: Path, row: Row, results: Sequence[Path]) -> None:
+    """For a launcher that left only the harness's results."""
+    concs = eval_concurrencies(row)
+    metadata = job_labels(row) | {"conc": concs[0]}
+    if suite := row.get("eval-suite"):
+        metadata["eval_suite"] = suite
+    if len(concs) > 1:
+        done = [c for c in concs if any(file.stem.endswith(f"_conc{c}") for file in results)]
+        metadata |= {
+            "eval_concs": concs,
+            "completed_eval_concs": done,
+            "failed_eval_concs": [conc for conc in concs if conc not in done],
+        }
+    write_json(path, metadata)
 
 
 def restore_labels(path: Path, row: Row) -> list[str]:

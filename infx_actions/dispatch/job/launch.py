@@ -9,11 +9,11 @@ from pathlib import Path
 from infx_actions.core.errors import InfxError
 from infx_actions.core.text import listing
 from infx_actions.dispatch.job.environment import after_sourcing, make_interpreters
-from infx_actions.dispatch.job.eval_labels import restore_labels
+from infx_actions.dispatch.job.eval_labels import restore_labels, write_metadata
 from infx_actions.dispatch.job.files import JobFiles
 from infx_actions.dispatch.job.judge import require_measurements
 from infx_actions.dispatch.job.placeholders import fill
-from infx_actions.dispatch.job.post_process import post_process
+from infx_actions.dispatch.job.post_process import post_process, read_clients
 from infx_actions.dispatch.job.prepare import PreparedJob
 from infx_actions.dispatch.job.process import Cancelled, run_command, stop_group
 from infx_actions.dispatch.job.uploads import Upload, uploads
@@ -22,7 +22,7 @@ from infx_actions.dispatch.names import is_eval
 from infx_actions.matrix.rows import FIXED, VIDEO, is_multinode, scenario
 
 EVAL_METADATA = "meta_env.json"
-EVAL_RESULTS = (EVAL_METADATA, "results*.json")
+EVAL_RESULTS = "results*.json"
 
 
 class Launch:
@@ -84,8 +84,8 @@ class Launch:
             self._say(
                 f"There is no `{settings.verify_if_exists}`, so `dispatch.verify` is skipped."
             )
-        for pattern in EVAL_RESULTS if self.job.evaluates else ():
-            files.wait_for("launcher", pattern)
+        if self.job.evaluates:
+            files.wait_for("launcher", EVAL_RESULTS)
 
     def _add_interpreters(self) -> None:
         job = self.job
@@ -122,11 +122,15 @@ class Launch:
                 self._take_results(raw_files, files)
 
     def _take_results(self, raw_files: list[Path], files: JobFiles) -> None:
-        results = raw_files
-        if self._is_fixed:
+        results, settings = raw_files, self.job.settings
+        has_command = bool(settings.post_process or settings.post_process_all)
+        if self._is_fixed and has_command:
             results = post_process(self.job, raw_files, files, self._environment)
         try:
-            require_measurements(self.job, results, raw_files)
+            if self._is_fixed and not has_command:
+                # These rows keep the request counts, so the clients' files need no judging.
+                results = raw_files = read_clients(self.job, raw_files, self._say)
+            require_measurements(self.job, results, raw_files, self._say)
         except InfxError:
             # Under the usual name a dashboard would publish them.
             self._set_aside("refused", results)
@@ -134,6 +138,8 @@ class Launch:
         self._set_aside("result", results)
 
     def _take_eval(self, files: JobFiles) -> None:
+        if (results := files.fresh(EVAL_RESULTS)) and not files.fresh(EVAL_METADATA):
+            write_metadata(self.job.folder / EVAL_METADATA, self.job.row, results)
         self._set_aside("eval", files.fresh(*self.job.settings.artifacts["eval"].files))
         if restored := restore_labels(self.staging / "eval" / EVAL_METADATA, self.job.row):
             self._say(f"`{EVAL_METADATA}` had defaults, and gets the plan's {listing(restored)}.")

@@ -1,29 +1,31 @@
-"""Turning a launcher's raw fixed-length results into rows, with the repository's own command."""
+"""Turning a launcher's raw fixed-length results into rows: by the repository's command, or ours."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from infx_actions.clients.files import chosen_runs, read_client_file
+from infx_actions.clients.rows import RoleGpus, doubts, result_row
 from infx_actions.core.errors import InfxError
-from infx_actions.core.files import decode, read_bytes
+from infx_actions.core.files import decode, read_bytes, write_json
+from infx_actions.core.text import listing
 from infx_actions.dispatch.job.files import JobFiles
+from infx_actions.dispatch.job.judge import RESULT_BYTES
 from infx_actions.dispatch.job.prepare import PreparedJob
 from infx_actions.dispatch.job.process import run_command
-from infx_actions.matrix.rows import Row, is_multinode, worker_gpus
+from infx_actions.matrix.rows import Row, concurrencies, is_multinode
 
 
 def post_process(
     job: PreparedJob, raw_files: list[Path], files: JobFiles, environment: Mapping[str, str]
 ) -> list[Path]:
-    """The files that hold the rows. With no command, those are the raw ones."""
+    """The files that hold the rows, as the command in the settings leaves them."""
     settings, rows = job.settings, f"agg_{job.name}*.json"
     environment = {**environment, **_variables_from_files(job, environment)}
     if settings.post_process_all:
         command = settings.post_process_all
         run_command("post-process-all", command, job.folder, environment, job.placeholders)
         return files.wait_for("post-process-all", rows)
-    if not settings.post_process:
-        return raw_files
     for raw in raw_files:
         own = {"RESULT_FILENAME": raw.stem}
         if is_multinode(job.row):
@@ -37,15 +39,48 @@ def post_process(
     return files.fresh(rows)
 
 
+def read_clients(job: PreparedJob, raw_files: list[Path], say: Callable[[str], None]) -> list[Path]:
+    """The files that hold the rows. A file that no known client wrote stays as it is."""
+    return [path for raw in raw_files for path in _rows_of_client(job, raw, say)]
+
+
+def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> list[Path]:
+    file = read_client_file(read_bytes(raw, raw.name, RESULT_BYTES), raw.name)
+    if file is None:
+        return [raw]
+    runs = chosen_runs(file, concurrencies(job.row))
+    if len(file.runs) > len(runs):
+        say(
+            f"`{raw.name}` holds {len(file.runs)} runs. Only the last at concurrency "
+            f"{listing(runs)} is used."
+        )
+    gpus, written = _gpus_that_ran(job.row, raw.stem.removeprefix(job.name)), []
+    if not any(gpus):
+        raise InfxError(f"The name `{raw.name}` says that no GPU ran. Correct the launcher.")
+    for conc, run in runs.items():
+        row = result_row(job.row, run, gpus)
+        if file.synthetic:
+            row["synthetic"] = True
+        for doubt in doubts(job.row, run):
+            say(f"warning: `{raw.name}` {doubt}")
+        ending = f"_conc{conc}" if len(runs) > 1 else ""
+        written.append(raw.with_name(f"agg_{raw.stem}{ending}.json"))
+        write_json(written[-1], row)
+    return written
+
+
 def role_gpus(row: Row, name_ending: str) -> dict[str, str]:
+    gpus = _gpus_that_ran(row, name_ending)
+    return {"PREFILL_GPUS": str(gpus.prefill), "DECODE_GPUS": str(gpus.decode)}
+
+
+def _gpus_that_ran(row: Row, name_ending: str) -> RoleGpus:
     """A launcher says in a result's name how many GPUs really ran, which the row only implies."""
     stated = {tag: int(n) for tag, n in re.findall(r"_(gpus|ctx|gen)_(\d+)", name_ending)}
     if "gpus" in stated and not {"ctx", "gen"} <= stated.keys():
-        prefill, decode = stated["gpus"], 0
-    else:
-        prefill = stated.get("ctx", row["prefill"]["num-worker"] * worker_gpus(row["prefill"]))
-        decode = stated.get("gen", row["decode"]["num-worker"] * worker_gpus(row["decode"]))
-    return {"PREFILL_GPUS": str(prefill), "DECODE_GPUS": str(decode)}
+        return RoleGpus(stated["gpus"], 0)
+    planned = RoleGpus.planned(row)
+    return RoleGpus(stated.get("ctx", planned.prefill), stated.get("gen", planned.decode))
 
 
 def _variables_from_files(job: PreparedJob, environment: Mapping[str, str]) -> dict[str, str]:

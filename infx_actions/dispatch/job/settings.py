@@ -34,6 +34,7 @@ class JobSettings:
     post_process_all: Sequence[str]
     post_process_after_failure: bool
     post_process_variables: Mapping[str, str]
+    require_rows: bool
     result_wait_seconds: int
     before_checkout: Sequence[str]
     cancel_slurm_jobs: Sequence[str]

@@ -1,0 +1,1 @@
+"""Reading what load generators write, and making result rows of it."""
