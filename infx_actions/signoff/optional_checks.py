@@ -67,12 +67,13 @@ def check_overview(case: Case) -> Result:
 def check_metrics(case: Case) -> Result:
     review, rule = case.submission.review, "dynamo-metrics"
     results = list(objections(case, 17, rule))
-    # Publication that cannot be shown fails too, be it an old fault or not.
-    found = [f for f in (*review.findings, *review.inherited) if f.rule == rule]
-    if faults := [finding for finding in found if finding.level != "notice"]:
-        results.append(Result("FAIL", located(faults)))
-    if evidence := some(note.text for note in review.notes if note.rule == rule):
-        claim = "that the pinned Dynamo build obeys these settings"
+    notes = [note for note in review.notes if note.rule == rule]
+    unseen = some(note.text for note in notes if note.kind == "unseen")
+    if unseen and not re.search(r"(?i)metrics|指标", case.signed.details):
+        remedy = "Set `publish_metrics: true`, or say in the detail section what publishes them."
+        results.append(Result("FAIL", f"Not verified: {unseen} {remedy}"))
+    if evidence := some(note.text for note in notes):
+        claim = "that the pinned Dynamo build publishes its metrics"
         results.append(_left_to_signer(case, 17, claim, evidence))
     return gravest([*results, unless_unread(case, "The change submits no Dynamo TRT-LLM config.")])
 

@@ -63,7 +63,8 @@ def test_under_append_only_the_old_points_of_the_curve_count(tmp_path, append_on
         ("engine: {publish_events_and_metrics: true}", []),
         ("engine: {publish_metrics: false}", [("error",)]),
         ("engine: {publish_metrics: true}\ndecode: {enable_iter_perf_stats: false}", [("error",)]),
-        ("engine: {type: trtllm}", [("warning",)]),
+        ("engine: {publish_events_and_metrics: false}", [("warning",)]),
+        ("engine: {type: trtllm}", []),
     ],
 )
 def test_dynamos_metrics(tmp_path, recipe, levels):
@@ -85,3 +86,9 @@ def test_orchestration(tmp_path):
     files = {f"runners/s{number}.sh": f"{text}\n" for number, text in enumerate(scripts)}
     levels = dict(found(lint(tmp_path, files, base=ON), "file", "level"))
     assert [levels.get(path) for path in files] == list(scripts.values())
+
+
+def test_the_metrics_of_a_recipe_that_is_kept_elsewhere_are_unchecked(tmp_path):
+    outcome = lint(tmp_path, {MASTER: ALPHA + with_recipe("beta", framework="dynamo-trt")}, base=ON)
+    assert only(outcome, "dynamo-metrics") == []
+    assert "dynamo-metrics" in [note["rule"] for note in outcome.json["unchecked"]]

@@ -92,3 +92,5 @@ def test_a_recipe_that_disagrees_and_metrics_that_cannot_be_shown_fail(world):
     assert "publish_metrics" in failed[17]
     assert failed[18].startswith("(a, b)")
     assert "`7`" in failed[18]
+    explained = world.edit(world.signoff, form(details="- The launcher publishes metrics unasked."))
+    assert statuses(explained)[17] == "ATTESTED"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from infx_actions.core.findings import Finding
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import Deployment
 
@@ -23,16 +22,12 @@ def dynamo_metrics(deployment: Deployment) -> Iterator[Remark]:
             yield setting.finding(RULE, "error", message)
     newest = rules.metrics_publishers[0]
     if publishing := deployment.enabled(*rules.metrics_publishers):
-        yield Note(RULE, "unseen", f"`{publishing[0].file}` sets {publishing[0]}.")
+        yield Note(RULE, "verified", f"`{publishing[0].file}` sets {publishing[0]}.")
     elif off := deployment.stated(newest):
         yield off[0].finding(RULE, "error", f"{off[0]} keeps metrics unpublished. Switch it on.")
     else:
-        # Some builds publish without being asked, which no file here shows.
-        file, line = deployment.file, deployment.line
-        if deployment.sources:
-            file, line = deployment.sources[0], 1
-        message = (
-            f"Nothing here switches on the publication of metrics. Set `{newest}: true`, or its "
-            "older form on a Dynamo build without it."
-        )
-        yield Finding(RULE, "warning", file, line, message, newest, "unset")
+        # Newer launchers publish unless they are told not to, which no file here shows.
+        yield Note(RULE, "unseen", f"`{deployment.name}` leaves its metrics to a default.")
+        for setting in deployment.stated(*rules.metrics_publishers):
+            message = f"{setting} can keep metrics unpublished. Set `{newest}: true` beside it."
+            yield setting.finding(RULE, "warning", message)
