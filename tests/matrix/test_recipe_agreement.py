@@ -94,6 +94,16 @@ CASES = {
     "HiCache": (recipe({"enable-hierarchical-cache": True}), NO_OFFLOAD, ["hierarchical"]),
     "a store": (recipe(STORE), NO_OFFLOAD, ["MooncakeStoreConnector"]),
     "a store under its label": (recipe(STORE), {"block": AGENTIC, "item": f"{DRAM},"}, []),
+    "the client is told of no offload": (
+        recipe(benchmark={"env": {"KV_OFFLOADING": "none"}}),
+        {"block": AGENTIC, "item": f"{DRAM},"},
+        ["KV_OFFLOADING `none`"],
+    ),
+    "the client is told the label": (
+        recipe(benchmark={"env": {"KV_OFFLOADING": "none"}}),
+        NO_OFFLOAD,
+        [],
+    ),
     "a repeat that loses nothing": ("name: r\nname: r\n", {}, []),
     "a repeat that loses a value": ("name: r\nname: s\n", {}, ["one is lost"]),
 }

@@ -84,6 +84,11 @@ def context_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
 
 def offload_conflicts(recipe: dict[str, Any], row: Row) -> Iterator[Conflict]:
     """Offload under a label of none. There are too many ways to offload to judge the reverse."""
+    # The client refuses another mode than the row's backend implies, once the servers are up.
+    # On one node this variable chooses the variant, and is compared there.
+    forced = dig(recipe, "benchmark", "env", "KV_OFFLOADING")
+    if is_multinode(row) and "kv-offloading" in row and forced not in (None, row["kv-offloading"]):
+        yield Conflict("KV_OFFLOADING", forced, row["kv-offloading"])
     for name in _workers(row) if row.get("kv-offloading") == "none" else ():
         if offload := read_role(recipe, name).offload:
             yield Conflict("kv-offloading", offload, "none").of_role(name)
