@@ -6,26 +6,23 @@ import click
 
 from infx_actions import __version__
 from infx_actions.console.options import Group
+from infx_actions.core.text import did_you_mean
 
-COMMANDS = (
-    "init",
-    "matrix",
-    "changelog",
-    "plan",
-    "lint",
-    "golden",
-    "gate",
-    "dispatch",
-    "links",
-    "evals",
-    "results",
-    "reuse",
-    "artifacts",
-    "signoff",
-    "status",
-    "benchmark",
-    "release",
-)
+_SECTIONS = {
+    "Getting started": ("init", "run", "doctor"),
+    "Making a change": ("matrix", "changelog", "plan", "lint", "golden"),
+    "Results and merging": ("results", "evals", "reuse"),
+    "Steps of the workflows, which you seldom type": (
+        "gate",
+        "dispatch",
+        "artifacts",
+        "links",
+        "signoff",
+        "status",
+    ),
+    "Working on infx itself": ("benchmark", "release"),
+}
+COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
 
 
 class _LazyGroup(Group):
@@ -39,6 +36,26 @@ class _LazyGroup(Group):
             return None
         command: click.Command = import_module(f"infx_actions.{cmd_name}.command").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Click suggests only among the commands that are loaded.
+        is_unknown = args[0] not in COMMANDS and not ctx.resilient_parsing
+        if is_unknown and (suggestion := did_you_mean(args[0], COMMANDS)):
+            ctx.fail(f"There is no command `{args[0]}`. {suggestion}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in _SECTIONS.items():
+            rows = [
+                (name.ljust(width), command.get_short_help_str(limit=120))
+                for name in names
+                if (command := self.get_command(ctx, name))
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 @click.group(cls=_LazyGroup)

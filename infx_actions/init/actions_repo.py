@@ -115,13 +115,18 @@ def repo_of_direct_url(record: str) -> ActionsRepo | None:
     return ActionsRepo(found["name"], ref or DEFAULT_REF)
 
 
+def origin_of(folder: Path) -> str | None:
+    """`OWNER/REPO`, if the remote `origin` is on GitHub."""
+    url = Git(folder).attempt("config", "remote.origin.url").stdout.decode(errors="replace")
+    found = _GITHUB_URL.fullmatch(url.strip())
+    return found["name"] if found else None
+
+
 def repo_of_checkout(folder: Path) -> ActionsRepo | None:
     """`origin`, at the newest commit of the checkout that it has: GitHub can run no other."""
     git = Git(folder)
-    url = git.attempt("config", "remote.origin.url").stdout.decode(errors="replace").strip()
-    found = _GITHUB_URL.fullmatch(url)
-    if not found:
+    if not (name := origin_of(folder)):
         return None
     branches = git.text("for-each-ref", "--format=%(refname)", "refs/remotes/origin").split()
     commit = git.find_merge_base("HEAD", *branches) if branches else git.find_commit("HEAD")
-    return ActionsRepo(found["name"], commit or DEFAULT_REF)
+    return ActionsRepo(name, commit or DEFAULT_REF)
