@@ -45,6 +45,7 @@ class ReuseRoutes:
             "event": "pull_request",
             "status": "completed",
             "conclusion": "success",
+            "created_at": "2026-01-01T00:00:00Z",
             "head_branch": branch,
             "head_sha": sha,
             "repository": home,
