@@ -14,6 +14,7 @@ from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, open_project
 from infx_actions.core.revisions import WorkingTree
 from infx_actions.init.actions_repo import parse_actions_repo
+from infx_actions.init.copied import LAUNCHERS
 from infx_actions.init.old_workflows import REPLACED_FOLDER
 from infx_actions.init.settings import InitSettings
 from infx_actions.init.setup import Setup, plan_setup
@@ -29,6 +30,15 @@ Next:
   {program} matrix                     # the sweep
   {program} changelog install-driver   # no more conflicts in the changelog"""
 
+_FIRST_NUMBER = """
+For a first number, name your model in configs/main-master.yaml{address}, then:
+  {program} run --config-keys 'my-model-*'"""
+_USE_LAUNCHER = """
+Your settings stay as they are. To use the launcher, give them:
+  dispatch:
+    launcher: [bash, runners/launch_{launcher}.sh]
+    post-process: []"""
+
 
 @click.command("init", cls=Command)
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
@@ -38,10 +48,20 @@ Next:
     help="The copy of infx_actions on GitHub that every action comes from, also in workflows that "
     "an earlier `init` wrote. REF defaults to main. Default: where this was installed from.",
 )
+@click.option(
+    "--launcher",
+    type=click.Choice(list(LAUNCHERS)),
+    help="Write a real launcher and a config for it: a server in a container, or any running "
+    "OpenAI-compatible endpoint. Default: an example with made-up numbers.",
+)
 @dry_run_option
 @format_option
 def command(
-    folder: Path | None, actions_repo: str | None, dry_run: bool, output_format: str
+    folder: Path | None,
+    actions_repo: str | None,
+    launcher: str | None,
+    dry_run: bool,
+    output_format: str,
 ) -> None:
     """Put a working pipeline into a repository, losing no file.
 
@@ -50,7 +70,8 @@ def command(
     chosen = parse_actions_repo(actions_repo) if actions_repo else None
     root = folder or find_root()
     project = open_project(WorkingTree(root))
-    setup = plan_setup(root, project, project.layout.main_branch or _main_branch(root), chosen)
+    main_branch = project.layout.main_branch or _main_branch(root)
+    setup = plan_setup(root, project, main_branch, chosen, launcher)
     if not dry_run:
         _carry_out(root, setup)
     data = {
@@ -70,6 +91,15 @@ def command(
     if setup.written and not dry_run:
         git_init = "" if (root / ".git").exists() else "git init && "
         say(_NEXT.format(program=program, git_init=git_init))
+    if launcher and not dry_run:
+        say(_launcher_note(setup, launcher, program))
+
+
+def _launcher_note(setup: Setup, launcher: str, program: str) -> str:
+    if not any(file.path == "infx.yaml" for file in setup.written):
+        return _USE_LAUNCHER.format(launcher=launcher)
+    address = " and your server's address in infx.yaml" if launcher == "endpoint" else ""
+    return _FIRST_NUMBER.format(address=address, program=program)
 
 
 def _main_branch(root: Path) -> str:

@@ -22,6 +22,14 @@ CHECKLIST = "docs/PR_REVIEW_CHECKLIST.md"
 EXAMPLE_CONFIGS = "configs"
 STARTER_FOLDER = "examples/starter"
 
+# In place of that, `--launcher` takes the contents of these folders.
+LAUNCHER_FOLDER = "examples/launchers"
+LAUNCHERS = {
+    "vllm": ("common", "container", "vllm"),
+    "sglang": ("common", "container", "sglang"),
+    "endpoint": ("common", "endpoint"),
+}
+
 # The formats that people write by hand, for their editors.
 SCHEMAS = (
     "changelog.schema.json",

@@ -23,7 +23,13 @@ class Setup(NamedTuple):
         return [file for file in self.files if not file.skipped]
 
 
-def plan_setup(root: Path, project: Project, main_branch: str, chosen: ActionsRepo | None) -> Setup:
+def plan_setup(
+    root: Path,
+    project: Project,
+    main_branch: str,
+    chosen: ActionsRepo | None,
+    launcher: str | None = None,
+) -> Setup:
     workflows = read_workflows(project.revision)
     old = find_old_workflows(project, workflows)
     paths = {name: f"{WORKFLOW_FOLDER}/{name}" for name in WORKFLOWS if name in workflows}
@@ -34,7 +40,7 @@ def plan_setup(root: Path, project: Project, main_branch: str, chosen: ActionsRe
     repo = chosen or (in_use if has_pipeline else installed_from())
 
     files = []
-    for file in starter_files(project, main_branch, repo):
+    for file in starter_files(project, main_branch, repo, launcher):
         # A dangling link is somebody's file too.
         exists = os.path.lexists(root / file.path) and file.path not in old.moves
         files.append(file._replace(skipped="it exists") if exists else file)

@@ -16,6 +16,7 @@ from infx_actions.init.actions_repo import ActionsRepo, repo_named_in, repointed
 from infx_actions.matrix.configs.fleet import master_files
 
 SCHEMA_FOLDER = ".github/infx-schemas"
+_NOT_NEEDED = "an example, and there are configs already"
 _SCHEMA_LINE = re.compile(rb"(?m)^(# yaml-language-server: \$schema=)(?:\.\./)*schemas/")
 
 
@@ -27,7 +28,9 @@ class Starter(NamedTuple):
     skipped: str = ""
 
 
-def starter_files(project: Project, main_branch: str, repo: ActionsRepo | None) -> list[Starter]:
+def starter_files(
+    project: Project, main_branch: str, repo: ActionsRepo | None, launcher: str | None
+) -> list[Starter]:
     # The example's entry is this project's history, not the new repository's.
     empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
     files = [
@@ -37,7 +40,7 @@ def starter_files(project: Project, main_branch: str, repo: ActionsRepo | None) 
         Starter(".gitattributes", f"{attributes_line(project)}\n".encode()),
         Starter(project.path(project.layout.changelog), empty_log),
         *_schemas(),
-        *_examples(project),
+        *(_real_launcher(project, launcher) if launcher else _examples(project)),
     ]
     return [file._replace(content=_with_copied_schema(file)) for file in files]
 
@@ -61,9 +64,26 @@ def _examples(project: Project) -> list[Starter]:
         *_copies(copied.STARTER_FOLDER, "."),
     ]
     # The example settings run a launcher that makes its numbers up, which no real fleet may get.
-    if any(master_files(project, pattern) for pattern in project.layout.configs):
-        return [f._replace(skipped="an example, and there are configs already") for f in files]
+    if _has_configs(project):
+        return [file._replace(skipped=_NOT_NEEDED) for file in files]
     return files
+
+
+def _real_launcher(project: Project, name: str) -> list[Starter]:
+    folders = (f"{copied.LAUNCHER_FOLDER}/{folder}" for folder in copied.LAUNCHERS[name])
+    files = [file for folder in folders for file in _copies(folder, ".")]
+    if not _has_configs(project):
+        return files
+    # The scripts do nothing until the settings name them.
+    scripts = [file for file in files if file.path.startswith("runners/")]
+    return [
+        *(file._replace(path=project.path(file.path)) for file in scripts),
+        *(file._replace(skipped=_NOT_NEEDED) for file in files if file not in scripts),
+    ]
+
+
+def _has_configs(project: Project) -> bool:
+    return any(master_files(project, pattern) for pattern in project.layout.configs)
 
 
 def _copies(source: str, target: str) -> Iterator[Starter]:

@@ -1,0 +1,21 @@
+# yaml-language-server: $schema=../../../../schemas/master.schema.json
+# The server is not started from this file. All but the model and the load only label the results:
+# make them say what you serve, and `tp` how many GPUs it has.
+my-model-endpoint:
+  # The name that the server knows the model by.
+  model: Qwen/Qwen2.5-1.5B-Instruct
+  # If that is not its name on Hugging Face, say where its tokenizer is.
+  # params:
+  #   tokenizer: Qwen/Qwen2.5-1.5B-Instruct
+  model-prefix: my-model
+  image: unknown
+  framework: endpoint
+  precision: bf16
+  runner: gpu
+  multinode: false
+  scenarios:
+    fixed-seq-len:
+      - isl: 1024
+        osl: 256
+        search-space:
+          - { tp: 1, conc-list: [1, 4, 16] }

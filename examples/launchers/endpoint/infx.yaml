@@ -1,0 +1,19 @@
+# yaml-language-server: $schema=../../../schemas/settings.schema.json
+dispatch:
+  launcher: [bash, runners/launch_endpoint.sh]
+  post-process: []
+  require-rows: true
+  variables:
+    # Where your server listens.
+    BASE_URL: http://localhost:8000
+  # If it needs a key, export OPENAI_API_KEY. For GitHub, add this and run `infx dispatch secrets`.
+  # secrets:
+  #   OPENAI_API_KEY: OPENAI_API_KEY
+
+# Rows of these lengths get an eval, from a concurrency of 16.
+matrix:
+  eval-lengths: [[1024, 256]]
+
+links:
+  performance-url: "{run-url}"
+  accuracy-url: "{run-url}#artifacts"
