@@ -1,7 +1,8 @@
 name: Validate changelog
+# The Marketplace takes fewer than 125 characters.
 description: >-
-  Checks a change to the perf changelog and the configs before any GPU is used, and shows what it
-  does to the sweep. It needs `contents: read` and a checkout; it fetches missing history itself.
+  Checks a change to the perf changelog and the configs before any GPU is used. It needs
+  `contents: read` and a checkout.
 branding:
   icon: check-circle
   color: green

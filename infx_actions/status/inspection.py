@@ -6,11 +6,16 @@ from infx_actions.changelog.check import CheckOptions, check_change
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
+from infx_actions.gate.decision import parse_decision
 from infx_actions.github.change import fetch_history
+from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.pulls import Pull
 from infx_actions.lint.submission import lint_change
+from infx_actions.reuse.archive import json_members
+from infx_actions.reuse.artifacts import PLAN, Artifact, newest_by_name
 from infx_actions.reuse.finder import RunFinder
+from infx_actions.reuse.runs import Run
 from infx_actions.status.rules import Inspections
 
 
@@ -18,7 +23,18 @@ def inspections(finder: RunFinder, today: date) -> Inspections:
     return Inspections(
         faults=lambda pull: _faults(finder, pull, today),
         reuse=finder.meet,
+        swept_commit=lambda run: _swept_commit(finder.github, run),
     )
+
+
+def _swept_commit(github: GitHub, run: Run) -> str:
+    """From the record that the main branch's workflow made before any of the fork's code ran."""
+    listed = github.pages(f"actions/runs/{run.id}/artifacts", "artifacts", name=PLAN)
+    record = newest_by_name(map(Artifact.from_json, listed)).get(PLAN)
+    if record is None or record.expired:
+        return ""
+    files = json_members(github.download(f"actions/artifacts/{record.id}/zip"))
+    return parse_decision(files.get("decision.json", b""), "decision.json").head_sha
 
 
 def _faults(finder: RunFinder, pull: Pull, today: date) -> list[Finding]:

@@ -31,13 +31,15 @@ class Inspections:
     # The errors of the changelog check and the submission rules, which no change can loosen.
     faults: Callable[[Pull], Sequence[Finding]]
     reuse: Callable[[Pull, Request], RunChoice]
+    # The full id of the commit that an approved run swept; empty if its record is gone.
+    swept_commit: Callable[[Run], str]
 
 
 def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list[Reason]:
     pull = state.pull
     if len(primaries := labels.primaries(pull.labels)) > 1:
         return [Reason("failure", "label-conflict", conflict(primaries))]
-    sweep = _fork_sweep(state, labels) if pull.from_fork else _branch_sweep(state, labels)
+    sweep = _fork_sweep(state, labels, inspect) if pull.from_fork else _branch_sweep(state, labels)
     reasons = [sweep]
     # A sweep that is running may yet meet the request.
     reuse_decides = state.request is not None and sweep.cause != "running"
@@ -73,11 +75,14 @@ def _branch_sweep(state: PullState, labels: Labels) -> Reason:
     return Reason("pending", "no-run", text)
 
 
-def _fork_sweep(state: PullState, labels: Labels) -> Reason:
+def _fork_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reason:
     pull = state.pull
     if state.runs:
-        return run_reason(max((approved.run for approved in state.runs), key=lambda run: run.id))
-    if labels.primaries(pull.labels) and not pull.draft:
+        run = max((approved.run for approved in state.runs), key=lambda run: run.id)
+        # Its title holds only the start of an id, and a fork can make two commits that share it.
+        if run.conclusion != "success" or inspect.swept_commit(run) == pull.head_sha:
+            return run_reason(run)
+    if state.runs or (labels.primaries(pull.labels) and not pull.draft):
         text = f"A maintainer starts this sweep by commenting `{APPROVAL_COMMAND} {pull.head_sha}`."
         return Reason("pending", "needs-approval", text)
     return Reason("success", "no-sweep", "No sweep was asked for.")

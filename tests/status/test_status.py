@@ -96,6 +96,15 @@ def test_a_forks_own_run_counts_for_nothing(world):
     assert world.verdict(world.after(forged)) == ("failure", "invalid-change")
 
 
+def test_an_approved_sweep_passes_only_the_commit_that_it_swept(world):
+    world.pull["head"]["repo"] = FORK
+    record = world.artifacts()
+    assert world.verdict(world.after(world.approved_run(100, artifacts=record)))[0] == "success"
+    record["sweep-plan"]["decision.json"]["head-sha"] = world.head[:12] + "0" * 28
+    lookalike = world.approved_run(101, artifacts=record)
+    assert world.verdict(world.after(lookalike)) == ("pending", "needs-approval")
+
+
 def test_a_fork_that_breaks_the_settings_is_not_valid(world):
     world.pull["head"]["repo"] = FORK
     world.push({"infx.yaml": "gate: {no-such-key: 1}\n"})

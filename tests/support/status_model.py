@@ -184,7 +184,11 @@ class Model:
         name, event = self.waiting.pop(index)
         subject = subjects.of_event(self, name, Payload(event, ""))
         workflows = Workflows("run-sweep.yml", "e2e-tests.yml")
-        inspect = Inspections(lambda _: [], lambda *_: RunChoice(True, self.can_reuse(), "Why."))
+        inspect = Inspections(
+            faults=lambda _: [],
+            reuse=lambda *_: RunChoice(True, self.can_reuse(), "Why."),
+            swept_commit=lambda _: "",
+        )
         reader = StateReader(self, workflows, "main", subject.run_id)
         Renewer(reader, LABELS, inspect).pull_commit(subject.commit)
 

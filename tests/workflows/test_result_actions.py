@@ -12,7 +12,7 @@ jobs:
   one:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1
       - uses: infx/{name}@v1
         with: {{plan-artifact: "", {inputs}}}
 """
@@ -48,3 +48,14 @@ def test_rows_in_the_checkout_are_not_collected(pipeline, tmp_path):
     committed = {"bmk_results/made_up.json": '{"hw": "h200", "conc": 1, "model": "example/Wren"}'}
     run = run_action(pipeline, "collect-results", files=committed)
     assert run.artifact("results_bmk", "agg_bmk.json") == [benchmark()]
+
+
+def test_the_collector_reaches_past_the_first_thousand_artifacts(pipeline, tmp_path):
+    first, late = benchmark(), benchmark() | {"conc": 512}
+    # download-artifact sees only this one, and so unpacks it flat.
+    write(tmp_path / "artifacts/101", {"bmk_a/agg_a.json": first})
+    logs = {f"server_logs_{index}": b"unread" for index in range(1000)}
+    rows = {"bmk_a": {"agg_a.json": (tmp_path / "artifacts/101/bmk_a/agg_a.json").read_bytes()}}
+    pipeline.routes.add_run(101, "a" * 40, "main", rows | logs | {"bmk_z": {"agg_z.json": late}})
+    run = run_action(pipeline, "collect-results")
+    assert run.artifact("results_bmk", "agg_bmk.json") == [first, late]

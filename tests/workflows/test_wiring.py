@@ -167,3 +167,7 @@ def test_the_manual_entry_takes_a_forks_inputs_and_covers_the_sweeps_permissions
     for job in load(SWEEP)["jobs"].values():
         for scope, level in job.get("permissions", {}).items():
             assert granted[scope] in (level, "write")
+
+
+def test_the_root_actions_description_fits_the_marketplace():
+    assert len(load(ACTIONS["validate-changelog"])["description"]) < 125
