@@ -8,7 +8,7 @@ from infx_actions.core.document import dig
 from infx_actions.core.text import listing
 from infx_actions.points.deployment import BASELINE_LABELS, POINT_LABELS, Deployment, Key
 from infx_actions.points.settings import MeasurementSettings
-from infx_actions.points.validity import Defect, stated_conc
+from infx_actions.points.validity import Defect, is_marked_synthetic, stated_conc
 from infx_actions.points.values import count_fault, fraction, number, shown, text, whole
 
 
@@ -63,6 +63,11 @@ class EvalScore:
             source=text(raw.get("source")),
             raw=raw,
         )
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether it says that its numbers are made up, as the example launcher's are."""
+        return is_marked_synthetic(self.raw)
 
     @property
     def baseline_key(self) -> Key:

@@ -15,7 +15,7 @@ from infx_actions.points.deployment import (
 )
 from infx_actions.points.figures import Figures
 from infx_actions.points.settings import MeasurementSettings
-from infx_actions.points.validity import Defect, figure_defects, stated_conc
+from infx_actions.points.validity import Defect, figure_defects, is_marked_synthetic, stated_conc
 from infx_actions.points.values import positive, text
 
 
@@ -40,6 +40,11 @@ class Measurement:
         defects = figure_defects(figures, settings, needs_throughput=deployment.scenario != VIDEO)
         fingerprint, conc = text(raw.get("recipe_fingerprint")), stated_conc(raw) or 0
         return cls(deployment, conc, fingerprint, figures, tuple(defects), source, raw)
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether it says that its numbers are made up, as the example launcher's are."""
+        return is_marked_synthetic(self.raw)
 
     @property
     def throughput(self) -> float | None:
