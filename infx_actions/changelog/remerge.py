@@ -65,6 +65,9 @@ def _holds_both(text: str, sides: Sides, path: str) -> bool:
     A line that the sides share may stand once, as git leaves it, or twice.
     """
     ancestor, ours, theirs = (_lines(log_text(side, path)) for side in sides)
+    if ancestor - ours or ancestor - theirs:
+        # A removed line may have stayed or gone, so counts tell nothing.
+        return _lines(text).keys() - ancestor.keys() == {*ours, *theirs} - ancestor.keys()
     ours, theirs = ours - ancestor, theirs - ancestor
     return (ours | theirs) <= _lines(text) - ancestor <= (ours + theirs)
 

@@ -135,3 +135,21 @@ def test_an_entry_that_main_removed_does_not_come_back_as_new(tmp_path):
     repository.git("merge", "main", check=False)
     repository.write({CHANGELOG: repository.read(CHANGELOG).replace("pull/7", "pull/8")})
     assert fix(repository) == log(OLD, entry("beta", link=8))
+
+
+@pytest.mark.parametrize("markers", [True, False])
+def test_git_may_patch_mains_rewrite_into_our_side_of_a_conflict(tmp_path, markers):
+    """Our side then shows an entry that nobody wrote: main's start with the old link."""
+    shared = '"\n    - "'.join(f"Shared {n}." for n in range(5))
+    old = log(OLD, entry("beta", link=4, text="Gone."), entry("alpha", link=5, text=shared))
+    main = log(OLD, entry("gamma", link=6, text=shared))
+    own = entry("beta", link=7)
+    repository = Repository.create(tmp_path, START | {CHANGELOG: old})
+    repository.git("branch", "topic")
+    repository.commit({CHANGELOG: main})
+    repository.git("switch", "topic")
+    repository.commit({CHANGELOG: log(old, own)})
+    assert "CONFLICT" in repository.git("merge", "main", check=False)
+    if not markers:
+        keep_both(repository)
+    assert fix(repository) == log(main, own)
