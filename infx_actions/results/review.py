@@ -5,6 +5,12 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal
 
+from infx_actions.compare.pairs import (
+    BaselinePair,
+    ambiguity_findings,
+    pair_with_baseline,
+    throughput_difference,
+)
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.tables import Table
 from infx_actions.core.text import plural
@@ -16,12 +22,6 @@ from infx_actions.points.coverage import Coverage
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
-from infx_actions.results.baseline import (
-    BaselinePair,
-    ambiguity_findings,
-    pair_with_baseline,
-    throughput_difference,
-)
 from infx_actions.results.files import Results, measurement_findings
 from infx_actions.results.pareto import CurveVerdict, pareto_verdicts
 from infx_actions.results.settings import ResultSettings

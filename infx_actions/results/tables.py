@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from infx_actions.core.tables import Table
-from infx_actions.evals.tables import percent
-from infx_actions.points.eval_score import EvalScore
-from infx_actions.points.measurement import Measurement
-from infx_actions.points.values import positive
-from infx_actions.results.baseline import (
+from infx_actions.compare.pairs import (
     BaselinePair,
     Difference,
     latency_difference,
     throughput_difference,
 )
+from infx_actions.core.tables import Table
+from infx_actions.evals.tables import percent
+from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.measurement import Measurement
+from infx_actions.points.values import positive
 from infx_actions.results.pareto import CurveVerdict
 
 STATISTICS = ("median", "p90", "p99", "p99.9")

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from infx_actions.results.baseline import ambiguity_findings, pair_with_baseline
+from infx_actions.compare.pairs import ambiguity_findings, pair_with_baseline
 from tests.evals.samples import benchmark, eval_scores, measurements, metadata, nested_agentic
 
 

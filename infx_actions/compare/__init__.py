@@ -1,0 +1,1 @@
+"""A sweep against its baseline: faster, slower, or only noise."""
