@@ -27,6 +27,7 @@ from infx_actions.points.shared_command import (
     plan_option,
     settings_or_defaults,
 )
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.points.values import whole
 
 thresholds_option = click.option(
@@ -102,6 +103,8 @@ def check_command(
     else:
         statuses = [verdict.status for verdict in checked.judgement.gated]
         line = f"{statuses.count('PASS')} of {plural(len(statuses), 'task')} passed."
+        if made_up := sum(verdict.score.is_synthetic for verdict in checked.judgement.gated):
+            line += f" {synthetic_sentence(made_up, 'score')}"
         table = verdict_table(checked.judgement.verdicts)
     data = {"checked": len(statuses)}
     return finish("Eval check", [line], [table], findings, output_format, data)

@@ -15,7 +15,8 @@ from infx_actions.points.validity import sentences
 class ScoreVerdict:
     score: EvalScore
     # GROUP: a valid subtask that has no threshold of its own, so its group's score decides.
-    status: Literal["PASS", "FAIL", "GROUP"]
+    # N/A: a made-up score that reaches its threshold, which shows nothing.
+    status: Literal["PASS", "FAIL", "GROUP", "N/A"]
     threshold: Threshold
     # The lowest of the gated scores; None if any of them is invalid.
     lowest: float | None
@@ -70,7 +71,8 @@ def judge(scores: Sequence[EvalScore], thresholds: Thresholds) -> Judgement:
             verdicts.append(ScoreVerdict(score, "GROUP", threshold, lowest))
         else:
             low = [key for key, value in score.gated.items() if value < threshold.value]
-            verdicts.append(ScoreVerdict(score, "FAIL" if low else "PASS", threshold, lowest))
+            reached: Literal["PASS", "N/A"] = "N/A" if score.is_synthetic else "PASS"
+            verdicts.append(ScoreVerdict(score, "FAIL" if low else reached, threshold, lowest))
             findings += _threshold_findings(score, threshold, low)
     if all(verdict.status == "GROUP" for verdict in verdicts):
         message = "No score was checked. Check that the eval ran, and where it left its results."

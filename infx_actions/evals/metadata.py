@@ -9,6 +9,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
 from infx_actions.evals.scores import TaskScores
 from infx_actions.points.deployment import ROLES
+from infx_actions.points.synthetic import is_marked_synthetic
 from infx_actions.points.values import flag, whole
 
 METADATA_FILE = "meta_env.json"
@@ -88,6 +89,8 @@ def deployment_fields(meta: Mapping[str, Any]) -> dict[str, Any]:
     row |= {key: size(key) for key in _OPTIONAL_SIZES if whole(meta.get(key)) is not None}
     if (disagg := flag(meta.get("disagg"))) is not None:
         row["disagg"] = disagg
+    if is_marked_synthetic(meta):
+        row["synthetic"] = True
     return row
 
 
@@ -95,6 +98,8 @@ def aggregate_row(deployment: Mapping[str, Any], scores: TaskScores, source: str
     row = {**deployment, "model": scores.model or deployment["model"], "task": scores.task}
     for name in ("em_strict", "em_flexible"):
         row[name], row[f"{name}_se"] = scores.named.get(name, (None, None))
+    if scores.is_synthetic:
+        row["synthetic"] = True
     headline = next(iter(scores.named), None)
     score, error = scores.named[headline] if headline else (None, None)
     return row | {

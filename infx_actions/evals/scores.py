@@ -7,6 +7,7 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.core.text import listing
+from infx_actions.points.synthetic import is_marked_synthetic
 from infx_actions.points.values import count_fault, fraction, number, shown, text, whole
 
 RESULT_FORMAT = "inferencex-eval-v1"
@@ -34,6 +35,7 @@ class TaskScores:
     metrics: Mapping[str, float]
     # Score and standard error by aggregate name, such as `em_strict`; the headline is first.
     named: Mapping[str, tuple[float, float | None]]
+    is_synthetic: bool = False
 
 
 def is_result(data: object) -> bool:
@@ -89,6 +91,7 @@ def _task(
         failure=failure,
         metrics={} if failure else {key: entry[key] for key in keys},
         named={} if failure else _named(entry, keys),
+        is_synthetic=is_marked_synthetic(data),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from infx_actions.core.tables import Table
 from infx_actions.evals.judge import ScoreVerdict
 from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.synthetic import marked
 from infx_actions.points.values import fraction, number
 
 _HEAD = {
@@ -34,7 +35,7 @@ def percent(score: object, error: object = None) -> str:
 
 def eval_place(score: EvalScore) -> str:
     """The point of a score, or its file if no metadata says what ran."""
-    return str(score) if score.deployment.gpu else score.source
+    return str(score) if score.deployment.gpu else marked(score.source, score.is_synthetic)
 
 
 def eval_tables(scores: Sequence[EvalScore]) -> list[Table]:
@@ -92,4 +93,5 @@ def _headline(score: EvalScore) -> str:
 
 def _score_cells(score: EvalScore) -> list[str]:
     keys = ("em_strict", "em_flexible")
-    return [_headline(score), *(percent(score.raw[key], score.raw[f"{key}_se"]) for key in keys)]
+    others = (percent(score.raw[key], score.raw[f"{key}_se"]) for key in keys)
+    return [marked(_headline(score), score.is_synthetic), *others]

@@ -9,6 +9,7 @@ from infx_actions.core.text import plural
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.planned import PlannedPoint
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.points.validity import sentences
 
 Reported = TypeVar("Reported", Measurement, EvalScore)
@@ -67,6 +68,8 @@ class Coverage(Generic[Reported]):
         }
         rest = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
         planned = plural(self.planned, f"planned {self.noun}")
+        if made_up := sum(result.is_synthetic for _, result in self.found):
+            return f"{len(self.found):,} of {planned} ran{rest}. {synthetic_sentence(made_up)}"
         return f"{len(self.found):,} of {planned} measured{rest}."
 
     def findings(self) -> Iterator[Finding]:

@@ -8,7 +8,8 @@ from infx_actions.core.document import dig
 from infx_actions.core.text import listing
 from infx_actions.points.deployment import BASELINE_LABELS, POINT_LABELS, Deployment, Key
 from infx_actions.points.settings import MeasurementSettings
-from infx_actions.points.validity import Defect, is_marked_synthetic, stated_conc
+from infx_actions.points.synthetic import is_marked_synthetic, marked
+from infx_actions.points.validity import Defect, stated_conc
 from infx_actions.points.values import count_fault, fraction, number, shown, text, whole
 
 
@@ -79,7 +80,7 @@ class EvalScore:
         return (self.deployment.key(POINT_LABELS), self.conc, self.fingerprint)
 
     def __str__(self) -> str:
-        return self.deployment.name_at(self.conc)
+        return marked(self.deployment.name_at(self.conc), self.is_synthetic)
 
 
 def _gated_scores(raw: Mapping[str, Any]) -> dict[str, Any]:

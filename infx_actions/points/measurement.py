@@ -15,7 +15,8 @@ from infx_actions.points.deployment import (
 )
 from infx_actions.points.figures import Figures
 from infx_actions.points.settings import MeasurementSettings
-from infx_actions.points.validity import Defect, figure_defects, is_marked_synthetic, stated_conc
+from infx_actions.points.synthetic import is_marked_synthetic, marked
+from infx_actions.points.validity import Defect, figure_defects, stated_conc
 from infx_actions.points.values import positive, text
 
 
@@ -86,4 +87,4 @@ class Measurement:
         return (self.deployment.key(POINT_LABELS), self.conc, self.fingerprint)
 
     def __str__(self) -> str:
-        return self.deployment.name_at(self.conc)
+        return marked(self.deployment.name_at(self.conc), self.is_synthetic)

@@ -15,7 +15,7 @@ from infx_actions.points.deployment import Deployment
 from infx_actions.points.figures import Figures
 from infx_actions.points.labels import contradictions
 from infx_actions.points.settings import MeasurementSettings
-from infx_actions.points.values import flag, positive, shown, text, whole
+from infx_actions.points.values import positive, shown, text, whole
 
 _CONC_IN_NAME = re.compile(r"_conc(?:urrency)?_?([0-9]{1,9})(?=[_.])")
 
@@ -34,10 +34,6 @@ def sentences(defects: Iterable[Defect]) -> str:
 
 def stated_conc(result: Mapping[str, Any]) -> int | None:
     return whole(result.get("conc", result.get("users"))) or None
-
-
-def is_marked_synthetic(result: Mapping[str, Any]) -> bool:
-    return bool(flag(result.get("synthetic")))
 
 
 def is_result_row(value: object) -> bool:

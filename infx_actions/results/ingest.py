@@ -12,6 +12,7 @@ from infx_actions.plan.file import PlanJson, throughput_rows
 from infx_actions.points.coverage import Coverage
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.results.settings import ResultSettings
 
 
@@ -29,6 +30,19 @@ def ingest_repository(settings: ResultSettings, repository: str) -> str:
     """Where this repository's results go; empty if nowhere."""
     targets = {source.lower(): target for source, target in settings.ingest_repositories.items()}
     return targets.get(repository.lower(), "")
+
+
+def synthetic_finding(results: Sequence[Measurement | EvalScore]) -> Finding | None:
+    """The dashboard takes a run whole, so one made-up result keeps all of it back."""
+    made_up = [result for result in results if result.is_synthetic]
+    if not made_up:
+        return None
+    said = f"{synthetic_sentence(len(made_up))} Such a run is never ingested."
+    if len(made_up) == len(results):
+        return Finding("synthetic-result", "warning", "", 0, said)
+    names = listing((f"`{result}`" for result in made_up), 5)
+    message = f"{said} Its real results are kept back too. Sweep again, and measure {names}."
+    return Finding("synthetic-result", "error", "", 0, message)
 
 
 def partial_run_finding(

@@ -21,7 +21,12 @@ from infx_actions.points.settings import measurement_settings
 from infx_actions.points.shared_command import plan_option
 from infx_actions.results.decision import was_fast
 from infx_actions.results.files import read_results
-from infx_actions.results.ingest import ingest_events, ingest_repository, partial_run_finding
+from infx_actions.results.ingest import (
+    ingest_events,
+    ingest_repository,
+    partial_run_finding,
+    synthetic_finding,
+)
 from infx_actions.results.report_command import paths_argument, paths_or_aggregates
 from infx_actions.results.settings import result_settings
 
@@ -88,7 +93,9 @@ def ingest_command(
     findings = [finding.at_most_warning() for finding in findings]
     if partial := partial_run_finding(benchmarks, results.evals, coverages, settings):
         findings.append(partial)
-    if errors(findings):
+    if synthetic := synthetic_finding([*benchmarks, *results.evals]):
+        findings.append(synthetic)
+    if synthetic or errors(findings):
         data = {"sent": False, "repository": target, "events": []}
         return finish("Ingest", ["Nothing is sent."], [], findings, output_format, data)
     if not dry_run:

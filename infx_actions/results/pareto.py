@@ -11,6 +11,7 @@ from infx_actions.core.text import plural
 from infx_actions.matrix.rows import VIDEO
 from infx_actions.points.deployment import Deployment, Key
 from infx_actions.points.measurement import Measurement
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.points.values import positive, text
 from infx_actions.results.settings import ResultSettings
 
@@ -27,6 +28,7 @@ class ThroughputCurve:
     statistic: str = ""
     # Equal for the same curve of two runs. Empty for curves that were given as bare points.
     key: Key = ()
+    synthetic_points: int = 0
 
     @property
     def valid(self) -> list[CurvePoint]:
@@ -46,7 +48,9 @@ class CurveVerdict:
 
     @property
     def status(self) -> Literal["PASS", "WARN"]:
-        return "PASS" if len(self.frontier) >= self.recommended and not self.invalid else "WARN"
+        if self.invalid or self.curve.synthetic_points:
+            return "WARN"
+        return "PASS" if len(self.frontier) >= self.recommended else "WARN"
 
     @property
     def verifiable(self) -> bool:
@@ -63,7 +67,7 @@ class CurveVerdict:
             reason += f"; {self.recommended} are recommended"
         if self.invalid:
             reason += f"; {self.invalid} without a valid throughput or latency"
-        return f"{reason}."
+        return f"{reason}. {synthetic_sentence(self.curve.synthetic_points, 'point')}".rstrip()
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -112,9 +116,9 @@ def curves_of(
         statistic = group[0].curve_statistic
         name = f"{_curve_name(group[0].on_curve(aliases))} / {statistic}"
         points = tuple(map(_curve_point, group))
-        curves.append(
-            ThroughputCurve(f"{name} / run {run}" if run else name, points, statistic, (key, run))
-        )
+        title = f"{name} / run {run}" if run else name
+        made_up = sum(each.is_synthetic for each in group)
+        curves.append(ThroughputCurve(title, points, statistic, (key, run), made_up))
     return sorted(curves, key=lambda curve: curve.name)
 
 

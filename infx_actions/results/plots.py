@@ -57,7 +57,7 @@ def score_plot(verdicts: Sequence[ScoreVerdict]) -> bytes:
 
     def draw(axes: Axes) -> None:
         places = range(len(verdicts))
-        colors = [_GREEN if verdict.status == "PASS" else _RED for verdict in verdicts]
+        colors = [{"PASS": _GREEN, "FAIL": _RED}.get(verdict.status, _GREY) for verdict in verdicts]
         axes.barh(places, [verdict.lowest or 0 for verdict in verdicts], 0.55, color=colors)
         bars = [verdict.threshold.value for verdict in verdicts]
         axes.plot(bars, places, "|", color="black", ms=14, mew=2, label="threshold")

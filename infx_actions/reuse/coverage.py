@@ -23,6 +23,7 @@ from infx_actions.points.measurement import Measurement
 from infx_actions.points.planned import PlannedPoint, planned_benchmarks, planned_evals
 from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.points.settings import MeasurementSettings
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.points.validity import sentences
 from infx_actions.results.files import Results
 
@@ -58,6 +59,11 @@ class RunCoverage:
         """The results of the benchmark points that are measured."""
         return [p.result for p in self.points if isinstance(p.result, Measurement)]
 
+    @property
+    def synthetic(self) -> list[PointState]:
+        """The points that ran, and whose numbers are made up."""
+        return [point for point in self.points if point.result and point.result.is_synthetic]
+
     def sentence(self) -> str:
         if not self.points:
             return "The change plans no points, so there is nothing to compare or ingest."
@@ -67,7 +73,10 @@ class RunCoverage:
         parts = [f"{measured[kind]:,} of {plural(n, nouns[kind])}" for kind, n in planned.items()]
         others = Counter(point.state for point in self.having(*GAPS, "unchecked"))
         rest = listing(f"{count:,} {state}" for state, count in others.items())
-        return f"It measured {listing(parts)}" + (f"; {rest}." if rest else ".")
+        counts = listing(parts) + (f"; {rest}." if rest else ".")
+        if self.synthetic:
+            return f"It ran {counts} {synthetic_sentence(len(self.synthetic))}"
+        return f"It measured {counts}"
 
     def to_json(self) -> dict[str, Any]:
         named: dict[str, Any] = {
@@ -78,6 +87,7 @@ class RunCoverage:
             for state in (*GAPS, "unchecked")
         }
         counts = {"planned": len(self.points), "measured": len(self.having("measured"))}
+        counts["synthetic"] = len(self.synthetic)
         return {**counts, **named, "extra": list(self.extra)}
 
 

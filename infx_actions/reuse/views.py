@@ -42,7 +42,7 @@ def as_markdown(choice: RunChoice, advice: str = "", most_rows: int | None = Non
     source, rows = choice.source, gap_rows(choice.source)
     icon = "❌ " if choice.unmet else ""
     if choice.usable and source:
-        icon = "✅ " if source.complete else "⚠️ "
+        icon = "✅ " if source.complete and not source.coverage.synthetic else "⚠️ "
     parts = [icon + markdown_message(choice.reason), markdown_message(advice)]
     if source and _PLAIN_URL.fullmatch(source.run.url):
         swept = markdown_message(f"swept commit `{source.head_sha[:12]}`.")

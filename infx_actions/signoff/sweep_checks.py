@@ -9,12 +9,14 @@ from infx_actions.evals.judge import ScoreVerdict
 from infx_actions.matrix.rows import VIDEO, scenario
 from infx_actions.points.deployment import Key
 from infx_actions.points.eval_score import EvalScore
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.points.values import fraction
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.rule_checks import located
 from infx_actions.signoff.verdict import Result, gravest, some
 
 _NOTHING_SWEPT = "The change asks for no sweep."
+_NEEDS_REAL_NUMBERS = "Sweep with a launcher that measures."
 
 
 def check_sweep(case: Case) -> Result:
@@ -36,6 +38,8 @@ def check_sweep(case: Case) -> Result:
     said = f"{run} swept `{source.head_sha[:12]}`. {source.sentences()}"
     if source.run.conclusion != "success":
         return Result("FAIL", f"{said} It ended as `{source.run.conclusion}`.", link)
+    if source.coverage.synthetic:
+        return Result("FAIL", f"{said} {_NEEDS_REAL_NUMBERS}", link)
     if source.coverage.gaps or source.trimmed:
         gaps = some(f"`{gap.point}`: {gap.detail}" for gap in source.coverage.gaps)
         return Result("FAIL", f"{said} {gaps}".strip(), link)
@@ -59,6 +63,8 @@ def check_evals(case: Case) -> Result:
         if submission.append_only or all(scenario(j.row) == VIDEO for j in submission.swept):
             return Result("N/A", "A change of this kind runs no evals.")
         return Result("WARN", "The change plans no eval, so nothing shows its accuracy.")
+    if made_up := sum(score.is_synthetic for score in source.contents.results.evals):
+        return Result("FAIL", f"{synthetic_sentence(made_up, 'score')} {_NEEDS_REAL_NUMBERS}", link)
     faults = [f"`{p.point}`: {p.detail}" for p in planned if p.state != "measured"]
     if faults := [*(finding.message for finding in errors(judgement.findings)), *faults]:
         return Result("FAIL", some(faults), link)

@@ -101,3 +101,9 @@ def test_a_partial_run_is_said_and_a_setting_refuses_it(tmp_path, app, allowed, 
     outcome = ingest(tmp_path, app, files, "--plan", "plan.json")
     assert (outcome.code, outcome.rules(), len(app.requests)) == (code, ["partial-run"], sent)
     assert "1 of 4 planned points measured" in outcome.stderr
+
+
+@pytest.mark.parametrize(("others", "code"), [([], 0), ([benchmark(conc=8)], 1)])
+def test_one_made_up_row_keeps_the_run_back(tmp_path, app, others, code):
+    done = ingest(tmp_path, app, {"agg_bmk.json": [benchmark(synthetic=True), *others]})
+    assert (done.code, done.rules(), app.requests) == (code, ["synthetic-result"], [])

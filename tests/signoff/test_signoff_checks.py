@@ -312,3 +312,18 @@ def test_settings_switch_on_the_bilingual_rule_and_choose_a_warnings_status(worl
     world.submit()
     assert "Chinese" in having(world.sign(), "WARN")[15]
     assert world.states == ["failure"]
+
+
+def test_made_up_numbers_pass_no_check_of_the_sweep(world):
+    world.propose()
+    artifacts = world.artifacts()
+    for name in ("results_bmk", "eval_results_all"):
+        (rows,) = artifacts[name].values()
+        for row in rows:
+            row["synthetic"] = True
+    world.sweep(100, artifacts)
+    world.ask()
+    outcome = world.sign()
+    assert objections(outcome) == {1: "FAIL", 2: "FAIL", 14: "WARN"}
+    assert all("synthetic" in reason(outcome, check) for check in (1, 2, 14))
+    assert "synthetic" in world.resolve().reason

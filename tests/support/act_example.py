@@ -31,6 +31,12 @@ def example_repository(root, *init_arguments):
     return repository
 
 
+def posing_as_real(repository):
+    """The example's launcher without its mark, since made-up numbers are never ingested."""
+    script = "runners/example_results.py"
+    return {script: repository.read(script).replace('**data, "synthetic": True', "**data")}
+
+
 def with_entry(repository, *keys, number=7, description="Try a new image.", changelog=CHANGELOG):
     """The files of a change that appends one changelog entry."""
     entry = (

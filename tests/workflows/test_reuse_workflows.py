@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.act_example import small_change, with_entry
+from tests.support.act_example import posing_as_real, small_change, with_entry
 from tests.support.reuse_world import LAUNCHER, comment_payload
 
 LABEL = "full-sweep-enabled"
@@ -15,7 +15,9 @@ REFUSED = SKIPPED | {"setup": "failure"}
 def sent(pipeline):
     """The ingest events that the server has received."""
     events, repository = [], pipeline.repository
-    repository.commit({"infx.yaml": repository.read("infx.yaml") + INGEST})
+    repository.commit(
+        {"infx.yaml": repository.read("infx.yaml") + INGEST} | posing_as_real(repository)
+    )
     pipeline.server.route("POST", "dispatches", lambda request: events.append(request.body) or {})
     pipeline.server.permissions["maintainer"] = ("write", "maintain")
     return events

@@ -6,7 +6,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.support.act_example import CHANGELOG, small_change, with_entry
+from tests.support.act_example import CHANGELOG, posing_as_real, small_change, with_entry
 
 LABEL = "full-sweep-fail-fast"
 LAUNCHER = "runners/launch_example.sh"
@@ -175,7 +175,7 @@ def test_a_push_sweeps_without_canary_and_ingests(pipeline):
     pipeline.server.route("POST", "dispatches", lambda request: sent.append(request.body) or {})
     ingest = "\nresults:\n  ingest-repositories: {example/benchmarks: example/benchmarks}\n"
     settings = {"infx.yaml": pipeline.repository.read("infx.yaml") + ingest}
-    files = small_change(pipeline.repository) | settings
+    files = small_change(pipeline.repository) | settings | posing_as_real(pipeline.repository)
     run = pipeline.push(pipeline.repository.commit(files, "Merge [skip-sweep]"))
     first, second = (name.replace("p1", "p3") for name in (C4, C16))
     expected = [
