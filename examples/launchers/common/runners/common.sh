@@ -43,6 +43,8 @@ run_client() {
 # Leaves results_<time>.json and the samples. The job adds meta_env.json.
 evaluate() {
   local server="model=$MODEL,base_url=$BASE_URL/v1/chat/completions,num_concurrent=$CONC"
+  # A model that reasons at length needs more, and then a longer context.
+  server+=,max_gen_toks=1024
   run_client lm_eval --model local-chat-completions --model_args "$server" --apply_chat_template \
     --tasks "${EVAL_SUITE:-${EVAL_TASKS:-gsm8k}}" ${EVAL_LIMIT:+--limit "$EVAL_LIMIT"} \
     --output_path results.json --log_samples
