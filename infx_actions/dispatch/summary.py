@@ -8,13 +8,13 @@ from infx_actions.core.text import (
     markdown_message,
     markdown_table,
     markdown_text,
-    plural,
     shorten,
 )
 from infx_actions.dispatch.jobs import Job, Schedule
 from infx_actions.dispatch.names import canary_name
 from infx_actions.gate.decision import Decision
 from infx_actions.matrix.rows import gpu_count
+from infx_actions.matrix.tables import count_jobs
 from infx_actions.plan.file import PlanJson
 
 HEADERS = ("Matrix", "Jobs", "Shards", "Most GPUs in a job", "Runners")
@@ -53,12 +53,11 @@ def explanation(planned: Schedule, decision: Decision) -> list[str]:
 
 
 def summary_markdown(planned: Schedule, decision: Decision, plan: PlanJson) -> str:
-    total = sum(1 for _ in planned.jobs)
     parts = [
-        f"### {plural(total, 'job')} will run",
+        f"### {count_jobs(job.row for job in planned.jobs)} will run",
         markdown_message(" ".join(explanation(planned, decision))),
     ]
-    if not total:
+    if not any(planned.jobs):
         return "\n\n".join(parts)
     parts.append(markdown_table(HEADERS, [[*map(markdown_text, r)] for r in overview(planned)]))
     if decision.matrix_arguments:

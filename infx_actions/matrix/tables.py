@@ -23,6 +23,28 @@ class SweepTable(NamedTuple):
     rows: list[Sequence[object]]
 
 
+class JobCounts(NamedTuple):
+    """A job is one turn on a GPU runner: a benchmark or an eval, never both."""
+
+    benchmarks: int
+    evals: int
+
+    def __str__(self) -> str:
+        total = plural(self.benchmarks + self.evals, "job")
+        return f"{total} ({plural(self.benchmarks, 'benchmark')}, {plural(self.evals, 'eval')})"
+
+
+def count_jobs(rows: Iterable[Row]) -> JobCounts:
+    """A row that is only marked for an eval gets two jobs, as it does in a plan."""
+    benchmarks = evals = 0
+    for row in rows:
+        if not row.get("eval-only"):
+            benchmarks += 1
+        if row.get("eval-only") or row.get("run-eval"):
+            evals += 1
+    return JobCounts(benchmarks, evals)
+
+
 def deployment(row: Row) -> str:
     """The topology, with what else tells two items of one config apart."""
     backend = row.get("kv-offload-backend")
@@ -41,15 +63,14 @@ def sweep_table(jobs: list[MatrixJob]) -> SweepTable:
     if len(by_config) <= DETAILED_CONFIGS:
         headers = ["Config", "Workload", "Deployment", "Concurrency", "GPUs", "DRAM GB", "Evals at"]
         return SweepTable(headers, [line for own in by_config.values() for line in _details(own)])
-    headers = ["Config", "Workload", "Points", "Jobs", "GPUs", "DRAM GB", "Evals"]
+    headers = ["Config", "Workload", "Points", "Benchmark jobs", "Eval jobs", "GPUs", "DRAM GB"]
     return SweepTable(headers, [_overview(key, own) for key, own in by_config.items()])
 
 
 def totals(jobs: list[MatrixJob]) -> str:
     configs = len({job.key for job in jobs})
-    evals = sum(bool(job.row.get("run-eval")) for job in jobs)
-    counts = {"config": configs, "point": count_points(jobs), "job": len(jobs), "eval": evals}
-    line = ", ".join(plural(count, noun) for noun, count in counts.items()) + "."
+    points = plural(count_points(jobs), "point")
+    line = f"{plural(configs, 'config')}, {points}, {count_jobs(job.row for job in jobs)}."
     if configs > DETAILED_CONFIGS:
         line += " `infx matrix explain KEY` shows one config in full."
     return line
@@ -57,8 +78,8 @@ def totals(jobs: list[MatrixJob]) -> str:
 
 def _overview(key: str, jobs: list[MatrixJob]) -> Sequence[object]:
     workloads = ", ".join(dict.fromkeys(workload(job.row) for job in jobs))
-    evals = sum(bool(job.row.get("run-eval")) for job in jobs)
-    return [key, workloads, count_points(jobs), len(jobs), *_sizes(jobs), evals or "-"]
+    counts = count_jobs(job.row for job in jobs)
+    return [key, workloads, count_points(jobs), counts.benchmarks, counts.evals, *_sizes(jobs)]
 
 
 def _details(jobs: list[MatrixJob]) -> Iterable[Sequence[object]]:

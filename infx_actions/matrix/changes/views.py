@@ -12,13 +12,14 @@ from infx_actions.core.text import (
     plural,
     shorten,
 )
-from infx_actions.matrix.changes.diff import ConfigDiff, Counts
+from infx_actions.matrix.changes.diff import ConfigDiff
 from infx_actions.matrix.changes.points import ComparedPoint, changed_fields
 from infx_actions.matrix.rows import workload
 from infx_actions.matrix.tables import deployment
 
 NO_CHANGE = "No config's points change."
 _MOST_FIELDS = 12
+_COUNT_NAMES = ("points", "benchmark jobs", "eval jobs", "GPUs")
 
 
 def sentence(diff: ConfigDiff) -> str:
@@ -54,8 +55,8 @@ def diff_text(diffs: list[ConfigDiff]) -> str:
     blocks = []
     for diff in diffs:
         lines = [f"{name}: {old} -> {new} ({count})" for name, old, new, count in _fields(diff)]
-        counts = zip(Counts._fields, _count_cells(diff), strict=True)
-        lines.append(", ".join(f"{name.replace('gpus', 'GPUs')} {cell}" for name, cell in counts))
+        counts = zip(_COUNT_NAMES, _count_cells(diff), strict=True)
+        lines.append(", ".join(f"{name} {cell}" for name, cell in counts))
         blocks.append("\n  ".join([diff.key, sentence(diff), *lines]))
     return "\n\n".join(blocks) or NO_CHANGE
 
@@ -69,7 +70,8 @@ def diff_markdown(diffs: list[ConfigDiff]) -> str:
         ]
         cells = [cell.replace("->", "→") for cell in _count_cells(diff)]
         rows.append([markdown_code(diff.key), "<br>".join(lines), *cells])
-    table = markdown_table(["Config", "Change", "Points", "Jobs", "Evals", "GPUs"], rows)
+    headers = ["Config", "Change", "Points", "Benchmark jobs", "Eval jobs", "GPUs"]
+    table = markdown_table(headers, rows)
     return f"### What this changes\n\n{table if rows else NO_CHANGE}"
 
 
