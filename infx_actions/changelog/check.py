@@ -3,11 +3,16 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from infx_actions.changelog import history_rules, text_rules
-from infx_actions.changelog.links import PullRequest, find_repository, link_findings
+from infx_actions.changelog import dashboard, history_rules, text_rules
+from infx_actions.changelog.links import (
+    ChangelogSettings,
+    PullRequest,
+    find_repository,
+    link_findings,
+)
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InfxError
-from infx_actions.core.findings import Finding, in_reading_order, with_levels
+from infx_actions.core.findings import Finding, errors, in_reading_order, with_levels
 from infx_actions.core.policy import with_base_policy
 from infx_actions.plan.log_change import LogFiles
 from infx_actions.plan.planner import Analysis, analyse
@@ -63,6 +68,9 @@ def _check(change: Change, options: CheckOptions) -> Checked:
             style += history_rules.reordered(log)
         style += [*history_rules.misplaced(log), *history_rules.reformatted(log)]
         style += [*text_rules.cut_descriptions(log), *link_findings(log, pull)]
+    publishes = change.head.settings.section("changelog", ChangelogSettings).dashboard
+    if publishes and not errors(analysis.findings):
+        style += dashboard.lost_points(analysis)
     style = with_levels(style, levels)
     if options.after_merge or files.head == files.base:
         style = [finding.at_most_warning() for finding in style]

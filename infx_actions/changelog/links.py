@@ -17,6 +17,7 @@ _REPOSITORY = rb"github\.com[:/]([\w.-]+/[\w.-]+?)"
 
 class ChangelogSettings(NamedTuple):
     repository: str
+    dashboard: bool
 
 
 class PullRequest(NamedTuple):

@@ -4,7 +4,7 @@ A result states only some labels, and fewer the older it is. A label that it doe
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from infx_actions.core.document import dig
@@ -156,6 +156,22 @@ class Deployment:
             return tuple(workers.key() for workers in self.workers)
         value = getattr(self, label)
         return _USUAL.get(label) if value is None else value
+
+    def on_curve(self, framework_aliases: Mapping[str, str]) -> "Deployment":
+        """As the dashboard plots it: a speculative method splits only a fixed-length curve."""
+        return replace(
+            self,
+            framework=framework_aliases.get(self.framework or "", self.framework),
+            spec_decoding=self.spec_decoding if self.scenario == FIXED else None,
+        )
+
+    @property
+    def curve_name(self) -> str:
+        engine = [self.gpu or "unknown", self.framework or "unknown"]
+        if self.spec_decoding and self.spec_decoding != "none":
+            engine.append(self.spec_decoding)
+        model, precision = self.model or "unknown", self.precision or "unknown"
+        return f"{model} / {self.workload_name} / {' '.join(engine)} / {precision}"
 
     @property
     def workload_name(self) -> str:
