@@ -75,7 +75,7 @@ def test_a_label_sweeps_the_example_fleet_through_to_the_comment(pipeline):
     assert decision["checkout-sha"] == pull["merge_commit_sha"]
     (comment,) = pipeline.server.bodies(7)
     assert f"/actions/runs/{run.id}" in comment
-    assert "20 jobs will run" in run.summaries
+    assert "### 20 jobs (" in run.summaries
     assert f"labelled `{LABEL}`" in run.summaries
 
 
