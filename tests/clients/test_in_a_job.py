@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from infx_actions.dispatch.job.post_process import add_params
 from tests.clients import samples
 from tests.dispatch.rows import EVAL, multi, single
 from tests.support.repository import Repository
@@ -54,6 +55,13 @@ def test_what_is_no_measurement_fails_and_is_kept(tmp_path, written, cause):
 
 def test_a_finished_row_is_kept_as_it_is(tmp_path):
     assert run(tmp_path, single(), ROW)[1] == {"result": [ROW]}
+
+
+def test_a_finished_row_gets_the_jobs_params(tmp_path):
+    path = tmp_path / "R.json"
+    path.write_text(json.dumps(ROW))
+    add_params(single(params={"batch": 8}), [path])
+    assert json.loads(path.read_bytes()) == ROW | {"params": {"batch": 8}}
 
 
 @pytest.mark.parametrize(("settings", "code"), [("", 0), ("  require-rows: true\n", 1)])

@@ -13,7 +13,7 @@ from infx_actions.dispatch.job.eval_labels import restore_labels, write_metadata
 from infx_actions.dispatch.job.files import JobFiles
 from infx_actions.dispatch.job.judge import require_measurements
 from infx_actions.dispatch.job.placeholders import fill
-from infx_actions.dispatch.job.post_process import post_process, read_clients
+from infx_actions.dispatch.job.post_process import add_params, post_process, read_clients
 from infx_actions.dispatch.job.prepare import PreparedJob
 from infx_actions.dispatch.job.process import Cancelled, run_command, stop_group
 from infx_actions.dispatch.job.uploads import Upload, uploads
@@ -130,6 +130,7 @@ class Launch:
             if self._is_fixed and not has_command:
                 # These rows keep the request counts, so the clients' files need no judging.
                 results = raw_files = read_clients(self.job, raw_files, self._say)
+            add_params(self.job.row, results)
             require_measurements(self.job, results, raw_files, self._say)
         except InfxError:
             # Under the usual name a dashboard would publish them.

@@ -1,5 +1,6 @@
 """Turning a launcher's raw fixed-length results into rows: by the repository's command, or ours."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -7,13 +8,14 @@ from pathlib import Path
 from infx_actions.clients.files import chosen_runs, read_client_file
 from infx_actions.clients.rows import RoleGpus, doubts, result_row
 from infx_actions.core.errors import InfxError
-from infx_actions.core.files import decode, read_bytes, write_json
+from infx_actions.core.files import decode, read_bytes, read_json, write_bytes, write_json
 from infx_actions.core.text import listing
 from infx_actions.dispatch.job.files import JobFiles
 from infx_actions.dispatch.job.judge import RESULT_BYTES
 from infx_actions.dispatch.job.prepare import PreparedJob
 from infx_actions.dispatch.job.process import run_command
 from infx_actions.matrix.rows import Row, concurrencies, is_multinode
+from infx_actions.points.validity import is_result_row
 
 
 def post_process(
@@ -67,6 +69,17 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
         written.append(raw.with_name(f"agg_{raw.stem}{ending}.json"))
         write_json(written[-1], row)
     return written
+
+
+def add_params(row: Row, results: list[Path]) -> None:
+    """A launcher's own rows need not state the job's `params`, which tell points apart."""
+    if not row.get("params"):
+        return
+    for path in results:
+        result = read_json(path, path.name, RESULT_BYTES)
+        if is_result_row(result) and not result.get("params"):
+            # Not `write_json`: a NaN in it is for the measurement rule to judge.
+            write_bytes(path, json.dumps(result | {"params": row["params"]}, indent=2).encode())
 
 
 def role_gpus(row: Row, name_ending: str) -> dict[str, str]:
