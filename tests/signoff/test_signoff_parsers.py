@@ -94,7 +94,9 @@ def test_a_placeholder_is_no_detail(details):
 def test_our_checklist_has_one_item_for_each_check_that_needs_one():
     found = [
         [item for item in OURS.items if re.search(expression, item.text)]
-        for expression in SETTINGS.items.values()
+        for check, expression in SETTINGS.items.items()
+        # Checks 16 to 18 are optional.
+        if int(check) < 16
     ]
     assert {len(items) for items in found} == {1}
     assert len({items[0] for items in found}) == len(found)
@@ -111,7 +113,7 @@ def test_inferencexs_own_checklist_and_owners_are_read():
         for check, expression in SETTINGS.items.items()
         if not any(re.search(expression, item.text) for item in template.items)
     }
-    assert unattested == {"13", "14"}
+    assert unattested == {"13", "14", "16", "17", "18"}
     owners = parse_codeowners(shared("data/snapshot/.github/CODEOWNERS").read_text())
     assert (len(owners.rule_for("configs/amd-master.yaml").owners), owners.skipped) == (5, ())
 
