@@ -101,7 +101,7 @@ def fetch_history(git: Git, environ: Mapping[str, str], base: str, head: str) ->
             break
         deepen = [depth] if git.is_shallow() else []
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *deepen, "origin")
-        done = git.attempt(*fetch, "--", *wanted, env=_with_token(environ))
+        done = git.attempt(*fetch, "--", *wanted, env=with_token(environ))
         if done.returncode:
             _require_commits(git, environ, [base, head])
             raise OutsideError(
@@ -114,7 +114,7 @@ def fetch_history(git: Git, environ: Mapping[str, str], base: str, head: str) ->
 
 def _require_commits(git: Git, environ: Mapping[str, str], refs: list[str]) -> None:
     """If `origin` answers and still withholds a commit, then permissions are not the cause."""
-    env = _with_token(environ) | {"LC_ALL": "C"}
+    env = with_token(environ) | {"LC_ALL": "C"}
     if git.attempt("ls-remote", "origin", "HEAD", env=env).returncode:
         return
     for ref in refs:
@@ -143,7 +143,7 @@ def _history_is_whole(git: Git, base: str, head: str) -> bool:
     return not (git.is_shallow() and git.text("rev-list", "--max-parents=0", f"{base}...{head}"))
 
 
-def _with_token(environ: Mapping[str, str]) -> dict[str, str]:
+def with_token(environ: Mapping[str, str]) -> dict[str, str]:
     """Credentials for one fetch, kept off the command line and out of the checkout."""
     variables = {**environ, "GIT_TERMINAL_PROMPT": "0"}
     if token := environ.get("GITHUB_TOKEN"):

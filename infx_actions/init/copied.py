@@ -11,6 +11,7 @@ WORKFLOWS = (
     "signoff-relay.yml",
     "signoff.yml",
     "sweep-fork.yml",
+    "sweep-history.yml",
     "sweep-status.yml",
 )
 # What the workflows read.

@@ -14,6 +14,7 @@ from infx_actions.core.project import local_project
 from infx_actions.github.runner import Runner
 from infx_actions.points.settings import measurement_settings
 from infx_actions.results.collect_command import collect_command
+from infx_actions.results.compare_command import compare_command
 from infx_actions.results.files import AGGREGATE_BYTES, Results, read_results
 from infx_actions.results.ingest_command import ingest_command
 from infx_actions.results.pareto import curves_of, is_curve_list, judge_curve, parse_curves
@@ -22,7 +23,7 @@ from infx_actions.results.settings import result_settings
 from infx_actions.results.tables import curve_table
 
 
-@click.group(cls=Group, commands=[collect_command, report_command, ingest_command])
+@click.group(cls=Group, commands=[collect_command, compare_command, report_command, ingest_command])
 def command() -> None:
     """Collect, judge, report and send on benchmark results."""
 

@@ -5,14 +5,19 @@ from pathlib import Path
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.gate.decision import read_decision
+from infx_actions.gate.labels import SweepKind
 
 
 def was_fast(plan_file: Path | None, findings: list[Finding]) -> bool:
     """Whether the plan was run under `agentx-fast`, which gives agentic benchmarks less time."""
+    return sweep_kind(plan_file, findings).agentx_fast
+
+
+def sweep_kind(plan_file: Path | None, findings: list[Finding]) -> SweepKind:
     if plan_file is None or not (path := plan_file.parent / "decision.json").exists():
-        return False
+        return SweepKind()
     try:
-        return read_decision(path).kind.agentx_fast
+        return read_decision(path).kind
     except InputError as error:
         findings += error.findings
-        return False
+        return SweepKind()

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from infx_actions.compare.judge import curve_name
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import plural
 from infx_actions.matrix.rows import VIDEO
-from infx_actions.points.deployment import Deployment, Key
+from infx_actions.points.deployment import Key
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.points.values import positive, text
@@ -114,20 +115,12 @@ def curves_of(
     curves = []
     for (key, run), group in groups.items():
         statistic = group[0].curve_statistic
-        name = f"{_curve_name(group[0].on_curve(aliases))} / {statistic}"
+        name = f"{curve_name(group[0].on_curve(aliases))} / {statistic}"
         points = tuple(map(_curve_point, group))
         title = f"{name} / run {run}" if run else name
         made_up = sum(each.is_synthetic for each in group)
         curves.append(ThroughputCurve(title, points, statistic, (key, run), made_up))
     return sorted(curves, key=lambda curve: curve.name)
-
-
-def _curve_name(deployment: Deployment) -> str:
-    engine = [deployment.gpu or "unknown", deployment.framework or "unknown"]
-    if deployment.spec_decoding and deployment.spec_decoding != "none":
-        engine.append(deployment.spec_decoding)
-    model, precision = deployment.model or "unknown", deployment.precision or "unknown"
-    return f"{model} / {deployment.workload_name} / {' '.join(engine)} / {precision}"
 
 
 def _curve_point(measurement: Measurement) -> CurvePoint:

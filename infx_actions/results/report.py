@@ -1,25 +1,28 @@
 """From a sweep's files to its review and the page that shows it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import write_bytes
 from infx_actions.core.findings import Finding, errors
-from infx_actions.core.project import Project, find_root
+from infx_actions.core.project import Project
 from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.points.settings import measurement_settings
 from infx_actions.points.shared_command import optional_plan
-from infx_actions.results.decision import was_fast
+from infx_actions.points.values import whole
+from infx_actions.results.baselines import load_baseline
+from infx_actions.results.decision import sweep_kind
 from infx_actions.results.files import Results, read_results
 from infx_actions.results.page import render_page
 from infx_actions.results.pareto import pareto_verdicts
 from infx_actions.results.review import SweepReview, review
 from infx_actions.results.settings import result_settings
 
-AGGREGATES = (Path("agg_bmk.json"), Path("agg_eval_all.json"))
 NO_PLOTS = (
     "warning: matplotlib is not installed, so the report will have tables and no plots. For plots, "
     "run `pip install matplotlib`."
@@ -56,25 +59,17 @@ def write_report(
         raise InputError(
             [*results.findings, *faults, Finding("no-results", "error", "", 0, message)]
         )
-    if settings.baseline and not baseline:
-        baseline = find_root() / project.path(settings.baseline)
-    earlier = read_results(_rows_of(baseline), limits) if baseline else None
-    faults += earlier.findings if earlier else ()
+    earlier = load_baseline(project, baseline, faults, whole(os.getenv("GITHUB_RUN_ID")) or 0)
     try:
         thresholds = chosen_thresholds(project, thresholds_file) if results.evals else None
     except InputError as error:
         thresholds = None
         # Scores can be shown without thresholds; only a file that was asked for must be there.
         faults += (f.at_most_warning() if f.rule == "missing-file" else f for f in error.findings)
-    seen = review(results, settings, plan, thresholds, earlier, was_fast(plan_file, faults))
+    seen = review(
+        results, project.settings, earlier, plan, sweep_kind(plan_file, faults), thresholds
+    )
     seen = replace(seen, findings=(*faults, *seen.findings))
-    earlier_curves = pareto_verdicts(earlier.benchmarks, settings) if earlier else []
+    earlier_curves = pareto_verdicts(chain(*earlier.curves().values()), settings)
     write_bytes(output, render_page(seen, earlier_curves, can_plot()).encode(errors="replace"))
     return Report(results, seen, bool(errors([*faults, *results.findings])))
-
-
-def _rows_of(baseline: Path) -> list[Path]:
-    """The folder of an `infx run` holds each row twice, and logs beside them."""
-    if (baseline / "run.json").is_file():
-        return [baseline / name for name in AGGREGATES]
-    return [baseline]

@@ -13,7 +13,8 @@ from infx_actions.core.project import local_project
 from infx_actions.evals.command import thresholds_option
 from infx_actions.github.runner import Runner
 from infx_actions.points.shared_command import PATH, plan_option
-from infx_actions.results.report import AGGREGATES, NO_PLOTS, can_plot, write_report
+from infx_actions.results.baselines import AGGREGATES
+from infx_actions.results.report import NO_PLOTS, can_plot, write_report
 from infx_actions.results.tables import change_table, curve_table, score_change_table
 
 paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH)

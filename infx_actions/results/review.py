@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
-from typing import Any, Literal
+from typing import Any
 
+from infx_actions.compare.baseline import Baseline
+from infx_actions.compare.judge import Scope, compare
+from infx_actions.compare.outcome import Comparison, Status
 from infx_actions.compare.pairs import (
     BaselinePair,
-    ambiguity_findings,
-    pair_with_baseline,
-    throughput_difference,
 )
+from infx_actions.compare.settings import compare_settings
 from infx_actions.core.findings import Finding, errors
+from infx_actions.core.settings import Settings
 from infx_actions.core.tables import Table
 from infx_actions.core.text import plural
 from infx_actions.evals.judge import Judgement, judge, validity_findings
 from infx_actions.evals.tables import score_table, verdict_table
 from infx_actions.evals.thresholds import Thresholds
+from infx_actions.gate.labels import SweepKind
 from infx_actions.plan.file import PlanJson
 from infx_actions.points.coverage import Coverage
 from infx_actions.points.eval_score import EvalScore
@@ -24,12 +26,7 @@ from infx_actions.points.measurement import Measurement
 from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.results.files import Results, measurement_findings
 from infx_actions.results.pareto import CurveVerdict, pareto_verdicts
-from infx_actions.results.settings import ResultSettings
-
-# A point whose throughput moves by less than this counts as unchanged.
-NOISE = 0.02
-
-Status = Literal["PASS", "WARN", "FAIL", "N/A"]
+from infx_actions.results.settings import result_settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +43,18 @@ class SweepReview:
     curves: Sequence[CurveVerdict]
     evals: Sequence[EvalScore]
     judgement: Judgement | None
-    # Empty without a baseline.
-    points: Sequence[BaselinePair[Measurement]]
-    scores: Sequence[BaselinePair[EvalScore]]
+    comparison: Comparison
+    baseline: Baseline
+
+    @property
+    def points(self) -> list[BaselinePair[Measurement]]:
+        """Empty without a baseline."""
+        pairs = [point.pair for curve in self.comparison.curves for point in curve.points]
+        return pairs if self.baseline.measurements else []
+
+    @property
+    def scores(self) -> list[BaselinePair[EvalScore]]:
+        return [score.pair for score in self.comparison.scores]
 
     def eval_table(self) -> Table:
         return verdict_table(self.judgement.verdicts) if self.judgement else score_table(self.evals)
@@ -56,38 +62,44 @@ class SweepReview:
 
 def review(
     results: Results,
-    settings: ResultSettings,
-    plan: PlanJson | None = None,
-    thresholds: Thresholds | None = None,
-    baseline: Results | None = None,
-    agentx_fast: bool = False,
+    settings: Settings,
+    baseline: Baseline,
+    plan: PlanJson | None,
+    kind: SweepKind,
+    thresholds: Thresholds | None,
 ) -> SweepReview:
     measurements, evals = results.benchmarks, results.evals
     coverages: list[Coverage[Any]] = []
     if plan:
-        benchmarks = reconcile_benchmarks(plan, measurements, results.settings, agentx_fast)
+        benchmarks = reconcile_benchmarks(plan, measurements, results.settings, kind.agentx_fast)
         coverages = [benchmarks, reconcile_evals(plan, evals, results.settings)]
         measurements = list(benchmarks.results)
     judgement = judge(evals, thresholds) if evals and thresholds else None
-    curves = pareto_verdicts(measurements, settings)
-    points = pair_with_baseline(measurements, baseline.benchmarks) if baseline else []
-    scores = pair_with_baseline(evals, baseline.evals) if baseline and baseline.evals else []
+    curves = pareto_verdicts(measurements, result_settings(settings))
+    scope = scope_of(plan, kind)
+    comparison = compare(measurements, evals, baseline, compare_settings(settings), scope)
     findings = (
         *results.findings,
         *measurement_findings(measurements),
         *(finding for coverage in coverages for finding in coverage.findings()),
         *(judgement.findings if judgement else validity_findings(evals)),
-        *ambiguity_findings(points),
-        *ambiguity_findings(scores),
+        *comparison.findings(),
     )
-    no_baseline = ReviewAnswer("Against baseline", "N/A", "No baseline was given.")
     answers = (
         _complete(results, coverages),
         _accurate(evals, judgement),
-        _compared(points) if baseline else no_baseline,
+        ReviewAnswer("Against baseline", comparison.status, comparison.sentence),
         _covered(curves),
     )
-    return SweepReview(answers, findings, curves, evals, judgement, points, scores)
+    return SweepReview(answers, findings, curves, evals, judgement, comparison, baseline)
+
+
+def scope_of(plan: PlanJson | None, kind: SweepKind) -> Scope:
+    """Only the full sweep of a changelog entry is known to hold its curves whole."""
+    entries = plan["changelog_metadata"]["entries"] if plan else []
+    if any(entry.get("append-only") for entry in entries):
+        return Scope.APPENDED
+    return Scope.WHOLE if entries and not kind.trim_conc else Scope.PART
 
 
 def _complete(results: Results, coverages: Sequence[Coverage[Any]]) -> ReviewAnswer:
@@ -124,29 +136,6 @@ def _accurate(evals: Sequence[EvalScore], judgement: Judgement | None) -> Review
     return ReviewAnswer(
         "Accurate", ("WARN" if partial else "PASS") if judgement.passed else "FAIL", reason
     )
-
-
-def _compared(points: Sequence[BaselinePair[Measurement]]) -> ReviewAnswer:
-    ratios = [change.ratio for pair in points if (change := throughput_difference(pair))]
-    broken = sum(bool(pair.baseline and pair.result.defects) for pair in points)
-    ambiguous = sum(bool(pair.candidates) for pair in points)
-    if not (ratios or broken or ambiguous):
-        return ReviewAnswer("Against baseline", "N/A", "No benchmark point is in the baseline too.")
-    up, down = sum(r >= NOISE for r in ratios), sum(r <= -NOISE for r in ratios)
-    sentences = []
-    if ratios:
-        sentences.append(
-            f"Median throughput change {median(ratios):+.1%} over {plural(len(ratios), 'point')}: "
-            f"{up} up and {down} down by {NOISE:.0%} or more."
-        )
-    if broken:
-        sentences.append(f"{plural(broken, 'point')} that the baseline measured failed.")
-    if ambiguous:
-        sentences.append(f"{plural(ambiguous, 'point')} could not be told from look-alikes.")
-    if rest := len(points) - len(ratios) - broken - ambiguous:
-        sentences.append(f"{rest:,} not compared.")
-    status: Status = "WARN" if down or broken or ambiguous else "PASS"
-    return ReviewAnswer("Against baseline", status, " ".join(sentences))
 
 
 def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:

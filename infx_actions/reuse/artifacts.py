@@ -83,6 +83,12 @@ def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
     return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
 
 
+def read_record(github: GitHub, run_id: int) -> tuple[PlanJson | None, Decision | None]:
+    """A run's plan and decision, which it has even if it ran no job."""
+    listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", name=PLAN)
+    return _record(_Downloads(github), newest_by_name(map(Artifact.from_json, listed)))
+
+
 def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Contents:
     """Raises `Unreadable` unless the run has a usable row."""
     pages = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")

@@ -8,8 +8,8 @@ from infx_actions.core.project import Project
 from infx_actions.evals.collect import collect
 from infx_actions.plan.file import PlanJson
 from infx_actions.points.settings import measurement_settings
+from infx_actions.results.baselines import AGGREGATES
 from infx_actions.results.files import read_results
-from infx_actions.results.report import AGGREGATES
 from infx_actions.run.folder import RunFolder
 
 

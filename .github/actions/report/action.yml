@@ -42,6 +42,7 @@ runs:
       env:
         INFX_PLAN: ${{ inputs.plan-artifact && format('{0}/infx-plan/plan.json', runner.temp) || '' }}
         INFX_BASELINE: ${{ inputs.baseline }}
+        GITHUB_TOKEN: ${{ github.token }}
         FOLDER: ${{ runner.temp }}/infx-report
       run: |
         mkdir -p "$FOLDER"

@@ -1,0 +1,1 @@
+"""The measurements of every merge, kept on a branch of the repository."""

@@ -1,0 +1,1 @@
+"""Writing to the history branch: the sweep of a merge, or earlier rows."""

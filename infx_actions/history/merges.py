@@ -1,0 +1,107 @@
+"""What a merge adds to the history: the measurements of its own sweep, or of the one it reused."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from infx_actions.compare.baseline import Origin
+from infx_actions.compare.history.files import HistoryEntry, HistoryFile, in_utc
+from infx_actions.core.document import dig
+from infx_actions.core.errors import InfxError
+from infx_actions.core.findings import Finding
+from infx_actions.dispatch.names import job_title
+from infx_actions.dispatch.schedule import job_ids, plan_rows
+from infx_actions.github.client import GitHub
+from infx_actions.github.failures import GitHubError
+from infx_actions.history.rows import kept_rows
+from infx_actions.matrix.rows import Row, digest
+from infx_actions.plan.file import PlanJson
+from infx_actions.points.coverage import Coverage
+from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
+from infx_actions.points.settings import MeasurementSettings
+from infx_actions.points.values import text
+from infx_actions.results.run_stats import list_jobs
+from infx_actions.reuse.artifacts import Contents, NoResults, Unreadable, read_record, read_run
+from infx_actions.reuse.runs import Run
+
+
+def require_merge(run: Run, workflow: str, main_branch: str) -> None:
+    """A pull request's run can say anything of itself, so only GitHub's word counts."""
+    if (run.event, run.branch, run.workflow) != ("push", main_branch, workflow) or run.untrusted:
+        raise InfxError(
+            f"Run {run.id} is not {workflow}'s run for a push to `{main_branch}`, and only those "
+            "are recorded. Give the run of the merge."
+        )
+
+
+def merge_results(
+    github: GitHub, run: Run, limits: MeasurementSettings, findings: list[Finding]
+) -> HistoryFile | None:
+    """None if the merge measured nothing."""
+    try:
+        plan, decision = read_record(github, run.id)
+        if not (plan and decision and plan_rows(plan)):
+            return None
+        source = decision.reused_run_id or run.id
+        contents = read_run(github, source, limits)
+    except NoResults:
+        return None
+    except Unreadable as error:
+        raise InfxError(f"Nothing is recorded for run {run.id}: its sweep {error}") from None
+    committed = text(dig(github.get(f"commits/{run.head_sha}"), "commit", "committer", "date"))
+    if not (date := in_utc(committed or run.created)):
+        raise InfxError(f"GitHub gave no date for commit {run.head_sha[:12]}. Try again.")
+    appends = any(entry.get("append-only") for entry in plan["changelog_metadata"]["entries"])
+    seconds = _job_seconds(github, source, contents.plan, findings)
+    entries = list(_entries(contents, contents.plan or plan, seconds, limits, findings))
+    return HistoryFile(Origin(date, run.head_sha, source, appends), entries)
+
+
+def _entries(
+    contents: Contents,
+    plan: PlanJson,
+    seconds: Mapping[str, int],
+    limits: MeasurementSettings,
+    findings: list[Finding],
+) -> Iterator[HistoryEntry]:
+    results, fast = contents.results, bool(contents.decision and contents.decision.kind.agentx_fast)
+    coverages: list[Coverage[Any]] = [
+        reconcile_benchmarks(plan, results.benchmarks, limits, fast),
+        reconcile_evals(plan, results.evals, limits),
+    ]
+    for coverage in coverages:
+        rows = {result: point.row for point, result in coverage.found}
+        for result in kept_rows(coverage.results, findings):
+            took = seconds.get(digest(_as_job(rows[result], coverage))) if result in rows else None
+            yield HistoryEntry(result.raw, took)
+
+
+def _as_job(row: Row, coverage: Coverage[Any]) -> Row:
+    return row | {"run-eval": True, "eval-only": True} if coverage.noun == "eval" else row
+
+
+def _job_seconds(
+    github: GitHub, run_id: int, plan: PlanJson | None, findings: list[Finding]
+) -> dict[str, int]:
+    """By the digest of each job's row. GitHub knows a job only by its name."""
+    if plan is None:
+        return {}
+    try:
+        listed = list_jobs(github, run_id)
+    except GitHubError as error:
+        message = f"The results are recorded without their jobs' durations. {error}"
+        findings.append(Finding("run-stats", "warning", "", 0, message))
+        return {}
+    by_ending = {}
+    for job in sorted(listed, key=lambda job: text(job.get("started_at"))):
+        start, end = (in_utc(text(job.get(key))) for key in ("started_at", "completed_at"))
+        if job.get("conclusion") == "success" and start and end:
+            took = datetime.fromisoformat(end) - datetime.fromisoformat(start)
+            by_ending[text(job.get("name")).rpartition(" | ")[2]] = round(took.total_seconds())
+    rows, seconds = plan_rows(plan), {}
+    for row, job_id in zip(rows, job_ids(rows), strict=True):
+        # The id stands in a name only where two jobs would share it.
+        for ending in (job_title(row), f"{job_title(row)} [{job_id}]"):
+            if ending in by_ending:
+                seconds[digest(row)] = by_ending[ending]
+    return seconds
