@@ -6,7 +6,7 @@ from typing import NamedTuple
 from infx_actions.changelog import dashboard, history_rules, text_rules
 from infx_actions.changelog.links import (
     ChangelogSettings,
-    PullRequest,
+    PullLink,
     find_repository,
     link_findings,
 )
@@ -61,7 +61,7 @@ def _check(change: Change, options: CheckOptions) -> Checked:
         pull = None
         if options.pr_number:
             repository = find_repository(change, files.base, files.head, options.repository)
-            pull = PullRequest(repository, options.pr_number)
+            pull = PullLink(repository, options.pr_number)
         substance += history_rules.repeated_keys(log)
         if not options.allow_revert:
             substance += history_rules.rewritten(log)

@@ -6,7 +6,7 @@ from infx_actions.changelog.blocks import appended
 from infx_actions.changelog.draft import drafted_entry, entry_text
 from infx_actions.changelog.guard import Repaired, verify
 from infx_actions.changelog.history import read_history
-from infx_actions.changelog.links import PullRequest, find_repository
+from infx_actions.changelog.links import PullLink, find_repository
 from infx_actions.changelog.repair import repair
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InfxError, InputError
@@ -20,7 +20,7 @@ from infx_actions.plan.planner import Analysis
 def pull_request_url(change: Change, files: LogFiles, number: int | None, repository: str) -> str:
     if not number:
         return ""
-    pull = PullRequest(find_repository(change, files.base, files.head, repository), number)
+    pull = PullLink(find_repository(change, files.base, files.head, repository), number)
     if not pull.repository:
         raise InfxError(
             "Nothing tells which repository the pull request is in. "

@@ -20,7 +20,7 @@ class ChangelogSettings(NamedTuple):
     dashboard: bool
 
 
-class PullRequest(NamedTuple):
+class PullLink(NamedTuple):
     # Empty when nothing tells.
     repository: str
     number: int
@@ -59,7 +59,7 @@ def is_unfilled(link: str) -> bool:
     return not re.search(r"[1-9][0-9]*/?$|/pull/[1-9]", link)
 
 
-def link_findings(log: LogChange, pull: PullRequest | None) -> Iterator[Finding]:
+def link_findings(log: LogChange, pull: PullLink | None) -> Iterator[Finding]:
     for index in [*log.alignment.added, *log.alignment.relinked]:
         entry, where = log.head.data[index], (index, "pr-link")
         is_new, link = index not in log.alignment.relinked, link_of(entry)

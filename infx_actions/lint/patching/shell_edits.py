@@ -15,7 +15,7 @@ from infx_actions.lint.patching.tools import (
     project_name,
 )
 from infx_actions.lint.reading.shell import read_script
-from infx_actions.lint.reading.statements import Command, Edit
+from infx_actions.lint.reading.statements import Edit, ScriptLine
 from infx_actions.lint.reading.words import SimpleCommand, cloned, simple_commands
 from infx_actions.lint.settings import LintSettings
 
@@ -35,7 +35,7 @@ class Grade(Enum):
     CERTAIN = 2
 
 
-def script_edits(commands: Sequence[Command], rules: LintSettings, places: Places) -> list[Edit]:
+def script_edits(commands: Sequence[ScriptLine], rules: LintSettings, places: Places) -> list[Edit]:
     grader = _Grader(rules, ShellState(places))
     edits = list(grader.read(commands, 0))
     if grader.state.arguments:
@@ -52,7 +52,7 @@ class _Grader:
         self.variables = state.variables
         self.previous = SimpleCommand((), ())
 
-    def read(self, commands: Iterable[Command], depth: int) -> Iterator[Edit]:
+    def read(self, commands: Iterable[ScriptLine], depth: int) -> Iterator[Edit]:
         for command in commands:
             if not command.in_heredoc:
                 self.state.enter(command)
@@ -61,7 +61,7 @@ class _Grader:
                     yield from self._edits(simple, command, depth)
                     self.previous = simple
 
-    def _edits(self, simple: SimpleCommand, command: Command, depth: int) -> list[Edit]:
+    def _edits(self, simple: SimpleCommand, command: ScriptLine, depth: int) -> list[Edit]:
         text = self.variables.expand(str(simple))
         if _any(self.rules.not_patches, text):
             return []
@@ -79,7 +79,7 @@ class _Grader:
         return [Edit(command.file, command.line, str(simple), certain, content, script)]
 
     def _programs_within(
-        self, simple: SimpleCommand, command: Command, depth: int
+        self, simple: SimpleCommand, command: ScriptLine, depth: int
     ) -> Iterator[Edit]:
         """The edits of the code that a command is given with `-c` or as a here-document."""
         if simple.program in _MESSAGES or depth == _DEEPEST_NESTING:

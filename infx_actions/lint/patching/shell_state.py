@@ -5,7 +5,7 @@ import re
 
 from infx_actions.lint.patching.places import INSTALLED, Places
 from infx_actions.lint.patching.python_edits import LOCATOR
-from infx_actions.lint.reading.statements import Command, Edit
+from infx_actions.lint.reading.statements import Edit, ScriptLine
 from infx_actions.lint.reading.words import SimpleCommand, Variables, cloned
 
 _FOLDER_LOOKUP = re.compile(r"[$`]\(?\s*(?:find|ls|dirname|realpath|readlink|echo|cd)\s")
@@ -32,7 +32,7 @@ class ShellState:
         # The lines that ask where the engine is.
         self.lookups: list[Edit] = []
 
-    def enter(self, command: Command) -> None:
+    def enter(self, command: ScriptLine) -> None:
         """Note the start and the end of a function."""
         definition = _FUNCTION.match(command.source)
         if definition or command.source.rstrip() == "}":
@@ -46,7 +46,7 @@ class ShellState:
             if LOCATOR.search(code) and not self.places.is_harness(code):
                 self.locating_functions.add(self.function)
 
-    def follow(self, simple: SimpleCommand, command: Command) -> None:
+    def follow(self, simple: SimpleCommand, command: ScriptLine) -> None:
         for name, value in simple.assignments:
             self._assign(name, value, command)
         match [simple.program, *simple.operands]:
@@ -71,7 +71,7 @@ class ShellState:
                     if self.places.is_installed(path := self.variables.expand(word)):
                         self.arguments.setdefault(name, {})[str(position)] = path
 
-    def _assign(self, name: str, value: str, command: Command) -> None:
+    def _assign(self, name: str, value: str, command: ScriptLine) -> None:
         text = self.variables.expand(value)
         if text.startswith(("$(", "`")):
             lookup = f"{text} {command.heredoc}"

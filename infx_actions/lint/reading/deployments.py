@@ -18,8 +18,8 @@ from infx_actions.lint.patching.shell_edits import script_edits
 from infx_actions.lint.reading.recipes import read_recipe
 from infx_actions.lint.reading.shell import read_script
 from infx_actions.lint.reading.statements import (
-    Command,
     Edit,
+    ScriptLine,
     Setting,
     Statements,
     is_named,
@@ -56,7 +56,7 @@ class Deployment:
     for_evals: bool = False
 
     @property
-    def commands(self) -> tuple[Command, ...]:
+    def commands(self) -> tuple[ScriptLine, ...]:
         return self.statements.commands
 
     def stated(self, *patterns: str) -> list[Setting]:

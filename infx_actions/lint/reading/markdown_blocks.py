@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     kind: Literal["heading", "paragraph", "table"]
     line: int
     text: str = ""
@@ -16,21 +16,21 @@ class Block(NamedTuple):
     rows: Sequence[tuple[int, dict[str, str]]] = ()
 
 
-def blocks_of(markdown: str) -> list[Block]:
+def blocks_of(markdown: str) -> list[MarkdownBlock]:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
     blocks = []
     for node in SyntaxTreeNode(MarkdownIt().enable("table").parse(markdown)).walk():
         if node.type == "heading":
-            blocks.append(Block("heading", _line(node), _text(node)))
+            blocks.append(MarkdownBlock("heading", _line(node), _text(node)))
         elif node.type == "paragraph":
-            blocks.append(Block("paragraph", _line(node), _text(node)))
+            blocks.append(MarkdownBlock("paragraph", _line(node), _text(node)))
         elif node.type == "table":
             header, *body = (row for part in node.children for row in part.children)
             names = [_text(cell).lower() for cell in header.children]
             rows = [(_line(r), dict(zip(names, map(_text, r.children), strict=True))) for r in body]
-            blocks.append(Block("table", _line(node), rows=rows))
+            blocks.append(MarkdownBlock("table", _line(node), rows=rows))
     return blocks
 
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from infx_actions.core.errors import InputError
-from infx_actions.lint.reading.markdown_blocks import Block, blocks_of
+from infx_actions.lint.reading.markdown_blocks import MarkdownBlock, blocks_of
 
 _SCENARIO = re.compile(r"(?i)\b(agentic|video)\b|\b(\d+k\d+k)\b")
 _PRECISIONS = r"\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b"
@@ -64,7 +64,7 @@ class Models:
 def parse_models(text: str, file: str) -> Models:
     models, blocks = Models(file), blocks_of(text)
     after_notice: date | None = None
-    for block, following in zip(blocks, [*blocks[1:], Block("paragraph", 0)], strict=False):
+    for block, following in zip(blocks, [*blocks[1:], MarkdownBlock("paragraph", 0)], strict=False):
         line = block.line
         announced = models.pending if _PENDING.match(following.text) else models.retirements
         if block.kind == "heading":

@@ -6,7 +6,7 @@ from typing import Any
 
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.lint.reading.shell import json_pairs, read_script
-from infx_actions.lint.reading.statements import Command, Setting, Statements, joined
+from infx_actions.lint.reading.statements import ScriptLine, Setting, Statements, joined
 from infx_actions.matrix.recipes.tree import Variant, merged
 
 _PROSE_KEYS = ("name", "description", "notes", "comment")
@@ -56,7 +56,7 @@ def _statements(path: KeyPath, value: Any, layers: list[tuple[Document, KeyPath]
         return Statements(tuple(settings), script.commands)
     elif name == "PYTHONPATH" or re.search(r"\.(sh|py|patch|diff)$", text):
         code = f"{name}={text}" if name == "PYTHONPATH" else text
-        return Statements(tuple(settings), (Command(file, line, code, code, code),))
+        return Statements(tuple(settings), (ScriptLine(file, line, code, code, code),))
     return Statements(tuple(settings))
 
 

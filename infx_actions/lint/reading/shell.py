@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from infx_actions.lint.reading.statements import Command, Setting, Statements
+from infx_actions.lint.reading.statements import ScriptLine, Setting, Statements
 
 _LONGEST_TEXT = 4000
 _MOST_VALUES = 16
@@ -44,7 +44,7 @@ class _LogicalLine:
 
 def read_script(text: str, file: str, first_line: int = 1) -> Statements:
     settings: list[Setting] = []
-    commands: list[Command] = []
+    commands: list[ScriptLine] = []
     variables: Values = {}
     for logical in _logical_lines(text, first_line):
         pieces = logical.pieces
@@ -59,7 +59,7 @@ def read_script(text: str, file: str, first_line: int = 1) -> Statements:
             if not (parent or name.startswith("-")):
                 known = [value for value in variables.get(name, []) if value not in values]
                 variables[name] = [*known, *values][-_MOST_VALUES:]
-        command = Command(
+        command = ScriptLine(
             file,
             pieces[0][0],
             whole,

@@ -40,7 +40,7 @@ class Setting(NamedTuple):
         return Finding(rule, level, self.file, self.line, message, self.written, cause)
 
 
-class Command(NamedTuple):
+class ScriptLine(NamedTuple):
     """One logical line of a script, without its comment."""
 
     file: str
@@ -71,7 +71,7 @@ class Edit(NamedTuple):
 
 class Statements(NamedTuple):
     settings: tuple[Setting, ...] = ()
-    commands: tuple[Command, ...] = ()
+    commands: tuple[ScriptLine, ...] = ()
     edits: tuple[Edit, ...] = ()
 
 

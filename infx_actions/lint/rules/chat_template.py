@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from infx_actions.core.findings import Finding
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import Deployment
-from infx_actions.lint.reading.statements import Command
+from infx_actions.lint.reading.statements import ScriptLine
 from infx_actions.matrix.rows import is_multinode
 
 RULE = "chat-template"
@@ -50,5 +50,5 @@ def chat_template(deployment: Deployment) -> Iterator[Remark]:
         yield Note(RULE, "unseen", f"No benchmark client was found for `{deployment.name}`.")
 
 
-def _matching(commands: Sequence[Command], expressions: list[str]) -> list[Command]:
+def _matching(commands: Sequence[ScriptLine], expressions: list[str]) -> list[ScriptLine]:
     return [c for c in commands if any(re.search(e, c.expanded) for e in expressions)]

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from infx_actions.core.findings import Finding, Level
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import Deployment
-from infx_actions.lint.reading.statements import Command
+from infx_actions.lint.reading.statements import ScriptLine
 from infx_actions.lint.reading.words import SimpleCommand, cloned, simple_commands
 
 RULE = "pinned-orchestration"
@@ -44,7 +44,7 @@ def _is_clone(simple: SimpleCommand) -> bool:
     return "clone" in simple.operands
 
 
-def _judged(command: Command, name: str, ref: str, has_later_checkout: bool) -> Remark:
+def _judged(command: ScriptLine, name: str, ref: str, has_later_checkout: bool) -> Remark:
     if _PINNED.fullmatch(ref):
         return Note(RULE, "verified", f"`{name}` is pinned to `{ref}`.")
     if "$" in ref or ref == "FETCH_HEAD":
