@@ -1,6 +1,8 @@
 """Where every process starts: `infx`, `python -m infx_actions.NAME`, and each action."""
 
 import gc
+import os
+import sys
 from importlib import import_module
 from typing import NoReturn
 
@@ -13,4 +15,5 @@ def main(name: str = "") -> NoReturn:
     from infx_actions.console.run import run
 
     module = import_module(f"infx_actions.{name}.command" if name else "infx_actions.cli")
-    run(module.command if name else module.infx, f"infx {name}".strip())
+    program = "infx-actions" if os.path.basename(sys.argv[0]) == "infx-actions" else "infx"
+    run(module.command if name else module.infx, f"{program} {name}".strip())

@@ -68,3 +68,12 @@ def test_no_command_loads_a_slow_library_before_it_needs_it():
 def test_each_command_starts_in_a_fresh_python(command):
     # Other tests fork their commands, which would hide an import cycle.
     assert infx(command, "--help", cwd=ROOT, fresh=True).stdout.startswith(f"Usage: infx {command}")
+
+
+@pytest.mark.parametrize("program", ["infx", "infx-actions"])
+def test_the_help_uses_the_name_that_was_typed(tmp_path, program):
+    script = tmp_path / program
+    script.write_text("from infx_actions.entry import main\nmain()\n")
+    command = [sys.executable, script, "plan", "--help"]
+    shown = subprocess.check_output(command, env=clean_environment(), text=True)
+    assert shown.startswith(f"Usage: {program} plan ")
