@@ -31,6 +31,8 @@ from infx_actions.reuse.syntax import near_miss, parse_command
 from infx_actions.reuse.target import MergePlan
 from infx_actions.reuse.views import MOST_ROWS_IN_REPLY, as_markdown
 
+STATUS_WORKFLOW = ".github/workflows/sweep-status.yml"
+
 
 class Unanswered(OutsideError):
     """An outside failure, with the answer that tells the comment's author of it."""
@@ -95,7 +97,8 @@ def _on_request(
         raise Unanswered(
             error, unmet(f"The request could not be checked. {error} {CHECK_AGAIN}")
         ) from None
-    return _answered(for_comment(choice), request, comments)
+    renews_status = (finder.root / STATUS_WORKFLOW).exists()
+    return _answered(for_comment(choice, renews_status=renews_status), request, comments)
 
 
 def on_pull_request(finder: RunFinder, event: Payload, *, swept: bool) -> NextStep:

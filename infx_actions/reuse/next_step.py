@@ -53,13 +53,13 @@ def without_request(choice: RunChoice, settings: ReuseSettings, *, swept: bool) 
     return NextStep(choice, advice=advice if swept or fails else "")
 
 
-def for_comment(choice: RunChoice) -> NextStep:
-    """A comment starts no check, so the required one may now be wrong either way."""
+def for_comment(choice: RunChoice, *, renews_status: bool) -> NextStep:
+    """With the first release's workflows a comment starts no check, so a red one stays red."""
     if choice.unmet:
         advice = f"Until the request can be met or is deleted, a merge would fail. {CHECK_AGAIN}"
         return NextStep(choice, fails=True, advice=advice)
     source = choice.source
-    if source and source.complete and source.run.conclusion == "success":
+    if renews_status or (source and source.complete and source.run.conclusion == "success"):
         return NextStep(choice)
     return NextStep(choice, advice="If the required check is red, remove the sweep label.")
 

@@ -174,7 +174,8 @@ def test_an_early_request_is_not_told_to_cancel_the_sweep(world):
     assert "label" not in world.replies[0]
 
 
-def test_a_pin_on_a_failed_run_says_how_to_turn_the_check_green(world):
+def test_a_pin_on_a_failed_run_says_how_to_turn_the_first_releases_check_green(world):
+    (world.checkout.root / ".github/workflows/sweep-status.yml").unlink()
     world.sweep(50, conclusion="failure")
     world.comment_event(world.ask("/use 50"))
     assert "remove the sweep label" in world.replies[0]
@@ -307,3 +308,9 @@ def test_a_merge_run_that_stopped_early_is_not_ingested_unasked(world, tmp_path,
     world.routes.add_run(50, head, "change", whole)
     assert world.infx(*fetch).json["reuse-source-run-id"] == "50"
     assert world.infx(*fetch, "--run-id", 60).json["usable"] == measured
+
+
+def test_where_a_comment_renews_the_status_no_label_has_to_go(world):
+    world.sweep(50, conclusion="failure")
+    assert world.comment_event(world.ask("/use 50")).json["usable"]
+    assert "label" not in world.replies[0]
