@@ -36,11 +36,15 @@ class SweepRun:
     run: Run
     # None for other events than a pull request's, and for a workflow with no such record.
     started_by: RecordedEvent | None
+    # Empty until it has ended.
+    ended: str = ""
 
     @classmethod
     def from_json(cls, data: Any, repository: str) -> "SweepRun":
-        title = Payload(data, "GitHub's workflow run").text("display_title")
-        return cls(Run.from_json(data, repository), parse_record(title))
+        listed = Payload(data, "GitHub's workflow run")
+        started_by = parse_record(listed.text("display_title"))
+        ended = listed.text("updated_at") if listed.text("status") == "completed" else ""
+        return cls(Run.from_json(data, repository), started_by, ended)
 
 
 def parse_record(title: str) -> RecordedEvent | None:
@@ -57,18 +61,21 @@ def deciding_run(runs: Sequence[SweepRun], pull: PullRequest, labels: Labels) ->
 
     A run keeps its id when it is run again, so an older one never overtakes a newer.
     """
-    candidates = [found.run for found in runs if _can_decide(found, pull, labels)]
+    candidates = [found for found in runs if _can_decide(found, pull, labels)]
     if not candidates:
         return None
-    candidates.sort(key=lambda run: run.id, reverse=True)
-    newest = candidates[0]
+    candidates.sort(key=lambda found: found.run.id, reverse=True)
+    newest = candidates[0].run
     # Of two runs that start together either may cancel the other, whatever their ids.
-    twins = (run for run in candidates if run is newest or _started_together(run, newest))
+    twins = (found.run for found in candidates if found.run is newest or _are_twins(found, newest))
     return next((run for run in twins if run.conclusion != "cancelled"), newest)
 
 
-def _started_together(older: Run, newer: Run) -> bool:
-    return datetime.fromisoformat(newer.created) - datetime.fromisoformat(older.created) <= TWINS
+def _are_twins(older: SweepRun, newer: Run) -> bool:
+    start = datetime.fromisoformat(newer.created)
+    if older.ended and datetime.fromisoformat(older.ended) < start:
+        return False
+    return start - datetime.fromisoformat(older.run.created) <= TWINS
 
 
 def _can_decide(candidate: SweepRun, pull: PullRequest, labels: Labels) -> bool:

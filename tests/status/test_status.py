@@ -159,3 +159,11 @@ def test_dry_runs_old_commits_and_other_bases_write_nothing(world):
     world.push({"notes.md": "Later\n"})
     assert world.after(run).json["state"] == ""
     assert world.server.writes == []
+
+
+@pytest.mark.parametrize(("ended", "state"), [("00:00:15", "error"), ("02:00:00", "success")])
+def test_a_run_that_had_ended_is_no_twin_of_a_cancelled_one(world, ended, state):
+    # A label on a closed pull request starts a short green run. Reopening starts the sweep.
+    world.labelled_run(100, created_at="2026-11-02T00:00:00Z", updated_at=f"2026-11-02T{ended}Z")
+    sweep = world.labelled_run(101, created_at="2026-11-02T00:00:20Z", conclusion="cancelled")
+    assert world.verdict(world.after(sweep))[0] == state
