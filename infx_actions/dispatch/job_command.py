@@ -19,6 +19,7 @@ from infx_actions.core.files import parse_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.schemas import check_shape
+from infx_actions.dispatch.config_keys import config_keys
 from infx_actions.dispatch.job.cleanup import Cleanup, free_runner
 from infx_actions.dispatch.job.environment import inherited, make_interpreters, with_secrets
 from infx_actions.dispatch.job.launch import Launch
@@ -63,10 +64,11 @@ def _choose(
 ) -> PreparedJob:
     if row_json and not job_id:
         row, facts = parse_json(os.fsencode(row_json), "--row"), RunFacts()
-        job_id = next(job_ids([row]))
+        job_id, key = next(job_ids([row])), ""
     elif job_id and jobs_file and not row_json:
         planned = read_schedule(jobs_file)
-        row, facts = planned.job(job_id).row, planned.run
+        job = planned.job(job_id)
+        row, facts, key = job.row, planned.run, job.config_key
     else:
         raise UsageError("Give either --row, or --jobs-file and --job.")
     check_shape("plan#row", row, "row", "A row is one item of the output of `infx matrix`.")
@@ -75,7 +77,8 @@ def _choose(
         raise InputError(faults)
     facts = replace(facts, agentx_fast=facts.agentx_fast or agentx_fast)
     placement = Placement.on_this_machine(runner_name, find_root() / project.folder, os.environ)
-    return prepare_job(project, row, job_id, facts, placement)
+    key = key or config_keys(project, [row])[0]
+    return prepare_job(project, row, job_id, facts, placement, key)
 
 
 @click.command(cls=Command)

@@ -30,6 +30,7 @@ class Job:
     timeout_minutes: int
     row: Row
     cleanup: Cleanup = field(default_factory=Cleanup)
+    config_key: str = ""
 
     def to_json(self) -> dict[str, Any]:
         return _to_json(self) | {"cleanup": _to_json(self.cleanup)}

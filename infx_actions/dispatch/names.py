@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from infx_actions.matrix.params import params_key
 from infx_actions.matrix.rows import (
     FIXED,
     Row,
@@ -19,6 +20,7 @@ FILE_NAME_BYTES = 255
 # The rest of a file name is left for what launchers and post-processing put around it.
 RESULT_NAME_BYTES = 120
 JOB_NAME_CHARACTERS = 160
+_PARAMS_CHARACTERS = 80
 
 
 def is_eval(row: Row) -> bool:
@@ -51,10 +53,18 @@ def job_title(row: Row) -> str:
         topology(row),
         row["spec-decoding"],
         row.get("kv-offloading", ""),
-        f"c{_joined(points)}",
-        (row.get("eval-suite") or "eval") if is_eval(row) else "",
     ]
-    text = " ".join(word for word in words if word not in ("", "none"))
+    params = " ".join("=".join(map(_plain, pair)) for pair in params_key(row))
+    parts = [
+        _plain(" ".join(word for word in words if word not in ("", "none"))),
+        params[:_PARAMS_CHARACTERS],
+        f"c{_joined(points)}",
+        _plain(row.get("eval-suite") or "eval") if is_eval(row) else "",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _plain(text: str) -> str:
     return re.sub(r"[^\w .:+-]|::+", "-", text, flags=re.ASCII)
 
 
@@ -72,6 +82,11 @@ def result_name(row: Row, runner_name: str, job_id: str, attempt: int = 1) -> st
         f"disagg-{_flag(row.get('disagg'))}_spec-{row['spec-decoding']}_"
         f"conc{_joined(concurrencies(row))}"
     )
+    if params := params_key(row):
+        # The long form would leave the params no room.
+        engine = f"{row['precision']}_{row['framework']}_{topology(row).lower()}"
+        values = "-".join(f"{name}-{value}" for name, value in params).replace("_", "-")
+        described = f"{row['exp-name']}_{engine}_conc{_joined(concurrencies(row))}_{values}"
     rerun = f"_attempt{attempt}" if attempt > 1 else ""
     ending = f"_{file_safe(runner_name)[:40]}{rerun}_{job_id}"
     return file_safe(described).lstrip(".-")[: RESULT_NAME_BYTES - len(ending)] + ending

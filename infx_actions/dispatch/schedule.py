@@ -48,14 +48,15 @@ def schedule(
     priorities: Priorities,
     settings: Settings,
     run_key: str,
+    config_keys: Sequence[str] = (),
 ) -> Schedule:
-    """`run_key` tells this run and attempt from every other."""
+    """`run_key` tells this run and attempt from every other. `config_keys` has each row's."""
     rows = rows if decision.sweep else []
     sweep_settings = dispatch_settings(settings)
     skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
     skip_queue_pr = decision.pr_number if skips_queue else None
     jobs = []
-    for row, job_id in zip(rows, job_ids(rows), strict=True):
+    for place, (row, job_id) in enumerate(zip(rows, job_ids(rows), strict=True)):
         priority, token = priorities.of(row), digest([run_key, job_id])[:32]
         labels = _runs_on(row, f"ci-job-{priority}-{token}", skip_queue_pr, sweep_settings)
         own = job_settings(settings, row)
@@ -70,6 +71,7 @@ def schedule(
                 timeout_minutes=own.timeout_minutes,
                 row=row,
                 cleanup=own.runner_cleanup,
+                config_key=config_keys[place] if config_keys else "",
             )
         )
     # A check replaces any other of its name, which could hide a failure.

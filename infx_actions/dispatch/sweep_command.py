@@ -14,6 +14,7 @@ from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.text import markdown_message
+from infx_actions.dispatch.config_keys import config_keys, keys_in_entries
 from infx_actions.dispatch.job.prepare import Placement, prepare_job
 from infx_actions.dispatch.job.variables import variable_findings
 from infx_actions.dispatch.jobs import read_schedule
@@ -68,7 +69,9 @@ def jobs(
         read_weights(project, settings), decision.event, decision.labels, criteria
     )
     run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
-    planned = schedule(rows, decision, priorities, project.settings, run_key)
+    asked_for = [*keys_in_entries(plan), *split_arguments(decision.matrix_arguments)]
+    keys = config_keys(project, rows, asked_for)
+    planned = schedule(rows, decision, priorities, project.settings, run_key, keys)
     allowed = settings.allowed_overrides
     findings = [f for job in planned.jobs for f in variable_findings(job.row, allowed)]
     if errors(findings):
@@ -76,7 +79,7 @@ def jobs(
     # A fault in the settings would otherwise show only after the queue.
     here = Placement.on_this_machine(None, find_root(), os.environ)
     for job in planned.jobs:
-        prepare_job(project, job.row, job.id, planned.run, here)
+        prepare_job(project, job.row, job.id, planned.run, here, job.config_key)
     fast = decision.kind.agentx_fast
     findings += queue_findings(planned, known_runners(project), settings.usual_job_minutes, fast)
     warn("Dispatch", [*findings, *secret_findings(project)])

@@ -8,6 +8,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
 from infx_actions.evals.scores import TaskScores
+from infx_actions.matrix.params import PARAMS
 from infx_actions.points.deployment import ROLES
 from infx_actions.points.synthetic import is_marked_synthetic
 from infx_actions.points.values import flag, whole
@@ -89,6 +90,8 @@ def deployment_fields(meta: Mapping[str, Any]) -> dict[str, Any]:
     row |= {key: size(key) for key in _OPTIONAL_SIZES if whole(meta.get(key)) is not None}
     if (disagg := flag(meta.get("disagg"))) is not None:
         row["disagg"] = disagg
+    if meta.get(PARAMS):
+        row[PARAMS] = meta[PARAMS]
     if is_marked_synthetic(meta):
         row["synthetic"] = True
     return row

@@ -1,5 +1,6 @@
 """Which of several runs of one eval counts."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -35,7 +36,7 @@ class EvalRuns:
 
     def add(self, labels: Mapping[str, Any], file: ResultFile) -> None:
         # A rerun repeats its job's metadata exactly, so all of it counts.
-        point = tuple(labels.items())
+        point = (json.dumps(labels, sort_keys=True),)
         if file.faults:
             self.damaged.setdefault(point, []).append(file)
         for scores in file.scores:

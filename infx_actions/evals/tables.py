@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from infx_actions.core.tables import Table
 from infx_actions.evals.judge import ScoreVerdict
+from infx_actions.matrix.params import params_name
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.synthetic import marked
 from infx_actions.points.values import fraction, number
@@ -48,11 +49,16 @@ def eval_tables(scores: Sequence[EvalScore]) -> list[Table]:
             for score in scores
             if score.deployment.is_multinode == multinode
         ]
+        labels = list(columns)
+        if any(score.deployment.params for _, score in chosen):
+            labels.append("Params")
+            for keys, score in chosen:
+                keys.append(params_name(score.deployment.params or ()))
         cells = [
             [*map(str, keys), *_score_cells(score), str(score.samples or ""), score.raw["model"]]
             for keys, score in sorted(chosen, key=lambda pair: pair[0])
         ]
-        headers = [*columns, "Score", "EM Strict", "EM Flexible", "N (eff)", "Model"]
+        headers = [*labels, "Score", "EM Strict", "EM Flexible", "N (eff)", "Model"]
         tables.append(Table(f"{kind}-Node Eval Results", headers, cells))
     return tables
 

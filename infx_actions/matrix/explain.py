@@ -5,9 +5,10 @@ from typing import Any
 from infx_actions.core.text import listing
 from infx_actions.matrix.configs.dram import GB, MIB, Budget
 from infx_actions.matrix.configs.fleet import Fleet
-from infx_actions.matrix.configs.model import ConfigItem, MatrixJob
+from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.expand import Filters, expand
 from infx_actions.matrix.expansion.sweep import eval_policy, marked_for_evals
+from infx_actions.matrix.params import ParamsKey, params_key
 from infx_actions.matrix.rows import SCENARIOS, concurrencies, gpu_count, workload
 from infx_actions.matrix.tables import deployment
 
@@ -16,18 +17,22 @@ def explain(fleet: Fleet, key: str) -> dict[str, Any]:
     """Evals are as a changelog entry that names this config alone would choose them."""
     [config] = fleet.sound_configs([key])
     jobs = marked_for_evals(expand([config], Filters(SCENARIOS)), eval_policy(fleet), False)
+    deployments: dict[tuple[int, ParamsKey], list[MatrixJob]] = {}
+    for job in jobs:
+        deployments.setdefault((id(job.item), params_key(job.row)), []).append(job)
     return {
         "config": key,
         "file": config.document.file,
         "line": config.document.line([key]),
         "format": config.format.name,
         "runner": config.data["runner"],
-        "items": [_item(item, [job for job in jobs if job.item is item]) for item in config.items],
+        "items": [_item(own) for own in deployments.values()],
     }
 
 
-def _item(item: ConfigItem, jobs: list[MatrixJob]) -> dict[str, Any]:
-    row = item.template
+def _item(jobs: list[MatrixJob]) -> dict[str, Any]:
+    """The jobs of one item, at one value of each param."""
+    item, row, _ = jobs[0]
     return {
         "line": item.written.document.line(item.written.path),
         "workload": workload(row),

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 class MatrixSettings(NamedTuple):
     format: str
+    extra_fields: list[str]
     dram_cap_mib: int
+    multi_node_dram: bool
     model_len_margin: int
     agentic_duration: int
     eval_policy: str

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from infx_actions.core.text import plural
 from infx_actions.matrix.configs.model import MatrixJob
+from infx_actions.matrix.params import ParamsKey, params_key, params_name
 from infx_actions.matrix.rows import (
     Row,
     concurrencies,
@@ -49,7 +50,8 @@ def deployment(row: Row) -> str:
     """The topology, with what else tells two items of one config apart."""
     backend = row.get("kv-offload-backend")
     method = row["spec-decoding"] if row["spec-decoding"] != "none" else ""
-    return " ".join(filter(None, [topology(row), method, backend and f"+{backend['name']}"]))
+    offload = backend and f"+{backend['name']}"
+    return " ".join(filter(None, [topology(row), method, offload, params_name(params_key(row))]))
 
 
 def count_points(jobs: Iterable[MatrixJob]) -> int:
@@ -83,9 +85,9 @@ def _overview(key: str, jobs: list[MatrixJob]) -> Sequence[object]:
 
 
 def _details(jobs: list[MatrixJob]) -> Iterable[Sequence[object]]:
-    by_item: dict[int, list[MatrixJob]] = {}
+    by_item: dict[tuple[int, ParamsKey], list[MatrixJob]] = {}
     for job in jobs:
-        by_item.setdefault(id(job.item), []).append(job)
+        by_item.setdefault((id(job.item), params_key(job.row)), []).append(job)
     for index, own in enumerate(by_item.values()):
         rows = [job.row for job in own]
         run = [c for row in rows if not row.get("eval-only") for c in concurrencies(row)]

@@ -9,6 +9,7 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.matrix.configs.runners import CLUSTER
+from infx_actions.matrix.params import ParamsKey, params_key, params_name
 from infx_actions.matrix.rows import AGENTIC, FIXED, Row, is_multinode, length_name, scenario
 from infx_actions.points.settings import MeasurementSettings
 from infx_actions.points.values import flag, text, whole
@@ -19,7 +20,14 @@ Key = tuple[object, ...]
 # The results that are plotted together.
 CURVE_LABELS = ("model", "scenario", "isl", "osl", "gpu", "framework", "precision", "spec_decoding")
 # The results that can be compared over time. The image is left out, since it is often the change.
-BASELINE_LABELS = (*CURVE_LABELS, "disagg", "kv_offloading", "kv_offload_backend", "workers")
+BASELINE_LABELS = (
+    *CURVE_LABELS,
+    "disagg",
+    "kv_offloading",
+    "kv_offload_backend",
+    "workers",
+    "params",
+)
 # The results of one run that cannot be told apart by their labels.
 POINT_LABELS = (*BASELINE_LABELS, "hardware", "image")
 
@@ -85,6 +93,7 @@ class Deployment:
     kv_offload_backend: str | None
     is_multinode: bool | None
     workers: tuple[Workers, ...]
+    params: ParamsKey | None
 
     @classmethod
     def planned(cls, row: Row, settings: MeasurementSettings) -> "Deployment":
@@ -107,6 +116,7 @@ class Deployment:
             kv_offload_backend=_backend(row.get("kv-offload-backend")),
             is_multinode=is_multinode(row),
             workers=tuple(_planned_workers(role, written) for role, written in roles),
+            params=params_key(row) or None,
         )
 
     @classmethod
@@ -135,6 +145,7 @@ class Deployment:
             kv_offload_backend=_backend(result.get("kv_offload_backend")),
             is_multinode=multinode,
             workers=tuple(_stated_workers(r, result) for r in (ROLES if multinode else ("",))),
+            params=params_key(result) or None,
         )
 
     @property
@@ -181,7 +192,7 @@ class Deployment:
 
     @property
     def layout_name(self) -> str:
-        """Such as `TP8 EP8 DPA` or `2P TP4 + 1D TP8`, then the KV offload."""
+        """Such as `TP8 EP8 DPA` or `2P TP4 + 1D TP8`, then the KV offload and the params."""
         if not self.is_multinode:
             name = str(self.workers[0])
         else:
@@ -191,9 +202,9 @@ class Deployment:
                 name = f"{readers}x {prefill}"
             else:
                 name = f"{readers}P {prefill} + {decode.num_workers or 1}D {decode}"
-        if self.kv_offloading in (None, "none"):
-            return name
-        return f"{name} KV {'-'.join(filter(None, [self.kv_offloading, self.kv_offload_backend]))}"
+        if self.kv_offloading not in (None, "none"):
+            name += f" KV {'-'.join(filter(None, [self.kv_offloading, self.kv_offload_backend]))}"
+        return f"{name} {params_name(self.params)}" if self.params else name
 
     def name_at(self, conc: int) -> str:
         """A point in a few words, for people. Different points can share it, so it is no key."""

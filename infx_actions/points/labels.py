@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from infx_actions.matrix.params import params_name
 from infx_actions.matrix.rows import FIXED
 from infx_actions.points.deployment import Deployment
 from infx_actions.points.values import shown
@@ -16,6 +17,7 @@ PLAIN_LABELS = (
     "osl",
     "kv_offloading",
     "kv_offload_backend",
+    "params",
 )
 
 
@@ -26,7 +28,11 @@ class Contradiction:
     planned: object
 
     def __str__(self) -> str:
-        return f"`{self.label}` is {shown(self.stated)}, planned as {shown(self.planned)}"
+        return f"`{self.label}` is {_shown(self.stated)}, planned as {_shown(self.planned)}"
+
+
+def _shown(value: object) -> str:
+    return f"`{params_name(value)}`" if isinstance(value, tuple) else shown(value)
 
 
 def contradictions(stated: Deployment, planned: Deployment) -> list[Contradiction]:

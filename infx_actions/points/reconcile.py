@@ -91,11 +91,11 @@ class PointIndex:
 
 
 def _closest(stated: Deployment, points: Iterable[PlannedPoint]) -> list[PlannedPoint]:
-    """Those that the result does not contradict; of them, those on its own kind of runner."""
+    """Those that the result does not contradict; of them, those with its params and runner."""
     if stated.is_multinode is None:
         stated = replace(stated, is_multinode=False)
     fitting = [point for point in points if not contradictions(stated, point.deployment)]
-    for label in ("is_multinode", "hardware"):
+    for label in ("params", "is_multinode", "hardware"):
         own = getattr(stated, label)
         fitting = [p for p in fitting if getattr(p.deployment, label) == own] or fitting
     return fitting

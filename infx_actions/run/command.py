@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.text import listing, plural
+from infx_actions.dispatch.config_keys import config_keys, keys_in_entries
 from infx_actions.dispatch.job.process import Cancelled
 from infx_actions.dispatch.job.variables import variable_findings
 from infx_actions.dispatch.jobs import Schedule
@@ -91,7 +93,7 @@ def command(
     plan = _plan(root, base_ref, selection)
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
-    planned = _schedule(project, plan, decision)
+    planned = _schedule(project, plan, decision, selection["config_keys"] or ())
     titles = [job_title(job.row) for job in planned.jobs]
     if dry_run:
         emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
@@ -130,7 +132,9 @@ def _plan(root: Path, base_ref: str | None, selection: dict[str, Any]) -> PlanJs
     return plan_of_rows(selected_rows(selection), "")
 
 
-def _schedule(project: Project, plan: PlanJson, decision: Decision) -> Schedule:
+def _schedule(
+    project: Project, plan: PlanJson, decision: Decision, asked_for: Sequence[str]
+) -> Schedule:
     rows = plan_rows(plan)
     allowed = dispatch_settings(project.settings).allowed_overrides
     findings = [finding for row in rows for finding in variable_findings(row, allowed)]
@@ -143,7 +147,8 @@ def _schedule(project: Project, plan: PlanJson, decision: Decision) -> Schedule:
         )
         findings.append(Finding("several-runners", "warning", "", 0, message))
     warn("Run", findings)
-    return schedule(rows, decision, Priorities(EQUAL_WEIGHTS), project.settings, "")
+    keys = config_keys(project, rows, [*keys_in_entries(plan), *asked_for])
+    return schedule(rows, decision, Priorities(EQUAL_WEIGHTS), project.settings, "", keys)
 
 
 def _new_folder(root: Path) -> Path:

@@ -103,7 +103,9 @@ class LocalSweep:
         label = job.row["runner"]
         runner_name = self.options.runner_name or next(iter(self._runners.get(label, ())), label)
         placement = Placement(runner_name, self._workspace / self.project.folder)
-        return prepare_job(self.project, job.row, job.id, self.planned.run, placement)
+        return prepare_job(
+            self.project, job.row, job.id, self.planned.run, placement, job.config_key
+        )
 
     def _reaches_jobs(self, path: str) -> bool:
         """What a config says is in the job's row, so editing one config outdates no other."""

@@ -77,3 +77,15 @@ def test_the_job_writes_the_metadata_that_an_eval_lacks(tmp_path):
     metadata = kept["eval"][0]
     assert (metadata["infmax_model_prefix"], metadata["prefill_num_workers"]) == ("wren", 2)
     assert (metadata["completed_eval_concs"], metadata["failed_eval_concs"]) == ([16], [4])
+
+
+def test_a_post_processor_cannot_drop_the_mark_of_made_up_numbers(tmp_path):
+    files = {
+        "infx.yaml": "dispatch: {launcher: [bash, go.sh], post-process: [bash, after.sh]}",
+        "go.sh": """echo '{"synthetic": true}' > "$RESULT_FILENAME.json" """,
+        "after.sh": f"""echo '{json.dumps(ROW)}' > "agg_$RESULT_FILENAME.json" """,
+    }
+    repository, env = Repository.create(tmp_path, files), {"RUNNER_TEMP": tmp_path / ".git"}
+    assert repository.infx("dispatch", "run", "--row", json.dumps(single()), env=env).code == 0
+    [kept] = tmp_path.glob(".git/infx-job-*/result/*.json")
+    assert json.loads(kept.read_bytes()) == ROW | {"synthetic": True}

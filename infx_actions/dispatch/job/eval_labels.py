@@ -11,6 +11,7 @@ from pathlib import Path
 from infx_actions.clients.rows import job_labels
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_json, write_json
+from infx_actions.matrix.params import PARAMS
 from infx_actions.matrix.rows import FINGERPRINT, Row, eval_concurrencies, is_multinode
 
 # Each label of the metadata, and the field of a row or of its worker that the label repeats.
@@ -62,6 +63,8 @@ def restore_labels(path: Path, row: Row) -> list[str]:
         for label, planned, defaults in _planned_labels(row)
         if label in metadata and metadata[label] in defaults and planned not in (None, *defaults)
     }
+    if row.get(PARAMS) and not metadata.get(PARAMS):
+        restored[PARAMS] = row[PARAMS]
     if restored:
         try:
             write_json(path, metadata | restored)

@@ -3,18 +3,21 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from infx_actions.clients.files import chosen_runs, read_client_file
 from infx_actions.clients.rows import RoleGpus, doubts, result_row
-from infx_actions.core.errors import InfxError
+from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.files import decode, read_bytes, read_json, write_bytes, write_json
 from infx_actions.core.text import listing
 from infx_actions.dispatch.job.files import JobFiles
 from infx_actions.dispatch.job.judge import RESULT_BYTES
 from infx_actions.dispatch.job.prepare import PreparedJob
 from infx_actions.dispatch.job.process import run_command
+from infx_actions.matrix.params import PARAMS
 from infx_actions.matrix.rows import Row, concurrencies, is_multinode
+from infx_actions.points.synthetic import is_marked_synthetic
 from infx_actions.points.validity import is_result_row
 
 
@@ -22,6 +25,24 @@ def post_process(
     job: PreparedJob, raw_files: list[Path], files: JobFiles, environment: Mapping[str, str]
 ) -> list[Path]:
     """The files that hold the rows, as the command in the settings leaves them."""
+    results = _run_post_processor(job, raw_files, files, environment)
+    # A post-processor passes on only the keys that it knows.
+    if any(map(_is_synthetic, raw_files)):
+        _add_label(results, "synthetic", True)
+    return results
+
+
+def _is_synthetic(raw: Path) -> bool:
+    # Only the post-processor needs to be able to read a raw file.
+    with suppress(InputError):
+        data = read_json(raw, raw.name, RESULT_BYTES)
+        return isinstance(data, dict) and is_marked_synthetic(data)
+    return False
+
+
+def _run_post_processor(
+    job: PreparedJob, raw_files: list[Path], files: JobFiles, environment: Mapping[str, str]
+) -> list[Path]:
     settings, rows = job.settings, f"agg_{job.name}*.json"
     environment = {**environment, **_variables_from_files(job, environment)}
     if settings.post_process_all:
@@ -73,13 +94,16 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
 
 def add_params(row: Row, results: list[Path]) -> None:
     """A launcher's own rows need not state the job's `params`, which tell points apart."""
-    if not row.get("params"):
-        return
+    if row.get(PARAMS):
+        _add_label(results, PARAMS, row[PARAMS])
+
+
+def _add_label(results: list[Path], name: str, value: object) -> None:
     for path in results:
         result = read_json(path, path.name, RESULT_BYTES)
-        if is_result_row(result) and not result.get("params"):
+        if is_result_row(result) and not result.get(name):
             # Not `write_json`: a NaN in it is for the measurement rule to judge.
-            write_bytes(path, json.dumps(result | {"params": row["params"]}, indent=2).encode())
+            write_bytes(path, json.dumps(result | {name: value}, indent=2).encode())
 
 
 def role_gpus(row: Row, name_ending: str) -> dict[str, str]:

@@ -12,12 +12,15 @@ from infx_actions.dispatch.job.settings import JobSettings, job_settings
 from infx_actions.dispatch.job.uploads import MOST_EXTRAS, extra_kinds
 from infx_actions.dispatch.job.variables import (
     additional_variables,
+    extra_variables,
+    is_reserved,
     row_placeholders,
     row_variables,
 )
 from infx_actions.dispatch.jobs import RunFacts
 from infx_actions.dispatch.names import is_eval, result_name
 from infx_actions.matrix.rows import Row
+from infx_actions.matrix.settings import MatrixSettings
 from infx_actions.points.settings import MeasurementSettings, measurement_settings
 
 _NUMERIC = {"true": "1", "false": "0"}
@@ -78,12 +81,19 @@ class PreparedJob:
 
 
 def prepare_job(
-    project: Project, row: Row, job_id: str, run: RunFacts, placement: Placement
+    project: Project,
+    row: Row,
+    job_id: str,
+    run: RunFacts,
+    placement: Placement,
+    config_key: str = "",
 ) -> PreparedJob:
     """Check the row with `variable_findings` first."""
     settings = job_settings(project.settings, row)
     name = result_name(row, placement.runner_name, job_id, placement.attempt)
     own = row_variables(row, name, placement.runner_name, run.agentx_fast)
+    own["CONFIG_KEY"] = config_key
+    own |= _extra_variables(project, row, own)
     variables = {**own, **settings.variables, **_with_values(own), **run.variables}
     for flag in settings.numeric_flags:
         if flag in variables:
@@ -105,6 +115,16 @@ def prepare_job(
     if fault := next(_faults(job), ""):
         raise project.settings.fault(("dispatch",), fault)
     return job
+
+
+def _extra_variables(project: Project, row: Row, own: Mapping[str, str]) -> dict[str, str]:
+    fields = project.settings.section("matrix", MatrixSettings).extra_fields
+    variables = extra_variables(row, fields)
+    for name in variables:
+        if name in own or is_reserved(name):
+            message = f"`{name}` belongs to the shell, the runner or the job. Rename its field."
+            raise project.settings.fault(("matrix", "extra-fields"), message)
+    return variables
 
 
 def _with_values(variables: Mapping[str, str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import shorten
+from infx_actions.matrix.params import PARAMS, param_variable
 from infx_actions.matrix.rows import (
     AGENTIC,
     FIXED,
@@ -63,7 +64,17 @@ def row_variables(row: Row, result: str, runner_name: str, agentx_fast: bool) ->
         ),
     }
     values |= _multi_node(row) if is_multinode(row) else _single_node(row)
+    values |= {param_variable(name): value for name, value in row.get(PARAMS, {}).items()}
     return {name: _text(value) for name, value in values.items()}
+
+
+def extra_variables(row: Row, extra_fields: Collection[str]) -> dict[str, str]:
+    """Those of `matrix.extra-fields`, which are empty where the row lacks the field."""
+    return {_upper(field): _text(row.get(field)) for field in extra_fields}
+
+
+def is_reserved(name: str) -> bool:
+    return bool(_RESERVED.fullmatch(name))
 
 
 def _single_node(row: Row) -> dict[str, Any]:
@@ -120,7 +131,7 @@ def variable_findings(row: Row, allowed: Collection[str]) -> Iterator[Finding]:
     own, seen = row_variables(row, "", "", False), dict[str, str]()
     for text in additional_settings(row):
         name, equals, value = text.partition("=")
-        taken = _RESERVED.fullmatch(name) or own.get(name, value) != value
+        taken = is_reserved(name) or own.get(name, value) != value
         if not (equals and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)):
             yield finding(f"`additional-settings` holds `{shorten(text)}`. Write `NAME=value`.")
         elif taken and name not in allowed:
@@ -131,6 +142,8 @@ def variable_findings(row: Row, allowed: Collection[str]) -> Iterator[Finding]:
         elif seen.get(name, value) != value:
             yield finding(f"`{name}` is given two values and the last wins. Keep one.", "warning")
         seen[name] = value
+    if len(params := row.get(PARAMS, {})) > len(set(map(param_variable, params))):
+        yield finding("two `params` would be the same variable. Rename one.")
     for name, value in (own | seen).items():
         if re.search("[\0\ud800-\udfff]", value):
             yield finding(f"`{shorten(name)}` holds a NUL or broken Unicode. Remove it.")

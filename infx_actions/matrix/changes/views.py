@@ -14,6 +14,7 @@ from infx_actions.core.text import (
 )
 from infx_actions.matrix.changes.diff import ConfigDiff
 from infx_actions.matrix.changes.points import ComparedPoint, changed_fields
+from infx_actions.matrix.params import PARAMS
 from infx_actions.matrix.rows import workload
 from infx_actions.matrix.tables import deployment
 
@@ -36,9 +37,15 @@ def sentence(diff: ConfigDiff) -> str:
     if diff.before.points != diff.after.points:
         parts.append(f"{plural(diff.after.points, 'point')} instead of {diff.before.points:,}")
     if changed:
-        names = dict.fromkeys(name.partition(".")[0] for name, _, _ in field_changes(diff))
+        names = dict.fromkeys(_subject(name) for name, _, _ in field_changes(diff))
         parts.append(f"{listing(names)} changed")
     return "; ".join(parts)
+
+
+def _subject(field: str) -> str:
+    """A param is named in full, and a recipe or a worker as a whole."""
+    whole = field.partition(".")[0]
+    return field if whole == PARAMS else whole
 
 
 def field_changes(diff: ConfigDiff) -> dict[tuple[str, str, str], int]:

@@ -15,6 +15,7 @@ from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.matrix.configs.formats import CLASSIC, STAGE_A, format_of, names_recipes
 from infx_actions.matrix.configs.items import ConfigContext
 from infx_actions.matrix.configs.model import Config
+from infx_actions.matrix.configs.own_fields import require_new_names
 from infx_actions.matrix.configs.reader import read_config
 from infx_actions.matrix.configs.runners import NO_RUNNERS, parse_runners
 from infx_actions.matrix.recipes.tree import RecipeTree
@@ -36,6 +37,7 @@ class Fleet:
     ) -> None:
         self.project = project
         self.settings = project.settings.section("matrix", MatrixSettings)
+        require_new_names(project.settings, self.settings.extra_fields)
         # Faults that make a whole file unusable.
         self.file_faults: list[Finding] = []
         self._parsed: dict[str, Document] = dict(known._parsed) if known else {}

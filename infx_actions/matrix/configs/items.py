@@ -7,6 +7,7 @@ from infx_actions.core.text import did_you_mean
 from infx_actions.matrix.configs.dram import Budget, gpus_on_a_node
 from infx_actions.matrix.configs.model import ConfigItem, Reference, WrittenItem
 from infx_actions.matrix.configs.nodes import node_count
+from infx_actions.matrix.configs.own_fields import param_values
 from infx_actions.matrix.configs.runners import Runners
 from infx_actions.matrix.recipes.tree import RecipeTree
 from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO, Row, worker_gpus
@@ -31,6 +32,8 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
     row["spec-decoding"] = item.get("spec-decoding", "none")
     references = context.recipes.references(written)
     row |= _optional_fields(written, references)
+    stated = config | item
+    row |= {key: stated[key] for key in context.settings.extra_fields if key in stated}
     if not config["multinode"]:
         _require_fit(written, row, context.runners)
     budgets = _budgets(written, row, context)
@@ -43,7 +46,8 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
                 written, row, references, context.recipes, context.runners
             )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
-    return ConfigItem(written, row, tuple(item.get("conc-list", ())), bounds, budgets, references)
+    concs = tuple(item.get("conc-list", ()))
+    return ConfigItem(written, row, concs, bounds, budgets, references, param_values(written))
 
 
 def _deployment(written: WrittenItem) -> Row:
@@ -89,7 +93,7 @@ def _scenario_fields(
     block = written.block
     if written.scenario == AGENTIC:
         row = {"kv-offloading": written.item.get("kv-offloading", "none")}
-        if written.format.dram_fields:
+        if _has_dram_budget(written, settings):
             row["total-cpu-dram-gb"] = 0
         row |= {field: budget.total_gb for field, budget in budgets.items()}
         return row | {"duration": settings.agentic_duration, "scenario-type": AGENTIC}
@@ -111,9 +115,16 @@ def _require_fit(written: WrittenItem, row: Row, runners: Runners) -> None:
         )
 
 
+def _has_dram_budget(written: WrittenItem, settings: MatrixSettings) -> bool:
+    is_left_to_recipe = written.config["multinode"] and not settings.multi_node_dram
+    return bool(written.format.dram_fields) and not is_left_to_recipe
+
+
 def _budgets(written: WrittenItem, row: Row, context: ConfigContext) -> dict[str, Budget]:
     """The DRAM budgets of a row, by the field that carries each."""
-    if written.item.get("kv-offloading") != "dram" or not written.format.dram_fields:
+    if written.item.get("kv-offloading") != "dram" or not _has_dram_budget(
+        written, context.settings
+    ):
         return {}
     label, nodes = row["runner"], context.runners.nodes
     node = nodes.get(label)

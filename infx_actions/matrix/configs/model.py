@@ -64,13 +64,15 @@ class ConfigItem(NamedTuple):
     """One deployment, and the concurrencies to run it at."""
 
     written: WrittenItem
-    # Every field of its rows but the concurrency and the name.
+    # Every field of its rows but the concurrency, the params and the name.
     template: Row
     # The list as written; empty when the item gives a range.
     conc_list: tuple[int, ...]
     conc_range: tuple[int, int] | None
     budgets: dict[str, Budget]
     recipes: tuple[Reference, ...]
+    # The values of each param. Every combination of them is run.
+    params: dict[str, list[Any]]
 
 
 class Config(NamedTuple):

@@ -6,10 +6,10 @@ from dataclasses import replace
 from infx_actions.core.document import Document, KeyPath, dotted
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
-from infx_actions.core.schemas import schema_faults
 from infx_actions.matrix.configs.formats import Format
 from infx_actions.matrix.configs.items import ConfigContext, read_item
 from infx_actions.matrix.configs.model import Config, WrittenItem
+from infx_actions.matrix.configs.own_fields import config_schema_faults
 from infx_actions.matrix.configs.rules import config_faults, item_faults
 from infx_actions.matrix.rows import SCENARIOS
 
@@ -20,7 +20,7 @@ _ITEM_DEPTH = 5
 
 def read_config(key: str, document: Document, format: Format, context: ConfigContext) -> Config:
     data = document.data[key]
-    broken = schema_faults("master#config", data)
+    broken = config_schema_faults(data, context.settings.extra_fields)
     checkable = all(len(p) >= _ITEM_DEPTH or (p and p[0] in _INERT_FIELDS) for p, _ in broken)
     # A misspelt key can stand for a required one that the checks below rely on.
     checkable = checkable and {"runner", "multinode", "scenarios"} <= data.keys()

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.eval_picks import EvalPolicy, Picks
+from infx_actions.matrix.params import params_key
 from infx_actions.matrix.rows import (
     EVAL_FIELDS,
     FIXED,
@@ -95,7 +96,12 @@ def without_collisions(jobs: list[MatrixJob], policy: EvalPolicy) -> list[Matrix
 def _eval_identity(row: Row) -> Hashable:
     workers = [row["prefill"], row["decode"]] if is_multinode(row) else [row]
     topology = tuple(tuple(map(worker.get, _TOPOLOGY)) for worker in workers)
-    return (*map(row.get, _IDENTITY + _WORKLOAD), row.get("disagg", False), topology)
+    return (
+        *map(row.get, _IDENTITY + _WORKLOAD),
+        row.get("disagg", False),
+        topology,
+        params_key(row),
+    )
 
 
 def _ordinary_eval(job: MatrixJob, policy: EvalPolicy, reason: str) -> MatrixJob:

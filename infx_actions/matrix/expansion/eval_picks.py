@@ -7,6 +7,7 @@ from infx_actions.core.text import listing
 from infx_actions.matrix.configs.formats import EvalRules
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.expansion.engine_environment import engine_environment
+from infx_actions.matrix.params import PARAMS, params_key
 from infx_actions.matrix.recipes.tree import RecipeTree
 from infx_actions.matrix.rows import (
     AGENTIC,
@@ -97,8 +98,8 @@ class Picks:
         return [index for index in indices if self.tops[index] >= self.least]
 
     def _top_and_median(self, indices: list[int]) -> None:
-        common = listing(_VARIANT)
         for group in self._groups(indices, _values_of(_VARIANT)):
+            common = self._named(_VARIANT, group)
             values = sorted({self.tops[index] for index in group})
             wanted = {values[len(values) // 2]: "upper-median", values[-1]: "highest"}
             winners = [index for index in group if self.tops[index] in wanted]
@@ -109,12 +110,15 @@ class Picks:
 
     def _top_by_fields(self, indices: list[int], fields: tuple[str, ...]) -> None:
         for group in self._groups(indices, _values_of(fields)):
-            self._settle(group, [max(group, key=self.tops.__getitem__)], listing(fields))
+            self._settle(group, [max(group, key=self.tops.__getitem__)], self._named(fields, group))
 
     def _top_by_shape(self, indices: list[int]) -> None:
         for group in self._groups(indices, _deployment):
             if eligible := self._high_enough(group):
                 self._settle(eligible, [max(eligible, key=self.tops.__getitem__)], "deployment")
+
+    def _named(self, fields: tuple[str, ...], group: list[int]) -> str:
+        return listing([*fields, PARAMS] if PARAMS in self._rows[group[0]] else fields)
 
     def _settle(self, group: list[int], winners: list[int], common: str) -> None:
         self.chosen += winners
@@ -133,4 +137,5 @@ def _deployment(row: Row) -> str:
 
 
 def _values_of(fields: tuple[str, ...]) -> Callable[[Row], Hashable]:
-    return lambda row: tuple(map(row.get, fields))
+    """Nothing says which params can change a model's answers, so they split every group."""
+    return lambda row: (*map(row.get, fields), params_key(row))

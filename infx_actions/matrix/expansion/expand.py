@@ -1,11 +1,14 @@
 """The one expander: items to rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
+from math import prod
 from typing import Any, NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 from infx_actions.matrix.configs.model import Config, ConfigItem, MatrixJob
+from infx_actions.matrix.params import PARAMS
 from infx_actions.matrix.rows import (
     AGENTIC,
     DEFAULT_SCENARIOS,
@@ -50,12 +53,23 @@ def expand(
     for config in configs:
         for item in config.items:
             label = item.template["runner"]
-            for row in _rows(item, filters, [label] if runners is None else runners[label]):
-                jobs.append(MatrixJob(item, row))
-                if len(jobs) > limits.ROWS:
-                    message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
-                    raise InputError([item.written.finding("limit", (), message)])
+            every_row = _rows(item, filters, [label] if runners is None else runners[label])
+            rows = list(islice(every_row, limits.ROWS + 1))
+            if len(jobs) + len(rows) * prod(map(len, item.params.values())) > limits.ROWS:
+                message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
+                raise InputError([item.written.finding("limit", (), message)])
+            jobs += (MatrixJob(item, row) for row in _with_params(rows, item.params))
     return jobs
+
+
+def _with_params(rows: list[Row], params: dict[str, list[Any]]) -> list[Row]:
+    if not (rows and params):
+        return rows
+    return [
+        row | {PARAMS: dict(zip(params, values, strict=True))}
+        for values in product(*params.values())
+        for row in rows
+    ]
 
 
 def _rows(item: ConfigItem, filters: Filters, runners: list[str]) -> Iterator[Row]:

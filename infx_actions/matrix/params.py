@@ -1,0 +1,38 @@
+"""`params`: a user's own knobs. A row has one value of each."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from infx_actions.core.text import shorten
+
+PARAMS = "params"
+_VALUE_CHARACTERS = 32
+
+# Names and values, as text and in order of name.
+ParamsKey = tuple[tuple[str, str], ...]
+
+
+def param_variable(name: str) -> str:
+    return f"PARAM_{re.sub('[-.]', '_', name.upper())}"
+
+
+def value_key(value: object) -> str:
+    """Equal for `2`, `2.0` and `"2"`, which a launcher may write back for one another."""
+    text = value if isinstance(value, str) else json.dumps(value)
+    return re.sub(r"^(-?[0-9]+)\.0$", r"\1", text)
+
+
+def params_key(holder: Mapping[str, Any]) -> ParamsKey:
+    """Of a row or a result. Empty if it has no params."""
+    params = holder.get(PARAMS)
+    if not isinstance(params, dict):
+        return ()
+    return tuple(sorted((name, value_key(value)) for name, value in params.items()))
+
+
+def params_name(key: ParamsKey) -> str:
+    """Such as `eager=true max-num-seqs=64`, for people."""
+    words = (f"{name}={shorten(value, _VALUE_CHARACTERS)}" for name, value in key)
+    return " ".join(" ".join(words).split())
