@@ -76,5 +76,7 @@ def dotted(path: Sequence[str | int]) -> str:
 def dig(value: object, *keys: str) -> Any:
     """The value below nested mappings, or None."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value

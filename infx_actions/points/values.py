@@ -26,6 +26,8 @@ def fraction(value: object) -> float | None:
 
 def whole(value: object) -> int | None:
     """A count, written as a number or, as shell scripts do, as digits."""
+    if value is None:
+        return None
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"[0-9]{1,15}", value) else None
     found = number(value)

@@ -1,23 +1,24 @@
 """Finding the baseline of a comparison: the files that are named, or else the history branch."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from infx_actions.compare.baseline import Baseline, Origin
 from infx_actions.compare.history.branch import HistoryBranch, history_settings
 from infx_actions.compare.history.files import in_utc
-from infx_actions.core.errors import OutsideError
+from infx_actions.core.errors import InputError, OutsideError
+from infx_actions.core.files import read_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root
 from infx_actions.github.runner import Runner
-from infx_actions.points.eval_score import EvalScore, is_eval_row
+from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.settings import MeasurementSettings, measurement_settings
 from infx_actions.points.values import text, whole
-from infx_actions.results.files import read_results
+from infx_actions.results.files import AGGREGATE_BYTES, parse_results, read_results
 from infx_actions.results.settings import result_settings
 
 AGGREGATES = (Path("agg_bmk.json"), Path("agg_eval_all.json"))
@@ -35,15 +36,14 @@ def load_baseline(
     if path is None and settings.baseline:
         path = find_root() / project.path(settings.baseline)
     if path:
-        results = read_results(result_files(path), limits)
-        findings += results.findings
-        reported: list[Measurement | EvalScore] = [*results.benchmarks, *results.evals]
-        for result in reported:
+        for result in _results_at(path, limits, findings):
             baseline.add(stated_origin(result.raw), [result])
     elif branch := _fetched_history(project, findings):
         for origin, entries in branch.read(findings):
             if not except_run or origin.run_id != except_run:
-                baseline.add(origin, _parsed((entry.row for entry in entries), branch.name, limits))
+                rows = [entry.row for entry in entries]
+                parsed = parse_results(rows, branch.name, limits, findings)
+                baseline.add(origin, (result for _, result in parsed))
     return baseline
 
 
@@ -72,11 +72,19 @@ def _fetched_history(project: Project, findings: list[Finding]) -> HistoryBranch
     return branch
 
 
-def _parsed(
-    rows: Iterable[Mapping[str, Any]], source: str, limits: MeasurementSettings
-) -> Iterable[Measurement | EvalScore]:
-    for row in rows:
-        if is_eval_row(row):
-            yield EvalScore.parse(row, limits)
-        else:
-            yield Measurement.parse(row, source, limits)
+def _results_at(
+    path: Path, limits: MeasurementSettings, findings: list[Finding]
+) -> Iterator[Measurement | EvalScore]:
+    """A file may hold a year of runs, so its rows are handed on one by one and not kept."""
+    if path.is_dir():
+        results = read_results(result_files(path), limits)
+        findings += results.findings
+        yield from results.benchmarks
+        yield from results.evals
+        return
+    try:
+        rows = read_json(path, path.as_posix(), AGGREGATE_BYTES)
+    except InputError as error:
+        findings += error.findings
+    else:
+        yield from (result for _, result in parse_results(rows, path.as_posix(), limits, findings))

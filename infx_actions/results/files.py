@@ -42,27 +42,34 @@ class Results:
 
     def add(self, value: Any, name: str) -> None:
         """One row or a list of rows. Numbers that JSON cannot hold become null."""
-        for place, item in enumerate(value if isinstance(value, list) else [value], 1):
-            subject = f"Item {place}" if isinstance(value, list) else "The file"
-            if is_eval_row(item):
-                self.evals.append(EvalScore.parse(item, self.settings))
-            elif is_result_row(item):
-                self._add_benchmark(item, subject, name)
-            else:
-                message = (
-                    f"{subject} is no result row, which has `hw`, `conc` and a model. "
-                    "It is not used; check what the launcher wrote."
-                )
-                self.findings.append(Finding("result-format", "error", name, 1, message))
+        for subject, result in parse_results(value, name, self.settings, self.findings):
+            if isinstance(result, EvalScore):
+                self.evals.append(result)
+                continue
+            # It was judged as written: a figure that has become null would count as not stated.
+            replaced: list[str] = []
+            raw = _strict(result.raw, (), replaced, name)
+            if replaced:
+                self.findings.append(_not_finite(result, subject, replaced))
+            self.benchmarks.append(replace(result, raw=raw))
 
-    def _add_benchmark(self, item: dict[str, Any], subject: str, name: str) -> None:
-        replaced: list[str] = []
-        raw = _strict(item, (), replaced, name)
-        # Judged as written, since a figure that has become null would count as not stated.
-        measurement = Measurement.parse(item, name, self.settings)
-        if replaced:
-            self.findings.append(_not_finite(measurement, subject, replaced))
-        self.benchmarks.append(replace(measurement, raw=raw))
+
+def parse_results(
+    value: Any, name: str, settings: MeasurementSettings, findings: list[Finding]
+) -> Iterator[tuple[str, Measurement | EvalScore]]:
+    """Each row of a file's JSON, after the words by which a message calls it."""
+    for place, item in enumerate(value if isinstance(value, list) else [value], 1):
+        subject = f"Item {place}" if isinstance(value, list) else "The file"
+        if is_eval_row(item):
+            yield subject, EvalScore.parse(item, settings)
+        elif is_result_row(item):
+            yield subject, Measurement.parse(item, name, settings)
+        else:
+            message = (
+                f"{subject} is no result row, which has `hw`, `conc` and a model. "
+                "It is not used; check what the launcher wrote."
+            )
+            findings.append(Finding("result-format", "error", name, 1, message))
 
 
 def read_results(

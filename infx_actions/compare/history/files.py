@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from infx_actions.compare.baseline import Origin
@@ -29,6 +30,7 @@ class HistoryFile(NamedTuple):
     entries: Sequence[HistoryEntry]
 
 
+@lru_cache
 def in_utc(date: str) -> str | None:
     """A day or a time in ISO 8601, in the one form that sorts; None if it is neither."""
     try:
