@@ -16,6 +16,8 @@ dispatch:
     SWEBENCH_USE_MODAL: "true"
     PYTHONDONTWRITEBYTECODE: "1"
     PYTHONPYCACHEPREFIX: /tmp/inferencex-pycache
+  inputs:
+    library: [benchmarks/benchmark_lib.sh]
   artifacts:
     eval:
       files:
@@ -126,6 +128,66 @@ dispatch:
     - when: { nodes: several, scenario: agentic-coding, eval: true }
       derived-variables:
         CONC: "{EVAL_CONC}"
+
+    # What jobs read. Launchers, recipes and the helpers that a script names need no rule.
+    - when: { nodes: one }
+      script:
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}.sh
+      launcher-holds: [benchmarks/single_node/, "${PRECISION}_{gpu}"]
+
+    - when: { nodes: one, spec-decoding: mtp }
+      script:
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}_mtp.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_mtp.sh
+      launcher-holds: [benchmarks/single_node/, "${PRECISION}_{gpu}", _mtp]
+
+    # Launchers have given these scripts the name of their method.
+    - when: { nodes: one, spec-decoding: draft_model }
+      script:
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}_dspark.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}_eagle3.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_dspark.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_eagle3.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}_mtp.sh
+        - benchmarks/single_node/{SCENARIO_SUBDIR}{MODEL_PREFIX}_{PRECISION}_{gpu}_mtp.sh
+
+    - when: { nodes: several, recipe: false }
+      script:
+        - benchmarks/multi_node/{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}.sh
+        - benchmarks/multi_node/{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}-disagg.sh
+      launcher-holds: [multi_node, "${PRECISION}_{gpu}_"]
+
+    - when: { nodes: several, recipe: false, scenario: agentic-coding }
+      script:
+        - benchmarks/multi_node/agentic/{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}.sh
+        - benchmarks/multi_node/{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}.sh
+        - benchmarks/multi_node/{MODEL_PREFIX}_{PRECISION}_{gpu}_{FRAMEWORK}-disagg.sh
+
+    - when: { recipe: true }
+      launcher-holds: [CONFIG_FILE]
+
+    - when: { recipe: true, scenario: fixed-seq-len, eval: false }
+      inputs:
+        library: []
+
+    - when: { scenario: fixed-seq-len, eval: false }
+      inputs:
+        client: [utils/bench_serving, utils/process_result.py, utils/aggregate_power*]
+
+    - when: { scenario: agentic-coding }
+      inputs:
+        client: [utils/aiperf, utils/agentic, utils/agentic-benchmark, utils/generate_aiperf_plots.py]
+
+    - when: { scenario: agentic-coding, eval: false }
+      inputs:
+        power: [utils/aggregate_power*]
+
+    - when: { eval: true }
+      inputs:
+        evals: [utils/evals]
 
 init:
   command: infx-actions

@@ -46,6 +46,16 @@ dispatch:
     TEST_NAME: "{test-name}"
     JOB_CHECK_RUN_ID: "{check-run-id}"
     SCENARIO_SUBDIR: ""
+  # The launcher is a program, so all of its package counts but what serves one kind of job.
+  inputs:
+    launcher:
+      - infx
+      - "!infx/bench_serving"
+      - "!infx/evals"
+      - "!infx/results/agentic"
+      - "!infx/results/video*"
+    scripts: [benchmarks, runners, configs, utils, "!configs/ci-priority.yaml", "!utils/aiperf"]
+    packages: [pyproject.toml, uv.lock]
   artifacts:
     job-event:
       name: job_event_{RESULT_FILENAME}
@@ -219,6 +229,23 @@ dispatch:
             - "*_report.json"
             - "*_results.jsonl"
             - "*_artifacts.tar.gz"
+
+    # What only some kinds of job read.
+    - when: { scenario: fixed-seq-len }
+      inputs:
+        client: [infx/bench_serving]
+
+    - when: { scenario: agentic-coding }
+      inputs:
+        client: [utils/aiperf, infx/results/agentic, golden_al_distribution]
+
+    - when: { scenario: video-generation }
+      inputs:
+        client: [infx/results/video*]
+
+    - when: { eval: true }
+      inputs:
+        evals: [infx/evals]
 
 init:
   command: infx-actions

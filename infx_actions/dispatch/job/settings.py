@@ -7,6 +7,7 @@ from typing import Any
 from infx_actions.core.schemas import schema
 from infx_actions.core.settings import Settings
 from infx_actions.dispatch.job.cleanup import Cleanup
+from infx_actions.dispatch.job.variables import additional_variables
 from infx_actions.matrix.rows import AGENTIC, VIDEO, Row, concurrencies, is_multinode, scenario
 
 Layer = Mapping[str, Any]
@@ -25,6 +26,10 @@ class JobSettings:
 
     timeout_minutes: int
     launcher: Sequence[str]
+    inputs: Mapping[str, Sequence[str]]
+    not_inputs: Sequence[str]
+    script: Sequence[str]
+    launcher_holds: Sequence[str]
     source: Sequence[str]
     interpreters: Mapping[str, Mapping[str, str]]
     required_files: Sequence[str]
@@ -70,6 +75,16 @@ def secret_names(settings: Settings) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
+def declared_inputs(settings: Settings) -> list[Sequence[str]]:
+    """Every list of patterns that some kind of job reads."""
+    return [group for rule in _rules(settings) for group in rule.get("inputs", {}).values()]
+
+
+def declared_scripts(settings: Settings) -> list[str]:
+    """Every name that some kind of job's own script may have."""
+    return [name for rule in _rules(settings) for name in rule.get("script", ())]
+
+
 def _rules(settings: Settings) -> Iterator[Layer]:
     properties = schema("settings/dispatch")["properties"]
     defaults = {key: rule["default"] for key, rule in properties.items()}
@@ -96,10 +111,16 @@ def _applies(when: Layer, row: Row | None) -> bool:
         "nodes": "several" if is_multinode(row) else "one",
         "scenario": scenario(row),
         "eval": bool(row.get("eval-only")),
+        "recipe": "recipe" in when and _names_a_recipe(row),
     }
     if max(concurrencies(row)) < when.get("min-conc", 0):
         return False
-    return all(facts[key] == value for key, value in when.items() if key != "min-conc")
+    return all(facts.get(key) == value for key, value in when.items() if key != "min-conc")
+
+
+def _names_a_recipe(row: Row) -> bool:
+    # A bare file name is for the job's own script to find.
+    return bool(row.get("srt-recipe")) or "/" in additional_variables(row).get("CONFIG_FILE", "")
 
 
 def _refine(values: dict[str, Any], rule: Layer) -> None:
