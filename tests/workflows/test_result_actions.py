@@ -59,3 +59,14 @@ def test_the_collector_reaches_past_the_first_thousand_artifacts(pipeline, tmp_p
     pipeline.routes.add_run(101, "a" * 40, "main", rows | logs | {"bmk_z": {"agg_z.json": late}})
     run = run_action(pipeline, "collect-results")
     assert run.artifact("results_bmk", "agg_bmk.json") == [first, late]
+
+
+def test_ingest_reaches_agentic_artifacts_past_the_first_thousand(pipeline):
+    sent = []
+    pipeline.server.route("POST", "dispatches", lambda r: sent.append(r.body) or Reply(204))
+    logs = {f"server_logs_{index}": b"unread" for index in range(1000)}
+    late = {"bmk_agentic_4": {"point.json": nested_agentic()}}
+    pipeline.routes.add_run(50, "a" * 40, "main", logs | late)
+    inputs = 'token: "${{ secrets.INGEST_TOKEN }}", repository: example/benchmarks'
+    run_action(pipeline, "ingest", f"{inputs}, source-run-id: 50")
+    assert [event["event_type"] for event in sent] == ["ingest-agentic-results"]

@@ -1,9 +1,9 @@
 name: Ingest
 description: >-
   Tells the dashboard's repository to ingest a run's results. It fails, and sends nothing, if that
-  run's artifacts hold no usable row; with no repository configured it does nothing. Run it on the
-  main branch, after the collectors. It needs `actions: read` for the run's artifacts, and
-  `contents: read` and a checkout for the settings.
+  run's artifacts hold no usable row or video bundle; with no repository configured it does nothing.
+  Run it on the main branch, after the collectors. It needs `actions: read` for the run's artifacts,
+  and `contents: read` and a checkout for the settings.
 
 inputs:
   token:
@@ -67,6 +67,14 @@ runs:
         path: ${{ runner.temp }}/infx-ingest/agentic
         run-id: ${{ inputs.source-run-id || github.run_id }}
         github-token: ${{ inputs.source-run-id && github.token || '' }}
+    - if: steps.aggregate.outputs.found != 'true'
+      shell: bash
+      env:
+        INFX_RUN_ID: ${{ inputs.source-run-id || github.run_id }}
+        INFX_OUTPUT: ${{ runner.temp }}/infx-ingest/agentic
+        INFX_PATTERN: bmk_agentic_*
+        GITHUB_TOKEN: ${{ github.token }}
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" artifacts --format table
     - id: ingest
       shell: bash
       env:
@@ -75,6 +83,7 @@ runs:
         INFX_SOURCE_RUN_ID: ${{ inputs.source-run-id }}
         INFX_DRY_RUN: ${{ inputs.dry-run }}
         GITHUB_TOKEN: ${{ inputs.token }}
+        SOURCE_RUN_TOKEN: ${{ github.token }}
         FOLDER: ${{ runner.temp }}/infx-ingest
       run: |
         mkdir -p "$FOLDER"
