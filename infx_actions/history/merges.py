@@ -48,6 +48,9 @@ def merge_results(
         return None
     except Unreadable as error:
         raise InfxError(f"Nothing is recorded for run {run.id}: its sweep {error}") from None
+    # Video bundles hold no figure that a history keeps.
+    if not (contents.results.benchmarks or contents.results.evals):
+        return None
     committed = text(dig(github.get(f"commits/{run.head_sha}"), "commit", "committer", "date"))
     if not (date := in_utc(committed or run.created)):
         raise InfxError(f"GitHub gave no date for commit {run.head_sha[:12]}. Try again.")

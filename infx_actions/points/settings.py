@@ -14,6 +14,7 @@ class MeasurementSettings:
     min_sample_share: float
     task_samples: Mapping[str, int]
     cluster_suffixes: Sequence[str]
+    video_bundle_prefix: str
 
 
 def measurement_settings(settings: Settings) -> MeasurementSettings:

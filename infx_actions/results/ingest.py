@@ -76,6 +76,7 @@ def ingest_events(
     source_run_id: int,
     merge_run_id: int,
     database_target: str,
+    bundles: Sequence[str] = (),
 ) -> list[IngestEvent]:
     """The source run holds the rows; it is the merge's own run unless a sweep is reused."""
     measured = {each.deployment.scenario for each in benchmarks if not each.defects}
@@ -89,12 +90,13 @@ def ingest_events(
             events.append(IngestEvent("ingest-agentic-results", payload))
         else:
             events.append(IngestEvent("ingest-results", payload))
-    if VIDEO in measured:
+    if VIDEO in measured or (VIDEO in planned and bundles):
         payload = {"source_run_id": source, "merge_run_id": merge}
         events.append(IngestEvent("publish-video-results", payload))
     if not events:
+        nor = " and no video bundle" if VIDEO in planned else ""
         raise InfxError(
-            f"Run {source} has no usable benchmark or eval row, so nothing is sent. "
+            f"Run {source} has no usable benchmark or eval row{nor}, so nothing is sent. "
             "Run its failed jobs again, or sweep anew if its artifacts have expired."
         )
     return events

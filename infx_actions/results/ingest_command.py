@@ -13,8 +13,10 @@ from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.findings import errors
 from infx_actions.core.project import local_project
 from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload
 from infx_actions.github.runner import Runner
 from infx_actions.plan.file import read_plan
+from infx_actions.points.bundles import bundles_among, given_bundles
 from infx_actions.points.coverage import Coverage
 from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.points.settings import measurement_settings
@@ -77,11 +79,14 @@ def ingest_command(
         raise InputError(results.findings)
     plan, findings = read_plan(plan_file) if plan_file else None, list(results.findings)
     benchmarks, coverages = results.benchmarks, list[Coverage[Any]]()
+    source, bundles = source_run_id or merge_run_id, list[str]()
     if plan:
         measured = reconcile_benchmarks(plan, benchmarks, limits, was_fast(plan_file, findings))
+        if measured.unchecked and limits.video_bundle_prefix:
+            bundles = bundles_among(_live_artifacts(source), limits)
+            measured = given_bundles(measured, bundles)
         benchmarks, coverages = list(measured.results), [measured]
         coverages.append(reconcile_evals(plan, results.evals, limits))
-    source = source_run_id or merge_run_id
     events = ingest_events(
         benchmarks,
         results.evals,
@@ -89,6 +94,7 @@ def ingest_command(
         source_run_id=source,
         merge_run_id=merge_run_id,
         database_target=settings.database_target,
+        bundles=bundles,
     )
     findings = [finding.at_most_warning() for finding in findings]
     if partial := partial_run_finding(benchmarks, results.evals, coverages, settings):
@@ -107,3 +113,13 @@ def ingest_command(
     lines = [f"{verb} {event.event_type} for run {source} to {target}." for event in events]
     data = {"sent": not dry_run, "repository": target, "events": [e.to_json() for e in events]}
     return finish("Ingest", lines, [], findings, output_format, data)
+
+
+def _live_artifacts(run_id: int) -> list[str]:
+    """The token that may write to the dashboard's repository may be unable to read this one."""
+    environ = dict(os.environ)
+    if token := environ.get("SOURCE_RUN_TOKEN"):
+        environ["GITHUB_TOKEN"] = token
+    listed = GitHub.from_environment(environ).pages(f"actions/runs/{run_id}/artifacts", "artifacts")
+    artifacts = (Payload(data, "GitHub's artifact") for data in listed)
+    return [each.text("name") for each in artifacts if not each.get("expired", bool, False)]

@@ -17,6 +17,7 @@ from infx_actions.github.failures import GitHubError
 from infx_actions.matrix.rows import AGENTIC
 from infx_actions.plan.file import PlanJson, parse_plan
 from infx_actions.points.attempts import superseded
+from infx_actions.points.bundles import bundles_among
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.settings import MeasurementSettings
@@ -76,6 +77,8 @@ class Contents:
     # The day on which the first of the result artifacts expires; empty if unknown.
     expires: str
     notes: tuple[str, ...]
+    # The names of its video bundles. None where they cannot be told from their names.
+    bundles: tuple[str, ...] | None = None
 
 
 def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
@@ -90,35 +93,42 @@ def read_record(github: GitHub, run_id: int) -> tuple[PlanJson | None, Decision 
 
 
 def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Contents:
-    """Raises `Unreadable` unless the run has a usable row."""
+    """Raises `Unreadable` unless the run has a usable row or a video bundle."""
     pages = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
     listed = [Artifact.from_json(data) for data in pages]
     named = newest_by_name(listed)
     replaced = superseded(named, {name: artifact.created for name, artifact in named.items()})
     with_rows = [a for a in named.values() if a.holds_rows and a.name not in replaced]
-    if not with_rows:
+    # A bundle is named by a fingerprint, and those of InferenceX's own workflow are not ours.
+    knows_bundles = bool(settings.video_bundle_prefix) and PLAN in named
+    bundles = [named[name] for name in bundles_among(named, settings) if knows_bundles]
+    with_results = [*with_rows, *bundles]
+    if not with_results:
         raise _without_results(named)
-    live = [artifact for artifact in with_rows if not artifact.expired]
+    live = [artifact for artifact in with_results if not artifact.expired]
     if not live:
-        raise _expired(with_rows)
+        raise _expired(with_results)
+    live_bundles = tuple(artifact.name for artifact in bundles if not artifact.expired)
     downloads = _Downloads(github)
     plan, decision = _record(downloads, named)
-    results = _rows(downloads, live, settings)
+    results = _rows(downloads, [a for a in live if a.holds_rows], settings)
     _drop_earlier_attempts(results, downloads, named, replaced)
     reported: list[Measurement | EvalScore] = [*results.benchmarks, *results.evals]
-    if all(result.defects for result in reported):
+    if not live_bundles and all(result.defects for result in reported):
         causes = [f"`{finding.file}`: {finding.message}" for finding in results.findings[:1]]
         causes += (f"`{each}`: {sentences(each.defects)} Sweep again." for each in reported[:1])
         raise Unreadable(
             f"has no usable benchmark or eval row. {next(iter(causes), 'Sweep again.')}"
         )
     notes = [f"In `{finding.file}`: {finding.message}" for finding in results.findings[:10]]
-    if gone := [f"`{artifact.name}`" for artifact in with_rows if artifact.expired]:
+    if gone := [f"`{artifact.name}`" for artifact in with_results if artifact.expired]:
         notes.append(f"Expired, and so not read: {listing(gone, 5)}.")
     if sum(artifact.holds_rows for artifact in listed) > len(with_rows):
         notes.append("Several attempts of a job left results; the newest count.")
     expires = min((artifact.expires[:10] for artifact in live if artifact.expires), default="")
-    return Contents(results, plan, decision, expires, tuple(notes))
+    return Contents(
+        results, plan, decision, expires, tuple(notes), live_bundles if knows_bundles else None
+    )
 
 
 class _Downloads:

@@ -1,7 +1,7 @@
 """The points being merged against those that a run measured, by fingerprint and concurrency."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +15,7 @@ from infx_actions.matrix.rows import (
     without,
 )
 from infx_actions.plan.file import PlanJson, eval_rows, throughput_rows
+from infx_actions.points.bundles import given_bundles
 from infx_actions.points.coverage import Coverage, Reported
 from infx_actions.points.deployment import Key
 from infx_actions.points.eval_score import EvalScore
@@ -91,9 +92,16 @@ class RunCoverage:
         return {**counts, **named, "extra": list(self.extra)}
 
 
-def compare(plan: PlanJson, results: Results, executed: PlanJson | None) -> RunCoverage:
+def compare(
+    plan: PlanJson,
+    results: Results,
+    executed: PlanJson | None,
+    bundles: Collection[str] | None = None,
+) -> RunCoverage:
     """`executed` is the run's own plan, if known. It tells what a result's labels cannot."""
     benchmarks = reconcile_benchmarks(plan, results.benchmarks, results.settings)
+    if bundles is not None:
+        benchmarks = given_bundles(benchmarks, bundles)
     evals = reconcile_evals(plan, results.evals, results.settings)
     history = _History(plan, executed, benchmarks.unplanned, results.settings)
     points = [history.judged(state) for state in _states("benchmark", benchmarks)]

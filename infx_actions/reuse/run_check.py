@@ -50,7 +50,8 @@ class RunChecker:
         executed = contents.plan or (self.clone.plan_at(ran, base) if ran else None)
         notes = list(contents.notes)
         evals = judged_today(contents.results.evals, [self.project, target.change.head])
-        coverage = compare(target.plan, replace(contents.results, evals=evals), executed)
+        results = replace(contents.results, evals=evals)
+        coverage = compare(target.plan, results, executed, contents.bundles)
         notes += _coverage_notes(coverage, contents, executed is not None)
         is_own = self._is_own(run, contents, head, base)
         if not is_own:

@@ -1,8 +1,10 @@
 import pytest
 
+from tests.dispatch.rows import video
 from tests.evals.samples import benchmark, nested_agentic, plan, planned_agentic, write
 from tests.support.commands import infx
 from tests.support.github_server import GitHubServer, Reply
+from tests.support.reuse_routes import ReuseRoutes
 
 SETTINGS = "results:\n  ingest-repositories: {example/benchmarks: example/app}\n"
 IDS = {"source-run-id": "9", "merge-run-id": "9"}
@@ -107,3 +109,32 @@ def test_a_partial_run_is_said_and_a_setting_refuses_it(tmp_path, app, allowed, 
 def test_one_made_up_row_keeps_the_run_back(tmp_path, app, others, code):
     done = ingest(tmp_path, app, {"agg_bmk.json": [benchmark(synthetic=True), *others]})
     assert (done.code, done.rules(), app.requests) == (code, ["synthetic-result"], [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "bundled", "events", "rules"),
+    [
+        ([], "ab", ["publish-video-results"], []),
+        ([], "a", ["publish-video-results"], ["partial-run"]),
+        ([benchmark()], "ab", ["ingest-results", "publish-video-results"], []),
+        ([benchmark()], "", ["ingest-results"], ["partial-run"]),
+        ([], "", [], None),
+    ],
+)
+def test_video_is_published_if_it_was_planned_and_left_a_bundle(
+    tmp_path, app, rows, bundled, events, rules
+):
+    jobs = [video(gpus=1, recipe_fingerprint="a" * 64), video(recipe_fingerprint="b" * 64)]
+    routes = ReuseRoutes(app)
+    routes.add_run(9, "a" * 40, "main", {f"clips-9-1-{mark * 64}": b"" for mark in bundled})
+    routes.add_artifact(9, f"clips-9-0-{'b' * 64}", b"", expired=True)
+    files = {
+        "agg_bmk.json": rows,
+        "plan.json": plan(jobs),
+        "infx.yaml": "measurement: {video-bundle-prefix: clips-}\n",
+    }
+    options = ["--plan", "plan.json", "--repository", app.repository]
+    done = ingest(tmp_path, app, files, *options, GITHUB_REPOSITORY=app.repository)
+    assert [request.body["event_type"] for request in app.writes] == events
+    assert done.code == (0 if events else 1)
+    assert not events or done.rules() == rules

@@ -54,5 +54,6 @@ runs:
         INFX_SOURCE_RUN_ID: ${{ steps.fetch.outputs.reuse-source-run-id }}
         INFX_DRY_RUN: ${{ inputs.dry-run }}
         GITHUB_TOKEN: ${{ inputs.token }}
+        SOURCE_RUN_TOKEN: ${{ github.token }}
         ROWS: ${{ runner.temp }}/infx-reuse/rows.json
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" results ingest "$ROWS" --format table
