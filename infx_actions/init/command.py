@@ -132,11 +132,12 @@ def _listing(setup: Setup, dry_run: bool) -> str:
         else ("moved", "wrote", "repointed")
     )
     lines = [f"{moved} {path} to {target}" for path, target in setup.old_workflows.moves.items()]
+    lines += [f"{repointed} {path}" for path in setup.repointed]
     for file in setup.files:
         path = f"{SCHEMA_FOLDER}/" if file.path.startswith(SCHEMA_FOLDER) else file.path
         if path in setup.repointed:
-            lines.append(f"{repointed} {path}")
-        elif file.skipped:
+            continue
+        if file.skipped:
             lines.append(f"skipped {path}: {file.skipped}")
         else:
             lines.append(f"{wrote} {path}")

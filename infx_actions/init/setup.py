@@ -10,6 +10,9 @@ from infx_actions.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.init.old_workflows import OldWorkflows, find_old_workflows, read_workflows
 from infx_actions.init.starter import Starter, starter_files
 
+# What the first release wrote, and `init` writes no longer.
+_FORMER_WORKFLOWS = ("remind.yml",)
+
 
 class Setup(NamedTuple):
     files: list[Starter]
@@ -32,7 +35,8 @@ def plan_setup(
 ) -> Setup:
     workflows = read_workflows(project.revision)
     old = find_old_workflows(project, workflows)
-    paths = {name: f"{WORKFLOW_FOLDER}/{name}" for name in WORKFLOWS if name in workflows}
+    ours = (*WORKFLOWS, *_FORMER_WORKFLOWS)
+    paths = {name: f"{WORKFLOW_FOLDER}/{name}" for name in ours if name in workflows}
     earlier = {path: workflows[name] for name, path in paths.items() if path not in old.moves}
     in_use = repo_named_in(earlier.values())
     # A workflow that is added later takes the same actions as those that are there.
