@@ -263,6 +263,9 @@ init:
     - merge-ingest.yml
     - reuse-sweep-comment.yml
 
+measurement:
+  video-bundle-prefix: h3-results-
+
 evals:
   thresholds: infx/evals/thresholds.yaml
 

@@ -17,6 +17,7 @@ from infx_actions.dispatch.job.post_process import role_gpus
 from infx_actions.dispatch.job.prepare import Placement, prepare_job
 from infx_actions.dispatch.job.settings import job_settings
 from infx_actions.dispatch.jobs import RunFacts
+from infx_actions.points.bundles import bundles_among
 from tests.dispatch.rows import AGENTIC, EVAL, multi, single, video
 from tests.dispatch.shaped import august, november
 from tests.support.act_stand_in import uploaded_files
@@ -196,6 +197,13 @@ def test_novembers_video_and_agentic_eval_variables(tmp_path):
     row = multi(4, 8, scenario=AGENTIC, eval_conc=8, require_power=True) | EVAL
     variables = prepared(tmp_path, {}, row).variables
     assert [variables[name] for name in ("CONC", "CONC_LIST", "REQUIRE_POWER")] == ["8", "8", "0"]
+
+
+def test_novembers_video_bundle_is_known_by_its_name(tmp_path):
+    job = prepared(tmp_path, november(), video())
+    name = job.variables["VIDEO_ARTIFACT_NAME"]
+    assert bundles_among([name, f"server_logs_{job.name}"], job.limits) == [name]
+    assert name.endswith(job.row["recipe-fingerprint"])
 
 
 def test_without_uv_the_job_says_which_python_it_uses(run, capsys):

@@ -14,7 +14,7 @@ Layer = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Artifact:
+class ArtifactSettings:
     name: str = ""
     files: Sequence[str] = ()
     after_failure: bool = True
@@ -49,7 +49,7 @@ class JobSettings:
     derived_variables: Mapping[str, str]
     numeric_flags: Sequence[str]
     secrets: Mapping[str, str]
-    artifacts: Mapping[str, Artifact]
+    artifacts: Mapping[str, ArtifactSettings]
 
     @property
     def runner_cleanup(self) -> Cleanup:
@@ -63,7 +63,8 @@ def job_settings(settings: Settings, row: Row | None) -> JobSettings:
         if _applies(rule.get("when", {}), row):
             _refine(values, rule)
     values["artifacts"] = {
-        kind: Artifact(**_as_keywords(artifact)) for kind, artifact in values["artifacts"].items()
+        kind: ArtifactSettings(**_as_keywords(artifact))
+        for kind, artifact in values["artifacts"].items()
     }
     keywords = _as_keywords(values)
     return JobSettings(**{field.name: keywords[field.name] for field in fields(JobSettings)})
