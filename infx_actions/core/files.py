@@ -35,7 +35,7 @@ def read_bytes(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> byt
 def decode(data: bytes, name: str) -> str:
     """Text with LF line ends and no byte order mark, from UTF-8, UTF-16 or UTF-32."""
     try:
-        return io.StringIO(data.decode(json.detect_encoding(data)), newline=None).read()
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         message = f"Byte 0x{error.object[error.start]:02X} is not UTF-8. Save the file as UTF-8."
         line = error.object.count(b"\n", 0, error.start) + 1
