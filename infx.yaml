@@ -11,10 +11,10 @@ evals:
   thresholds: examples/starter/utils/evals/thresholds.yaml
 
 golden:
-  folders: [examples/starter/golden_al_distribution]
+  folders: [examples/submission-rules/golden_al_distribution]
 
 lint:
-  models-files: [examples/starter/MODELS.md]
+  models-files: [examples/submission-rules/MODELS.md]
 
 links:
   performance-url: "{run-url}"

@@ -5,7 +5,7 @@ base-score: 1.0
 
 adjustments:
   event:
-    push: 2.0 # Merged changes feed the dashboard.
+    push: 2.0 # Merged changes go first.
   multi-node: 0.5 # Large allocations wait longest.
   additional-node: -0.001
   agentic: 0.25

@@ -1,15 +1,11 @@
 # yaml-language-server: $schema=../../schemas/settings.schema.json
-# Settings for the example fleet. Every key is optional, and the defaults suit InferenceX.
+# Settings for the example fleet. Every key is optional.
+profile: plain
 
 dispatch:
-  # These two lines run the example on GitHub's own machines, with made-up numbers. Remove them
+  # These lines run the example on GitHub's own machines, with made-up numbers. Remove them
   # once you have GPU runners: a job then runs on its config's `runner` label, and the runner
   # `NAME_00` calls runners/launch_NAME.sh.
   runs-on: [ubuntu-latest]
   launcher: [bash, runners/launch_example.sh]
   post-process: [python3, runners/example_results.py, process]
-
-# With a dashboard, write its address here, with `{run-id}` where the run's number belongs.
-links:
-  performance-url: "{run-url}"
-  accuracy-url: "{run-url}#artifacts"

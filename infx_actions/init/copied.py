@@ -17,6 +17,8 @@ WORKFLOWS = (
 # What the workflows read.
 REMINDER = ".github/contributor-reminder.md"
 CHECKLIST = "docs/PR_REVIEW_CHECKLIST.md"
+# In its place under the profile `plain`, without the items for InferenceX's rules.
+PLAIN_CHECKLIST = "examples/PLAIN_CHECKLIST.md"
 
 # The example fleet, for a repository without configs. The configs keep their paths, and the
 # contents of the starter folder go to the repository's root.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from infx_actions.changelog.driver import attributes_line
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
+from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.dispatch.job.settings import secret_names
 from infx_actions.dispatch.secrets import passing_secrets
 from infx_actions.init import copied
@@ -33,16 +34,33 @@ def starter_files(
 ) -> list[Starter]:
     # The example's entry is this project's history, not the new repository's.
     empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
+    workflows, checklist = _workflows(repo), copied.CHECKLIST
+    if _is_plain(project):
+        workflows = [_in_plain_words(file) for file in workflows]
+        checklist = copied.PLAIN_CHECKLIST
     files = [
-        *(_with_secrets(_on_branch(file, main_branch), project) for file in _workflows(repo)),
+        *(_with_secrets(_on_branch(file, main_branch), project) for file in workflows),
         *_copies(copied.REMINDER, copied.REMINDER),
-        *_copies(copied.CHECKLIST, project.path(copied.CHECKLIST)),
+        *_copies(checklist, project.path(copied.CHECKLIST)),
         Starter(".gitattributes", f"{attributes_line(project)}\n".encode()),
         Starter(project.path(project.layout.changelog), empty_log),
         *_schemas(),
         *(_real_launcher(project, launcher) if launcher else _examples(project)),
     ]
     return [file._replace(content=_with_copied_schema(file)) for file in files]
+
+
+def _is_plain(project: Project) -> bool:
+    """Whether the profile is `plain`, or will be once the example's settings are written."""
+    is_new = not (project.revision.exists(SETTINGS_FILE) or _has_configs(project))
+    return is_new or project.settings.profile == "plain"
+
+
+def _in_plain_words(workflow: Starter) -> Starter:
+    """InferenceX's name for the job that comments speaks of its dashboard."""
+    return workflow._replace(
+        content=workflow.content.replace(b"unofficial-run-visualizer", b"on-run")
+    )
 
 
 def _workflows(repo: ActionsRepo | None) -> list[Starter]:

@@ -21,6 +21,7 @@ class LinkSettings:
     accuracy_url: str
     authors: Sequence[str]
     reminder_template: str
+    run_name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +40,8 @@ def fill(template: str, values: Mapping[str, object]) -> str:
 def run_text(settings: LinkSettings, run_id: int, run_url: str) -> str:
     values = {"run-id": run_id, "run-url": run_url}
     text = (
-        f"View unofficial run (performance): {fill(settings.performance_url, values)}\n\n"
-        f"View unofficial run (accuracy): {fill(settings.accuracy_url, values)}"
+        f"View {settings.run_name} (performance): {fill(settings.performance_url, values)}\n\n"
+        f"View {settings.run_name} (accuracy): {fill(settings.accuracy_url, values)}"
     )
     # The next writer must be able to tell which run this was, whatever the addresses are.
     return text if _linked_run(text) == run_id else f"<!-- unofficialRun={run_id} -->\n\n{text}"

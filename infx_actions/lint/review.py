@@ -25,7 +25,7 @@ from infx_actions.lint.rules.orchestration import pinned_orchestration
 from infx_actions.lint.rules.patches import earlier_waivers, engine_patch, find_waiver, waived
 from infx_actions.lint.rules.streaming import on_same_curves, stream_interval
 from infx_actions.lint.rules.switches import architecture_override, draft_precision
-from infx_actions.lint.settings import OPTIONAL_RULES, lint_settings
+from infx_actions.lint.settings import OPTIONAL_RULES, STANDARD_RULES, lint_settings
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.changes.diff import diffs
 from infx_actions.matrix.configs.fleet import Fleet
@@ -82,8 +82,9 @@ class Linter:
         self.policy, self.today = policy, today
         self.rules = lint_settings(policy.settings)
         self.references = References(policy, self.rules, proposed)
-        off = set(OPTIONAL_RULES) - {*self.rules.optional_rules, *also}
-        self._deployment_rules = [name for name in _DEPLOYMENT_RULES if name not in off]
+        chosen = {*self.rules.standard_rules, *self.rules.optional_rules, *also}
+        self._off = {*STANDARD_RULES, *OPTIONAL_RULES} - chosen
+        self._deployment_rules = [name for name in _DEPLOYMENT_RULES if name not in self._off]
         self._upstream: dict[Fleet, Upstream] = {}
 
     def everything(self, project: Project) -> Review:
@@ -258,6 +259,12 @@ class Linter:
                 yield remark
 
     def _finished(self, review: Review, changed: set[str]) -> Review:
+        review = replace(
+            review,
+            findings=[finding for finding in review.findings if finding.rule not in self._off],
+            inherited=[finding for finding in review.inherited if finding.rule not in self._off],
+            notes=[note for note in review.notes if note.rule not in self._off],
+        )
         levels = self.policy.settings.rule_levels
         # An earlier waiver covers a file that it names, until that file is edited.
         unedited = {f.file for f in review.findings if f.rule == "engine-patch"} - changed

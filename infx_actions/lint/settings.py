@@ -9,7 +9,7 @@ from infx_actions.core.settings import Settings
 
 # These run only where `optional-rules` or a check of the sign-off asks for them.
 OPTIONAL_RULES = ("stream-interval", "dynamo-metrics", "pinned-orchestration")
-RULES = (
+STANDARD_RULES = (
     "upstream-image",
     "engine-first",
     "deprecated",
@@ -18,9 +18,8 @@ RULES = (
     "engine-patch",
     "golden-al",
     "draft-precision",
-    "bilingual",
-    *OPTIONAL_RULES,
 )
+RULES = (*STANDARD_RULES, "bilingual", *OPTIONAL_RULES)
 _EXPRESSIONS = (
     "benchmark-clients",
     "chat-evidence",
@@ -60,6 +59,7 @@ class LintSettings:
     waivers: str
     forbidden_draft_settings: list[str]
     draft_precision_settings: list[str]
+    standard_rules: list[str]
     optional_rules: list[str]
     max_stream_interval: int
     metrics_frameworks: list[str]

@@ -75,11 +75,11 @@ def explanation_text(explained: dict[str, Any]) -> str:
 
 def _budget_lines(budget: dict[str, Any]) -> list[str]:
     available, cap = budget["available-mib"], budget["cap-mib"]
-    usable = min(available, cap)
-    limit = f"the cap of {cap:,} MiB " + ("applies" if budget["capped"] else "does not apply")
+    usable = cap if budget["capped"] else available
+    limit = f"; the cap of {cap:,} MiB " + ("applies" if budget["capped"] else "does not apply")
     title = "Decode DRAM" if budget["field"].startswith("decode") else "DRAM"
     return [
-        f"  {title}: a node has {available:,} MiB; {limit}",
+        f"  {title}: a node has {available:,} MiB{limit if cap else ''}",
         f"    {usable:,} MiB ({usable * MIB / GB:,.1f} GB) x {budget['utilization']} "
         f"x {budget['gpus-used']}/{budget['gpus-per-node']} GPUs = {budget['total-gb']} GB, "
         f"{budget['per-rank-gb']} GB per rank (rounded down)",

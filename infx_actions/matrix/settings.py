@@ -8,6 +8,7 @@ class MatrixSettings(NamedTuple):
     extra_fields: list[str]
     dram_cap_mib: int
     multi_node_dram: bool
+    cluster_scenarios: list[str]
     model_len_margin: int
     agentic_duration: int
     eval_policy: str

@@ -17,6 +17,7 @@ from infx_actions.matrix.rows import (
 
 # Past this many configs, a line for each deployment no longer fits a few screens.
 DETAILED_CONFIGS = 12
+_DRAM = "DRAM GB"
 
 
 class SweepTable(NamedTuple):
@@ -63,10 +64,15 @@ def sweep_table(jobs: list[MatrixJob]) -> SweepTable:
     for job in jobs:
         by_config.setdefault(job.key, []).append(job)
     if len(by_config) <= DETAILED_CONFIGS:
-        headers = ["Config", "Workload", "Deployment", "Concurrency", "GPUs", "DRAM GB", "Evals at"]
-        return SweepTable(headers, [line for own in by_config.values() for line in _details(own)])
-    headers = ["Config", "Workload", "Points", "Benchmark jobs", "Eval jobs", "GPUs", "DRAM GB"]
-    return SweepTable(headers, [_overview(key, own) for key, own in by_config.items()])
+        headers = ["Config", "Workload", "Deployment", "Concurrency", "GPUs", _DRAM, "Evals at"]
+        lines = [line for own in by_config.values() for line in _details(own)]
+    else:
+        headers = ["Config", "Workload", "Points", "Benchmark jobs", "Eval jobs", "GPUs", _DRAM]
+        lines = [_overview(key, own) for key, own in by_config.items()]
+    if any(job.row.get("total-cpu-dram-gb") for job in jobs):
+        return SweepTable(headers, lines)
+    kept = [column for column, header in enumerate(headers) if header != _DRAM]
+    return SweepTable([headers[c] for c in kept], [[line[c] for c in kept] for line in lines])
 
 
 def totals(jobs: list[MatrixJob]) -> str:

@@ -58,8 +58,10 @@ def unbenchmarked(
                 yield entry.finding("no-benchmark", option, message, "warning")
 
 
-def hidden_benchmarks(entries: list[Entry], chosen: Selection) -> Iterator[Finding]:
-    for entry in entries if chosen.throughput else ():
+def hidden_benchmarks(entries: list[Entry], chosen: Selection, fleet: Fleet) -> Iterator[Finding]:
+    results: dict[str, object] = fleet.project.settings.section("results", dict)
+    has_dashboard = bool(results["ingest_repositories"])
+    for entry in entries if chosen.throughput and has_dashboard else ():
         if entry.has("evals-only"):
             message = (
                 "With one `evals-only` entry, InferenceX's dashboard skips every benchmark row of "

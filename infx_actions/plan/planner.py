@@ -149,5 +149,5 @@ def _left_out(
         *gaps.topologies_without_evals(selection, fleet),
         *gaps.idle_configs(entries, selection, fleet),
         *gaps.unbenchmarked(entries, found, selection),
-        *gaps.hidden_benchmarks(entries, selection),
+        *gaps.hidden_benchmarks(entries, selection, fleet),
     ]

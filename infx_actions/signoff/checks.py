@@ -22,6 +22,17 @@ _CHECKS = {
     14: sweep_checks.check_pareto,
     15: check_description,
 }
+# A check of submission rules is left out if none of them runs.
+_RULES_OF = {
+    6: {"upstream-image", "engine-first"},
+    7: {"deprecated"},
+    8: {"architecture-override"},
+    9: {"chat-template"},
+    10: {"engine-patch"},
+    11: {"golden-al"},
+    13: {"draft-precision"},
+}
+_LEFT_OUT = Result("N/A", "This repository does not have this check.")
 _OPTIONAL_CHECKS = {
     16: optional_checks.check_overview,
     17: optional_checks.check_metrics,
@@ -30,13 +41,22 @@ _OPTIONAL_CHECKS = {
 
 
 def run_checks(case: Case) -> tuple[Result, ...]:
-    results = {number: check(case) for number, check in _CHECKS.items()}
+    results = {
+        number: _LEFT_OUT._replace(is_shown=False) if _is_left_out(case, number) else check(case)
+        for number, check in _CHECKS.items()
+    }
     # Rows are numbered without gaps, so a check that is off stands below a later one that is on.
     last = max(case.signed.optional_checks, default=0)
     for number, check in _OPTIONAL_CHECKS.items():
         if number in case.signed.optional_checks:
             results[number] = check(case)
         elif number < last:
-            results[number] = Result("N/A", "This repository does not have this check.")
+            results[number] = _LEFT_OUT
     results[5] = signer_checks.check_checklist(case, results)
     return tuple(result for _, result in sorted(results.items()))
+
+
+def _is_left_out(case: Case, number: int) -> bool:
+    if number in _RULES_OF:
+        return _RULES_OF[number].isdisjoint(case.rules.standard_rules)
+    return number in case.settings.skipped_checks

@@ -14,6 +14,7 @@ class SignoffSettings:
     detail_heading: str
     items: Mapping[str, str]
     optional_checks: list[int]
+    skipped_checks: list[int]
     overview_hardware: list[str]
     recipe_sources: list[str]
     core_owners: list[str]

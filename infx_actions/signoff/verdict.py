@@ -49,6 +49,8 @@ class Result(NamedTuple):
     link: str = ""
     # A warning that an admin has accepted.
     bypassed: bool = False
+    # The comment does not list a check that the settings leave out.
+    is_shown: bool = True
 
 
 def gravest(results: Iterable[Result]) -> Result:
@@ -123,7 +125,7 @@ class Verdict:
                 "**Attested by the signer.** These need judgement; code cannot verify them."
             )
             parts += map(self._row, attested)
-        if rest := sorted(self.having("PASS", "N/A")):
+        if rest := sorted(n for n in self.having("PASS", "N/A") if self.results[n].is_shown):
             parts.append("<details>\n<summary>Passed and not applicable checks</summary>")
             parts += [*map(self._row, rest), "</details>"]
         if self.head != self.commit:
@@ -140,7 +142,7 @@ class Verdict:
         return {"signer": self.signer, "commit": self.commit, "checks": checks}
 
     def _row(self, number: int) -> str:
-        status, reason, link, _ = self.results[number]
+        status, reason, link, *_ = self.results[number]
         # A file's name need not be UTF-8, and a comment must.
         reason = shorten(reason, _REASON_CHARACTERS).encode(errors="replace").decode()
         text = markdown_message(reason)

@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -71,6 +72,9 @@ def test_the_readmes_output_is_real():
 @pytest.mark.parametrize("page", ["changes", "matrix", "rules", "lint"])
 def test_a_page_runs_from_top_to_bottom(page, tmp_path, request):
     folder = tmp_path if page == "changes" else request.getfixturevalue("started")
+    if page == "lint":
+        # A new team's repository has no reference files.
+        shutil.copytree(ROOT / "examples/submission-rules", folder, dirs_exist_ok=True)
     steps = blocks(ROOT / f"docs/{page}.md", "sh", "console")
     assert steps
     for language, text in steps:

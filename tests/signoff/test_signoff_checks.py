@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.commands import ROOT
 from tests.support.fleets import AGENTIC, CHANGELOG
 from tests.support.signoff_world import (
     AMD,
@@ -327,3 +328,13 @@ def test_made_up_numbers_pass_no_check_of_the_sweep(world):
     assert objections(outcome) == {1: "FAIL", 2: "FAIL", 14: "WARN"}
     assert all("synthetic" in reason(outcome, check) for check in (1, 2, 14))
     assert "synthetic" in world.resolve().reason
+
+
+def test_a_plain_team_signs_off_without_inferencexs_rules(world):
+    checklist = (ROOT / "examples/PLAIN_CHECKLIST.md").read_text()
+    world.start({"infx.yaml": "profile: plain", CHECKLIST: checklist, "MODELS.md": None})
+    world.submit({AMD: config(item="tp: 8, conc-list: [16]", image="acme/private:1")} | PATCHED)
+    body = checklist.split("```")[1].removeprefix("text\n").replace("[ ]", "[x]")
+    outcome = world.sign(body=body.replace("YOUR_GITHUB_LOGIN", "red-owner"))
+    assert (objections(outcome), world.states[-1]) == ({}, "success")
+    assert not any(word in world.verdicts[0] for word in ("Upstream", "golden", "Pareto"))

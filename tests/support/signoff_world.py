@@ -56,6 +56,7 @@ def config(key="red", item=FIVE_POINTS, **fields):
 
 BASE = {
     CONFIGS: None,
+    "infx.yaml": (ROOT / "examples/starter/infx.yaml").read_text().replace("profile: plain", ""),
     AMD: config(),
     NVIDIA: config("green", runner="h200"),
     "configs/runners.yaml": RUNNERS,

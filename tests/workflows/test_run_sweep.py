@@ -11,7 +11,7 @@ from tests.support.act_example import CHANGELOG, posing_as_real, small_change, w
 LABEL = "full-sweep-fail-fast"
 LAUNCHER = "runners/launch_example.sh"
 VALIDATED, REFUSED = {"setup": "success"}, {"setup": "failure"}
-COMMENT = "comment-unofficial-run-visualizer"
+COMMENT = "comment-on-run"
 C4, C16 = (f"p1.000 | wren fp8 h200 vllm 8k1k TP2 c{conc}" for conc in (4, 16))
 
 

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../../../schemas/settings.schema.json
+profile: plain
+
 dispatch:
   launcher: [bash, runners/launch_endpoint.sh]
-  post-process: []
-  require-rows: true
   variables:
     # Where your server listens.
     BASE_URL: http://localhost:8000
@@ -13,7 +13,3 @@ dispatch:
 # Rows of these lengths get an eval, from a concurrency of 16.
 matrix:
   eval-lengths: [[1024, 256]]
-
-links:
-  performance-url: "{run-url}"
-  accuracy-url: "{run-url}#artifacts"

@@ -9,6 +9,7 @@ GB = 1_000_000_000
 
 class Budget(NamedTuple):
     available_mib: int
+    # 0 for none.
     cap_mib: int
     utilization: float
     gpus_used: int
@@ -16,11 +17,11 @@ class Budget(NamedTuple):
 
     @property
     def capped(self) -> bool:
-        return self.available_mib > self.cap_mib
+        return 0 < self.cap_mib < self.available_mib
 
     @property
     def usable_mib(self) -> int:
-        return min(self.available_mib, self.cap_mib)
+        return self.cap_mib if self.capped else self.available_mib
 
     @property
     def total_gb(self) -> int:

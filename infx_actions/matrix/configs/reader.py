@@ -24,7 +24,7 @@ def read_config(key: str, document: Document, format: Format, context: ConfigCon
     checkable = all(len(p) >= _ITEM_DEPTH or (p and p[0] in _INERT_FIELDS) for p, _ in broken)
     # A misspelt key can stand for a required one that the checks below rely on.
     checkable = checkable and {"runner", "multinode", "scenarios"} <= data.keys()
-    general = [*broken, *(config_faults(key, data, format) if checkable else ())]
+    general = [*broken, *(config_faults(key, data, format, context.settings) if checkable else ())]
     faults = [
         document.finding("schema", (key, *at), f"{key}: {text}", subject=key, cause=dotted(at))
         for at, text in general

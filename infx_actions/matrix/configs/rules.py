@@ -12,7 +12,8 @@ from infx_actions.core.document import KeyPath
 from infx_actions.matrix.configs.formats import ROLES, Format
 from infx_actions.matrix.configs.model import WrittenItem
 from infx_actions.matrix.configs.runners import CLUSTER
-from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO
+from infx_actions.matrix.rows import FIXED, VIDEO
+from infx_actions.matrix.settings import MatrixSettings
 
 Faults = Iterator[tuple[KeyPath, str]]
 
@@ -24,13 +25,15 @@ def is_plain_path(path: str) -> bool:
     return not odd and posixpath.normpath(path) == path
 
 
-def config_faults(key: str, config: dict[str, Any], format: Format) -> Faults:
+def config_faults(
+    key: str, config: dict[str, Any], format: Format, settings: MatrixSettings
+) -> Faults:
     if "*" in key:
         yield (), "A config key may not hold `*`, which is the wildcard. Rename it."
     for field in ("disagg", "kv-p2p-transfer"):
         if config.get(field) and not config["multinode"]:
             yield (field,), f"`{field}` needs `multinode: true`. Set that, or remove it."
-    for scenario in (AGENTIC, VIDEO):
+    for scenario in settings.cluster_scenarios:
         if scenario in config["scenarios"] and not config["runner"].startswith(CLUSTER):
             yield ("runner",), f"`{scenario}` must run on one cluster. Use a `cluster:` label."
     folder = config.get("srt-recipe-dir")

@@ -1,0 +1,30 @@
+# A team of its own, without InferenceX's rules, reference files or dashboard. No checkout is
+# recognised as this. Every section is one of infx.yaml, whose values win.
+
+matrix:
+  dram-cap-mib: 0
+  cluster-scenarios: []
+  vendor-suites: {}
+
+dispatch:
+  # The job reads the client's own file.
+  post-process: []
+  require-rows: true
+
+lint:
+  standard-rules: []
+
+links:
+  run-name: the run
+  performance-url: "{run-url}"
+  accuracy-url: "{run-url}#artifacts"
+
+results:
+  frontier-points: 2
+  framework-aliases: {}
+  ingest-repositories: {}
+
+signoff:
+  skipped-checks: [3, 14]
+  core-owners: []
+  comment-authors: ["github-actions[bot]"]
