@@ -53,3 +53,9 @@ def test_no_post_processor_runs_and_the_comment_links_github():
     text = run_text(settings.section("links", LinkSettings), 5, "https://example.com/runs/5")
     assert "https://example.com/runs/5" in text
     assert not THEIR_WORDS.search(re.sub("<!--.*?-->", "", text))
+
+
+def test_one_cards_node_size_does_not_bind_another_of_its_series(tmp_path):
+    runners = "labels: {rtx-4090: [a], rtx-5090: [b]}\nhardware: {rtx-5090: {gpus-per-node: 1}}"
+    master = fleets.config("own", "tp: 2, conc-list: [4]", runner="rtx-4090")
+    assert [row["tp"] for row in fleets.rows(tmp_path, master, {fleets.RUNNERS: runners})] == [2]

@@ -38,6 +38,13 @@ class Runners(NamedTuple):
         reached = {
             node.gpus for name, node in self.nodes.items() if names & {*self.labels.get(name, ())}
         }
+        if label in self.labels and not reached:
+            # `h200` may mean `cluster:h200-a`, but `rtx-4090` is not `rtx-5090`.
+            start = f"{label.removeprefix(CLUSTER)}-"
+            own = (
+                name for name in self.nodes if f"{name.removeprefix(CLUSTER)}-".startswith(start)
+            )
+            return max((self.nodes[name].gpus for name in own), default=None)
         return max(reached or self.gpus_per_node(label), default=None)
 
     def knows(self, label: str) -> bool:
