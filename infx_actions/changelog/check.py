@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from infx_actions.changelog import dashboard, history_rules, text_rules
 from infx_actions.changelog.links import (
-    ChangelogSettings,
     PullLink,
     find_repository,
     link_findings,
@@ -68,8 +67,7 @@ def _check(change: Change, options: CheckOptions) -> Checked:
             style += history_rules.reordered(log)
         style += [*history_rules.misplaced(log), *history_rules.reformatted(log)]
         style += [*text_rules.cut_descriptions(log), *link_findings(log, pull)]
-    publishes = change.head.settings.section("changelog", ChangelogSettings).dashboard
-    if publishes and not errors(analysis.findings):
+    if not errors(analysis.findings):
         style += dashboard.lost_points(analysis)
     style = with_levels(style, levels)
     if options.after_merge or files.head == files.base:

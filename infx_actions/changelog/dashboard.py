@@ -36,7 +36,7 @@ class ConfigPoint:
     def place(self) -> Key:
         """Equal for a point and its re-tuned self, in this config or another of its curve."""
         own = self.deployment
-        return own.key(("workers", "kv_offloading", "kv_offload_backend")), self.conc
+        return own.key(("workers", "kv_offloading", "kv_offload_backend", "params")), self.conc
 
 
 Curves = dict[Key, list[ConfigPoint]]
@@ -44,10 +44,12 @@ Curves = dict[Key, list[ConfigPoint]]
 
 def lost_points(analysis: Analysis) -> Iterator[Finding]:
     entries, comparison = analysis.entries, analysis.comparison
+    settings = comparison.head.project.settings
+    if not _results(settings)["ingest_repositories"]:
+        return
     # The first joins the published curve, and the second keeps the run off the dashboard.
     if any(entry.has("append-only") or entry.has("evals-only") for entry in entries):
         return
-    settings = comparison.head.project.settings
     jobs = [job for job in analysis.selection.throughput if scenario(job.row) in DEFAULT_SCENARIOS]
     swept = _curves(jobs, settings)
     before = _curves(_jobs_of_the_same_models(comparison.base, jobs), settings)
@@ -134,13 +136,17 @@ def _model(written: object) -> tuple[str, ...]:
 
 def _curves(jobs: Iterable[MatrixJob], settings: Settings) -> Curves:
     measurement = measurement_settings(settings)
-    aliases = settings.section("results", lambda framework_aliases, **_: framework_aliases)
+    aliases = _results(settings)["framework_aliases"]
     curves: Curves = {}
     for job in jobs:
         deployment = Deployment.planned(job.row, measurement)
         points = (ConfigPoint(job.key, deployment, conc) for conc in concurrencies(job.row))
         curves.setdefault(_replaced_together(deployment, aliases), []).extend(points)
     return curves
+
+
+def _results(settings: Settings) -> dict[str, Any]:
+    return settings.section("results", dict)
 
 
 def _replaced_together(deployment: Deployment, aliases: Mapping[str, str]) -> Key:

@@ -17,7 +17,6 @@ _REPOSITORY = rb"github\.com[:/]([\w.-]+/[\w.-]+?)"
 
 class ChangelogSettings(NamedTuple):
     repository: str
-    dashboard: bool
 
 
 class PullLink(NamedTuple):

@@ -76,7 +76,7 @@ def test_a_speculative_method_splits_only_a_fixed_length_curve(tmp_path):
         (None, entry("alpha", evals_only="true"), ""),
         (BOTH.replace("[16, 32]", "[16, 32, 48]"), entry("alpha", append_only="true"), ""),
         (BOTH.replace("beta", "gamma"), entry("alpha", "gamma"), ""),
-        (None, entry("alpha"), "changelog: {dashboard: false}"),
+        (None, entry("alpha"), "results: {ingest-repositories: {}}"),
     ],
     ids=["both swept", "evals only", "appended", "renamed", "no dashboard"],
 )
