@@ -20,7 +20,7 @@ from infx_actions.compare.outcome import (
 from infx_actions.compare.pairs import BaselinePair, pair_with_baseline
 from infx_actions.compare.settings import CompareSettings
 from infx_actions.matrix.rows import VIDEO
-from infx_actions.points.deployment import Deployment, Key
+from infx_actions.points.deployment import Key
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 
@@ -68,14 +68,6 @@ def compare(
     )
 
 
-def curve_name(deployment: Deployment) -> str:
-    engine = [deployment.gpu or "unknown", deployment.framework or "unknown"]
-    if deployment.spec_decoding and deployment.spec_decoding != "none":
-        engine.append(deployment.spec_decoding)
-    model, precision = deployment.model or "unknown", deployment.precision or "unknown"
-    return f"{model} / {deployment.workload_name} / {' '.join(engine)} / {precision}"
-
-
 def _compare_curve(
     key: Key,
     pairs: list[BaselinePair[Measurement]],
@@ -86,7 +78,7 @@ def _compare_curve(
 ) -> CurveComparison:
     pairs.sort(key=lambda pair: (pair.result.deployment.layout_name, pair.result.conc))
     results = [pair.result for pair in pairs]
-    name = curve_name(results[0].on_curve(baseline.framework_aliases))
+    name = results[0].on_curve(baseline.framework_aliases).curve_name
     if any(result.is_synthetic for result in results):
         unpaired = [PointComparison(BaselinePair(result, None), ()) for result in results]
         return CurveComparison(key, name, unpaired, (), None, (), None, (), ())

@@ -92,6 +92,10 @@ class CurveComparison:
     dropped: Sequence[Measurement]
 
     @property
+    def results(self) -> list[Measurement]:
+        return [point.pair.result for point in self.points]
+
+    @property
     def is_synthetic(self) -> bool:
         return any(point.pair.result.is_synthetic for point in self.points)
 

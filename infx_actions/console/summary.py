@@ -6,7 +6,7 @@ from typing import Any
 from infx_actions.console.output import emit, findings_markdown, say, table
 from infx_actions.core.findings import Finding, errors, in_reading_order
 from infx_actions.core.tables import Table
-from infx_actions.core.text import fit_markdown, markdown_text
+from infx_actions.core.text import fit_together, markdown_text
 from infx_actions.github.runner import SUMMARY_BYTES, Runner
 
 
@@ -35,15 +35,6 @@ def finish(
     if runner.summary_file:
         parts = [f"## {title}\n\n" + "\n".join(f"- {markdown_text(line)}" for line in lines)]
         parts += [findings_markdown("Findings", ordered)] if ordered else []
-        runner.add_summary(_sharing_the_limit([*parts, *(each.markdown() for each in filled)]))
+        parts += (each.markdown() for each in filled)
+        runner.add_summary("\n\n".join(fit_together(parts, SUMMARY_BYTES - 4096)))
     return 1 if errors(ordered) else 0
-
-
-def _sharing_the_limit(parts: list[str]) -> str:
-    """Short parts stay whole and long ones share the rest, so that none crowds out another."""
-    room, fitted = SUMMARY_BYTES - 4096, list(parts)
-    by_length = sorted(range(len(parts)), key=lambda place: len(parts[place]))
-    for done, place in enumerate(by_length):
-        fitted[place] = fit_markdown(parts[place], room // (len(parts) - done))
-        room -= len(fitted[place].encode(errors="replace"))
-    return "\n\n".join(fitted)

@@ -34,6 +34,11 @@ def shorten(text: str, most: int = 80) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
+def in_number_order(text: str) -> str:
+    """A key that sorts `conc 4` before `conc 16`."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text)
+
+
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that a word is probably a misspelling of."""
     import difflib
@@ -89,3 +94,13 @@ def fit_markdown(text: str, most_bytes: int) -> str:
     kept = data[: max(most_bytes - 200, 0)].rpartition(b"\n")[0]
     left_out = plural(data[len(kept) :].strip(b"\n").count(b"\n") + 1, "more line")
     return f"{kept.decode()}\n\n_Left out to fit GitHub's size limit: {left_out}._\n"
+
+
+def fit_together(parts: Sequence[str], most_bytes: int) -> list[str]:
+    """Short parts stay whole and long ones share the rest, so that none crowds out another."""
+    room, fitted = most_bytes, list(parts)
+    by_length = sorted(range(len(parts)), key=lambda place: len(parts[place]))
+    for done, place in enumerate(by_length):
+        fitted[place] = fit_markdown(parts[place], room // (len(parts) - done))
+        room -= len(fitted[place].encode(errors="replace"))
+    return fitted

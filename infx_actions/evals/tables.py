@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from infx_actions.core.tables import Table
+from infx_actions.core.text import in_number_order
 from infx_actions.evals.judge import ScoreVerdict
 from infx_actions.matrix.params import params_name
 from infx_actions.points.eval_score import EvalScore
@@ -43,22 +44,23 @@ def eval_tables(scores: Sequence[EvalScore]) -> list[Table]:
     """InferenceX's two summary tables. They show the aggregate's own fields, as we wrote them."""
     tables = []
     for multinode, kind, layout in ((False, "Single", _WORKER), (True, "Multi", _ROLES)):
-        columns = _HEAD | layout | {"Conc": "conc", "Task": "task"}
+        columns = {"Task": "task"} | _HEAD | layout | {"Conc": "conc"}
         chosen = [
-            ([score.raw[key] for key in columns.values()], score)
+            ([str(score.raw[key]) for key in columns.values()], score)
             for score in scores
             if score.deployment.is_multinode == multinode
         ]
-        labels = list(columns)
+        headings = list(columns)
         if any(score.deployment.params for _, score in chosen):
-            labels.append("Params")
-            for keys, score in chosen:
-                keys.append(params_name(score.deployment.params or ()))
+            headings.append("Params")
+            for labels, score in chosen:
+                labels.append(params_name(score.deployment.params or ()))
+        chosen.sort(key=lambda pair: [in_number_order(label) for label in pair[0]])
         cells = [
-            [*map(str, keys), *_score_cells(score), str(score.samples or ""), score.raw["model"]]
-            for keys, score in sorted(chosen, key=lambda pair: pair[0])
+            [marked(_headline(score), score.is_synthetic), *labels, *_details(score)]
+            for labels, score in chosen
         ]
-        headers = [*labels, "Score", "EM Strict", "EM Flexible", "N (eff)", "Model"]
+        headers = ["Score", *headings, "EM Strict", "EM Flexible", "N (eff)", "Model"]
         tables.append(Table(f"{kind}-Node Eval Results", headers, cells))
     return tables
 
@@ -68,23 +70,32 @@ def verdict_table(verdicts: Iterable[ScoreVerdict]) -> Table:
     cells = [
         [
             "by group" if verdict.status == "GROUP" else verdict.status,
-            eval_place(verdict.score),
-            verdict.score.task,
             _headline(verdict.score),
+            verdict.score.task,
+            eval_place(verdict.score),
             percent(verdict.lowest),
             "" if verdict.status == "GROUP" else percent(verdict.threshold.value),
             _samples(verdict.score),
         ]
-        for verdict in sorted(verdicts, key=lambda verdict: verdict.status != "FAIL")
+        for verdict in sorted(
+            verdicts, key=lambda each: (each.status != "FAIL", _order(each.score))
+        )
     ]
-    headers = ["Verdict", "Point", "Task", "Score", "Lowest metric", "Threshold", "Samples"]
+    headers = ["Verdict", "Score", "Task", "Point", "Lowest metric", "Threshold", "Samples"]
     return Table("Eval scores", headers, cells)
 
 
 def score_table(scores: Iterable[EvalScore]) -> Table:
     """Scores that no thresholds could be read for."""
-    cells = [[eval_place(each), each.task, _headline(each), _samples(each)] for each in scores]
-    return Table("Eval scores, not checked", ["Point", "Task", "Score", "Samples"], cells)
+    cells = [
+        [_headline(each), each.task, eval_place(each), _samples(each)]
+        for each in sorted(scores, key=_order)
+    ]
+    return Table("Eval scores, not checked", ["Score", "Task", "Point", "Samples"], cells)
+
+
+def _order(score: EvalScore) -> tuple[str, str]:
+    return in_number_order(eval_place(score)), score.task
 
 
 def _samples(score: EvalScore) -> str:
@@ -97,7 +108,7 @@ def _headline(score: EvalScore) -> str:
     return "failed" if score.defects else percent(score.score, score.standard_error)
 
 
-def _score_cells(score: EvalScore) -> list[str]:
+def _details(score: EvalScore) -> list[str]:
     keys = ("em_strict", "em_flexible")
     others = (percent(score.raw[key], score.raw[f"{key}_se"]) for key in keys)
-    return [marked(_headline(score), score.is_synthetic), *others]
+    return [*others, str(score.samples or ""), score.raw["model"]]

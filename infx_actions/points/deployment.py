@@ -178,11 +178,15 @@ class Deployment:
 
     @property
     def curve_name(self) -> str:
+        return f"{self.model or 'unknown'} / {self.workload_name} / {self.engine_name}"
+
+    @property
+    def engine_name(self) -> str:
+        """What tells apart the curves of one model and workload."""
         engine = [self.gpu or "unknown", self.framework or "unknown"]
         if self.spec_decoding and self.spec_decoding != "none":
             engine.append(self.spec_decoding)
-        model, precision = self.model or "unknown", self.precision or "unknown"
-        return f"{model} / {self.workload_name} / {' '.join(engine)} / {precision}"
+        return f"{' '.join(engine)} / {self.precision or 'unknown'}"
 
     @property
     def workload_name(self) -> str:

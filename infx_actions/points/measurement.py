@@ -1,11 +1,11 @@
 """One benchmark result, be it fixed-length or agentic, flat or nested."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from infx_actions.core.document import dig
-from infx_actions.matrix.rows import AGENTIC, FIXED, VIDEO
+from infx_actions.matrix.rows import AGENTIC, VIDEO
 from infx_actions.points.deployment import (
     BASELINE_LABELS,
     CURVE_LABELS,
@@ -70,13 +70,7 @@ class Measurement:
         return self.on_curve(framework_aliases).key(CURVE_LABELS)
 
     def on_curve(self, framework_aliases: Mapping[str, str]) -> Deployment:
-        """As the dashboard plots it: a speculative method splits only a fixed-length curve."""
-        own = self.deployment
-        return replace(
-            own,
-            framework=framework_aliases.get(own.framework or "", own.framework),
-            spec_decoding=own.spec_decoding if own.scenario == FIXED else None,
-        )
+        return self.deployment.on_curve(framework_aliases)
 
     @property
     def baseline_key(self) -> Key:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
-from infx_actions.gate.decision import read_decision
+from infx_actions.gate.decision import Decision, read_decision
 from infx_actions.gate.labels import SweepKind
 
 
@@ -14,10 +14,15 @@ def was_fast(plan_file: Path | None, findings: list[Finding]) -> bool:
 
 
 def sweep_kind(plan_file: Path | None, findings: list[Finding]) -> SweepKind:
+    decision = decision_beside(plan_file, findings)
+    return decision.kind if decision else SweepKind()
+
+
+def decision_beside(plan_file: Path | None, findings: list[Finding]) -> Decision | None:
     if plan_file is None or not (path := plan_file.parent / "decision.json").exists():
-        return SweepKind()
+        return None
     try:
-        return read_decision(path).kind
+        return read_decision(path)
     except InputError as error:
         findings += error.findings
-        return SweepKind()
+        return None

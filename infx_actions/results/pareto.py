@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from infx_actions.compare.judge import curve_name
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import plural
@@ -115,7 +114,7 @@ def curves_of(
     curves = []
     for (key, run), group in groups.items():
         statistic = group[0].curve_statistic
-        name = f"{curve_name(group[0].on_curve(aliases))} / {statistic}"
+        name = f"{group[0].on_curve(aliases).curve_name} / {statistic}"
         points = tuple(map(_curve_point, group))
         title = f"{name} / run {run}" if run else name
         made_up = sum(each.is_synthetic for each in group)

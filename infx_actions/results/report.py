@@ -4,24 +4,26 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import write_bytes
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import Project
-from infx_actions.evals.thresholds import chosen_thresholds
+from infx_actions.evals.thresholds import Thresholds, chosen_thresholds
+from infx_actions.gate.decision import Decision
+from infx_actions.gate.labels import SweepKind
+from infx_actions.github.events import is_sha
+from infx_actions.plan.file import PlanJson
 from infx_actions.points.settings import measurement_settings
 from infx_actions.points.shared_command import optional_plan
 from infx_actions.points.values import whole
 from infx_actions.results.baselines import load_baseline
-from infx_actions.results.decision import sweep_kind
+from infx_actions.results.decision import decision_beside
 from infx_actions.results.files import Results, read_results
 from infx_actions.results.page import render_page
-from infx_actions.results.pareto import pareto_verdicts
+from infx_actions.results.provenance import Provenance
 from infx_actions.results.review import SweepReview, review
-from infx_actions.results.settings import result_settings
 
 NO_PLOTS = (
     "warning: matplotlib is not installed, so the report will have tables and no plots. For plots, "
@@ -48,8 +50,8 @@ def write_report(
     plan_file: Path | None,
     thresholds_file: Path | None = None,
     baseline: Path | None = None,
+    commit: str = "",
 ) -> Report:
-    settings = result_settings(project.settings)
     limits = measurement_settings(project.settings)
     results = read_results(paths, limits)
     faults: list[Finding] = []
@@ -60,16 +62,31 @@ def write_report(
             [*results.findings, *faults, Finding("no-results", "error", "", 0, message)]
         )
     earlier = load_baseline(project, baseline, faults, whole(os.getenv("GITHUB_RUN_ID")) or 0)
+    thresholds = readable_thresholds(project, thresholds_file, faults) if results.evals else None
+    decision = decision_beside(plan_file, faults)
+    kind = decision.kind if decision else SweepKind()
+    seen = review(results, project.settings, earlier, plan, kind, thresholds)
+    seen = replace(seen, findings=(*faults, *seen.findings))
+    commit = commit or _swept_commit(decision, plan)
+    provenance = Provenance.of([*results.benchmarks, *results.evals], commit)
+    write_bytes(output, render_page(seen, provenance, can_plot()).encode(errors="replace"))
+    return Report(results, seen, bool(errors([*faults, *results.findings])))
+
+
+def readable_thresholds(
+    project: Project, path: Path | None, faults: list[Finding]
+) -> Thresholds | None:
     try:
-        thresholds = chosen_thresholds(project, thresholds_file) if results.evals else None
+        return chosen_thresholds(project, path)
     except InputError as error:
-        thresholds = None
         # Scores can be shown without thresholds; only a file that was asked for must be there.
         faults += (f.at_most_warning() if f.rule == "missing-file" else f for f in error.findings)
-    seen = review(
-        results, project.settings, earlier, plan, sweep_kind(plan_file, faults), thresholds
-    )
-    seen = replace(seen, findings=(*faults, *seen.findings))
-    earlier_curves = pareto_verdicts(chain(*earlier.curves().values()), settings)
-    write_bytes(output, render_page(seen, earlier_curves, can_plot()).encode(errors="replace"))
-    return Report(results, seen, bool(errors([*faults, *results.findings])))
+        return None
+
+
+def _swept_commit(decision: Decision | None, plan: PlanJson | None) -> str:
+    """The rows may come from anywhere, so the checkout's own commit says nothing."""
+    if decision and (commit := decision.head_sha or decision.checkout_sha):
+        return commit
+    planned = str(plan["changelog_metadata"].get("head_ref")) if plan else ""
+    return planned if is_sha(planned) else ""

@@ -15,7 +15,13 @@ from infx_actions.github.runner import Runner
 from infx_actions.points.shared_command import PATH, plan_option
 from infx_actions.results.baselines import AGGREGATES
 from infx_actions.results.report import NO_PLOTS, can_plot, write_report
-from infx_actions.results.tables import change_table, curve_table, score_change_table
+from infx_actions.results.tables import (
+    change_table,
+    comparison_table,
+    curve_table,
+    point_table,
+    score_change_table,
+)
 
 paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH)
 
@@ -53,11 +59,13 @@ def report_command(
     seen = report.review
     Runner.from_environment().set_outputs({"file": str(output.resolve())})
     lines = [f"{answer.question}: {answer.status}. {answer.reason}" for answer in seen.answers]
+    measurements = (result for curve in seen.comparison.curves for result in curve.results)
     tables = [
-        curve_table(seen.curves),
+        comparison_table(seen.comparison.curves if seen.points else []),
         seen.eval_table(),
-        change_table(seen.points, "median"),
-        score_change_table(seen.scores),
+        score_change_table(seen.comparison.scores),
+        curve_table(seen.curves),
+        change_table(seen.points, "median") if seen.points else point_table(measurements),
     ]
     data = {"file": str(output), "answers": [asdict(answer) for answer in seen.answers]}
     lines.append(f"The plots are in {output}.")

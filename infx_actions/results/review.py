@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from infx_actions.compare.baseline import Baseline
 from infx_actions.compare.judge import Scope, compare
@@ -36,9 +36,16 @@ class ReviewAnswer:
     reason: str
 
 
+class ReviewAnswers(NamedTuple):
+    complete: ReviewAnswer
+    accurate: ReviewAnswer
+    against_baseline: ReviewAnswer
+    frontiers: ReviewAnswer
+
+
 @dataclass(frozen=True, slots=True)
 class SweepReview:
-    answers: tuple[ReviewAnswer, ...]
+    answers: ReviewAnswers
     findings: tuple[Finding, ...]
     curves: Sequence[CurveVerdict]
     evals: Sequence[EvalScore]
@@ -51,10 +58,6 @@ class SweepReview:
         """Empty without a baseline."""
         pairs = [point.pair for curve in self.comparison.curves for point in curve.points]
         return pairs if self.baseline.measurements else []
-
-    @property
-    def scores(self) -> list[BaselinePair[EvalScore]]:
-        return [score.pair for score in self.comparison.scores]
 
     def eval_table(self) -> Table:
         return verdict_table(self.judgement.verdicts) if self.judgement else score_table(self.evals)
@@ -85,7 +88,7 @@ def review(
         *(judgement.findings if judgement else validity_findings(evals)),
         *comparison.findings(),
     )
-    answers = (
+    answers = ReviewAnswers(
         _complete(results, coverages),
         _accurate(evals, judgement),
         ReviewAnswer("Against baseline", comparison.status, comparison.sentence),

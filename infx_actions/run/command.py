@@ -18,6 +18,7 @@ from infx_actions.console.summary import finish
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding, errors
+from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.text import listing, plural
 from infx_actions.dispatch.config_keys import config_keys, keys_in_entries
@@ -175,7 +176,8 @@ def _report(
 ) -> int:
     aggregates, findings = write_aggregates(project, folder, plan)
     page = folder.path / "report.html"
-    report = write_report(project, aggregates, page, folder.path / "plan.json", baseline=baseline)
+    plan_file, commit = folder.path / "plan.json", _commit_name(find_root())
+    report = write_report(project, aggregates, page, plan_file, baseline=baseline, commit=commit)
     records = {job.id: folder.jobs.get(job.id) for job in planned.jobs}
     passed = sum(bool(record and record.passed) for record in records.values())
     lines = [
@@ -194,3 +196,11 @@ def _report(
     tables = [point_table(report.results.benchmarks), report.review.eval_table()]
     code = finish("Run", lines, tables, [*findings, *report.review.findings], output_format, data)
     return max(code, int(passed < len(records)))
+
+
+def _commit_name(root: Path) -> str:
+    git = Git(root)
+    if not ((root / ".git").exists() and (commit := git.find_commit("HEAD"))):
+        return ""
+    is_edited = git.text("status", "--porcelain", "--untracked-files=no")
+    return f"{commit}, with uncommitted edits" if is_edited else commit

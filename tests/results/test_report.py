@@ -56,9 +56,10 @@ def test_a_good_sweep(tmp_path):
         tmp_path, "--plan", "plan.json", "--baseline", "before"
     )
     assert (outcome.code, answers) == (0, ["PASS"] * 4)
-    scores, curve = plots(page)
+    scores, curve, ttft = plots(page)
     assert "threshold" in scores
-    assert all(word in curve for word in ("baseline frontier", "c32", "Median end-to-end"))
+    assert all(word in curve for word in ("c32", "Median end-to-end"))
+    assert "Median TTFT" in ttft
     for text in (page, summary):
         assert all(cell in text for cell in ("500.00 (+100.00, +25.0%)", "94.00%", "+2.00"))
     assert not re.search(r"<script|<link|(src|href)=\"(?!data:)", page)
@@ -69,7 +70,7 @@ def test_a_bad_sweep_says_so_and_still_gets_its_page(tmp_path):
     write(tmp_path, {"infx.yaml": "results: {baseline: before/agg_bmk.json}"})
     outcome, answers, page, summary = report(tmp_path, "--plan", "plan.json")
     assert (outcome.code, answers) == (0, ["FAIL", "FAIL", "WARN", "WARN"])
-    assert "off the frontier" in plots(page)[1]
+    assert "WARN</b> 3 of 4" in page
     assert all("conc 32` has no result" in text for text in (page, summary))
 
 
@@ -119,10 +120,52 @@ def test_text_from_artifacts_stays_text(tmp_path):
     assert "模型" in plots(page)[0]
 
 
-def test_real_rows_get_a_plot_for_each_curve_that_can_have_one(tmp_path):
+def test_real_rows_get_plots_for_each_curve_that_can_have_one(tmp_path):
     folders = [shared(f"data/results/bench_agentic_{kind}") for kind in ("flat", "nested")]
     _, _, page, _ = report(tmp_path, *folders)
-    assert (len(plots(page)), page.count("Unverifiable")) == (1, 1)
+    assert (len(plots(page)), page.count("Unverifiable")) == (4, 1)
+
+
+def test_curves_of_one_workload_share_plots_and_show_their_past(tmp_path):
+    def run(date, factor):
+        return [
+            row
+            | {"framework": name, "date": date, "median_intvty": 90 / row["conc"]}
+            | {"tput_per_gpu": row["tput_per_gpu"] * factor, "image": f"engine:{date}"}
+            for name in ("vllm", "sglang")
+            for row in CURVE
+        ]
+
+    past = [*run("2026-01-05", 0.5), *run("2026-02-02", 0.8)]
+    the_plan = plan([planned()])
+    the_plan["changelog_metadata"]["head_ref"] = "c" * 40
+    files = {"agg_bmk.json": run("2026-03-02", 1), "past.json": past, "plan.json": the_plan}
+    write(tmp_path, files)
+    page = report(tmp_path, "--baseline", "past.json", "--plan", "plan.json")[2]
+    interactivity, _, _, trend = plots(page)
+    assert "Median interactivity" in interactivity
+    assert "Feb" in trend
+    assert re.findall(r"<td>(2026-\S+?)</td><td></td><td>(.*?)<", page)[:2] == [
+        ("2026-02-02", "80.0%"),
+        ("2026-01-05", "50.0%"),
+    ]
+    facts = re.findall("<dd>(.*?)</dd>", page)
+    assert facts == ["c" * 40, "engine:2026-03-02", "2026-03-02", "results of 2026-02-02"]
+    assert "the baseline ran engine:2026-02-02" in page
+
+
+def test_without_plots_or_a_baseline_the_points_stand_in_order_with_ttft(tmp_path):
+    write(tmp_path, {"agg_bmk.json": CURVE[::-1]})
+    code = (
+        "import sys; sys.modules['matplotlib'] = None; from infx_actions.entry import main; main()"
+    )
+    command = [sys.executable, "-c", code, "results", "report", "--format", "table"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    page = (tmp_path / "report.html").read_text()
+    assert not plots(page)
+    for text in (page, done.stdout):
+        assert re.findall(r"conc (\d+)", text) == ["2", "4", "8", "16", "32"]
+        assert "Median TTFT (ms)" in text
 
 
 def test_other_commands_do_not_import_the_plotting_library():
