@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from infx_actions.compare.judge import Scope
+from infx_actions.compare.outcome import Comparison
 from infx_actions.core.findings import Finding
 from infx_actions.evals.judge import Judgement
 from infx_actions.lint.review import Review
@@ -66,6 +68,9 @@ class Sweep:
     # The thresholds' findings stand in for a judgement that could not be made.
     evals: Judgement
     curves: list[CurveVerdict]
+    # With the base's baseline, and how much of each curve it holds. None unless Check 18 applies.
+    comparison: Comparison | None = None
+    scope: Scope = Scope.PART
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,14 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
+from infx_actions.compare.judge import Scope
+from infx_actions.compare.judge import compare as judge_changes
+from infx_actions.compare.outcome import Comparison as BaselineComparison
+from infx_actions.compare.settings import compare_settings
 from infx_actions.core.change import Change, open_change
 from infx_actions.core.errors import InputError, OutsideError
 from infx_actions.core.files import decode
-from infx_actions.core.findings import errors
+from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, open_project
 from infx_actions.core.revisions import Commit
@@ -25,8 +29,10 @@ from infx_actions.lint.rules.bilingual import bilingual
 from infx_actions.lint.settings import first_file, lint_settings
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.plan.planner import analyse
+from infx_actions.results.baselines import load_baseline
 from infx_actions.results.pareto import pareto_verdicts
 from infx_actions.results.settings import result_settings
+from infx_actions.reuse.choice import Source
 from infx_actions.reuse.finder import RunFinder
 from infx_actions.reuse.request import find_request
 from infx_actions.reuse.settings import reuse_settings
@@ -113,7 +119,7 @@ class Gatherer:
             lint_settings(self.policy.settings),
             signed,
             submission,
-            self._sweep(commit, request.pin if request else None) if has_sweep else None,
+            self._sweep(submission, request.pin if request else None) if has_sweep else None,
             self.owners,
             teams,
             {owners: self._cosigner(owners, submission) for owners in foreign if len(needed) > 1},
@@ -186,7 +192,8 @@ class Gatherer:
             recipe_faults=recipe_faults(comparison, keys) if 18 in self._optional_checks else [],
         )
 
-    def _sweep(self, commit: str, pin: Pin | None) -> Sweep:
+    def _sweep(self, submission: Submission, pin: Pin | None) -> Sweep:
+        commit = submission.commit
         finder = RunFinder(self.github, self.policy, self.git.root, self.environ)
         # A closed pull request can still be verified by hand.
         pull = replace(self.pull, head_sha=commit, is_open=True)
@@ -205,4 +212,17 @@ class Gatherer:
         curves = pareto_verdicts(
             source.coverage.measurements, result_settings(self.policy.settings)
         )
-        return Sweep(choice, is_own, evals, curves)
+        replaces = compare_settings(self.policy.settings).sweep_replaces_curve
+        scope = Scope.WHOLE if replaces and not source.trimmed else Scope.PART
+        if submission.append_only:
+            scope = Scope.APPENDED
+        comparison = self._against_baseline(source, scope) if 18 in self._optional_checks else None
+        return Sweep(choice, is_own, evals, curves, comparison, scope)
+
+    def _against_baseline(self, source: Source, scope: Scope) -> BaselineComparison:
+        faults: list[Finding] = []
+        baseline = load_baseline(self.policy, None, faults, source.run.id)
+        if errors(faults):
+            raise InputError(faults)
+        settings = compare_settings(self.policy.settings)
+        return judge_changes(source.coverage.measurements, [], baseline, settings, scope)

@@ -10,6 +10,7 @@ from infx_actions.core.text import listing
 from infx_actions.matrix.changes.comparison import Comparison
 from infx_actions.matrix.checks.recipes import agreement_findings
 from infx_actions.matrix.configs.runners import family
+from infx_actions.signoff.baseline_checks import removed_points, retuned_points
 from infx_actions.signoff.case import Case
 from infx_actions.signoff.rule_checks import located, objections, unless_unread
 from infx_actions.signoff.settings import SignoffSettings
@@ -105,14 +106,14 @@ def _by_rule(rule: str) -> Callable[[Case], Iterator[Result]]:
 _DECIDED_PARTS: dict[str, Callable[[Case], Iterator[Result]]] = {
     "a, b": _recipes_agree,
     "d": _by_rule("pinned-orchestration"),
+    "g": removed_points,
+    "h": retuned_points,
     "i": _by_rule("stream-interval"),
 }
 _ATTESTED_PARTS = {
     "c": "new images exist",
     "e": "a dispatch's target accepts its event",
     "f": "the changelog's description is true",
-    "g": "removed points were off the frontier",
-    "h": "no re-tuned point is much worse",
 }
 
 

@@ -73,7 +73,7 @@ def test_what_needs_judgement_is_attested(world):
     world.submit({NVIDIA: config("green", runner="h200", image="vllm/vllm-openai:v2")}, ["green"])
     outcome = world.sign("green-owner")
     assert [statuses(outcome)[number] for number in (16, 17, 18)] == ["ATTESTED", "N/A", "ATTESTED"]
-    assert "(g) removed points" in having(outcome, "ATTESTED")[18]
+    assert "(g) Not compared" in having(outcome, "ATTESTED")[18]
 
 
 def test_a_long_stream_interval_fails(world):
