@@ -227,12 +227,14 @@ jobs:
           run-id: ${{ needs.setup.outputs.reused-run-id }}
           token: ${{ secrets.INGEST_TOKEN }}
 
+  # It can write, so it checks out only the base branch and reads the run's results as data.
   comment-unofficial-run-visualizer:
     needs: [setup, collect-results]
     if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 && needs.setup.outputs.pr-number }}
     runs-on: ubuntu-latest
     concurrency: unofficial-run-visualizer-${{ needs.setup.outputs.pr-number }}
     permissions:
+      actions: read # to read the aggregates
       contents: read
       pull-requests: write # to comment
     steps:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import click
 
 from infx_actions.console.options import Command, dry_run_option, format_option
 from infx_actions.console.output import emit, warn
-from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.errors import InputError, OutsideError, UsageError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project, local_project
@@ -16,8 +17,10 @@ from infx_actions.core.text import markdown_code
 from infx_actions.gate.labels import sweep_labels
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import Comment, list_comments, marked_body, write_comment
+from infx_actions.github.events import is_sha
 from infx_actions.github.failures import Forbidden
 from infx_actions.github.runner import Runner
+from infx_actions.links.answer import answer_text, no_results_text
 from infx_actions.links.rules import (
     REMINDER_MARKER,
     RUN_MARKER,
@@ -29,6 +32,10 @@ from infx_actions.links.rules import (
     run_text,
     touches,
 )
+from infx_actions.points.settings import measurement_settings
+from infx_actions.results.baselines import load_baseline
+from infx_actions.reuse.artifacts import Unreadable, read_run
+from infx_actions.reuse.run_review import review_run
 
 Chooser = Callable[[Sequence[Comment]], Target]
 
@@ -36,6 +43,7 @@ Chooser = Callable[[Sequence[Comment]], Target]
 @click.command(cls=Command)
 @click.option("--pr-number", type=click.IntRange(min=1), required=True, help="Where to comment.")
 @click.option("--run-id", type=click.IntRange(min=1), help="The workflow run to link.")
+@click.option("--verdict", is_flag=True, help="Judge the run's results, and lead with that.")
 @click.option("--reminder", is_flag=True, help="Post the contributor reminder, once, instead.")
 @click.option(
     "--paths",
@@ -47,12 +55,16 @@ Chooser = Callable[[Sequence[Comment]], Target]
 def command(
     pr_number: int,
     run_id: int | None,
+    verdict: bool,
     reminder: bool,
     paths: tuple[str, ...],
     dry_run: bool,
     output_format: str,
 ) -> int:
-    """Keep one comment on a pull request that links its newest run."""
+    """Keep one comment on a pull request that links its newest run.
+
+    For a verdict, run it in a checkout of the base branch, whose settings and baseline decide.
+    """
     if reminder == bool(run_id):
         raise UsageError("Give either --run-id or --reminder.")
     project = local_project()
@@ -63,7 +75,8 @@ def command(
         # Only a dry run gets far without the repository.
         repository = os.environ.get("GITHUB_REPOSITORY") or "OWNER/NAME"
         run_url = f"{server}/{repository}/actions/runs/{run_id}"
-        marker, text = RUN_MARKER, run_text(settings, run_id, run_url)
+        answer = _answer(project, run_id, run_url) if verdict else ""
+        marker, text = RUN_MARKER, run_text(settings, run_id, run_url, answer)
         choose = partial(run_target, authors=settings.authors, run_id=run_id)
     else:
         marker, text = REMINDER_MARKER, _reminder_text(project, settings, pr_number)
@@ -80,6 +93,24 @@ def command(
     shown = f"{result['reason']}\n\n{body}" if dry_run else result["reason"]
     emit(output_format, result | {"body": body}, lambda: shown)
     return 0
+
+
+def _answer(project: Project, run_id: int, run_url: str) -> str:
+    """Empty if the run's artifacts cannot be fetched, so that the links are still posted."""
+    github = GitHub.from_environment(os.environ)
+    try:
+        contents = read_run(github, run_id, measurement_settings(project.settings))
+    except Unreadable as error:
+        return no_results_text(f"Run {run_id} {error}")
+    except OutsideError as error:
+        message = f"The comment has only links, since the run's results cannot be read. {error}"
+        warn("Links", [Finding("results-not-read", "warning", "", 0, message)])
+        return ""
+    faults: list[Finding] = []
+    review = review_run(project, contents, load_baseline(project, None, faults, run_id))
+    commit = contents.decision.head_sha if contents.decision else ""
+    review = replace(review, findings=(*faults, *review.findings))
+    return answer_text(review, commit if is_sha(commit) else "", run_url)
 
 
 def _reminder_text(project: Project, settings: LinkSettings, pr_number: int) -> str:

@@ -37,14 +37,16 @@ def fill(template: str, values: Mapping[str, object]) -> str:
     return re.sub(r"\{([\w-]+)\}", lambda match: str(values.get(match[1], match[0])), template)
 
 
-def run_text(settings: LinkSettings, run_id: int, run_url: str) -> str:
+def run_text(settings: LinkSettings, run_id: int, run_url: str, answer: str) -> str:
     values = {"run-id": run_id, "run-url": run_url}
     text = (
         f"View {settings.run_name} (performance): {fill(settings.performance_url, values)}\n\n"
         f"View {settings.run_name} (accuracy): {fill(settings.accuracy_url, values)}"
     )
-    # The next writer must be able to tell which run this was, whatever the addresses are.
-    return text if _linked_run(text) == run_id else f"<!-- unofficialRun={run_id} -->\n\n{text}"
+    if not answer and _linked_run(text) == run_id:
+        return text
+    # The next writer goes by the first mention of a run, whatever the answer and addresses hold.
+    return "\n\n".join(filter(None, [f"<!-- unofficialRun={run_id} -->", answer, text]))
 
 
 def run_target(comments: Sequence[Comment], authors: Sequence[str], run_id: int) -> Target:

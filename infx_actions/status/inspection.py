@@ -1,6 +1,7 @@
 """Checking a pull request from the main branch's checkout. Its files are read from git as data."""
 
 from datetime import date
+from functools import cache
 
 from infx_actions.changelog.check import CheckOptions, check_change
 from infx_actions.core.change import open_change
@@ -16,6 +17,7 @@ from infx_actions.reuse.archive import json_members
 from infx_actions.reuse.artifacts import PLAN, Artifact, newest_by_name
 from infx_actions.reuse.finder import RunFinder
 from infx_actions.reuse.runs import Run
+from infx_actions.status.regressions import regressions_of
 from infx_actions.status.rules import Inspections
 
 
@@ -24,6 +26,7 @@ def inspections(finder: RunFinder, today: date) -> Inspections:
         faults=lambda pull: _faults(finder, pull, today),
         reuse=finder.meet,
         swept_commit=lambda run: _swept_commit(finder.github, run),
+        regressions=cache(lambda run: regressions_of(finder.github, finder.project, run)),
     )
 
 

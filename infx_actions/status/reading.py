@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from infx_actions.github.client import GitHub
+from infx_actions.github.comments import list_comments
+from infx_actions.github.permissions import writers
 from infx_actions.github.pulls import Pull, get_pull
-from infx_actions.reuse.request import standing_request
+from infx_actions.reuse.request import find_request
 from infx_actions.reuse.runs import MOST_RUNS_LISTED, Run, Workflows
+from infx_actions.status.acceptance import accepted_by
 from infx_actions.status.rules import PullState
 from infx_actions.status.runs import SweepRun
 
@@ -35,15 +38,18 @@ class StateReader:
         ]
         # Anyone can offer a branch's commit from a fork, which must not change its status.
         own = [pull for pull in pulls if not pull.from_fork]
-        return [
-            PullState(pull, self._runs_of(pull), standing_request(self.github, pull.number))
-            for pull in own or pulls
-        ]
+        return [self._state(pull) for pull in own or pulls]
 
     def queue_run(self, commit: str) -> Run | None:
         """The newest run for a commit of the merge queue."""
         runs = self._listed(self.workflows.sweep, event="merge_group", head_sha=commit)
         return runs[-1].run if runs else None
+
+    def _state(self, pull: Pull) -> PullState:
+        runs = self._runs_of(pull)
+        comments, may_write = list_comments(self.github, pull.number), writers(self.github)
+        request = find_request(comments, may_write)
+        return PullState(pull, runs, request, accepted_by(comments, pull.head_sha, may_write))
 
     def _runs_of(self, pull: Pull) -> tuple[SweepRun, ...]:
         if pull.from_fork:

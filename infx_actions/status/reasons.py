@@ -1,8 +1,10 @@
 """A status is a list of reasons. The gravest gives its state, and any rule may add one."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
+
+from infx_actions.reuse.runs import Run
 
 State = Literal["failure", "error", "pending", "success"]
 GRAVEST_FIRST: tuple[State, ...] = ("failure", "error", "pending", "success")
@@ -15,6 +17,11 @@ class Reason:
     cause: str
     text: str
     url: str = ""
+    # The run whose results this reason would let into the main branch.
+    passed_run: Run | None = None
+
+    def to_json(self) -> dict[str, str]:
+        return {"state": self.state, "cause": self.cause, "text": self.text, "url": self.url}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,5 +53,5 @@ class SweepStatus:
             "state": self.state,
             "commit": self.commit,
             "pr-number": self.pr_number,
-            "reasons": [asdict(reason) for reason in self.reasons],
+            "reasons": [reason.to_json() for reason in self.reasons],
         }

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from infx_actions.core.findings import Finding
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.text import listing, shorten
 from infx_actions.gate.labels import Labels
 from infx_actions.gate.rules import APPROVAL_COMMAND, conflict
 from infx_actions.github.pulls import Pull
+from infx_actions.reuse.artifacts import Unreadable
 from infx_actions.reuse.choice import RunChoice
 from infx_actions.reuse.request import Request
 from infx_actions.reuse.runs import Run
+from infx_actions.status.acceptance import ACCEPT_COMMAND
 from infx_actions.status.reasons import Reason
 from infx_actions.status.runs import SweepRun, deciding_run
 
@@ -22,6 +26,8 @@ class PullState:
     # The head commit's runs. For a fork, only those that a maintainer approved.
     runs: tuple[SweepRun, ...]
     request: Request | None
+    # The maintainer who accepted this commit's regressions, if one did.
+    accepted_by: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +39,8 @@ class Inspections:
     reuse: Callable[[Pull, Request], RunChoice]
     # The full id of the commit that an approved run swept; empty if its record is gone.
     swept_commit: Callable[[Run], str]
+    # What got worse in a run, if the main branch's settings make that a failure.
+    regressions: Callable[[Run], Sequence[str]]
 
 
 def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list[Reason]:
@@ -45,6 +53,8 @@ def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list
     reuse_decides = state.request is not None and sweep.cause != "running"
     if state.request and reuse_decides:
         reasons = [_reuse_reason(inspect.reuse(pull, state.request))]
+    if passed := reasons[0].passed_run:
+        reasons += _regression_reasons(passed, state, inspect)
     # Only a branch's own green run shows that the change is valid. A fork can edit its workflow.
     if pull.from_fork or (reuse_decides and sweep.state != "success"):
         reasons += map(_fault_reason, inspect.faults(pull))
@@ -56,7 +66,7 @@ def run_reason(run: Run) -> Reason:
     if run.status != "completed":
         return Reason("pending", "running", f"{name} has not finished.", run.url)
     if run.conclusion == "success":
-        return Reason("success", "run-passed", f"{name} passed.", run.url)
+        return Reason("success", "run-passed", f"{name} passed.", run.url, run)
     if run.conclusion == "action_required":
         return Reason("pending", "run-held", f"{name} waits for approval.", run.url)
     if run.conclusion == "failure":
@@ -89,10 +99,32 @@ def _fork_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reaso
 
 
 def _reuse_reason(choice: RunChoice) -> Reason:
-    url = choice.source.run.url if choice.source else ""
+    run = choice.source.run if choice.source else None
+    url = run.url if run else ""
     if choice.usable:
-        return Reason("success", "reused", choice.reason, url)
+        return Reason("success", "reused", choice.reason, url, run)
     return Reason("failure", "reuse-unmet", f"A merge would fail. {choice.reason}", url)
+
+
+def _regression_reasons(run: Run, state: PullState, inspect: Inspections) -> list[Reason]:
+    try:
+        worse = inspect.regressions(run)
+    except Unreadable as error:
+        text = f"Nothing can be compared with the baseline. Run {run.id} {error}"
+        return [Reason("error", "not-compared", text, run.url)]
+    except InputError as error:
+        text = f"The baseline cannot be read. {errors(error.findings)[0].message}"
+        return [Reason("error", "no-baseline", text, run.url)]
+    if not worse:
+        return []
+    names = listing((f"`{shorten(name)}`" for name in worse), 3)
+    if state.accepted_by:
+        text = f"`{state.accepted_by}` accepted the regression of {names}."
+        return [Reason("success", "regression-accepted", text, run.url)]
+    # GitHub cuts a description short, so the command comes before the names.
+    command = f"{ACCEPT_COMMAND} {state.pull.head_sha}"
+    text = f"A regression. To accept it: `{command}`. Worse: {names}."
+    return [Reason("failure", "regression", text, run.url)]
 
 
 def _fault_reason(fault: Finding) -> Reason:

@@ -7,7 +7,7 @@
     pipeline.push(pipeline.merge(7))
     pipeline.run("issue_comment", event, "some-workflow.yml")
 
-The server lists each finished run with its artifacts.
+The server lists each finished run, and the artifacts of every run.
 Workflows are read from the commit that GitHub would read them from.
 """
 
@@ -138,6 +138,7 @@ class Pipeline:
         repository.git("config", "uploadpack.allowAnySHA1InWant", "true")
         server.route("GET", "commits/{ref}", self._commit)
         server.route("GET", "actions/runs/{run_id}/jobs", self._jobs)
+        self.routes.before_listing = self._publish_so_far
 
     def open_pull(self, number, files, message="Change", **fields):
         """Commit to the pull request's branch, which starts at main. `fields` are `add_pull`'s."""
@@ -224,23 +225,22 @@ class Pipeline:
 
     def _publish(self, run):
         head = run.event.get("pull_request", {}).get("head", {"sha": run.sha, "ref": "main"})
-        artifacts = {
-            folder.name: {
-                str(file.relative_to(folder)): file.read_bytes()
-                for file in folder.rglob("*")
-                if file.is_file()
-            }
-            for folder in run.folder.glob("*")
-        }
         self.routes.add_run(
             run.id,
             head["sha"],
             head["ref"],
-            artifacts,
+            _stored_artifacts(run),
             event=run.event_name,
             path=f".github/workflows/{run.workflow}",
             conclusion="failure" if run.code else "success",
         )
+
+    def _publish_so_far(self, run_id):
+        """A run in progress lists what it has uploaded."""
+        if run_id in self.runs and run_id not in self.routes.runs:
+            self.routes.artifacts[run_id] = []
+            for name, files in _stored_artifacts(self.runs[run_id]).items():
+                self.routes.add_artifact(run_id, name, files)
 
     def _commit(self, request):
         shown = ("show", "-s", "--format=%H %P%n%B", request.params["ref"])
@@ -260,6 +260,17 @@ class Pipeline:
         done = run.jobs.items() if run else ()
         jobs = [{"name": name, "status": "completed", "conclusion": end} for name, end in done]
         return run and {"jobs": jobs}
+
+
+def _stored_artifacts(run):
+    return {
+        folder.name: {
+            str(file.relative_to(folder)): file.read_bytes()
+            for file in folder.rglob("*")
+            if file.is_file()
+        }
+        for folder in run.folder.glob("*")
+    }
 
 
 def _read_log(run, output, checkout):

@@ -23,6 +23,8 @@ class ReuseRoutes:
         self.runs, self.artifacts, self.archives, self.reactions = {}, {}, {}, {}
         # The pull requests that hold a commit, beyond the one that was merged as it.
         self.holders = {}
+        # Called with a run's id before its artifacts are listed.
+        self.before_listing = lambda run_id: None
         self._ids = itertools.count(5001)
         reactions = "issues/comments/{comment_id}/reactions"
         server.route("GET", "actions/runs/{run_id}", lambda r: self.runs.get(_id(r, "run")))
@@ -77,6 +79,7 @@ class ReuseRoutes:
         return {"workflow_runs": runs}
 
     def _artifacts(self, request):
+        self.before_listing(_id(request, "run"))
         return {"artifacts": self.artifacts.get(_id(request, "run"), [])[::-1]}
 
     def _download(self, request):

@@ -188,6 +188,7 @@ class Model:
             faults=lambda _: [],
             reuse=lambda *_: RunChoice(True, self.can_reuse(), "Why."),
             swept_commit=lambda _: "",
+            regressions=lambda _: [],
         )
         reader = StateReader(self, workflows, "main", subject.run_id)
         Renewer(reader, LABELS, inspect).pull_commit(subject.commit)

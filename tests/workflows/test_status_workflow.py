@@ -1,8 +1,9 @@
 """From a label to the comment and the statuses, under act."""
 
 from tests.support.act import Pipeline
-from tests.support.act_example import small_change
+from tests.support.act_example import posing_as_real, small_change, with_entry
 from tests.support.released import released_repository
+from tests.support.reuse_world import comment_payload
 from tests.support.signoff_routes import SignoffRoutes
 
 LABEL = "full-sweep-enabled"
@@ -25,6 +26,33 @@ def test_a_label_ends_in_a_comment_and_a_status_that_an_unrelated_label_leaves(p
     links, reminder = pipeline.server.bodies(7)
     assert f"/actions/runs/{sweep.id}" in links
     assert f"`{LABEL}`" in reminder
+
+
+def test_a_slower_change_is_named_in_the_comment_and_fails_the_gate(pipeline, statuses):
+    repository, script = pipeline.repository, "runners/example_results.py"
+    gate = repository.read("infx.yaml") + "\ncompare: {fail-on-regression: true}\n"
+    repository.commit(posing_as_real(repository) | {"infx.yaml": gate})
+    pipeline.open_pull(6, small_change(repository, number=6))
+    assert pipeline.push(pipeline.merge(6)).code == 0
+
+    slower = repository.read(script).replace(
+        "e2el = ttft + tpot * osl", "e2el = 1.25 * (ttft + tpot * osl)"
+    )
+    pull = pipeline.open_pull(7, {script: slower} | with_entry(repository, "small"), labels=[LABEL])
+    sweep = pipeline.pull_request(7, "labeled", label=LABEL)
+    assert sweep.code == 0
+    (comment,) = pipeline.server.bodies(7)
+    assert "### ❌ 1 curve got worse" in comment
+    assert "| wren / 8k1k / h200 vllm / fp8 | Throughput -20.0%" in comment
+    statuses.announce(sweep)
+    assert statuses.of_head()["state"] == "failure"
+
+    pipeline.server.permissions["maintainer"] = ("write", "maintain")
+    accept = pipeline.server.add_comment(
+        7, f"/accept-regression {pull['head']['sha']}", "maintainer"
+    )
+    assert pipeline.run("issue_comment", comment_payload(7, accept), "reuse-comment.yml").code == 0
+    assert statuses.of_head()["state"] == "success"
 
 
 def test_the_first_releases_workflows_still_use_pull_request_target(server, tools, tmp_path):

@@ -1,0 +1,37 @@
+"""The gate on regressions, which `compare.fail-on-regression` turns on."""
+
+from infx_actions.compare.outcome import CurveComparison, ScoreComparison
+from infx_actions.compare.settings import compare_settings
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.project import Project
+from infx_actions.github.client import GitHub
+from infx_actions.points.settings import measurement_settings
+from infx_actions.results.baselines import load_baseline
+from infx_actions.reuse.artifacts import NoResults, read_run
+from infx_actions.reuse.run_review import review_run
+from infx_actions.reuse.runs import Run
+
+
+def regressions_of(github: GitHub, policy: Project, run: Run) -> list[str]:
+    """The names of what got worse; none if the gate is off or the run swept nothing.
+
+    Raises `Unreadable` if its results cannot be read, and `InputError` if the baseline cannot.
+    """
+    if not compare_settings(policy.settings).fail_on_regression:
+        return []
+    try:
+        contents = read_run(github, run.id, measurement_settings(policy.settings))
+    except NoResults:
+        return []
+    faults: list[Finding] = []
+    baseline = load_baseline(policy, None, faults, run.id)
+    if errors(faults):
+        raise InputError(faults)
+    return [_name(each) for each in review_run(policy, contents, baseline).comparison.regressions]
+
+
+def _name(regression: CurveComparison | ScoreComparison) -> str:
+    if isinstance(regression, CurveComparison):
+        return regression.name
+    return f"{regression.result.task} on {regression.result}"
