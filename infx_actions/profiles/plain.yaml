@@ -24,6 +24,10 @@ results:
   framework-aliases: {}
   ingest-repositories: {}
 
+# With no dashboard, sweeping one config of a curve hides nothing.
+compare:
+  sweep-replaces-curve: false
+
 signoff:
   skipped-checks: [3, 14]
   core-owners: []
