@@ -79,10 +79,11 @@ def box(tmp_path, request):
     indirect=["box"],
 )
 def test_a_benchmark_gives_a_row(box, flags):
-    params = {"FAST": "true", "SLOW": "false", "MAX_BATCH": 8, "REQUESTS_PER_USER": 2}
-    done = box.run({"tp": 2}, **{f"PARAM_{name}": value for name, value in params.items()})
+    params = {"fast": True, "slow": False, "max-batch": 8, "requests-per-user": 2}
+    done = box.run({"tp": 2, "params": params})
     [file] = Path(done.json["result-path"]).iterdir()
-    assert json.loads(file.read_bytes())["tput_per_gpu"] == 500
+    row = json.loads(file.read_bytes())
+    assert (row["tput_per_gpu"], row["params"]) == (500, params)
     [server], [client] = box.calls("create"), box.calls("exec")
     assert "--tensor-parallel-size 2" in server and server.endswith(flags)
     assert "--max-concurrency 4 --num-prompts 8" in client

@@ -61,13 +61,15 @@ def new_repository(folder, port):
     assert repository.infx("init", "--launcher", "endpoint").code == 0
     configs = yaml.safe_load(repository.read("configs/main-master.yaml"))
     load = {"isl": 48, "osl": 8, "search-space": [{"tp": 1, "conc-list": [1, 2, 3]}]}
-    configs["my-model-endpoint"] |= {"model": "smol", "scenarios": {"fixed-seq-len": [load]}}
+    configs["my-model-endpoint"] |= {
+        "model": "smol",
+        "params": {"tokenizer": str(CACHE / "model"), "requests-per-user": 2},
+        "scenarios": {"fixed-seq-len": [load]},
+    }
     settings = yaml.safe_load(repository.read("infx.yaml"))
     settings["dispatch"]["variables"] = {
         "BASE_URL": f"http://127.0.0.1:{port}/v1",
         "EVAL_TASKS": "capitals.yaml",
-        "PARAM_TOKENIZER": str(CACHE / "model"),
-        "PARAM_REQUESTS_PER_USER": "2",
     }
     settings["matrix"] = {"eval-lengths": [[48, 8]], "eval-min-conc": 3}
     repository.write(
