@@ -1,0 +1,39 @@
+"""Patterns of files, as `dispatch.inputs` writes them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import translate
+
+from infx_actions.core.project import Project
+from infx_actions.dispatch.job.placeholders import fill, unknown_placeholders
+
+
+class Patterns:
+    """`*` also matches `/`, a folder stands for all below it, and a leading `!` excludes."""
+
+    def __init__(self, project: Project, patterns: Iterable[str]) -> None:
+        included, excluded = [], []
+        for pattern in patterns:
+            if pattern.startswith("!"):
+                excluded.append(project.path(pattern.removeprefix("!")))
+            else:
+                included.append(project.path(pattern))
+        # These may lead through a link, or into a submodule.
+        self.exact_paths = [path for path in included if not re.search(r"[*?[]", path)]
+        self._included, self._excluded = _compiled(included), _compiled(excluded)
+
+    def match(self, path: str) -> bool:
+        return bool(self._included.match(path)) and not self._excluded.match(path)
+
+
+def for_any_job(patterns: Iterable[str]) -> Iterator[str]:
+    """The patterns with `*` for each placeholder."""
+    for pattern in patterns:
+        yield fill(pattern, dict.fromkeys(unknown_placeholders(pattern, {}), "*"))
+
+
+def _compiled(patterns: list[str]) -> re.Pattern[str]:
+    whole = ["*" if pattern == "." else pattern for pattern in patterns]
+    forms = [translate(form) for pattern in whole for form in (pattern, f"{pattern}/*")]
+    never = "(?!)"
+    return re.compile("|".join(forms) or never)

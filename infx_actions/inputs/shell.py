@@ -1,0 +1,108 @@
+"""What is certain of a shell script from its text. Bash parses it, and never runs it."""
+
+import posixpath
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+# `${0%/*}` and the like are left alone, as is any path that holds another variable.
+_FOLDER_OF = r"""\$\(dirname (?:-- )?"?(\$0|\$\{0\}|\$\{BASH_SOURCE(?:\[0\])?\})"?\)"""
+_FOLDER_VARIABLE = re.compile(rf"""(\w+)="?(?:{_FOLDER_OF}|\$\(cd "?{_FOLDER_OF}"? && pwd\))"?""")
+_SOURCE = re.compile(
+    rf"""[ \t]*(?:source|\.)[ \t]+"?(?:(?:{_FOLDER_OF}|\$\{{?(\w+)\}}?)"?/)?"?"""
+    r"""([\w.][\w./+-]*)"?(?:[ \t]+#.*|[ \t]*)"""
+)
+_CHANGES_FOLDER = re.compile(r"(?m)^[^#(\n]*\b(?:cd|pushd)\b")
+_OTHER_LANGUAGE = re.compile(rb"#!(?!.*\b(?:ba)?sh\b)")
+
+
+class SyntaxFault(NamedTuple):
+    line: int
+    # In bash's words.
+    reason: str
+
+
+class Sourced(NamedTuple):
+    line: int
+    # Of the repository.
+    path: str
+
+
+def syntax_fault(script: bytes) -> SyntaxFault | None:
+    if _OTHER_LANGUAGE.match(script):
+        return None
+    parsed = _parse(script)
+    if parsed is None or parsed.returncode == 0 or not _is_recent_bash():
+        return None
+    found = re.search(r"line (\d+): (?!warning)(.*)", parsed.stderr.decode(errors="replace"))
+    if not found:
+        return None
+    lines = script.split(b"\n")
+    number = min(int(found[1]), len(script.rstrip(b"\n").split(b"\n")))
+    # Bash reads no further than an `exit`, so data may follow one.
+    exits = (n for n, line in enumerate(lines[:number], 1) if re.match(rb"exit\b", line))
+    first_exit = next(exits, None)
+    if first_exit and is_unconditional(script, first_exit):
+        return None
+    return SyntaxFault(number, found[2].replace("\r", "\\r"))
+
+
+def is_unconditional(script: bytes, line: int) -> bool:
+    """Whether a line stands outside every branch, function, quote and here-document."""
+    before = b"".join(text + b"\n" for text in script.split(b"\n")[: line - 1])
+    parsed = _parse(before)
+    is_whole = parsed is not None and parsed.returncode == 0 and not parsed.stderr
+    return is_whole and not before.endswith(b"\\\n")
+
+
+def sourced_files(text: str, path: str, started: str, workspace: str | None) -> Iterator[Sourced]:
+    """The files that plain `source` lines name.
+
+    `started` is the script that bash was given, and so `$0`. `workspace` is the folder that it was
+    started in, if that is known.
+    """
+
+    def folder_of(variable: str) -> str:
+        return posixpath.dirname(path if "BASH_SOURCE" in variable else started)
+
+    folders: dict[str, str] = {}
+    has_moved = False
+    for number, line in enumerate(text.split("\n"), 1):
+        has_moved = has_moved or bool(_CHANGES_FOLDER.match(line))
+        if assigned := _FOLDER_VARIABLE.fullmatch(line):
+            if text.count(f"{assigned[1]}=") == 1:
+                folders[assigned[1]] = folder_of(assigned[2] or assigned[3])
+        elif found := _SOURCE.fullmatch(line):
+            script_variable, variable, rest = found.groups()
+            if script_variable:
+                folder: str | None = folder_of(script_variable)
+            elif variable == "GITHUB_WORKSPACE":
+                # Below the repository's root, profiles differ on what this is.
+                folder = "" if workspace == "" else None
+            elif variable:
+                folder = folders.get(variable)
+            else:
+                # A bare name is looked for along PATH.
+                folder = workspace if "/" in rest and not has_moved else None
+            if folder is not None:
+                yield Sourced(number, posixpath.normpath(posixpath.join(folder, rest)))
+
+
+def _parse(script: bytes) -> subprocess.CompletedProcess[bytes] | None:
+    """None on a machine without bash."""
+    if not (bash := shutil.which("bash")):
+        return None
+    # A script may turn `extglob` on as it runs, which a parse alone would not notice.
+    command = [bash, "--norc", "-n", "-O", "extglob"]
+    return subprocess.run(command, input=script, env={}, capture_output=True, check=False)
+
+
+@cache
+def _is_recent_bash() -> bool:
+    """macOS ships bash 3, which refuses syntax that runners take."""
+    command = [shutil.which("bash") or "bash", "--version"]
+    version = subprocess.run(command, env={}, capture_output=True, check=False).stdout
+    return not re.search(rb"version [123]\.", version)
