@@ -1,6 +1,7 @@
 """The files that a job reads: those declared, those that they name, or else all of them."""
 
 import posixpath
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
@@ -115,9 +116,11 @@ class FileFinder:
         shared += [path for path in self._tree.submodules if not self._is_for_some_jobs(path)]
         for group in sources.groups:
             shared += self._matches(group, sources.not_inputs)
+        if sources.doubt:
+            own += self._named_by_text(sources.commands)
         found = self._with_what_they_name(own, shared, sources.not_inputs)
         if sources.doubt:
-            found.update(p for p in self._tree.entries if self._may_count(p, sources.not_inputs))
+            found.update(self._could_be_read(sources.not_inputs))
         links = filter(self._tree.is_link, sorted(found))
         outside += [link for link in links if self._tree.follow(link).leaves_repository]
         return JobFiles(tuple(sorted(found)), tuple(outside), sources.doubt)
@@ -149,6 +152,12 @@ class FileFinder:
                 waiting += [(p, False) for p in exact if not self._has_known_readers(p)]
                 waiting += [(p, False) for p in loose if not self._is_for_some_jobs(p)]
         return found
+
+    def _could_be_read(self, not_inputs: tuple[str, ...]) -> Iterator[str]:
+        """Every file but those of which the settings say who reads them."""
+        for path in self._tree.entries:
+            if self._may_count(path, not_inputs) and not self._is_declared(path):
+                yield path
 
     def _recipe_files(self, name: str) -> list[str]:
         places = [p for p in self._recipes.of(name) if self._tree.follow(p).path is not None]

@@ -104,9 +104,10 @@ class FileTree:
         file = self._on_disk(path)
         if self.entries[path].mode == _SUBMODULE:
             return _submodule_state(file)
-        if self.is_link(path):
+        is_data_elsewhere = file.is_file() and self.follow(path).leaves_repository
+        if self.is_link(path) and not is_data_elsewhere:
             return _blob_id(os.fsencode(os.readlink(file)))
-        if file.stat().st_size > _HASHED_BYTES:
+        if is_data_elsewhere or file.stat().st_size > _HASHED_BYTES:
             return f"{file.stat().st_size} {file.stat().st_mtime_ns}"
         return _blob_id(file.read_bytes())
 
