@@ -1,7 +1,7 @@
 """The files that a job reads: those declared, those that they name, or else all of them."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from infx_actions.inputs.mentions import Mentions, mentions
 from infx_actions.inputs.patterns import Patterns, for_any_job
 from infx_actions.inputs.recipes import RecipePlaces, recipe_names
 from infx_actions.inputs.starts import JobStart, Starts
-from infx_actions.inputs.tree import FileTree
-from infx_actions.matrix.rows import FIXED, scenario
+from infx_actions.inputs.tree import FileTree, read_tree
+from infx_actions.matrix.configs.runners import Runners
+from infx_actions.matrix.rows import FIXED, Row, scenario
 
 # Files in which a path is more likely prose or data than something that gets run.
 _NOT_FOLLOWED = (".md", ".json", ".jsonl", ".csv", ".txt", ".lock", ".toml", ".jinja", ".patch")
@@ -75,6 +76,23 @@ def sources_of(starts: Starts, job: JobStart) -> Sources:
         recipes=recipe_names(row),
         doubt=_doubt(job),
     )
+
+
+def files_read(
+    project: Project, runners: Runners, rows: Iterable[Row], watched: Sequence[str]
+) -> set[str]:
+    """What any of the rows reads, bar the recipes of others.
+
+    `watched` adds patterns, which then stand for the inputs that are not known.
+    """
+    starts, recipes = Starts(project, runners), RecipePlaces(project)
+    finder, read = FileFinder(project, read_tree(project.revision)), set[str]()
+    for sources in {sources_of(starts, starts.of(row)) for row in rows}:
+        groups = (*sources.groups, tuple(watched))
+        read.update(finder.files(sources._replace(groups=groups, doubt="")).paths)
+        if sources.doubt and not watched:
+            read.update(path for path in finder.files(sources).paths if not recipes.is_recipe(path))
+    return read
 
 
 def _doubt(job: JobStart) -> str:

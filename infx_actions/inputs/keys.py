@@ -52,6 +52,7 @@ def job_inputs(
         "folder": project.folder,
         "runs-on": dispatch_settings(project.settings).runs_on,
         "measurement": asdict(measurement_settings(project.settings)),
+        "runner": runner_name,
         "run-variables": dict(run.variables),
     }
     known: dict[Sources, tuple[JobFiles, str]] = {}

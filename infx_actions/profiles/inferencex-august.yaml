@@ -202,9 +202,3 @@ init:
     - codeowner-signoff-verify.yml
     - pr-recipe-reminder.yml
     - recover-reused-ingest.yml
-
-reuse:
-  watched-by-job:
-    fixed-seq-len: [utils/bench_serving/*, utils/process_result.py, utils/aggregate_power*]
-    agentic-coding: [utils/aiperf, utils/aiperf/*, utils/agentic/*]
-    evals: [utils/evals/*]

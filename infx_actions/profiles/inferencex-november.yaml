@@ -54,6 +54,10 @@ dispatch:
       - "!infx/evals"
       - "!infx/results/agentic"
       - "!infx/results/video*"
+      # These count only if the launcher imports them.
+      - "!infx/cli.py"
+      - "!infx/matrix"
+      - "!infx/workflows"
     scripts: [benchmarks, runners, configs, utils, "!configs/ci-priority.yaml", "!utils/aiperf"]
     packages: [pyproject.toml, uv.lock]
   artifacts:
@@ -274,22 +278,3 @@ lint:
 
 signoff:
   optional-checks: [16, 17, 18]
-
-reuse:
-  watched-files: [runners/*, benchmarks/*, infx/launch/*, infx/clusters/*, infx/bench/*, utils/srt-slurm]
-  watched-by-job:
-    fixed-seq-len:
-      - infx/bench_serving/*
-      - infx/results/fixed_sequence.py
-      - infx/results/metadata.py
-      - infx/results/topology.py
-      - infx/results/power/*
-    agentic-coding:
-      - utils/aiperf
-      - utils/aiperf/*
-      - infx/results/agentic/*
-      - infx/results/metadata.py
-      - infx/results/topology.py
-      - infx/results/power/*
-    video-generation: [infx/results/video*]
-    evals: [infx/evals/*]

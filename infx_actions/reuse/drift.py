@@ -1,16 +1,16 @@
 """The files that jobs read which have changed since a run, and who changed them."""
 
-import re
-from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from infx_actions.core.git import Git
-from infx_actions.core.project import Project
+from infx_actions.core.project import Project, open_project
 from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.evals.thresholds import EvalSettings
-from infx_actions.matrix.rows import digest, scenario
+from infx_actions.inputs.files import files_read
+from infx_actions.matrix.configs.runners import load_runners
+from infx_actions.matrix.rows import digest
 from infx_actions.reuse.settings import reuse_settings
 from infx_actions.reuse.target import MergePlan
 
@@ -24,24 +24,18 @@ class Drift(NamedTuple):
 
 
 def drift_since(ran: str, target: MergePlan, policy: Project) -> Drift:
-    """`ran` is the commit that the run's jobs checked out. `policy` says what is watched."""
+    """`ran` is the commit that the run's jobs checked out. `policy` says what they read."""
     change, project = target.change, target.change.head
     git, now, layout = change.git, project.revision, project.layout
     assert isinstance(now, Commit)
     base = change.base_commit.sha
     fork = git.merge_base(base, ran)
-    # Before the merge a plan is made by the base's settings, so it cannot show an edit to them.
-    scripts = [SETTINGS_FILE, *map(project.path, _watched(policy, target))]
-    unread = [*map(project.path, _unwatched(policy))]
+    read = _read_by_jobs(ran, target, policy)
     shared = project.path(layout.shared_recipe_blocks) + "/"
-    trees = [project.path(f) + "/" for f in (layout.single_node_recipes, layout.multi_node_recipes)]
     used, hashed = _recipes(target)
     edited, others = {}, []
     for path in sorted(now.changed_since(Commit(git, ran))):
-        in_tree = path.startswith(tuple(trees))
-        watched = in_tree or path.startswith(shared) or _matches(path, scripts)
-        unused = in_tree and path.endswith((".yaml", ".yml")) and path not in used
-        if not watched or unused or (path not in used and _matches(path, unread)):
+        if not (path in read or path.startswith(shared)):
             continue
         if path in hashed or (path.startswith(shared) and hashed == used):
             others.append(path)
@@ -54,27 +48,20 @@ def drift_since(ran: str, target: MergePlan, policy: Project) -> Drift:
     return Drift(edited, tuple(others))
 
 
-def _watched(policy: Project, target: MergePlan) -> list[str]:
-    """The patterns of what the plan's jobs read."""
-    reuse = reuse_settings(policy.settings)
-    dispatch: dict[str, Any] = policy.settings.section("dispatch", dict)
-    kinds = {"evals" if job.row.get("eval-only") else scenario(job.row) for job in target.jobs}
-    commands = list(dispatch["launcher"])
-    if "fixed-seq-len" in kinds:
-        commands += dispatch["post_process"]
-    # A word of a command that names no file matches none.
-    scripts = [re.sub(r"\{[\w-]+\}", "*", word) for word in commands if not word.startswith("{")]
-    by_job = [pattern for kind in kinds for pattern in reuse.watched_by_job.get(kind, ())]
-    return [*reuse.watched_files, *scripts, *by_job]
-
-
-def _unwatched(policy: Project) -> list[str]:
-    thresholds = policy.settings.section("evals", EvalSettings).thresholds
-    return [*reuse_settings(policy.settings).unwatched_files, thresholds]
-
-
-def _matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(path, pattern) for pattern in patterns)
+def _read_by_jobs(ran: str, target: MergePlan, policy: Project) -> set[str]:
+    """What the plan's jobs read now, or read in the run. A file may have come or gone."""
+    now = target.change.head._replace(settings=policy.settings)
+    then = open_project(Commit(target.change.git, ran), policy.settings)
+    rows = [job.row for job in target.jobs]
+    runners = load_runners(now)
+    watched = reuse_settings(policy.settings).watched_files
+    read = set()
+    for project in (now, then._replace(settings=policy.settings)):
+        read |= files_read(project, runners, rows, watched)
+    # Scores are judged again, so their thresholds never count.
+    read.discard(now.path(policy.settings.section("evals", EvalSettings).thresholds))
+    # Before the merge a plan is made by the base's settings, so it cannot show an edit to them.
+    return read | {SETTINGS_FILE}
 
 
 def _recipes(target: MergePlan) -> tuple[set[str], set[str]]:

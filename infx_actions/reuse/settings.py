@@ -1,6 +1,6 @@
 """The `reuse` section of the settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,8 +12,6 @@ class ReuseSettings:
     without_request: Literal["sweep", "fail"]
     workflow: str
     watched_files: Sequence[str]
-    watched_by_job: Mapping[str, Sequence[str]]
-    unwatched_files: Sequence[str]
     comment_authors: Sequence[str]
 
 

@@ -1,9 +1,8 @@
 """A copy of the working tree for jobs to run in, so that the checkout stays clean and editable."""
 
-import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from infx_actions.core.git import Git
@@ -42,18 +41,3 @@ def _link_target(link: Path, root: Path) -> Path:
     written = link.readlink()
     leads_to = Path(os.path.normpath(link.parent / written))
     return written if leads_to.is_relative_to(root) else leads_to
-
-
-def content_digest(root: Path, paths: Iterable[str], counts: Callable[[str], bool]) -> str:
-    """Changes with any file that `counts`. A linked one is known by its size and time."""
-    digest = hashlib.sha256()
-    for path in filter(counts, paths):
-        file = root / path
-        if not file.is_symlink():
-            state = hashlib.sha256(file.read_bytes()).hexdigest()
-        elif file.is_file() and not file.resolve().is_relative_to(root):
-            state = f"{file.stat().st_size} {file.stat().st_mtime_ns}"
-        else:
-            state = str(file.readlink())
-        digest.update(os.fsencode(f"{path}\0{state}\0"))
-    return digest.hexdigest()

@@ -1,6 +1,5 @@
 """Running a schedule's jobs on this machine, one at a time."""
 
-import fnmatch
 import os
 import shutil
 import signal
@@ -15,6 +14,7 @@ from typing import Protocol
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.findings import errors
 from infx_actions.core.project import Project
+from infx_actions.core.revisions import WorkingTree
 from infx_actions.dispatch.job.cleanup import free_runner
 from infx_actions.dispatch.job.environment import with_secrets
 from infx_actions.dispatch.job.launch import Launch
@@ -24,10 +24,12 @@ from infx_actions.dispatch.job.settings import secret_names
 from infx_actions.dispatch.jobs import Job, Schedule
 from infx_actions.evals.check import check_job
 from infx_actions.evals.thresholds import chosen_thresholds
+from infx_actions.inputs.keys import job_inputs
+from infx_actions.inputs.tree import tree_on_disk
 from infx_actions.matrix.configs.runners import load_runners
-from infx_actions.matrix.rows import digest, eval_concurrencies
+from infx_actions.matrix.rows import eval_concurrencies
 from infx_actions.run.folder import JobRecord, RunFolder
-from infx_actions.run.snapshot import checkout_files, content_digest, copy_files
+from infx_actions.run.snapshot import checkout_files, copy_files
 
 
 class Progress(Protocol):
@@ -73,8 +75,7 @@ class LocalSweep:
         paths = checkout_files(self.root, self.folder.path)
         try:
             copy_files(self.root, paths, self._snapshot)
-            files = content_digest(self._snapshot, paths, self._reaches_jobs)
-            keys = {id: digest([files, dict(job.variables)]) for id, job in prepared.items()}
+            keys = self._keys(prepared, paths)
             self._set_aside_outdated(keys)
             self._run_jobs(prepared, keys, paths)
         finally:
@@ -107,11 +108,16 @@ class LocalSweep:
             self.project, job.row, job.id, self.planned.run, placement, job.config_key
         )
 
-    def _reaches_jobs(self, path: str) -> bool:
-        """What a config says is in the job's row, so editing one config outdates no other."""
-        layout = self.project.layout
-        planning = map(self.project.path, (*layout.configs, layout.changelog))
-        return not any(fnmatch.fnmatch(path, pattern) for pattern in (*planning, "*.md"))
+    def _keys(self, prepared: Mapping[str, PreparedJob], paths: list[str]) -> dict[str, str]:
+        """By the snapshot, which is what the jobs will read."""
+        inputs = job_inputs(
+            self.project,
+            (job.row for job in prepared.values()),
+            self.planned.run,
+            tree=tree_on_disk(WorkingTree(self._snapshot), paths),
+            runner_name=self.options.runner_name or "",
+        )
+        return {job_id: found.key for job_id, found in zip(prepared, inputs, strict=True)}
 
     def _set_aside_outdated(self, keys: Mapping[str, str]) -> None:
         outdated = [

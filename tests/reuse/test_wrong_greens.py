@@ -157,11 +157,15 @@ def test_an_edit_to_what_the_planned_jobs_read_is_a_gap(world, marker, key, read
     assert (found.usable, list(found.source.drift.edited)) == (False, read)
 
 
-def test_the_settings_own_post_processor_is_watched(world):
+@pytest.mark.parametrize(
+    ("watched", "edited"),
+    [([], ["tools/other.py", "tools/rows.py"]), (["runners/*"], ["tools/rows.py"])],
+)
+def test_with_no_inputs_declared_every_file_counts_or_those_watched(world, watched, edited):
     settings = "dispatch: {post-process: [python3, tools/rows.py]}\n"
-    start_from(world, {"infx.yaml": settings})
+    start_from(world, {"infx.yaml": f"{settings}reuse: {{watched-files: {watched}}}\n"})
     world.open()
     world.sweep(100)
     world.ask()
     world.push({"tools/rows.py": "# Edited.\n", "tools/other.py": ""})
-    assert list(world.resolve().source.drift.edited) == ["tools/rows.py"]
+    assert list(world.resolve().source.drift.edited) == edited
