@@ -7,15 +7,12 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
-from infx_actions.dispatch.job.placeholders import fill
-from infx_actions.dispatch.job.settings import job_settings
-from infx_actions.dispatch.names import is_eval
 from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.init.actions_repo import action_named, used_by
 from infx_actions.init.copied import WORKFLOW_FOLDER, WORKFLOWS
+from infx_actions.inputs.preflight import Preflight, one_of_each_kind
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import MatrixJob
-from infx_actions.matrix.rows import FIXED, scenario
 
 # What `infx init` writes for you to replace.
 _EXAMPLE_LAUNCHER = "runners/launch_example.sh"
@@ -66,31 +63,24 @@ def _placeholder_findings(fleet: Fleet) -> Iterator[Finding]:
 
 
 def _script_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Finding]:
-    project = fleet.project
-    for job in jobs:
-        settings, label = job_settings(project.settings, job.row), job.row["runner"]
-        commands = {"launcher": settings.launcher, "cleanup": settings.cleanup}
-        if scenario(job.row) == FIXED and not is_eval(job.row):
-            commands["post-process"] = settings.post_process_all or settings.post_process
-        if _EXAMPLE_LAUNCHER in settings.launcher:
+    """Unlike the check of a change, this asks for a script even where its folder is absent."""
+    project, preflight = fleet.project, Preflight(fleet)
+    missing: dict[str, str] = {}
+    for job in one_of_each_kind(jobs):
+        start = preflight.starts.of(job.row)
+        if _EXAMPLE_LAUNCHER in start.settings.launcher:
             message = (
                 "The example's launcher makes its numbers up. For a real one, run `infx init "
                 "--launcher vllm` (or `sglang`, or `endpoint`) in a new folder and copy it."
             )
             yield _at_setting(project, "placeholder", "error", "launcher", message)
-        fleets = {name.partition("_")[0] for name in fleet.runners.labels.get(label) or [label]}
-        for setting, words in commands.items():
-            for script in sorted({fill(word, {"fleet": f}) for word in words[:2] for f in fleets}):
-                if _is_own_script(script) and project.read(script) is None:
-                    message = (
-                        f"There is no `{script}`, which jobs will run. Add it, or change "
-                        f"`dispatch.{setting}`."
-                    )
-                    yield _at_setting(project, "missing-script", "error", setting, message)
-
-
-def _is_own_script(word: str) -> bool:
-    return word.endswith((".sh", ".py")) and not word.startswith("/") and "{" not in word
+        missing |= preflight.missing_commands(start)
+    for script, setting in missing.items():
+        message = (
+            f"There is no `{script}`, which jobs will run. Add it, or change `dispatch.{setting}`."
+        )
+        yield _at_setting(project, "missing-script", "error", setting, message)
+    yield from (finding for finding in preflight.findings(jobs) if finding.cause not in missing)
 
 
 def _at_setting(project: Project, rule: str, level: Level, key: str, message: str) -> Finding:

@@ -18,7 +18,7 @@ from infx_actions.inputs.recipes import RecipePlaces, recipe_names
 from infx_actions.inputs.starts import JobStart, Starts
 from infx_actions.inputs.tree import FileTree, read_tree
 from infx_actions.matrix.configs.runners import Runners
-from infx_actions.matrix.rows import FIXED, Row, scenario
+from infx_actions.matrix.rows import Row
 
 # Files in which a path is more likely prose or data than something that gets run.
 _NOT_FOLLOWED = (".md", ".json", ".jsonl", ".csv", ".txt", ".lock", ".toml", ".jinja", ".patch")
@@ -48,13 +48,9 @@ class JobFiles(NamedTuple):
 
 def sources_of(starts: Starts, job: JobStart) -> Sources:
     settings, row = job.settings, job.row
-    commands = [settings.launcher, settings.cleanup, settings.before_checkout, settings.verify]
-    commands += [
-        settings.source,
-        [i.get("requirements", "") for i in settings.interpreters.values()],
-    ]
-    if scenario(row) == FIXED and not is_eval(row):
-        commands.append(settings.post_process_all or settings.post_process)
+    requirements = [python.get("requirements", "") for python in settings.interpreters.values()]
+    commands = [*job.commands.values(), settings.before_checkout, settings.verify]
+    commands += [settings.source, requirements]
     declared = [*settings.inputs.values()]
     if row.get("run-eval") and not is_eval(row):
         # One job both benchmarks and evaluates.

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
 from infx_actions.inputs.shell import is_unconditional, sourced_files, syntax_fault
-from infx_actions.inputs.starts import FleetStart, Starts
+from infx_actions.inputs.starts import FleetStart, JobStart, Starts
 from infx_actions.inputs.tree import FileTree, read_tree
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import MatrixJob
@@ -44,7 +44,17 @@ class Preflight:
                     found.setdefault(fault.identity, fault.at_most_warning(note))
         return list(found.values())
 
-    def is_missing(self, path: str) -> bool:
+    def missing_commands(self, job: JobStart) -> dict[str, str]:
+        """Scripts that the job's commands run and the repository lacks, with their settings."""
+        missing = {}
+        for setting, command in job.commands.items():
+            for start in job.fleets:
+                script = self.starts.script_of(command, start.placeholders)
+                if script and self._is_missing(script):
+                    missing[script] = setting
+        return missing
+
+    def _is_missing(self, path: str) -> bool:
         """False for what a submodule or a link out of the repository may hold."""
         if self.starts.code(path) is not None:
             return False
@@ -56,7 +66,7 @@ class Preflight:
         return read_tree(self._project.revision)
 
     def _faults(self, job: MatrixJob, start: FleetStart) -> Iterator[Finding]:
-        if start.launcher and self.is_missing(start.launcher):
+        if start.launcher and self._is_missing(start.launcher):
             if self._has_folder_of(start.launcher) and self._is_sure_of_fleet(job, start):
                 yield self._missing(job, "launcher", [start.launcher])
             return
@@ -68,7 +78,7 @@ class Preflight:
             yield from self._text_faults(start.scripts[0], start.launcher or "")
             return
         names = start.script_names
-        if all(map(self.is_missing, names)) and any(map(self._has_folder_of, names)):
+        if all(map(self._is_missing, names)) and any(map(self._has_folder_of, names)):
             yield self._missing(job, "script", names)
 
     def _has_folder_of(self, path: str) -> bool:
@@ -123,7 +133,7 @@ class Preflight:
                 if sourced in seen or not is_unconditional(script, line):
                     continue
                 seen.add(sourced)
-                if not self.is_missing(sourced):
+                if not self._is_missing(sourced):
                     waiting.append(sourced)
                 elif not self._may_be_made(sourced, [path, started, launcher or started]):
                     message = f"This line sources `{sourced}`, which is not there. Add it."

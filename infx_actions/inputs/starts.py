@@ -9,12 +9,13 @@ from infx_actions.core.text import did_you_mean
 from infx_actions.dispatch.job.placeholders import fill, unknown_placeholders
 from infx_actions.dispatch.job.settings import JobSettings, job_settings
 from infx_actions.dispatch.job.variables import additional_variables, row_variables
+from infx_actions.dispatch.names import is_eval
 from infx_actions.dispatch.settings import dispatch_settings
 from infx_actions.inputs.mentions import without_comments
 from infx_actions.matrix.configs.runners import CLUSTER, Runners
-from infx_actions.matrix.rows import Row
+from infx_actions.matrix.rows import FIXED, Row, scenario
 
-_SCRIPT = re.compile(r"[^\s{}$/-][^\s{}$]*\.(sh|bash|py)")
+_SCRIPT = re.compile(r"[^\s{}$*/-][^\s{}$*]*\.(sh|bash|py)")
 
 
 class FleetStart(NamedTuple):
@@ -36,6 +37,15 @@ class JobStart(NamedTuple):
     row: Row
     settings: JobSettings
     fleets: list[FleetStart]
+
+    @property
+    def commands(self) -> dict[str, Sequence[str]]:
+        """What the job is sure to run in the checkout, by setting."""
+        settings = self.settings
+        commands = {"launcher": settings.launcher, "cleanup": settings.cleanup}
+        if scenario(self.row) == FIXED and not is_eval(self.row):
+            commands["post-process"] = settings.post_process_all or settings.post_process
+        return commands
 
 
 class Starts:
