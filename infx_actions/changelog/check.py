@@ -9,6 +9,7 @@ from infx_actions.changelog.links import (
     find_repository,
     link_findings,
 )
+from infx_actions.changelog.scripts import script_findings
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InfxError
 from infx_actions.core.findings import Finding, errors, in_reading_order, with_levels
@@ -72,7 +73,11 @@ def _check(change: Change, options: CheckOptions) -> Checked:
     style = with_levels(style, levels)
     if options.after_merge or files.head == files.base:
         style = [finding.at_most_warning() for finding in style]
-    findings = [*analysis.findings, *with_levels(substance, levels), *style]
+    scripts = with_levels(script_findings(analysis), levels)
+    if options.after_merge:
+        # The plan's other jobs can still run.
+        scripts = [finding.at_most_warning() for finding in scripts]
+    findings = [*analysis.findings, *with_levels(substance, levels), *scripts, *style]
     return Checked(analysis, _naming_the_repair(findings, change, files))
 
 
