@@ -63,3 +63,13 @@ def test_the_first_releases_workflows_still_use_pull_request_target(server, tool
         assert pipeline.pull_request(7, "opened", target=workflow).code == 0
     assert f"`{LABEL}`" in server.bodies(7)[0]
     assert routes.states(pull["head"]["sha"]) == ["success"]
+
+
+def test_the_first_releases_sweep_still_gets_its_comment(server, tools, tmp_path):
+    pipeline = Pipeline(released_repository(tmp_path / "origin"), server, tools, tmp_path)
+    pipeline.open_pull(7, small_change(pipeline.repository), labels=[LABEL])
+    sweep = pipeline.pull_request(7, "labeled", label=LABEL)
+    (comment,) = server.bodies(7)
+    assert sweep.code == 0
+    assert "| wren / 8k1k / h200 vllm / fp8" in comment
+    assert f"/actions/runs/{sweep.id}" in comment.partition("View unofficial run")[2]
