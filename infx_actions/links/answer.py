@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from infx_actions.compare.outcome import CurveComparison, ScoreComparison
+from infx_actions.compare.outcome import DIRECTIONS, CurveComparison, ScoreComparison
 from infx_actions.core.findings import Finding, errors, in_reading_order
 from infx_actions.core.text import (
     fit_together,
+    in_number_order,
     markdown_code,
     markdown_message,
     markdown_table,
@@ -25,7 +26,7 @@ from infx_actions.status.acceptance import ACCEPT_COMMAND
 SHOWN_LINES = 12
 # For the lists. The remainder is for the heading, the folds and the links.
 _ROOM = COMMENT_CHARACTERS - 8_000
-_DIRECTIONS = {
+_VERDICTS = {
     "worse": "🔴 worse",
     "mixed": "🟠 mixed",
     "better": "🟢 better",
@@ -42,8 +43,9 @@ Lines = tuple[Sequence[str], list[list[str]]]
 
 def answer_text(review: SweepReview, commit: str, run_url: str) -> str:
     """`commit` is the full id of what was swept, or empty."""
+    curves = sorted(review.comparison.curves, key=_worst_first)
     tables: list[Lines] = [
-        (_CURVE_HEADERS, [_curve_line(curve) for curve in review.comparison.curves]),
+        (_CURVE_HEADERS, [_curve_line(curve) for curve in curves]),
         (_SCORE_HEADERS, _score_lines(review)),
     ]
     problems = (("", "What failed or is missing"), _problem_lines(review.findings))
@@ -115,11 +117,19 @@ def _gate_notice(review: SweepReview, commit: str) -> Iterator[str]:
         yield f"A regression fails the sweep's status until a maintainer comments {command}."
 
 
+def _worst_first(curve: CurveComparison) -> tuple[int, float, str]:
+    """The largest losses must be the ones that stay in view."""
+    moves = [*curve.moves, *filter(None, [curve.frontier_move])]
+    moves += (move for point in curve.points for move in point.moves)
+    losses = (move.metric.gain(move.change) for move in moves if move.direction == "worse")
+    return DIRECTIONS.index(curve.direction), min(losses, default=0), in_number_order(curve.name)
+
+
 def _curve_line(curve: CurveComparison) -> list[str]:
     sound = (each.throughput or 0 for each in curve.results if not each.defects)
     peak = max(sound, default=0)
     return [
-        _DIRECTIONS[curve.direction].replace(" ", "&nbsp;"),
+        _VERDICTS[curve.direction].replace(" ", "&nbsp;"),
         _cell(marked(curve.name, curve.is_synthetic)),
         _cell(curve.sentence),
         _cell(f"{peak:,.0f}" if peak else "N/A"),
@@ -144,7 +154,7 @@ def _score_line(score: ScoreComparison, verdict: ScoreVerdict | None) -> list[st
     if verdict and verdict.status != "GROUP":
         sign = {"PASS": "✅ ", "FAIL": "❌ "}.get(verdict.status, "")
         threshold = f"{sign}{percent(verdict.threshold.value)}"
-    change = _DIRECTIONS[score.direction]
+    change = _VERDICTS[score.direction]
     if score.difference is not None:
         change += f", {score.difference * 100:+.2f} points"
     shown = "failed" if result.defects else percent(result.score, result.standard_error)

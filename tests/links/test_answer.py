@@ -118,7 +118,8 @@ def test_only_the_gate_asks_for_acceptance(comment):
 def test_a_huge_sweep_fits_with_its_worst_news_and_its_links(comment):
     names = [f"engine{number}{'模' * 60}" for number in range(900)]
     before = [benchmark(framework=name) for name in names]
-    rows = [*before[:-1], before[-1] | {"tput_per_gpu": 10.0}, *range(2000)]
+    slower = [row | {"tput_per_gpu": 700.0} for row in before[:-1]]
+    rows = [*slower, before[-1] | {"tput_per_gpu": 10.0}, *range(2000)]
     body = comment(rows, [score(0.95) | {"conc": n} for n in range(1, 900)], before)
     assert len(body.encode()) < COMMENT_CHARACTERS
     assert body.count("<details>") == body.count("</details>") == body.count("Left out") == 3
