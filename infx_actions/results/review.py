@@ -24,6 +24,7 @@ from infx_actions.points.coverage import Coverage
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.reconcile import reconcile_benchmarks, reconcile_evals
+from infx_actions.points.synthetic import synthetic_sentence
 from infx_actions.results.files import Results, measurement_findings
 from infx_actions.results.pareto import CurveVerdict, pareto_verdicts
 from infx_actions.results.settings import result_settings
@@ -115,10 +116,14 @@ def _complete(results: Results, coverages: Sequence[Coverage[Any]]) -> ReviewAns
     failed = 0 if coverages else sum(bool(each.defects) for each in results.benchmarks)
     if failed:
         sentences.append(f"{plural(failed, 'point')} failed.")
+    made_up = sum(each.is_synthetic for each in results.benchmarks)
+    made_up += sum(each.is_synthetic for each in results.evals)
+    if made_up and not coverages:
+        sentences.append(synthetic_sentence(made_up))
     status: Status = "PASS" if coverages else "N/A"
     if damaged or failed or not all(each.complete for each in coverages):
         status = "FAIL"
-    elif any(each.unplanned or each.unchecked for each in coverages):
+    elif made_up or any(each.unplanned or each.unchecked for each in coverages):
         status = "WARN"
     return ReviewAnswer("Complete", status, " ".join(sentences))
 
@@ -136,9 +141,11 @@ def _accurate(evals: Sequence[EvalScore], judgement: Judgement | None) -> Review
     reason = f"{statuses.count('PASS')} of {plural(len(statuses), 'score')} at or over threshold"
     partial = sum(finding.rule == "partial-samples" for finding in judgement.findings)
     reason += f"; {partial} on part of the samples." if partial else "."
-    return ReviewAnswer(
-        "Accurate", ("WARN" if partial else "PASS") if judgement.passed else "FAIL", reason
-    )
+    if made_up := sum(verdict.score.is_synthetic for verdict in judgement.gated):
+        reason += f" {synthetic_sentence(made_up, 'score')}"
+    if not judgement.passed:
+        return ReviewAnswer("Accurate", "FAIL", reason)
+    return ReviewAnswer("Accurate", "WARN" if partial or made_up else "PASS", reason)
 
 
 def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:
@@ -149,4 +156,6 @@ def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:
         f"{passed} of {plural(len(curves), 'curve')} with at least {curves[0].recommended} "
         "frontier points and no invalid one."
     )
+    if made_up := sum(bool(verdict.curve.synthetic_points) for verdict in curves):
+        reason += f" {synthetic_sentence(made_up, 'curve')}"
     return ReviewAnswer("Frontiers", "PASS" if passed == len(curves) else "WARN", reason)

@@ -50,7 +50,7 @@ def test_no_dram_figure_or_cluster_label_is_needed(tmp_path):
 def test_no_post_processor_runs_and_the_comment_links_github():
     settings = parse_settings(b"profile: plain")
     assert not job_settings(settings, None).post_process
-    text = run_text(settings.section("links", LinkSettings), 5, "https://example.com/runs/5")
+    text = run_text(settings.section("links", LinkSettings), 5, "https://example.com/runs/5", "")
     assert "https://example.com/runs/5" in text
     assert not THEIR_WORDS.search(re.sub("<!--.*?-->", "", text))
 
