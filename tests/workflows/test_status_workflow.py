@@ -33,7 +33,10 @@ def test_a_slower_change_is_named_in_the_comment_and_fails_the_gate(pipeline, st
     gate = repository.read("infx.yaml") + "\ncompare: {fail-on-regression: true}\n"
     repository.commit(posing_as_real(repository) | {"infx.yaml": gate})
     pipeline.open_pull(6, small_change(repository, number=6))
-    assert pipeline.push(pipeline.merge(6)).code == 0
+    pipeline.server.route("GET", "", lambda _: {"default_branch": "main"})
+    merged = pipeline.push(pipeline.merge(6))
+    ended = {"action": "completed", "workflow_run": pipeline.routes.runs[merged.id]}
+    assert merged.code == pipeline.run("workflow_run", ended, "sweep-history.yml").code == 0
 
     slower = repository.read(script).replace(
         "e2el = ttft + tpot * osl", "e2el = 1.25 * (ttft + tpot * osl)"
