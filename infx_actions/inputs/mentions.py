@@ -13,6 +13,10 @@ from infx_actions.inputs.tree import FileTree
 
 # After code, a `#` with a quote behind it may stand in a string.
 _COMMENT = re.compile(r"""(?m)^[ \t]*#.*| # [^"'#\n]*$""")
+# Advice for people, which names files that the job never opens.
+_MESSAGE = re.compile(
+    r"""(?mi)^[ \t]*echo "(?:warning|error|fatal):(?:[^"`$\n]|\$(?!\())*"(?: >&2)?$"""
+)
 # `${NAME:-default}` is left alone, so that its default is read as a word.
 _VARIABLE = re.compile(r"\$\w+|\$\{\w+(?:[%#/^,][^{}]{0,100})?\}|\{\w+\}")
 _DEFAULT = re.compile(r"\$\{\w+:?[-=+]")
@@ -44,7 +48,7 @@ def without_comments(text: str) -> str:
 
 def mentions(tree: FileTree, text: str, folder: str, project_folder: str) -> Mentions:
     """`folder` holds the text's file."""
-    code = without_comments(text)
+    code = _MESSAGE.sub("", without_comments(text))
     places = _Places(folder, project_folder)
     masked = _VARIABLE.sub("*", code)
     # Quotes may stand within one path, or between two.

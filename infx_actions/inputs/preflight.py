@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import islice
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
@@ -14,6 +15,9 @@ from infx_actions.inputs.tree import FileTree, read_tree
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.configs.runners import CLUSTER
+
+# Bash is asked about each.
+_MOST_SOURCE_LINES = 50
 
 
 def one_of_each_kind(jobs: Iterable[MatrixJob]) -> list[MatrixJob]:
@@ -27,6 +31,7 @@ class Preflight:
         self.starts = Starts(fleet.project, fleet.runners)
         self._text_faults = cache(self._find_text_faults)
         self._syntax_fault = cache(syntax_fault)
+        self._is_unconditional = cache(is_unconditional)
 
     def findings(self, jobs: Iterable[MatrixJob]) -> list[Finding]:
         """A fault is an error if a job fails wherever it lands, and else a warning."""
@@ -129,8 +134,9 @@ class Preflight:
                 faults.append(Finding("script-syntax", "error", path, fault.line, message, path))
                 continue
             text = script.decode(errors="replace")
-            for line, sourced in sourced_files(text, path, started, workspace):
-                if sourced in seen or not is_unconditional(script, line):
+            lines = sourced_files(text, path, started, workspace)
+            for line, sourced in islice(lines, _MOST_SOURCE_LINES):
+                if sourced in seen or not self._is_unconditional(script, line):
                     continue
                 seen.add(sourced)
                 if not self._is_missing(sourced):

@@ -17,6 +17,7 @@ _SOURCE = re.compile(
 )
 _CHANGES_FOLDER = re.compile(r"(?m)^[^#(\n]*\b(?:cd|pushd)\b")
 _OTHER_LANGUAGE = re.compile(rb"#!(?!.*\b(?:ba)?sh\b)")
+_PARSE_SECONDS = 20
 
 
 class SyntaxFault(NamedTuple):
@@ -92,12 +93,17 @@ def sourced_files(text: str, path: str, started: str, workspace: str | None) -> 
 
 
 def _parse(script: bytes) -> subprocess.CompletedProcess[bytes] | None:
-    """None on a machine without bash."""
+    """None where bash is absent or gives no answer."""
     if not (bash := shutil.which("bash")):
         return None
     # A script may turn `extglob` on as it runs, which a parse alone would not notice.
     command = [bash, "--norc", "-n", "-O", "extglob"]
-    return subprocess.run(command, input=script, env={}, capture_output=True, check=False)
+    try:
+        return subprocess.run(
+            command, input=script, env={}, capture_output=True, check=False, timeout=_PARSE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return None
 
 
 @cache

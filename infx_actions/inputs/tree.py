@@ -69,6 +69,8 @@ class FileTree:
 
     def follow(self, path: str) -> Destination:
         """Walk a path as the kernel would. One inside a submodule ends at the submodule."""
+        if path in self.entries and not self.is_link(path):
+            return Destination(path)
         reached, ahead, links = "", path.split("/"), list[str]()
         while ahead:
             name = ahead.pop(0)

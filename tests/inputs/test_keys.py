@@ -118,6 +118,13 @@ def test_what_no_job_reads_changes_no_key(repository):
     assert changed(before, inputs(repository)) == set()
 
 
+def test_a_file_that_only_an_error_message_names_is_no_input(repository):
+    text = 'echo "Error: see runners/unused.sh" >&2\necho "Error: $(cat runners/why.sh)"\n'
+    repository.commit({SCRIPT: text, "runners/why.sh": ""})
+    files = inputs(repository)["alpha"].files
+    assert ("runners/unused.sh" in files, "runners/why.sh" in files) == (False, True)
+
+
 def test_settings_and_options_count_where_they_reach_a_job(repository):
     before = inputs(repository)
     assert changed(before, inputs(repository, RunFacts(agentx_fast=True))) == {"agent"}
