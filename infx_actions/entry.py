@@ -1,8 +1,6 @@
 """Where every process starts: `infx`, `python -m infx_actions.NAME`, and each action."""
 
 import gc
-import os
-import sys
 from importlib import import_module
 from typing import NoReturn
 
@@ -12,8 +10,8 @@ def main(name: str = "") -> NoReturn:
     # Commands are short and build few cycles. Collecting, which starts with the first import,
     # would cost a tenth of their time.
     gc.set_threshold(500_000)
+    from infx_actions.console.output import program_name
     from infx_actions.console.run import run
 
     module = import_module(f"infx_actions.{name}.command" if name else "infx_actions.cli")
-    program = "infx-actions" if os.path.basename(sys.argv[0]) == "infx-actions" else "infx"
-    run(module.command if name else module.infx, f"{program} {name}".strip())
+    run(module.command if name else module.infx, f"{program_name()} {name}".strip())

@@ -1,8 +1,9 @@
-"""Writes docs/actions.md from the action files, and docs/settings.md from the schemas."""
+"""Writes the manual's pages on actions, settings and findings from the files that define them."""
 
 import json
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from infx_actions.core.files import write_bytes
 from infx_actions.core.schemas import schema
 from infx_actions.core.text import markdown_table
 from infx_actions.core.yaml_loader import load_yaml
+from infx_actions.explain.entries import rule_entries
 from infx_actions.release.trees import action_files
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -58,7 +60,7 @@ def settings_page() -> Iterator[str]:
         yield f"## `{name}`"
         yield f"{section['description']} ([Schema](../schemas/settings/{name}.schema.json))"
         if name == "rules":
-            yield "[Rules](rules.md) and [Submission rules](lint.md) list them."
+            yield "[Findings](findings.md) explains each rule."
         else:
             yield markdown_table(["Key", "Default", "Meaning"], _keys("", section))
 
@@ -73,8 +75,28 @@ def _keys(prefix: str, part: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
             yield f"`{prefix}{key}`", shown, cell(rule["description"])
 
 
+def findings_page() -> Iterator[str]:
+    yield from (NOTICE, "# Findings")
+    yield (
+        "Each finding ends in its rule, such as `[not-at-end]`. `infx explain not-at-end` prints "
+        "that rule's entry from this page. Only an error fails a check. The levels here are the "
+        "usual ones: a fault that the base branch has too is milder, and "
+        "[the settings](settings.md#rules) can change those of `changelog check` and `lint`."
+    )
+    for section, entries in groupby(rule_entries(), lambda entry: entry.section):
+        yield f"## {section}"
+        for entry in entries:
+            more = f" [More]({entry.see})." if entry.see else ""
+            yield from (f"### `{entry.rule}`", f"*{entry.level.capitalize()}.* {entry.means}{more}")
+            yield from (f"**{heading}:** {text}" for heading, text in entry.paragraphs().items())
+
+
 def pages() -> dict[Path, str]:
-    makers = {"actions.md": actions_page, "settings.md": settings_page}
+    makers = {
+        "actions.md": actions_page,
+        "settings.md": settings_page,
+        "findings.md": findings_page,
+    }
     return {ROOT / "docs" / name: "\n\n".join(make()) + "\n" for name, make in makers.items()}
 
 

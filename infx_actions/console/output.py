@@ -1,16 +1,24 @@
 """Printing: data to stdout, diagnostics to stderr, and untrusted text inert in both."""
 
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from infx_actions.core.findings import LEVELS, Finding, errors, in_reading_order
 from infx_actions.core.text import markdown_code, markdown_message, markdown_table, plural
+from infx_actions.github.manual import findings_page_url
 from infx_actions.github.runner import Runner, inert
 
 _ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
+
+
+def program_name() -> str:
+    """The name that this program was called by."""
+    return "infx-actions" if os.path.basename(sys.argv[0]) == "infx-actions" else "infx"
 
 
 def say(text: str) -> None:
@@ -49,16 +57,35 @@ def tally(findings: Iterable[Finding]) -> str:
 
 def findings_markdown(title: str, findings: Sequence[Finding]) -> str:
     heading = f"### {title}: {tally(findings) or 'no findings'}"
+    if not findings:
+        return heading
+    page = findings_page_url()
     rows = [
         (
             _ICONS[finding.level],
-            markdown_code(finding.rule),
+            _markdown_rule(finding.rule, page),
             markdown_code(f"{finding.file}:{finding.line}" if finding.file else ""),
             markdown_message(finding.message),
         )
         for finding in findings
     ]
-    return heading + (f"\n\n{markdown_table(['', 'Rule', 'Where', 'What'], rows)}" if rows else "")
+    parts = [heading, markdown_table(["", "Rule", "Where", "What"], rows)]
+    return "\n\n".join(parts if page else [*parts, _how_to_explain()])
+
+
+def _markdown_rule(rule: str, page: str | None) -> str:
+    return f"[{markdown_code(rule)}]({page}#{rule})" if page else markdown_code(rule)
+
+
+def _how_to_explain() -> str:
+    return f"`{program_name()} explain RULE` says what a finding's rule means, and its remedy."
+
+
+@cache
+def mention_explain_once() -> None:
+    """Follows the first findings that a person sees. Logs and pipes get only the findings."""
+    if sys.stderr.isatty():
+        say(_how_to_explain())
 
 
 def publish_findings(title: str, findings: Sequence[Finding]) -> None:
@@ -73,6 +100,7 @@ def warn(title: str, findings: Iterable[Finding]) -> None:
     """Findings that accompany a command's data: to stderr, and to Actions."""
     if ordered := in_reading_order(findings):
         say("\n".join(map(str, ordered)))
+        mention_explain_once()
         publish_findings(title, ordered)
 
 
@@ -89,5 +117,7 @@ def report(
         {"findings": [finding.to_json() for finding in ordered], **(extra or {})},
         lambda: "\n".join([*map(str, ordered), f"{title}: {tally(ordered) or 'no findings'}."]),
     )
+    if ordered:
+        mention_explain_once()
     publish_findings(title, ordered)
     return 1 if errors(ordered) else 0

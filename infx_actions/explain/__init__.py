@@ -1,0 +1,1 @@
+"""What each rule of a finding means, and its remedy."""
