@@ -50,8 +50,8 @@ def judge(needs: Any) -> SweepVerdict:
     reuse = jobs[REUSE].get("outputs", dict, {}) if results.get(REUSE) == "success" else {}
     if _is_set(reuse, "blocks-merge"):
         faults.append(
-            "This sweep cannot meet the request for reuse, so a merge would fail. Let a full sweep "
-            "finish, or delete the request and remove the sweep label."
+            "Reuse was asked for, but this kind of sweep cannot be reused, so a merge would fail. "
+            "Let a full sweep finish, or delete the request and remove the sweep label."
         )
     reason = "The sweep did not pass." if faults else _why_passed(gate, setup, reuse)
     return SweepVerdict(faults, reason)

@@ -1,1 +1,1 @@
-"""Golden acceptance lengths: the curves, the lookup, and each engine's way to pin one."""
+"""Golden acceptance lengths: the tables, the lookup, and each engine's way to pin one."""

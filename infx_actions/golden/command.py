@@ -15,13 +15,13 @@ from infx_actions.golden.library import GoldenLength, Library, Query
 from infx_actions.golden.settings import Engine
 
 _query_options = stacked(
-    click.option("--model", required=True, help="A model prefix, or the name in the curve file."),
+    click.option("--model", required=True, help="A model prefix, or the name in the table file."),
     click.option("--draft-length", required=True, type=click.IntRange(min=1), help="Draft tokens."),
     click.option("--thinking", type=click.Choice(["on", "off"]), help="Default: the setting."),
     click.option("--method", help="Such as mtp or dspark. Needed if the model has several."),
     click.option("--draft-sample", default=PLAIN_SAMPLING, help="Such as probabilistic."),
-    click.option("--draft-model", default="", help="Its name, if drafts have their own curves."),
-    click.option("--verify", help="The rejection method, if curves differ by it."),
+    click.option("--draft-model", default="", help="Its name, if drafts have their own tables."),
+    click.option("--verify", help="The rejection method, if tables differ by it."),
     click.option("--engine", help="A framework such as vllm or dynamo-trt, to speak in its terms."),
 )
 
@@ -45,7 +45,7 @@ def lookup(value_only: bool, output_format: str, **given: Any) -> None:
     pin = {engine.pin: str(value), **engine.needs} if engine else {}
     data = {
         "acceptance-length": answer.acceptance,
-        "curve": answer.curve.file,
+        "curve": answer.table.file,
         "mode": answer.mode,
         "draft-length": answer.draft_length,
         "pin": pin,
@@ -59,7 +59,7 @@ def lookup(value_only: bool, output_format: str, **given: Any) -> None:
 @click.option("--pinned", required=True, type=float, help="The value that the engine is given.")
 @format_option
 def check(pinned: float, output_format: str, **given: Any) -> int:
-    """Fail if a pinned value has drifted from the curve."""
+    """Fail if a pinned value has drifted from the table."""
     answer, engine = _answer(**given)
     engine = engine or Engine("", "The acceptance length", 0, {}, {})
     message = (
@@ -73,8 +73,8 @@ def check(pinned: float, output_format: str, **given: Any) -> int:
 
 @command.command("list")
 @format_option
-def list_curves(output_format: str) -> None:
-    """Every curve. Fails if one cannot be read."""
+def list_tables(output_format: str) -> None:
+    """Every table. Fails if one cannot be read."""
     library = Library(local_project())
     if not library.files:
         raise InfxError(library.absence)
@@ -82,19 +82,19 @@ def list_curves(output_format: str) -> None:
     faults: list[Finding] = []
     for path, identity in library.identities.items():
         try:
-            curve = library.curve(path)
+            golden = library.table(path)
         except InputError as error:
             faults += error.findings
             continue
         about = {"curve": path, "prefixes": identity.prefixes, "method": identity.method}
-        rows += [about | {"mode": mode, "values": values} for mode, values in curve.modes.items()]
+        rows += [about | {"mode": mode, "values": values} for mode, values in golden.modes.items()]
     if faults:
         raise InputError(faults)
     cells = [
         (stem_of(row["curve"]), row["mode"], " ".join(f"{n}:{v}" for n, v in row["values"].items()))
         for row in rows
     ]
-    emit(output_format, rows, lambda: table(["Curve", "Mode", "Draft length:value"], cells))
+    emit(output_format, rows, lambda: table(["Table", "Mode", "Draft length:value"], cells))
 
 
 def _answer(
@@ -118,4 +118,4 @@ def _answer(
 
 
 def _origin(answer: GoldenLength) -> str:
-    return f"{answer.curve.file}, {answer.mode}, draft length {answer.draft_length}"
+    return f"{answer.table.file}, {answer.mode}, draft length {answer.draft_length}"

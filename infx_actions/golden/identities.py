@@ -1,4 +1,4 @@
-"""Which deployments a curve is for: from `identities.yaml`, or else from its file's name."""
+"""Which deployments a table is for: from `identities.yaml`, or else from its file's name."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def identity_from_name(stem: str, settings: GoldenSettings) -> Identity:
 
 
 def read_identities(document: Document) -> dict[str, Identity]:
-    """Each mapping with a `select`, under its curve's stem or naming it, at any depth."""
+    """Each mapping with a `select`, under its table's stem or naming it, at any depth."""
     identities, faults = {}, document.duplicate_findings()
     for path, entry in _entries(document.data, ()):
         if found := schema_findings("golden-curve#select", document, (*path, "select")):
@@ -55,7 +55,7 @@ def read_identities(document: Document) -> dict[str, Identity]:
             *((select.get(key) or "").lower() for key in ("draft_family", "verify")),
         )
     if not (identities or faults):
-        message = "No curve is selected here. Write `STEM: {select: {model_prefixes, method}}`."
+        message = "No table is selected here. Write `STEM: {select: {model_prefixes, method}}`."
         faults.append(document.finding("schema", (), message))
     if faults:
         raise InputError(faults)

@@ -1,4 +1,4 @@
-"""A project's curves, and the choice of one for a deployment."""
+"""A project's tables, and the choice of one for a deployment."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,7 +8,6 @@ from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean, listing
 from infx_actions.core.yaml_loader import load_yaml
-from infx_actions.golden.curves import Curve, parse_curve
 from infx_actions.golden.identities import (
     PLAIN_SAMPLING,
     Identity,
@@ -17,12 +16,13 @@ from infx_actions.golden.identities import (
     stem_of,
 )
 from infx_actions.golden.settings import golden_settings
+from infx_actions.golden.tables import GoldenTable, parse_table
 
 _IDENTITIES = "identities"
 
 
 class Query(NamedTuple):
-    """What is known of a deployment. None is unknown, and rules out no curve."""
+    """What is known of a deployment. A field that is None fits any table."""
 
     model: str
     method: str | None = None
@@ -32,20 +32,20 @@ class Query(NamedTuple):
 
 
 class GoldenLength(NamedTuple):
-    curve: Curve
+    table: GoldenTable
     mode: str
     draft_length: int
     acceptance: float
 
 
 class Library:
-    """A curve is read when it is needed, so a broken one stops only its own model."""
+    """A table is read when it is needed, so a broken one stops only its own model."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.settings = golden_settings(project.settings)
         self.folders = [project.path(folder) for folder in self.settings.folders]
-        self._curves: dict[str, Curve] = {}
+        self._tables: dict[str, GoldenTable] = {}
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -62,14 +62,14 @@ class Library:
     @property
     def absence(self) -> str:
         folders = " or ".join(f"`{folder}`" for folder in self.folders)
-        return f"There are no golden curves in {folders}. Add them, or set `golden.folders`."
+        return f"There are no golden tables in {folders}. Add them, or set `golden.folders`."
 
     @cached_property
     def identities(self) -> dict[str, Identity]:
         listed: dict[str, Identity] = {}
         for path in set(self._paths) - set(self.files):
             listed |= read_identities(load_yaml(self._read(path), path))
-        # Beside a list of identities, a curve that it leaves out is chosen for nothing.
+        # Beside a list of identities, a table that it leaves out is never chosen.
         return {
             path: listed.get(stem_of(path), Identity((), ""))
             if listed
@@ -81,13 +81,13 @@ class Library:
     def prefixes(self) -> set[str]:
         return {prefix for identity in self.identities.values() for prefix in identity.prefixes}
 
-    def curve(self, path: str) -> Curve:
-        if path not in self._curves:
-            self._curves[path] = parse_curve(self._read(path), path)
-        return self._curves[path]
+    def table(self, path: str) -> GoldenTable:
+        if path not in self._tables:
+            self._tables[path] = parse_table(self._read(path), path)
+        return self._tables[path]
 
-    def candidates(self, query: Query, among: Sequence[str] = ()) -> list[Curve]:
-        """The curves that may be the deployment's: one, if enough is known of it."""
+    def candidates(self, query: Query, among: Sequence[str] = ()) -> list[GoldenTable]:
+        """The tables that may be the deployment's: one, if enough is known of it."""
         model = query.model.lower()
         paths = [path for path, identity in self.identities.items() if model in identity.prefixes]
         fitting = {
@@ -96,54 +96,54 @@ class Library:
             if (rank := self._rank(self.identities[path], query)) is not None
         }
         best = max(fitting.values(), default=0)
-        return [self.curve(path) for path, rank in fitting.items() if rank == best]
+        return [self.table(path) for path, rank in fitting.items() if rank == best]
 
     def lookup(self, query: Query, mode: str, draft_length: int) -> GoldenLength:
-        """One value, or an error that says what is missing. `model` may be the curve's own name."""
+        """One value, or an error that says what is missing. `model` may be the table's own name."""
         if not self.files:
             raise InfxError(self.absence)
         prefix, named = self._resolved(query.model)
         query = query._replace(model=prefix)
-        curves = self.candidates(query, named)
-        if len(curves) != 1:
+        tables = self.candidates(query, named)
+        if len(tables) != 1:
             names = listing(
                 f"`{stem_of(path)}`"
                 for path, identity in self.identities.items()
                 if query.model in identity.prefixes
             )
             raise InfxError(
-                f"{'Several curves' if curves else 'No curves'} of `{query.model}` fit. It has "
+                f"{'Several tables' if tables else 'No tables'} of `{query.model}` fit. It has "
                 f"{names}. Choose with --method, --draft-sample, --draft-model or --verify."
             )
-        (curve,) = curves
-        if mode not in curve.modes:
-            raise InfxError(f"{curve.file} has no `{mode}` curve. Measure and add it.")
-        acceptance = curve.at(mode, draft_length)
+        (table,) = tables
+        if mode not in table.modes:
+            raise InfxError(f"{table.file} has no `{mode}` values. Measure and add them.")
+        acceptance = table.at(mode, draft_length)
         if acceptance is None:
-            lengths = listing(sorted(curve.modes[mode]))
+            lengths = listing(sorted(table.modes[mode]))
             raise InfxError(
-                f"{curve.file} has no value at draft length {draft_length}. Use one of {lengths}."
+                f"{table.file} has no value at draft length {draft_length}. Use one of {lengths}."
             )
-        return GoldenLength(curve, mode, draft_length, acceptance)
+        return GoldenLength(table, mode, draft_length, acceptance)
 
     def _resolved(self, model: str) -> tuple[str, list[str]]:
-        """The model's prefix and, if it was given by the name in its curves, those curves."""
+        """The model's prefix and, if it was given by the name in its tables, those tables."""
         if model.lower() in self.prefixes:
             return model.lower(), []
-        # Any curve may bear the name, so one that cannot be read fails the lookup.
+        # Any table may bear the name, so one that cannot be read fails the lookup.
         named = [
             path
             for path, identity in self.identities.items()
-            if identity.prefixes and self.curve(path).model.lower() == model.lower()
+            if identity.prefixes and self.table(path).model.lower() == model.lower()
         ]
         if named:
             return self.identities[named[0]].prefixes[0], named
         known = sorted(self.prefixes)
-        remedy = did_you_mean(model, known) or f"There are curves for {listing(known)}."
-        raise InfxError(f"`{model}` has no golden curve. {remedy}")
+        remedy = did_you_mean(model, known) or f"There are tables for {listing(known)}."
+        raise InfxError(f"`{model}` has no golden table. {remedy}")
 
     def _rank(self, identity: Identity, query: Query) -> int | None:
-        """How many stated traits a curve shares with the deployment; None if one differs."""
+        """How many stated traits a table shares with the deployment; None if one differs."""
         method = query.method and (self.settings.method(query.model, query.method) or query.method)
         traits = [
             (identity.method, method, identity.method == method),

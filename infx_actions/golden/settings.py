@@ -7,7 +7,7 @@ from typing import Any
 
 from infx_actions.core.settings import Settings
 
-# Curves are written with two decimals.
+# Tables are written with two decimals.
 _TOLERANCE = 0.001
 
 
@@ -19,7 +19,7 @@ class Engine:
     pin: str
     # What the pin holds, less the acceptance length.
     offset: int
-    # Settings without which the pin does not mean what the curve does.
+    # Settings without which the pin does not mean what the table does.
     needs: Mapping[str, str]
     # By method, or `*`: the setting that gives the draft length, and what to add to it.
     draft_length: Mapping[str, Mapping[str, Any]]
@@ -46,7 +46,7 @@ class GoldenSettings:
     engines: Mapping[str, Mapping[str, Any]]
 
     def method(self, model: str, written: str) -> str:
-        """The method that curves are filed under; empty if `written` names none."""
+        """The method that tables are filed under; empty if `written` names none."""
         for name in (f"{model}/{written}".lower(), written.lower()):
             for pattern, method in self.methods.items():
                 if ("/" in pattern) == ("/" in name) and fnmatchcase(name, pattern):

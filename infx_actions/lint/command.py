@@ -44,7 +44,7 @@ date_option = click.option(
 @click.option("--all", "everything", is_flag=True, help="Treat every file as new. Needs no git.")
 @click.option(
     "--policy-ref",
-    help=f"Whose settings, MODELS.md and curves decide: a ref or {WORKING_TREE}. "
+    help=f"Whose settings, MODELS.md and golden tables decide: a ref or {WORKING_TREE}. "
     "Default: the base branch.",
 )
 @click.option("--after-merge", is_flag=True, help="The change is merged: errors only warn.")

@@ -16,7 +16,7 @@ from infx_actions.lint.novelty import Identity, added_findings, origin_of, origi
 from infx_actions.lint.outcome import Note, Remark, findings_in, notes_in
 from infx_actions.lint.reading.deployments import Deployment, Reader
 from infx_actions.lint.reading.references import UNREADABLE, References, unreadable
-from infx_actions.lint.rules.acceptance import golden_al, has_curve
+from infx_actions.lint.rules.acceptance import golden_al, has_table
 from infx_actions.lint.rules.chat_template import chat_template
 from infx_actions.lint.rules.deprecation import deprecated
 from infx_actions.lint.rules.engines import Upstream, engine_first, upstream_configs, upstream_image
@@ -66,7 +66,7 @@ class Review:
 
 
 class Linter:
-    """`policy` is the revision whose settings, MODELS.md and curves decide.
+    """`policy` is the revision whose settings, MODELS.md and golden tables decide.
 
     A model that it does not know is checked against the files of `proposed`, if that is given.
     `also` names optional rules to run beside those of the settings.
@@ -209,14 +209,14 @@ class Linter:
 
     def _golden_al(self, deployment: Deployment, libraries: list[Library]) -> Iterator[Remark]:
         try:
-            fitting = (each for each in libraries[:-1] if has_curve(deployment, each))
+            fitting = (each for each in libraries[:-1] if has_table(deployment, each))
             library = next(fitting, libraries[-1])
             yield from self._exempted(deployment.name, golden_al(deployment, library))
         except InputError as error:
             yield from unreadable("golden-al", error)
 
     def _stale_pins(self, fleet: Fleet, changed: set[str]) -> Iterator[Finding]:
-        """The pins that an edited curve leaves behind. They can only move after it is merged."""
+        """The pins that an edited table leaves behind. They can only move after it is merged."""
         library, reader = self.references.library_of(fleet.project), Reader(fleet, self.rules)
         if changed.isdisjoint(library.files):
             return
@@ -224,7 +224,7 @@ class Linter:
             known = findings_in(self._golden_al(deployment, self.references.libraries[:1]))
             for finding in errors(findings_in(self._golden_al(deployment, [library]))):
                 if finding not in known and finding.cause != UNREADABLE:
-                    stale = finding.at_most_warning("That holds once the new curve is merged.")
+                    stale = finding.at_most_warning("That holds once the new table is merged.")
                     yield replace(stale, cause=_STALE_PIN)
 
     def _deprecations(

@@ -94,7 +94,7 @@ def curve_refusals(
             cause = (
                 f"joins a curve measured on {listing(f'`{image}`' for image in sorted(known))}"
                 if known
-                else "starts a curve: no base point has its lengths, offload, hardware and method"
+                else "starts a curve: no earlier point has its lengths, offload, GPU and method"
             )
             message = f"{deployment(job.row)} {cause}. Drop `append-only`."
             yield job.item.written.finding(RULE, (), message)

@@ -149,7 +149,7 @@ def on_merge(finder: RunFinder) -> NextStep:
     if (asked or settings.without_request == "fail") and not target().jobs:
         return _nothing("The push plans no jobs, so there is nothing to reuse.")
     if not asked:
-        direct = RunChoice(False, False, "No pull request with a request made this commit.")
+        direct = RunChoice(False, False, "This commit merges no request for reuse.")
         return for_merge(no_request(pulls[0].number) if len(pulls) == 1 else direct, settings)
     pull, comments, request = asked[0]
     if reason := _why_not_one_merge(landed):

@@ -125,7 +125,7 @@ class RunFinder:
             return f"Pull request {pull.number} is closed and was not merged. Reopen it."
         if forbidden := forbidden_modifiers(labels.kind(pull.labels)):
             label = labels.modifier_labels[forbidden[0]]
-            return f"The label `{label}` bars reuse. Remove it, and let a full sweep finish."
+            return f"The label `{label}` prevents reuse. Remove it, and let a full sweep finish."
         return ""
 
     def _pinned(self, checker: RunChecker, pin: Pin, refused: RunChoice) -> RunChoice:

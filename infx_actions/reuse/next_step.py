@@ -56,7 +56,9 @@ def without_request(choice: RunChoice, settings: ReuseSettings, *, swept: bool) 
 def for_comment(choice: RunChoice, *, renews_status: bool) -> NextStep:
     """With the first release's workflows a comment starts no check, so a red one stays red."""
     if choice.unmet:
-        advice = f"Until the request can be met or is deleted, a merge would fail. {CHECK_AGAIN}"
+        advice = (
+            f"A merge would fail until a run can be reused or the request is deleted. {CHECK_AGAIN}"
+        )
         return NextStep(choice, fails=True, advice=advice)
     source = choice.source
     if renews_status or (source and source.complete and source.run.conclusion == "success"):
@@ -81,11 +83,11 @@ def for_pull_request(
 def _sweeping(choice: RunChoice, kind: SweepKind) -> NextStep:
     blocks = choice.unmet and bool(forbidden_modifiers(kind) or kind.trim_conc)
     if blocks:
-        effect = "Such a sweep cannot meet the request, so the required check and a merge fail."
+        effect = "This kind of sweep cannot be reused, so the required check and a merge will fail."
     elif choice.pinned:
-        effect = f"The pinned run stays in force until someone comments `{LONG_NAME}`."
+        effect = f"Reuse keeps to the pinned run until someone comments `{LONG_NAME}`."
     else:
-        effect = "If it passes, it meets the request."
+        effect = "If it passes, it will be reused."
     advice = f"A label asks for a sweep, so one is running. {effect}"
     return NextStep(choice, sweeps=True, blocks_merge=blocks, advice=advice)
 

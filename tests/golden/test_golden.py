@@ -7,7 +7,7 @@ from tests.support.repository import Repository
 
 FOLDER = "golden_al_distribution"
 PLAIN = f"{FOLDER}/tiny_mtp.yaml"
-CURVES = {
+TABLES = {
     PLAIN: "tiny-7b:\n  thinking_on:\n    3: 2.75\n  thinking_off:\n    3: 3.1\n",
     f"{FOLDER}/tiny_mtp_probabilistic_block.yaml": "tiny-7b: {thinking_on: {3: 2.8}}",
     f"{FOLDER}/lark_eagle3.yaml": "lark: {thinking_on: {3: 2.1}}",
@@ -17,7 +17,7 @@ CURVES = {
 
 
 def golden(root, line, files=None):
-    repository = Repository.create(root, CURVES | (files or {}))
+    repository = Repository.create(root, TABLES | (files or {}))
     return repository.infx("golden", *line.split())
 
 
@@ -52,9 +52,9 @@ def test_lookup_gives_all_that_an_engine_must_be_told(tmp_path):
     ("query", "code", "words"),
     [
         ("tinny", 1, "Did you mean `tiny`?"),
-        ("lark", 1, "Several curves"),
-        ("tiny --method dspark", 1, "No curves"),
-        ("lark-v2 --thinking off", 1, "no `thinking_off` curve"),
+        ("lark", 1, "Several tables"),
+        ("tiny --method dspark", 1, "No tables"),
+        ("lark-v2 --thinking off", 1, "no `thinking_off` values"),
         ("tiny --draft-length 4", 1, "Use one of 3"),
         ("tiny --engine other", 2, "golden.engines"),
     ],
@@ -89,26 +89,26 @@ def test_drift(tmp_path, pin, code):
         "tiny: {thinking_on: {3: 2.75}}\nother: {thinking_on: {3: 2}}",
     ],
 )
-def test_an_unreadable_curve_fails(tmp_path, text):
+def test_an_unreadable_table_fails(tmp_path, text):
     outcome = golden(tmp_path, "check --model tiny --draft-length 3 --pinned 2.75", {PLAIN: text})
     assert outcome.code == 1
     assert f"{PLAIN}:" in outcome.stderr
 
 
-def test_a_broken_curve_stops_the_list_but_no_other_model(tmp_path):
+def test_a_broken_table_stops_the_list_but_no_other_model(tmp_path):
     assert len(golden(tmp_path / "a", "list").json) == 6
     assert golden(tmp_path / "b", "list", {PLAIN: "["}).code == 1
     query = "lookup --model lark --method dspark --draft-length 3"
     assert golden(tmp_path / "c", query, {PLAIN: "["}).json["acceptance-length"] == 2.3
 
 
-def test_without_curves(tmp_path):
+def test_without_tables(tmp_path):
     outcome = Repository.create(tmp_path).infx("golden", "list")
     assert outcome.code == 1
-    assert "no golden curves" in outcome.stderr
+    assert "no golden tables" in outcome.stderr
 
 
-def test_identities_choose_the_curve_in_a_project_folder(tmp_path):
+def test_identities_choose_the_table_in_a_project_folder(tmp_path):
     folder = f"inferencex-e2e/infx/{FOLDER}"
     identities = (
         "big__mtp__native__greedy-standard:\n"
@@ -129,7 +129,7 @@ def test_identities_choose_the_curve_in_a_project_folder(tmp_path):
 
 @pytest.mark.parametrize("model", ["kimik3", "Kimi-K3"])
 @pytest.mark.parametrize(("sampling", "value"), [("greedy", 3.78), ("probabilistic", 3.84)])
-def test_the_real_curves(model, sampling, value):
+def test_the_real_tables(model, sampling, value):
     query = ("--model", model, "--draft-length", 7, "--draft-sample", sampling)
     outcome = infx("golden", "lookup", *query, cwd=shared("data/snapshot"))
     assert outcome.json["acceptance-length"] == value

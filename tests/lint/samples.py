@@ -42,8 +42,8 @@ That is the last day for **Single-turn 8k1k** on Lark (`lark`). Its GPUs go to T
 | Swift | `swift` | 2026-01-01 | Agentic coding (DSpark only) | Agentic coding non-DSpark arm |
 | Dodo | `dodo1`, `dodo1.5` | 2025-01-01 | None (retired 2026-02-01) | Single-turn 8k1k |
 """
-CURVE = "golden_al_distribution/tiny_mtp.yaml"
-CURVE_TEXT = "tiny-7b:\n  thinking_on: {2: 2.2, 3: 2.75}\n  thinking_off: {3: 3.1}\n"
+TABLE = "golden_al_distribution/tiny_mtp.yaml"
+TABLE_TEXT = "tiny-7b:\n  thinking_on: {2: 2.2, 3: 2.75}\n  thinking_off: {3: 3.1}\n"
 FIXED_SCRIPT = "benchmarks/single_node/fixed_seq_len/tiny_fp8_h200.sh"
 DRAFT_SCRIPT = "benchmarks/single_node/fixed_seq_len/tiny_fp8_h200_mtp.sh"
 AGENTIC_SCRIPT = "benchmarks/single_node/agentic/tiny_fp8_h200_mtp.sh"
@@ -76,7 +76,7 @@ START = {
     RUNNERS: HARDWARE,
     CHANGELOG: fleets.entry("alpha", link=1),
     "MODELS.md": MODELS,
-    CURVE: CURVE_TEXT,
+    TABLE: TABLE_TEXT,
 }
 
 

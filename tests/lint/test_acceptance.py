@@ -5,9 +5,9 @@ import pytest
 from tests.lint.samples import (
     AGENTIC_SCRIPT,
     ALPHA,
-    CURVE,
-    CURVE_TEXT,
     RECIPE,
+    TABLE,
+    TABLE_TEXT,
     agentic,
     found,
     lint,
@@ -90,8 +90,8 @@ def test_sglang_counts_some_drafts_by_another_knob(tmp_path, algorithm, knob):
         "  SGLANG_SIMULATE_ACC_TOKEN_MODE: real-draft-token\n"
         f"decode: {{speculative-algorithm: {algorithm}, speculative-num-steps: 1, {knob}}}\n"
     )
-    curve = f"golden_al_distribution/tiny_{algorithm.lower()}.yaml"
-    base = {curve: "tiny: {thinking_on: {1: 1.5, 2: 2.4, 3: 2.9}}"}
+    table = f"golden_al_distribution/tiny_{algorithm.lower()}.yaml"
+    base = {table: "tiny: {thinking_on: {1: 1.5, 2: 2.4, 3: 2.9}}"}
     outcome = lint(tmp_path, {MASTER: ALPHA + with_recipe("beta"), RECIPE: recipe}, base=base)
     assert found(outcome, "level", "line") == [("error", 3)]
     assert "Set it to 2.4." in said(outcome)
@@ -114,8 +114,8 @@ def test_a_pin_that_is_computed_is_unchecked_and_no_error(tmp_path, text):
     assert "only known at launch" in said(outcome, "unchecked")
 
 
-def test_probabilistic_sampling_has_its_own_curve(tmp_path):
-    base = {CURVE.replace("mtp", "mtp_probabilistic"): "tiny: {thinking_on: {3: 2.8}}"}
+def test_probabilistic_sampling_has_its_own_table(tmp_path):
+    base = {TABLE.replace("mtp", "mtp_probabilistic"): "tiny: {thinking_on: {3: 2.8}}"}
     text = VLLM.format(2.75)
     assert found(script(tmp_path / "a", text, base=base)) == []
     text = text.replace("$N,", r"$N, \"draft_sample_method\": \"probabilistic\",")
@@ -143,31 +143,31 @@ def test_a_recipes_new_draft_length_strands_the_pin_in_its_config(tmp_path):
 
 
 def test_a_new_measurement_names_the_pins_that_must_follow(tmp_path):
-    change = {CURVE: CURVE_TEXT.replace("2.75", "2.8")}
+    change = {TABLE: TABLE_TEXT.replace("2.75", "2.8")}
     outcome = lint(tmp_path, change, base={MASTER: PINNED, RECIPE: DRAFT})
     assert found(outcome) == DOUBT
     assert "Set it to 2.8." in said(outcome)
 
 
-def test_a_change_cannot_bend_the_curve_to_its_pin(tmp_path):
-    change = {CURVE: CURVE_TEXT.replace("2.75", "3.9"), AGENTIC_SCRIPT: ATOM.format(3.9)}
+def test_a_change_cannot_bend_the_table_to_its_pin(tmp_path):
+    change = {TABLE: TABLE_TEXT.replace("2.75", "3.9"), AGENTIC_SCRIPT: ATOM.format(3.9)}
     assert found(lint(tmp_path, change)) == [*DRIFT, ("policy", "notice")]
 
 
 @pytest.mark.parametrize(("pin", "expected"), [(2.75, []), (3, DRIFT)])
-def test_a_change_may_bring_a_models_first_curve(tmp_path, pin, expected):
-    change = {CURVE: CURVE_TEXT, AGENTIC_SCRIPT: ATOM.format(pin)}
-    assert found(lint(tmp_path, change, base={CURVE: None})) == expected
+def test_a_change_may_bring_a_models_first_table(tmp_path, pin, expected):
+    change = {TABLE: TABLE_TEXT, AGENTIC_SCRIPT: ATOM.format(pin)}
+    assert found(lint(tmp_path, change, base={TABLE: None})) == expected
 
 
-def test_without_curves_the_rule_says_so(tmp_path):
-    outcome = script(tmp_path, ATOM.format(2.75), base={CURVE: None})
+def test_without_tables_the_rule_says_so(tmp_path):
+    outcome = script(tmp_path, ATOM.format(2.75), base={TABLE: None})
     assert found(outcome) == [("golden-al", "notice")]
     assert "did not run" in said(outcome)
 
 
-def test_an_unreadable_curve_fails_those_who_break_or_need_it(tmp_path):
-    broken, expected = {CURVE: "tiny: {thinking_on: {3: 9}}"}, [("golden-al", "error", CURVE)]
+def test_an_unreadable_table_fails_those_who_break_or_need_it(tmp_path):
+    broken, expected = {TABLE: "tiny: {thinking_on: {3: 9}}"}, [("golden-al", "error", TABLE)]
     base = {MASTER: PINNED, RECIPE: DRAFT}
     assert found(lint(tmp_path / "a", broken, base=base), "rule", "level", "file") == expected
     needing = lint(tmp_path / "b", sweeping("beta"), base=base | broken)

@@ -149,7 +149,7 @@ def test_a_sweep_that_cannot_meet_the_request_blocks_the_merge(world, labels, bl
     world.label(*labels)
     done = world.pull_event("labeled")
     assert (done.code, done.json["reused-run-id"], done.json["blocks-merge"]) == (0, "", blocks)
-    assert ("cannot meet the request" in world.replies[0]) == blocks
+    assert ("This kind of sweep cannot be reused" in world.replies[0]) == blocks
 
 
 @pytest.mark.parametrize("has_run", [True, False])
@@ -164,7 +164,7 @@ def test_no_sweep_starts_for_a_request_until_the_branch_has_mains_configs(world,
     assert "infx reuse prepare" in world.replies[0]
     world.rebase()
     assert world.pull_event("labeled").code == 0
-    assert "If it passes, it meets the request" in world.replies[0]
+    assert "If it passes, it will be reused" in world.replies[0]
 
 
 def test_an_early_request_is_not_told_to_cancel_the_sweep(world):

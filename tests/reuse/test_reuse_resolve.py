@@ -159,7 +159,7 @@ def test_evals_only_and_fast_runs_are_barred_by_label_or_by_record(world, modifi
     world.ask()
     assert run_of(world.resolve()) == "50"
     world.label(modifier.upper())
-    assert f"`{modifier}` bars reuse" in world.resolve().reason
+    assert f"`{modifier}` prevents reuse" in world.resolve().reason
 
 
 def test_a_closed_pull_request_reuses_nothing(world):

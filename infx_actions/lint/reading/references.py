@@ -1,4 +1,4 @@
-"""The files that rules check against: MODELS.md and the golden curves."""
+"""The files that rules check against: MODELS.md and the golden tables."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -60,7 +60,7 @@ class References:
             try:
                 # Asking for the identities reads their file too.
                 if path in library.identities and path in paths:
-                    library.curve(path)
+                    library.table(path)
             except InputError as error:
                 yield from unreadable("golden-al", error)
         found = first_file(project, self.rules.models_files)

@@ -1,14 +1,14 @@
-"""`golden-al`: simulated acceptance is for agentic throughput only, and at the curve's value."""
+"""`golden-al`: simulated acceptance is for agentic throughput only, and at the table's value."""
 
 import re
 from collections.abc import Iterator
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import listing
-from infx_actions.golden.curves import Curve
 from infx_actions.golden.identities import PLAIN_SAMPLING, stem_of
 from infx_actions.golden.library import Library, Query
 from infx_actions.golden.settings import Engine
+from infx_actions.golden.tables import GoldenTable
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import Deployment
 from infx_actions.lint.reading.statements import Setting, plain_name
@@ -23,26 +23,26 @@ _DRAFT_MODEL_SETTINGS = ("speculative-config.model", "*draft-model*", "speculati
 
 
 def golden_al(deployment: Deployment, library: Library) -> Iterator[Remark]:
-    """Raises `InputError` if a curve that it needs cannot be read."""
+    """Raises `InputError` if a table that it needs cannot be read."""
     pins = _pins(deployment, library)
     if deployment.for_evals or deployment.agentic is False:
         where = "an eval" if deployment.for_evals else "a scenario that is not agentic"
         for setting, _ in pins:
             message = f"{setting} simulates acceptance in {where}, which needs the real one."
             yield setting.finding(RULE, "error", f"{message} Remove it.", "misplaced")
-    elif _needs_curve(deployment, library):
+    elif _needs_table(deployment, library):
         # Tokens are accepted where they are decoded, so a prefill worker's pin has no effect.
         pins = [pin for pin in pins if pin[0].role != "prefill"]
-        yield from _against_curves(deployment, library, pins)
+        yield from _against_tables(deployment, library, pins)
 
 
-def has_curve(deployment: Deployment, library: Library) -> bool:
-    """False, with no curve read, for a deployment that needs none."""
-    needed = _needs_curve(deployment, library)
+def has_table(deployment: Deployment, library: Library) -> bool:
+    """False, with no table read, for a deployment that needs none."""
+    needed = _needs_table(deployment, library)
     return needed and bool(library.candidates(_query(deployment, library)))
 
 
-def _needs_curve(deployment: Deployment, library: Library) -> bool:
+def _needs_table(deployment: Deployment, library: Library) -> bool:
     if deployment.for_evals or deployment.agentic is False:
         return False
     return bool(_pins(deployment, library) or (deployment.agentic and deployment.speculative))
@@ -56,7 +56,7 @@ def _pins(deployment: Deployment, library: Library) -> list[tuple[Setting, Engin
         (setting, engine)
         for engine in engines
         for setting in deployment.stated(engine.pin)
-        # Zero extra tokens is a real pin where the pin counts one less than the curve.
+        # Zero extra tokens is a real pin where the pin counts one less than the table.
         if setting in deployment.enabled(engine.pin) or (engine.offset and setting.number == 0)
         if (setting.number or 0) >= 0 and not (off and _is_launchers(setting))
     ]
@@ -66,7 +66,7 @@ def _is_launchers(setting: Setting) -> bool:
     return setting.written.lower() == "synthetic_acceptance_length" and not setting.parent
 
 
-def _against_curves(
+def _against_tables(
     deployment: Deployment, library: Library, pins: list[tuple[Setting, Engine]]
 ) -> Iterator[Remark]:
     place = (pins[0][0].file, pins[0][0].line) if pins else (deployment.file, deployment.line)
@@ -78,79 +78,87 @@ def _against_curves(
         yield Note(RULE, "unseen", f"The model of `{deployment.name}` is unknown.")
         return
     mode = library.settings.thinking
-    curves = [curve for curve in library.candidates(query) if mode in curve.modes]
-    if not curves:
+    tables = [table for table in library.candidates(query) if mode in table.modes]
+    if not tables:
         subject = f"`{query.model}`" + (f" with {query.method}" if query.method else "")
-        message = f"No golden `{mode}` curve is committed for {subject}. Measure and add one."
-        yield Finding(RULE, "warning", *place, message, query.model, f"no-curve {query.method}")
+        message = f"No golden `{mode}` table is committed for {subject}. Measure and add one."
+        yield Finding(RULE, "warning", *place, message, query.model, f"no-table {query.method}")
         return
     lengths = _lengths(deployment, library, query)
     for setting, engine in pins:
         is_rate = plain_name(setting.written) == plain_name(engine.rate_pin)
         if is_rate:
-            yield _rate_drift(setting, curves, mode, lengths)
+            yield _rate_drift(setting, tables, mode, lengths)
         else:
-            yield from _drift(setting, engine, curves, mode, lengths)
+            yield from _drift(setting, engine, tables, mode, lengths)
         if not _is_launchers(setting):
             yield from _needs(deployment, setting, engine)
     if not pins:
-        yield _unpinned(deployment, curves, mode, lengths)
+        yield _unpinned(deployment, tables, mode, lengths)
 
 
-def _unpinned(deployment: Deployment, curves: list[Curve], mode: str, lengths: list[int]) -> Remark:
-    values = _values(curves, mode, lengths)
+def _unpinned(
+    deployment: Deployment, tables: list[GoldenTable], mode: str, lengths: list[int]
+) -> Remark:
+    values = _values(tables, mode, lengths)
     drafts = deployment.enabled(*deployment.rules.speculation_settings)
     place = (drafts[0].file, drafts[0].line) if drafts else (deployment.file, deployment.line)
-    subject = _names(curves)
+    subject = _names(tables)
     if not values:
-        return Finding(RULE, "warning", *place, _off_curve(curves, lengths), subject, f"{lengths}")
+        return Finding(
+            RULE, "warning", *place, _no_value_message(tables, lengths), subject, f"{lengths}"
+        )
     wanted = " or ".join(map(str, sorted(set(values)))) if lengths else "a value"
     if drafts and not deployment.has_recipe:
         # A launcher writes the pin into a recipe, but a script starts the engine itself.
         message = (
             "This script drafts on agentic traces and simulates no acceptance length. "
-            f"Pin {wanted} from {_names(curves)}."
+            f"Pin {wanted} from {_names(tables)}."
         )
         return Finding(RULE, "warning", *place, message, subject, "unpinned")
     text = f"`{deployment.name}` pins no value; its launcher must set {wanted} from"
-    return Note(RULE, "unseen", f"{text} {_names(curves)}.")
+    return Note(RULE, "unseen", f"{text} {_names(tables)}.")
 
 
 def _drift(
-    setting: Setting, engine: Engine, curves: list[Curve], mode: str, lengths: list[int]
+    setting: Setting, engine: Engine, tables: list[GoldenTable], mode: str, lengths: list[int]
 ) -> Iterator[Remark]:
-    values, number = _values(curves, mode, lengths), setting.number
+    values, number = _values(tables, mode, lengths), setting.number
     at = f"draft length {' or '.join(map(str, lengths))}" if lengths else "any draft length"
     cause = f"drift {values} {lengths}"
     if not setting.is_literal:
         yield Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
     elif not values:
-        yield setting.finding(RULE, "error", _off_curve(curves, lengths), cause)
+        yield setting.finding(RULE, "error", _no_value_message(tables, lengths), cause)
     elif number is None or not any(engine.agrees(number, value) for value in values):
         wanted = " or ".join(str(engine.pinned(value)) for value in dict.fromkeys(values))
         less = f", which is the acceptance length less {-engine.offset}" if engine.offset else ""
         remedy = f"Set it to {wanted}{less}." if lengths else "Take it from `infx golden lookup`."
-        message = f"{setting} is not the value of {_names(curves)} ({mode}) at {at}. {remedy}"
+        message = f"{setting} is not the value of {_names(tables)} ({mode}) at {at}. {remedy}"
         yield setting.finding(RULE, "error", message, cause)
     elif len(set(values)) == 1:
-        yield Note(RULE, "verified", f"{setting} matches {_names(curves)} at {at}.")
+        yield Note(RULE, "verified", f"{setting} matches {_names(tables)} at {at}.")
     else:
-        text = f"{setting} is on {_names(curves)}, but the draft that it runs with is not certain."
+        text = f"{setting} is in {_names(tables)}, but the draft that it runs with is not certain."
         yield Note(RULE, "unseen", text)
 
 
-def _rate_drift(setting: Setting, curves: list[Curve], mode: str, lengths: list[int]) -> Remark:
+def _rate_drift(
+    setting: Setting, tables: list[GoldenTable], mode: str, lengths: list[int]
+) -> Remark:
     """A rate is the share of drafted tokens that are accepted; the target adds one of its own."""
-    points = [point for curve in curves for point in curve.modes[mode].items()]
+    points = [point for table in tables for point in table.modes[mode].items()]
     rates = [(value - 1) / length for length, value in points if length in lengths and length]
     if setting.number is None or not lengths:
         return Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
     if not rates:
-        return setting.finding(RULE, "error", _off_curve(curves, lengths), f"drift {lengths}")
+        return setting.finding(
+            RULE, "error", _no_value_message(tables, lengths), f"drift {lengths}"
+        )
     if any(abs(setting.number - rate) <= _RATE_TOLERANCE for rate in rates):
-        return Note(RULE, "verified", f"{setting} matches {_names(curves)}.")
+        return Note(RULE, "verified", f"{setting} matches {_names(tables)}.")
     wanted = " or ".join(f"{rate:.4f}" for rate in rates)
-    message = f"{setting} is not the rate of {_names(curves)} ({mode}). Set it to {wanted}."
+    message = f"{setting} is not the rate of {_names(tables)} ({mode}). Set it to {wanted}."
     return setting.finding(RULE, "error", message, f"drift {rates}")
 
 
@@ -159,7 +167,7 @@ def _needs(deployment: Deployment, pin: Setting, engine: Engine) -> Iterator[Fin
         stated = [s for s in deployment.stated(name) if s.role in ("", pin.role)]
         if not any(s.value == wanted or not s.is_literal for s in stated):
             cause = f"has {stated[0]} beside it" if stated else f"lacks `{name}`"
-            message = f"{pin} {cause}, so acceptance is not the curve's. Set `{name}={wanted}`."
+            message = f"{pin} {cause}, so acceptance is not the table's. Set `{name}={wanted}`."
             # The launcher may set what the file leaves out.
             level: Level = "error" if stated else "warning"
             yield pin.finding(RULE, level, message, f"needs {name} {[s.value for s in stated]}")
@@ -186,7 +194,7 @@ def _query(deployment: Deployment, library: Library) -> Query:
     if not deployment.enabled(*deployment.rules.speculation_settings):
         return Query(model, method, None, None)
     drafts = values(*_DRAFT_MODEL_SETTINGS)
-    # Only vLLM states how drafts are sampled; another engine may be on either curve.
+    # Only vLLM states how drafts are sampled; another engine may use either table.
     sampling = PLAIN_SAMPLING if deployment.enabled("speculative-config*") else None
     return Query(
         model,
@@ -210,14 +218,14 @@ def _decoding(settings: list[Setting]) -> list[Setting]:
     return [setting for setting in settings if setting.role != "prefill"] or settings
 
 
-def _values(curves: list[Curve], mode: str, lengths: list[int]) -> list[float]:
-    points = (point for curve in curves for point in curve.modes[mode].items())
+def _values(tables: list[GoldenTable], mode: str, lengths: list[int]) -> list[float]:
+    points = (point for table in tables for point in table.modes[mode].items())
     return [value for length, value in points if not lengths or length in lengths]
 
 
-def _off_curve(curves: list[Curve], lengths: list[int]) -> str:
-    return f"{_names(curves)} has no value at draft length {listing(lengths)}. Use one that it has."
+def _no_value_message(tables: list[GoldenTable], lengths: list[int]) -> str:
+    return f"{_names(tables)} has no value at draft length {listing(lengths)}. Use one that it has."
 
 
-def _names(curves: list[Curve]) -> str:
-    return " or ".join(f"`{stem_of(curve.file)}`" for curve in curves)
+def _names(tables: list[GoldenTable]) -> str:
+    return " or ".join(f"`{stem_of(table.file)}`" for table in tables)

@@ -1,4 +1,4 @@
-"""One curve file: acceptance length by thinking mode and draft length."""
+"""One table file: acceptance length by thinking mode and draft length."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from infx_actions.core.yaml_loader import load_yaml
 
 
 @dataclass(frozen=True, slots=True)
-class Curve:
+class GoldenTable:
     file: str
     model: str
     # By `thinking_on` or `thinking_off`, then by draft length.
@@ -19,7 +19,7 @@ class Curve:
         return self.modes.get(mode, {}).get(draft_length)
 
 
-def parse_curve(data: bytes, file: str) -> Curve:
+def parse_table(data: bytes, file: str) -> GoldenTable:
     document = load_yaml(data, file)
     written = validated("golden-curve", document)
     ((model, modes),) = written.items()
@@ -36,7 +36,7 @@ def parse_curve(data: bytes, file: str) -> Curve:
     ]
     if faults:
         raise InputError(faults)
-    return Curve(
+    return GoldenTable(
         file,
         model,
         {mode: {int(n): float(v) for n, v in points.items()} for mode, points in modes.items()},
