@@ -10,7 +10,7 @@ from infx_actions.core.text import did_you_mean
 
 _SECTIONS = {
     "Getting started": ("init", "run", "doctor"),
-    "Making a change": ("matrix", "changelog", "plan", "inputs", "lint", "golden"),
+    "Making a change": ("matrix", "changelog", "plan", "inputs", "lint", "explain", "golden"),
     "Results and merging": ("results", "evals", "history", "reuse"),
     "Steps of the workflows, which you seldom type": (
         "gate",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from infx_actions.console.output import emit, findings_markdown, say, table
+from infx_actions.console.output import emit, findings_markdown, mention_explain_once, say, table
 from infx_actions.core.findings import Finding, errors, in_reading_order
 from infx_actions.core.tables import Table
 from infx_actions.core.text import fit_together, markdown_text
@@ -30,6 +30,7 @@ def finish(
     )
     if ordered:
         say("\n".join(map(str, ordered)))
+        mention_explain_once()
     runner = Runner.from_environment()
     runner.annotate(ordered)
     if runner.summary_file:

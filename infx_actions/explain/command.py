@@ -17,26 +17,26 @@ def _completions(_context: click.Context, _argument: click.Parameter, start: str
 
 
 @click.command("explain", cls=Command)
-@click.argument("rule", required=False, shell_complete=_completions)
+@click.argument("typed", metavar="[RULE]", required=False, shell_complete=_completions)
 @format_option
-def command(rule: str | None, output_format: str) -> None:
+def command(typed: str | None, output_format: str) -> None:
     """Say what a finding's rule means, and its remedy.
 
     RULE stands in brackets at the end of a finding, as in [not-at-end]. Without it, all are listed.
     """
     entries = rule_entries()
-    if rule is None:
+    if typed is None:
         data = {"rules": [entry.to_json() for entry in entries]}
         emit(output_format, data, lambda: _index(entries))
         return
     by_rule = {entry.rule: entry for entry in entries}
-    entry = by_rule.get(rule.strip("[]` ").lower())
+    entry = by_rule.get(typed.strip("[]` ").lower())
     if entry is None:
         program = program_name()
-        advice = did_you_mean(rule, by_rule) or (
+        advice = did_you_mean(typed, by_rule) or (
             f"`{program} explain` lists the rules. For a config, use `{program} matrix explain`."
         )
-        raise UsageError(f"There is no rule `{shorten(rule)}`. {advice}")
+        raise UsageError(f"There is no rule `{shorten(typed)}`. {advice}")
     emit(output_format, entry.to_json(), lambda: _described(entry))
 
 

@@ -222,6 +222,16 @@ Configs, recipes and scripts:
     level: error
     means: A job would run or source a script that is not there, such as its launcher.
     remedy: Add the script, or correct the config or the `dispatch` setting that names it.
+  script-syntax:
+    level: error
+    means: Bash cannot parse a script that a planned job would run, so the job would fail on its GPU.
+    remedy: Correct the line, and save the file with LF line ends. `bash -n FILE` checks it.
+    see: inputs.md
+  script-not-listed:
+    level: warning
+    means: The change edits a config's own script, but no new entry selects a job that runs it.
+    remedy: If results can change, run `infx changelog add --config-keys KEY`.
+    see: inputs.md
   launcher-variable:
     level: error or warning
     means: >-
@@ -408,6 +418,10 @@ Running a sweep:
     level: warning
     means: GitHub did not take a reply to a command on the pull request.
     remedy: "Read the outcome in the job's log, and check that the job has `pull-requests: write`."
+  results-not-read:
+    level: warning
+    means: The run's results could not be fetched, so the pull request's comment has only links.
+    remedy: "Check that the commenting job has `actions: read`, and run it again."
   read-only-token:
     level: notice
     means: The job's token cannot comment, which is usual for a fork's pull request.
