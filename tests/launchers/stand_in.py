@@ -26,7 +26,11 @@ elif words[0] == "inspect":
 elif words[0] == "logs":
     print("the server's last words")
 elif words[0] == "cp":
-    shutil.copy(folder / "client.json", words[2])
+    shutil.copy(folder / "result.json", words[2])
 elif words[0] == "exec" and fault == "hangs":
     print("The client hangs.", flush=True)
     time.sleep(120)
+elif words[0] == "exec":
+    users = int(words[words.index("--max-concurrency") + 1])
+    result = json.loads((folder / "client.json").read_text()) | {"max_concurrency": users}
+    (folder / "result.json").write_text(json.dumps(result))

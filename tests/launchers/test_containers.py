@@ -4,52 +4,24 @@ import json
 import signal
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from tests.clients import samples
 from tests.support.commands import clean_environment
+from tests.support.containers import pretend_machine
 from tests.support.fleets import START
 from tests.support.repository import Repository
-
-STAND_IN = Path(__file__).with_name("stand_in.py")
-RESULTS = {"vllm": samples.vllm(failed=0), "sglang": samples.sglang(errors=[""] * 8)}
-SCORES = {
-    "lm_eval_version": "0.4.13",
-    "results": {"gsm8k": {"exact_match,strict-match": 0.5}},
-    "n-samples": {"gsm8k": {"original": 1319, "effective": 1319}},
-}
-
-
-class Health(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 class Box:
     """A new repository, and a machine whose `docker` and `lm_eval` only pretend."""
 
-    def __init__(self, folder, engine, server):
-        self.server, self.tools = server, Repository(folder / "tools")
+    def __init__(self, folder, engine, machine):
+        self.server, self.tools, self.env = machine
         self.repository = Repository.create(folder / "repository")
         assert self.repository.infx("init", "--launcher", engine).code == 0
         self.row = self.repository.infx("matrix", "full-sweep").json[1]
-        self.tools.write({"port": str(server.server_port), "scores.json": json.dumps(SCORES)})
-        self.tools.write({"client.json": json.dumps(RESULTS[engine])})
-        for name in ("docker", "lm_eval"):
-            script = f'#!/bin/sh\nexec "{sys.executable}" -IS "{STAND_IN}" {name} "$@"\n'
-            self.tools.write({name: script})
-            (self.tools.root / name).chmod(0o755)
-        path = f"{self.tools.root}:{clean_environment()['PATH']}"
-        self.env = {"PATH": path, "STAND_IN": self.tools.root}
-        self.env |= {"HF_HOME": folder / "models", "RUNNER_TEMP": folder}
 
     def run(self, row=(), **env):
         row = json.dumps(self.row | dict(row))
@@ -66,11 +38,9 @@ class Box:
 
 @pytest.fixture
 def box(tmp_path, request):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Health) as server:
-        server.status = 200
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield Box(tmp_path, getattr(request, "param", "vllm"), server)
-        server.shutdown()
+    engine = getattr(request, "param", "vllm")
+    with pretend_machine(tmp_path, engine) as machine:
+        yield Box(tmp_path, engine, machine)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +61,6 @@ def test_a_benchmark_gives_a_row(box, flags):
 
 
 def test_an_eval_is_labelled_by_the_job(box):
-    box.tools.write({"client.json": json.dumps(samples.vllm(failed=0, max_concurrency=16))})
     options = ("--config-keys", "my-model-*", "--conc", 16, "--output", "out")
     done = box.repository.infx("run", *options, env=box.env)
     assert done.code == 0, done.stderr

@@ -1,5 +1,6 @@
 """The manual's commands run, its output is real, and its examples follow the schemas."""
 
+import json
 import os
 import re
 import runpy
@@ -18,9 +19,11 @@ from infx_actions.core.settings import parse_settings
 from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.release.trees import action_files
 from tests.support.commands import ROOT, clean_environment
+from tests.support.containers import pretend_machine
+from tests.support.fleets import CHANGELOG, OLD, START, entry, log
 from tests.support.repository import Repository
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
 
 
@@ -36,7 +39,7 @@ def every(*languages):
 
 
 def shell(script, folder, **variables):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = f"{Path(sys.executable).parent}{os.pathsep}{variables.pop('PATH', os.environ['PATH'])}"
     environment = clean_environment(PATH=path, **variables)
     done = subprocess.run(
         ["bash", "-ec", script],
@@ -56,6 +59,32 @@ def assert_transcript(text, folder):
     assert shell(command.removeprefix("$ "), folder, INFX_FORMAT="table") == output
 
 
+def edit(text, folder):
+    """A `diff` block: a comment with the file's name, then pairs of an old and a new line."""
+    name, *lines = text.splitlines()
+    file = folder / name.removeprefix(" # ")
+    old, new = ([line[1:] for line in lines if line.startswith(sign)] for sign in "-+")
+    for before, after in zip(old, new, strict=True):
+        assert before in file.read_text()
+        file.write_text(file.read_text().replace(before, after, 1))
+
+
+def follow(page, folder, **variables):
+    """Do as the page says. In a guide, that includes writing the files that it shows."""
+    languages = ["sh", "console", *(["diff", "yaml"] if page.startswith("guides/") else [])]
+    steps = blocks(ROOT / f"docs/{page}.md", *languages)
+    assert steps
+    for language, text in steps:
+        if language == "sh":
+            shell(text, folder, **variables)
+        elif language == "console":
+            assert_transcript(text, folder)
+        elif language == "diff":
+            edit(text, folder)
+        else:
+            (folder / text.splitlines()[0].removeprefix("# ")).write_text(text)
+
+
 @pytest.fixture
 def started(tmp_path):
     repository = Repository.create(tmp_path)
@@ -70,15 +99,46 @@ def test_the_readmes_output_is_real():
 
 
 @pytest.mark.parametrize("page", ["changes", "matrix", "rules", "lint"])
-def test_a_page_runs_from_top_to_bottom(page, tmp_path, request):
-    folder = tmp_path if page == "changes" else request.getfixturevalue("started")
+def test_a_page_runs_from_top_to_bottom(page, started):
     if page == "lint":
         # A new team's repository has no reference files.
-        shutil.copytree(ROOT / "examples/submission-rules", folder, dirs_exist_ok=True)
-    steps = blocks(ROOT / f"docs/{page}.md", "sh", "console")
-    assert steps
-    for language, text in steps:
-        (shell if language == "sh" else assert_transcript)(text, folder)
+        shutil.copytree(ROOT / "examples/submission-rules", started, dirs_exist_ok=True)
+    follow(page, started)
+
+
+def test_the_guide_to_making_a_change(tmp_path):
+    repository = Repository.create(tmp_path)
+    repository.git("remote", "add", "origin", "https://github.com/acme/bench")
+    follow("guides/making-a-change", tmp_path)
+    checked = repository.infx("changelog", "check", "--pr-number", 42)
+    assert checked.json["findings"] == []
+    assert "acme/bench/pull/42" in (tmp_path / "perf-changelog.yaml").read_text()
+
+
+def test_the_guide_to_your_own_hardware(tmp_path):
+    folder = tmp_path / "bench"
+    folder.mkdir()
+    with pretend_machine(tmp_path, "vllm") as machine:
+        follow("guides/your-own-hardware", folder, **machine.env)
+    repository = Repository(folder)
+    for run, tag in {"before": "v0.20.0", "after": "v0.20.1"}.items():
+        rows = json.loads(repository.read(f"{run}/agg_bmk.json"))
+        assert sorted(row["conc"] for row in rows) == [1, 4, 16]
+        assert {(row["hw"], row["image"]) for row in rows} == {("h100", f"vllm/vllm-openai:{tag}")}
+    assert "unchanged" in repository.read("after/report.html")
+    assert [f["rule"] for f in repository.infx("doctor").json["findings"]] == ["not-checked"]
+    assert repository.git("status", "--porcelain") == ""
+
+
+def test_the_guide_to_moving_from_inferencex(tmp_path):
+    old_workflow = "on: pull_request\njobs: {setup: {steps: [run: utils/process_changelog.py]}}\n"
+    files = {"benchmarks/benchmark_lib.sh": "", ".github/workflows/run-sweep.yml": old_workflow}
+    repository = Repository.create(tmp_path, START | files)
+    repository.commit({CHANGELOG: log(OLD, entry("alpha"))})
+    follow("guides/moving-from-inferencex", tmp_path)
+    assert repository.read(".github/replaced-workflows/run-sweep.yml") == old_workflow
+    assert "my-team/infx_actions" in repository.read(".github/workflows/run-sweep.yml")
+    assert "SALLOC_EXCLUDE" in repository.git("show", "HEAD:infx.yaml")
 
 
 def test_the_library_page_runs_and_names_the_whole_api(started, monkeypatch):
@@ -92,7 +152,7 @@ def test_the_library_page_runs_and_names_the_whole_api(started, monkeypatch):
 def mentioned_commands():
     for page in PAGES:
         text = page.read_text().replace("\\\n", " ")
-        for line in re.findall(r"(?m)(?:^|`|\$ |\$\()infx ([a-z][^`|\n;)>#]*)", text):
+        for line in re.findall(r"(?m)(?:^|`|\$ |\$\()infx(?:-actions)? ([a-z][^`|\n;)>#]*)", text):
             yield pytest.param(line, id=f"{page.name}: {line[:40]}")
 
 
