@@ -15,6 +15,10 @@ from infx_actions.plan.alignment import PULL_URL, align, link_of
 from infx_actions.plan.log_change import log_text
 
 _UNREADABLE = "There is no one sure way to read the entry that starts here. Repair it by hand."
+_FUSED = (
+    "Two entries seem to have run together here, and there is no one sure way to part them. Write "
+    "both out whole by hand: a merge keeps only once the keys and lines that they share."
+)
 
 
 class Branch(NamedTuple):
@@ -92,7 +96,7 @@ class BranchReader:
                 continue
             for entry in entries:
                 if _content(old) < _content(entry):
-                    raise refusal(self.path, entry.start, _UNREADABLE)
+                    raise refusal(self.path, entry.start, _FUSED)
 
     def _whole_entries(self, blocks: list[Block]) -> list[Block]:
         old_by_text = {tuple(block.lines): block for block in self.old}
@@ -107,13 +111,14 @@ class BranchReader:
                 whole.append(block._replace(data=same.data))
             elif block.is_entry:
                 whole.append(block)
-            elif parts := salvage(block, absent(self.old), absent(self._committed)):
+            elif parts := salvage(block, absent([*self.old, *self._committed])):
                 whole += parts
             elif block.data is not None:
                 # It breaks the schema, which `check` explains; moving it is still safe.
                 whole.append(block)
             else:
-                raise refusal(self.path, block.start, _UNREADABLE)
+                links = [line for line in block.lines if line.lstrip().startswith("pr-link:")]
+                raise refusal(self.path, block.start, _FUSED if len(links) > 1 else _UNREADABLE)
         return whole
 
     @cached_property

@@ -12,7 +12,6 @@ from infx_actions.matrix.rows import digest
 
 _FIELDS = "|".join(schema("changelog")["definitions"]["entry"]["properties"])
 _FIELD_LINE = re.compile(rf"[ \t]*(-[ \t]*)?((?:{_FIELDS}):(?:\s.*)?)$")
-_HEADER = "- config-keys:"
 # Far above any real entry; trying every cut of a longer block would take too long.
 _MOST_FUSED_LINES = 400
 
@@ -40,15 +39,15 @@ def sides_of_conflicts(text: str, path: str) -> list[str]:
     return ["\n".join(ours), "\n".join(theirs)]
 
 
-def salvage(block: Block, old: list[Block], own: list[Block]) -> list[Block] | None:
+def salvage(block: Block, known: list[Block]) -> list[Block] | None:
     """The entries in a damaged block, or None if there is no one sure reading of it.
 
-    `old` and `own` are the entries of main, and of the branch's commits, that the file lacks.
+    `known` are the entries of main, and of the branch's commits, that the file lacks.
     """
     found: list[Block] = []
     for start, end in pairwise(_cuts(block.lines)):
         part = Block(block.start + start, block.lines[start:end], [], None)
-        entries = [whole] if (whole := _reindented(part)) else _unfused(part, old, own)
+        entries = [whole] if (whole := _reindented(part)) else _unfused(part, known)
         if not entries:
             return None
         found += entries
@@ -106,44 +105,28 @@ def _indentations(lines: list[str]) -> Iterator[list[str]]:
     yield rebuilt
 
 
-def _unfused(block: Block, old: list[Block], own: list[Block]) -> list[Block] | None:
-    """Keeping both sides of a conflict leaves one entry's start and another's end."""
-    lines, known = _filled(block), [*old, *own]
+def _unfused(block: Block, known: list[Block]) -> list[Block] | None:
+    """Keeping both sides of a conflict leaves one entry's start and another's end.
+
+    Git keeps the lines that two entries share only once, and the text does not show which those
+    were. So both entries must be known.
+    """
+    lines = _filled(block)
     if len(lines) > _MOST_FUSED_LINES:
         return None
-    # Pairs of entries by their digest: both known to git, or one of them read from the text.
-    recalled: dict[str, tuple[Block, Block]] = {}
-    read: dict[str, tuple[Block, Block]] = {}
+    pairs: dict[str, tuple[Block, Block]] = {}
     for cut in range(1, len(lines)):
         left, right = lines[:cut], lines[cut:]
         firsts = [entry for entry in known if _filled(entry)[:cut] == left]
         seconds = [entry for entry in known if _filled(entry)[-len(right) :] == right]
-        for pair in product(firsts, seconds):
-            # Git keeps the lines that two entries share only once, and drops no other.
-            if {*_filled(pair[0]), *_filled(pair[1])} == set(lines):
-                recalled[digest([entry.data for entry in pair])] = pair
-        if own:
-            continue
-        # The branch's entry was never committed, so it must stand here with its own link.
-        pairs = [*product(_as_entry(left), seconds)] if seconds else []
-        # After several keys, there is no telling how many of them the second entry shares.
-        if whole := [e for e in firsts if _filled(e) == left and _has_one_key(e)]:
-            pairs += product(whole, _as_entry([_HEADER, *right]))
-        read |= {digest([entry.data for entry in pair]): pair for pair in pairs}
-    readings = [pair for pair in (recalled or read).values() if pair[0].data != pair[1].data]
-    if len(readings) != 1:
+        for first, second in product(firsts, seconds):
+            if first.data != second.data and {*_filled(first), *_filled(second)} == set(lines):
+                pairs[digest([first.data, second.data])] = first, second
+    if len(pairs) != 1:
         return None
-    return [entry._replace(start=block.start, comments=[]) for entry in readings[0]]
-
-
-def _has_one_key(block: Block) -> bool:
-    return block.is_entry and len(block.data["config-keys"]) == 1
+    (pair,) = pairs.values()
+    return [entry._replace(start=block.start, comments=[]) for entry in pair]
 
 
 def _filled(block: Block) -> list[str]:
     return [line for line in block.lines if line.strip()]
-
-
-def _as_entry(lines: list[str]) -> list[Block]:
-    block = Block(0, lines, [], parse_block(lines))
-    return [block] if block.is_entry else []

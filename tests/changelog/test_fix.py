@@ -38,8 +38,6 @@ REPAIRS = {
     "fields not indented": (log(OLD, MINE.replace("\n  ", "\n")), ONE),
     "tabs": (log(OLD, MINE.replace("    ", "\t\t").replace("  ", "\t")), ONE),
     "no dash": (log(ONE, " " + OTHER[1:]), TWO),
-    "fused after main's": (OLD + headless(MINE), ONE),
-    "fused before main's": (log(FIRST, MINE + headless(SECOND)), ONE),
     "markers": (f"{FIRST}\n<<<<<<< a\n{MINE}=======\n{SECOND}>>>>>>> b\n", ONE),
     "markers in mid-entry": (
         f"{FIRST}\n- config-keys:\n<<<<<<< a\n{headless(MINE)}"
@@ -87,6 +85,8 @@ def test_placeholders_are_filled_in_new_entries_only(link):
         (ONE.replace("First.", "Better."), "old entry was edited"),
         (log(MINE, OLD.replace("pull/1", "pull/1 # sic")), "comment was added"),
         (ONE.replace('中文."', "中文."), "no one sure way"),
+        (OLD + headless(MINE), "run together"),
+        (log(FIRST, MINE + headless(SECOND)), "run together"),
         (f"{OLD}<<<<<<< a\n{MINE}", "never closed"),
         (ONE.replace("pull/2", "pull/2\n  pr-link: XXX"), "no one sure way"),
     ],

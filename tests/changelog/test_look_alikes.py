@@ -2,14 +2,16 @@
 
 import random
 import re
+import subprocess
 
 import pytest
 
 from infx_actions.changelog.editing import fixed
 from infx_actions.changelog.merge import merge
+from infx_actions.changelog.repair import repair
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InputError
-from infx_actions.plan.log_change import read_log_files
+from infx_actions.plan.log_change import LogFiles, read_log_files
 from tests.support.fleets import CHANGELOG, OLD, PULLS, START, entry, log
 from tests.support.repository import Repository
 
@@ -96,6 +98,29 @@ def test_after_further_edits_fix_is_right_or_changes_nothing(tmp_path, seed, ope
     except InputError:
         return
     assert result in (log(old, *mains, *own, later), repository.read(CHANGELOG))
+
+
+def test_with_no_earlier_copy_fix_is_right_or_changes_nothing(tmp_path):
+    for seed in range(150):
+        rng = random.Random(seed)
+        old, mains, own = drawn(rng)
+        option = rng.choice(["", "  evals-only: true\n"])
+        mains, own = [mains[0] + option], [own[0] + option]
+        sides = {"main": log(old, *mains), "old": old, "own": log(old, *own)}
+        for name, text in sides.items():
+            (tmp_path / name).write_text(text)
+        order = rng.choice([["main", "old", "own"], ["own", "old", "main"]])
+        merged = subprocess.run(
+            ["git", "merge-file", "-p", *order], cwd=tmp_path, capture_output=True
+        ).stdout
+        right, base = log(old, *mains, *own).encode(), sides["main"].encode()
+        assert repair(LogFiles(CHANGELOG, base, merged)).data == right, seed
+        both_kept = re.sub(rb"(?m)^[<=>]{7}.*\n", b"", merged)
+        try:
+            result = repair(LogFiles(CHANGELOG, base, both_kept)).data
+        except InputError:
+            continue
+        assert result in (right, both_kept), seed
 
 
 @pytest.mark.parametrize("link", [11, "XXX"])
