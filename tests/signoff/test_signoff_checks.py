@@ -141,7 +141,7 @@ def test_the_policy_is_the_bases_newest_and_its_bad_lines_are_named(submitted):
     newer = submitted.origin.read(CHECKLIST).replace("- [ ] Looked", "- [ ] Slept.\n- [ ] Looked")
     submitted.origin.commit({CHECKLIST: newer, OWNERS: f"{CODEOWNERS}{AMD} nobody\n"})
     outcome = submitted.sign()
-    assert objections(outcome) == {5: "FAIL"}
+    assert objections(outcome) == {0: "FAIL", 5: "FAIL"}
     assert "`Slept.`" in reason(outcome, 5)
     assert "CODEOWNERS line 4" in reason(outcome, 0)
 
