@@ -13,6 +13,16 @@ _OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[\w.+-]+@[\w-]+(\.[\w-]+)*", re.ASCII)
 _UNSUPPORTED_PATTERN = re.compile(r"^!|^\\#|[][]|\*\*\*")
 # An owner where the pattern belongs, or joined to it: a line break too many, or a space too few.
 _OWNER_IN_PATTERN = re.compile(r"(?<!/)@[\w-]+(/[\w-]+)?,?$")
+# GitHub takes these as part of a file's name, so the line would own nothing, in silence.
+_MISTYPED_PATTERN = re.compile(
+    r"""
+      ^\./ | \w\\\w          # a path as a shell or Windows writes it
+    | ^-$ | :$ | ["`\u200b]  # left over from YAML, Markdown or a web page
+    | ,$ | ,.*/ | \{.*,      # several paths in one pattern
+    """,
+    re.VERBOSE,
+)
+_BAD_PATTERNS = (_UNSUPPORTED_PATTERN, _OWNER_IN_PATTERN, _MISTYPED_PATTERN)
 
 
 class Rule(NamedTuple):
@@ -79,7 +89,7 @@ def parse_codeowners(text: str) -> CodeOwners:
         if not words:
             continue
         pattern, owners = words[0].replace("\\ ", " "), tuple(words[1:])
-        if _UNSUPPORTED_PATTERN.search(pattern) or _OWNER_IN_PATTERN.search(pattern):
+        if any(bad.search(pattern) for bad in _BAD_PATTERNS):
             invalid.append(Rule(_readable_start(pattern), (), number))
         elif not all(map(_OWNER.fullmatch, owners)):
             invalid.append(Rule(pattern, (), number))
@@ -90,7 +100,7 @@ def parse_codeowners(text: str) -> CodeOwners:
 
 def _readable_start(pattern: str) -> str:
     """The folder that an unreadable pattern starts with, or else every path."""
-    folder = re.match(r"[\w./-]*\w/", pattern)
+    folder = re.match(r"[\w./-]*\w/", pattern.removeprefix("./"))
     return folder[0] if folder else "*"
 
 
