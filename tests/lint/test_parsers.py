@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from infx_actions.core.errors import InputError
 from infx_actions.lint.reading.models_file import parse_models
 from infx_actions.lint.reading.shell import read_script
@@ -79,6 +81,19 @@ def test_the_layout_of_a_table_does_not_change_its_meaning():
 def test_a_line_with_a_pipe_just_above_a_table():
     above = MODELS.replace("| Model architecture", "Read `a | b` as either.\n| Model architecture")
     assert meaning(above) == meaning(MODELS)
+
+
+@pytest.mark.parametrize("gap", ["", "<!-- old -->"])
+def test_a_row_that_a_gap_cuts_off_its_table_is_refused(gap):
+    table = "| Prefix | Active scenarios |\n|-|-|\n| `wren` | Single-turn 8k1k |"
+    with pytest.raises(InputError, match=r"f:5: .*in no table"):
+        parse_models(f"{table}\n{gap}\n| `finch` | Single-turn 1k1k |\n", "f")
+
+
+def test_the_column_of_deprecated_scenarios_may_have_a_shorter_name():
+    shorter = MODELS.replace("Deprecated scenarios", "Deprecated")
+    assert shorter != MODELS
+    assert meaning(shorter) == meaning(MODELS)
 
 
 def test_damaged_models_are_read_or_refused_with_a_line():

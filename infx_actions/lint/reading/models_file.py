@@ -12,6 +12,7 @@ from infx_actions.lint.reading.markdown_blocks import MarkdownBlock, blocks_of
 _SCENARIO = re.compile(r"(?i)\b(agentic|video)\b|\b(\d+k\d+k)\b")
 _PRECISIONS = r"\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b"
 _ARM = re.compile(r"(?i)\bnon-[a-z]")
+_TABLE_ROW = re.compile(r"\|.*\|")
 _DAY = timedelta(days=1)
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
 _MONTHS = "january february march april may june july august september october november december"
@@ -74,6 +75,12 @@ def parse_models(text: str, file: str) -> Models:
             for number, row in block.rows:
                 _read_row(models, number, row)
                 announced.extend(_notice_row(number, row, after_notice) if after_notice else ())
+        elif _TABLE_ROW.fullmatch(block.text) and _workloads(block.text):
+            message = (
+                "These rows are in no table, so what they retire would be missed. Remove the gap "
+                "above them, or give the line of dashes as many cells as the header."
+            )
+            raise InputError.at("schema", file, line, message)
         elif after_notice:
             announced.extend(_notice_sentences(block.text, line, after_notice))
     if not models.active:
@@ -95,7 +102,7 @@ def _read_row(models: Models, line: int, row: dict[str, str]) -> None:
             if retired:
                 since = _date(active, models.file, line)
                 models.retirements.append(Retirement(line, active, prefix, "", since))
-            for entry in _entries(row.get("deprecated scenarios", "")):
+            for entry in _entries(_deprecated_cell(row)):
                 since = _date(entry, models.file, line)
                 models.retirements.extend(_retirements(entry, line, prefix, since))
     elif {"scenario", "status"} <= row.keys():
@@ -110,9 +117,13 @@ def _read_row(models: Models, line: int, row: dict[str, str]) -> None:
 
 
 def _notice_row(line: int, row: dict[str, str], since: date) -> Iterator[Retirement]:
-    entry = next((cell for name, cell in row.items() if name.startswith("deprecated")), "")
     for prefix in _prefixes(row.get("model", "")):
-        yield from _retirements(entry, line, prefix, since)
+        yield from _retirements(_deprecated_cell(row), line, prefix, since)
+
+
+def _deprecated_cell(row: dict[str, str]) -> str:
+    first = next((cell for name, cell in row.items() if name.startswith("deprecated")), "")
+    return row.get("deprecated scenarios", first)
 
 
 def _notice_sentences(text: str, line: int, since: date) -> Iterator[Retirement]:
