@@ -67,6 +67,8 @@ def link_findings(log: LogChange, pull: PullLink | None) -> Iterator[Finding]:
         placeholder = is_placeholder(link)
         if pull and is_new and not pull.is_at(link):
             cause = "is a placeholder" if placeholder else "is not this pull request's own address"
+            if (start := PULL_URL.match(link)) and pull.is_at(start[0]):
+                cause = "has more after the pull request's number"
             remedy = f"Write `pr-link: {pull.url}`"
             if is_unfilled(link):
                 remedy += f", or run `infx changelog fix --pr-number {pull.number}`"
