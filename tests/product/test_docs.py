@@ -20,7 +20,7 @@ from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.release.trees import action_files
 from tests.support.commands import ROOT, clean_environment
 from tests.support.containers import pretend_machine
-from tests.support.fleets import CHANGELOG, OLD, START, entry, log
+from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, entry, log
 from tests.support.repository import Repository
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -133,6 +133,7 @@ def test_the_guide_to_your_own_hardware(tmp_path):
 def test_the_guide_to_moving_from_inferencex(tmp_path):
     old_workflow = "on: pull_request\njobs: {setup: {steps: [run: utils/process_changelog.py]}}\n"
     files = {"benchmarks/benchmark_lib.sh": "", ".github/workflows/run-sweep.yml": old_workflow}
+    files[MASTER] = TWO_CONFIGS.replace("acme/engine", "vllm/vllm-openai")
     repository = Repository.create(tmp_path, START | files)
     repository.commit({CHANGELOG: log(OLD, entry("alpha"))})
     follow("guides/moving-from-inferencex", tmp_path)
