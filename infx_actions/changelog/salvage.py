@@ -26,7 +26,7 @@ def sides_of_conflicts(text: str, path: str) -> list[str]:
         if re.match(CONFLICT_MARKER, line):
             if line[0] not in follows[state]:
                 raise refusal(
-                    path, index, "This conflict marker is out of turn. Resolve it by hand."
+                    path, index, "This conflict marker is out of order. Resolve it by hand."
                 )
             state = line[0].strip(">")
             continue
