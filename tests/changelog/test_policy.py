@@ -27,6 +27,11 @@ def levels(repository, **options):
     ("files", "rule"),
     [
         (WIPED | {SETTINGS: LOWERED}, "history-changed"),
+        (
+            {SETTINGS: "rules: {unknown-config: notice}\n"}
+            | {CHANGELOG: log(OLD, entry("alpha", "misspelt"))},
+            "unknown-config",
+        ),
         (WIPED | {SETTINGS: "project: {main-branch: topic}\n"}, "history-changed"),
         (WIPED | {SETTINGS: "project: {changelog: b.yaml}\n", "b.yaml": OLD}, "history-changed"),
         (
@@ -40,7 +45,14 @@ def levels(repository, **options):
             "schema",
         ),
     ],
-    ids=["a level", "the main branch", "a decoy", "a level and a move", "hidden configs"],
+    ids=[
+        "a level",
+        "a plan's level",
+        "the main branch",
+        "a decoy",
+        "a level and a move",
+        "hidden configs",
+    ],
 )
 def test_what_a_change_loosens_waits_for_its_merge(repository, files, rule):
     repository.commit(files)
