@@ -70,7 +70,7 @@ def collect(
         message = f"No folder here holds `{METADATA_FILE}` and results. Check the path."
         findings.append(Finding("no-results", level, str(root), 1, message))
     # Two planned jobs may differ only in what metadata does not record; neither is a rerun.
-    index = PointIndex(planned_evals(plan, settings) if plan else [])
+    index = PointIndex(planned_evals(plan, settings) if plan else [], settings)
     runs.keep_newest(findings, lambda score: len(index.fitting(score)))
     return CollectedScores(runs.scores, findings)
 

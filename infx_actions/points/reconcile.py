@@ -24,7 +24,7 @@ def reconcile_benchmarks(
     agentx_fast: bool = False,
 ) -> Coverage[Measurement]:
     """Video jobs may publish bundles in place of rows; with no video row they are `unchecked`."""
-    index = PointIndex(planned_benchmarks(plan, settings, agentx_fast))
+    index = PointIndex(planned_benchmarks(plan, settings, agentx_fast), settings)
     options = []
     for measurement in measurements:
         fitting = index.fitting(measurement)
@@ -43,7 +43,7 @@ def reconcile_evals(
     plan: PlanJson, scores: Iterable[EvalScore], settings: MeasurementSettings
 ) -> Coverage[EvalScore]:
     """A job's tasks at one concurrency are one result, for which the worst of them stands."""
-    index = PointIndex(planned_evals(plan, settings))
+    index = PointIndex(planned_evals(plan, settings), settings)
     jobs: defaultdict[Key, list[EvalScore]] = defaultdict(list)
     for score in scores:
         jobs[posixpath.dirname(score.source), index.suite_of(score), score.point_key].append(score)
@@ -54,8 +54,9 @@ def reconcile_evals(
 class PointIndex:
     """Finds the planned points that a result may belong to, without trying each."""
 
-    def __init__(self, points: Sequence[PlannedPoint]) -> None:
+    def __init__(self, points: Sequence[PlannedPoint], settings: MeasurementSettings) -> None:
         self.points = points
+        self._evals_reset_layout = settings.evals_reset_layout
         self._suites = {point.suite for point in points}
         self._by_fingerprint: defaultdict[Key, list[PlannedPoint]] = defaultdict(list)
         for point in points:
@@ -73,7 +74,10 @@ class PointIndex:
         suite = self.suite_of(result)
         if not result.fingerprint:
             points = self._with_labels_of(result, suite)
-            return _closest(result.deployment, points) or _if_layout_was_reset(result, points)
+            closest = _closest(result.deployment, points)
+            if not closest and self._evals_reset_layout:
+                return _if_layout_was_reset(result, points)
+            return closest
         marked = self._by_fingerprint.get((result.fingerprint, result.conc, suite))
         unmarked = (p for p in self._with_labels_of(result, suite) if not p.fingerprint)
         return marked or _closest(result.deployment, unmarked)

@@ -14,6 +14,7 @@ class MeasurementSettings:
     min_sample_share: float
     task_samples: Mapping[str, int]
     cluster_suffixes: Sequence[str]
+    evals_reset_layout: bool
     video_bundle_prefix: str
 
 

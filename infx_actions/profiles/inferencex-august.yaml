@@ -189,6 +189,9 @@ dispatch:
       inputs:
         evals: [utils/evals]
 
+measurement:
+  evals-reset-layout: true
+
 init:
   command: infx-actions
   replaces:

@@ -1,6 +1,8 @@
 import gzip
 import json
 import random
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -26,8 +28,8 @@ def reconcile_results(plan, rows):
     return reconcile.reconcile_benchmarks(plan, measurements(*rows), LIMITS)
 
 
-def reconcile_evals(plan, rows):
-    return reconcile.reconcile_evals(plan, eval_scores(*rows), LIMITS)
+def reconcile_evals(plan, rows, **settings):
+    return reconcile.reconcile_evals(plan, eval_scores(*rows), replace(LIMITS, **settings))
 
 
 def counts(coverage):
@@ -148,9 +150,11 @@ def test_an_eval_whose_ep_and_attention_were_reset_matches_if_nothing_else_does(
 
     spread = planned(ep=8, dp_attn=True)
     reset = score(ep=1, dp_attention=False)
-    assert counts(reconcile_evals(plan(evals=[spread]), [reset])) == (1, 0, 0, 0)
+    assert counts(reconcile_evals(plan(evals=[spread]), [reset])) == (0, 1, 0, 1)
+    lenient = partial(reconcile_evals, evals_reset_layout=True)
+    assert counts(lenient(plan(evals=[spread]), [reset])) == (1, 0, 0, 0)
     for other in (score(ep=4), score(ep=1, dp_attention=True), score(ep=1, tp=4)):
-        assert counts(reconcile_evals(plan(evals=[spread]), [other])) == (0, 1, 0, 1)
-    both = reconcile_evals(plan(evals=[spread, planned()]), [reset])
+        assert counts(lenient(plan(evals=[spread]), [other])) == (0, 1, 0, 1)
+    both = lenient(plan(evals=[spread, planned()]), [reset])
     assert [str(point) for point in both.missing] == ["wren fp8 h200 vllm 8k1k TP8 EP8 DPA conc 64"]
     assert counts(reconcile_results(plan([spread]), [benchmark()])) == (0, 1, 0, 1)
