@@ -11,7 +11,7 @@ from infx_actions.compare.frontier import Frontier, changes_at_equal_interactivi
 from infx_actions.compare.metrics import METRICS, THROUGHPUT, Metric, change_between
 from infx_actions.compare.outcome import (
     DIRECTIONS,
-    Comparison,
+    BaselineComparison,
     CurveComparison,
     Move,
     PointComparison,
@@ -28,7 +28,7 @@ from infx_actions.points.measurement import Measurement
 _FRONTIER_MARGIN = 2
 
 
-class Scope(Enum):
+class CurveScope(Enum):
     """How a run's points stand to the earlier ones of their curve."""
 
     # They take the curve's place, so an earlier point that is not measured may be lost.
@@ -47,8 +47,8 @@ def compare(
     scores: Sequence[EvalScore],
     baseline: Baseline,
     settings: CompareSettings,
-    scope: Scope,
-) -> Comparison:
+    scope: CurveScope,
+) -> BaselineComparison:
     plotted = [each for each in measurements if each.deployment.scenario != VIDEO]
     by_curve: defaultdict[Key, list[BaselinePair[Measurement]]] = defaultdict(list)
     for pair in pair_with_baseline(plotted, baseline.measurements):
@@ -61,7 +61,7 @@ def compare(
     judged = [
         _compare_score(pair, settings) for pair in pair_with_baseline(scores, baseline.scores)
     ]
-    return Comparison(
+    return BaselineComparison(
         sorted(curves, key=lambda curve: (DIRECTIONS.index(curve.direction), curve.name)),
         sorted(judged, key=lambda score: DIRECTIONS.index(score.direction)),
         settings.fail_on_regression,
@@ -74,7 +74,7 @@ def _compare_curve(
     earlier: list[Measurement],
     baseline: Baseline,
     settings: CompareSettings,
-    scope: Scope,
+    scope: CurveScope,
 ) -> CurveComparison:
     pairs.sort(key=lambda pair: (pair.result.deployment.layout_name, pair.result.conc))
     results = [pair.result for pair in pairs]
@@ -87,8 +87,8 @@ def _compare_curve(
     measured = {result.baseline_key for result in results}
     absent = [each for each in earlier if each.baseline_key not in measured]
     before = Frontier(earlier)
-    after = Frontier([*results, *absent] if scope is Scope.APPENDED else results)
-    replaces_curve = scope is Scope.WHOLE and settings.sweep_replaces_curve
+    after = Frontier([*results, *absent] if scope is CurveScope.APPENDED else results)
+    replaces_curve = scope is CurveScope.WHOLE and settings.sweep_replaces_curve
     # Where most points pair, they say more than a frontier does.
     is_reshaped = sum(bool(pair.baseline) for pair in pairs) * 2 < len(pairs) and bool(absent)
     lost = _lost_points(before, after, absent, settings) if replaces_curve else []

@@ -208,7 +208,7 @@ class ScoreComparison:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class BaselineComparison:
     """Curves and scores each stand in the order of `DIRECTIONS`."""
 
     curves: Sequence[CurveComparison]

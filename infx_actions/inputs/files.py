@@ -38,7 +38,7 @@ class Sources(NamedTuple):
     doubt: str
 
 
-class JobFiles(NamedTuple):
+class InputFiles(NamedTuple):
     paths: tuple[str, ...]
     # Recipes that the repository lacks, and links that lead out of it.
     outside: tuple[str, ...]
@@ -121,7 +121,7 @@ class FileFinder:
         self._is_declared = cache(self._find_is_declared)
         self._may_count = cache(self._find_may_count)
 
-    def files(self, sources: Sources) -> JobFiles:
+    def files(self, sources: Sources) -> InputFiles:
         recipes = {name: self._recipe_files(name) for name in sources.recipes}
         outside = [name for name, paths in recipes.items() if not paths]
         own = [*sources.scripts, *(path for paths in recipes.values() for path in paths)]
@@ -137,7 +137,7 @@ class FileFinder:
             found.update(self._could_be_read(sources.not_inputs))
         links = filter(self._tree.is_link, sorted(found))
         outside += [link for link in links if self._tree.follow(link).leaves_repository]
-        return JobFiles(tuple(sorted(found)), tuple(outside), sources.doubt)
+        return InputFiles(tuple(sorted(found)), tuple(outside), sources.doubt)
 
     def _with_what_they_name(
         self, own: list[str], shared: list[str], not_inputs: tuple[str, ...]

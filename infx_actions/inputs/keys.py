@@ -10,7 +10,7 @@ from infx_actions.dispatch.job.settings import JobSettings
 from infx_actions.dispatch.job.variables import row_variables
 from infx_actions.dispatch.jobs import RunFacts
 from infx_actions.dispatch.settings import dispatch_settings
-from infx_actions.inputs.files import FileFinder, JobFiles, Sources, sources_of
+from infx_actions.inputs.files import FileFinder, InputFiles, Sources, sources_of
 from infx_actions.inputs.starts import Starts
 from infx_actions.inputs.tree import FileTree, read_tree
 from infx_actions.matrix.configs.runners import load_runners
@@ -55,7 +55,7 @@ def job_inputs(
         "runner": runner_name,
         "run-variables": dict(run.variables),
     }
-    known: dict[Sources, tuple[JobFiles, str]] = {}
+    known: dict[Sources, tuple[InputFiles, str]] = {}
     found = []
     for row in rows:
         start = starts.of(row)

@@ -14,7 +14,7 @@ from infx_actions.core.project import Project
 from infx_actions.golden.library import Library
 from infx_actions.lint.novelty import Identity, added_findings, origin_of, origins, tally
 from infx_actions.lint.outcome import Note, Remark, findings_in, notes_in
-from infx_actions.lint.reading.deployments import Deployment, Reader
+from infx_actions.lint.reading.deployments import LintTarget, Reader
 from infx_actions.lint.reading.references import UNREADABLE, References, unreadable
 from infx_actions.lint.rules.acceptance import golden_al, has_table
 from infx_actions.lint.rules.chat_template import chat_template
@@ -39,7 +39,7 @@ _STALE_PIN = "stale-pin"
 _IN_THE_BASE = "in-the-base"
 _FIXED_LEVEL = (_EXEMPT, _STALE_PIN, _IN_THE_BASE)
 
-Rule = Callable[[Deployment], Iterable[Remark]]
+Rule = Callable[[LintTarget], Iterable[Remark]]
 # The rules that need nothing but a deployment.
 _DEPLOYMENT_RULES: dict[str, Rule] = {
     "architecture-override": architecture_override,
@@ -61,7 +61,7 @@ class Review:
     inherited: list[Finding]
     notes: list[Note]
     # Those of the submitted jobs, then the changed files.
-    deployments: list[Deployment]
+    deployments: list[LintTarget]
     waiver: str = ""
 
 
@@ -156,7 +156,7 @@ class Linter:
         change: Change,
         base: Reader,
         head: Reader,
-        deployments: list[Deployment],
+        deployments: list[LintTarget],
         moved: dict[str, str],
     ) -> list[Finding]:
         """What each config or file has now, less what it or the files that it runs had before."""
@@ -190,7 +190,7 @@ class Linter:
             remarks += [r for d in head.of_jobs(curves) for r in self._run("stream-interval", d)]
         return errors(findings_in(remarks))
 
-    def _remarks(self, fleet: Fleet, deployments: list[Deployment]) -> Iterator[Remark]:
+    def _remarks(self, fleet: Fleet, deployments: list[LintTarget]) -> Iterator[Remark]:
         for key in dict.fromkeys(deployment.name for deployment in deployments if deployment.job):
             if fleet not in self._upstream:
                 self._upstream[fleet] = upstream_configs(fleet, self.rules)
@@ -203,11 +203,11 @@ class Linter:
                 yield from self._run(name, deployment)
             yield from self._golden_al(deployment, self.references.libraries)
 
-    def _run(self, name: str, deployment: Deployment) -> Iterator[Remark]:
+    def _run(self, name: str, deployment: LintTarget) -> Iterator[Remark]:
         if name in self._deployment_rules:
             yield from self._exempted(deployment.name, _DEPLOYMENT_RULES[name](deployment))
 
-    def _golden_al(self, deployment: Deployment, libraries: list[Library]) -> Iterator[Remark]:
+    def _golden_al(self, deployment: LintTarget, libraries: list[Library]) -> Iterator[Remark]:
         try:
             fitting = (each for each in libraries[:-1] if has_table(deployment, each))
             library = next(fitting, libraries[-1])
@@ -228,7 +228,7 @@ class Linter:
                     yield replace(stale, cause=_STALE_PIN)
 
     def _deprecations(
-        self, jobs: list[MatrixJob], deployments: list[Deployment]
+        self, jobs: list[MatrixJob], deployments: list[LintTarget]
     ) -> Iterator[Remark]:
         if not jobs:
             return
@@ -287,8 +287,8 @@ def jobs_of(fleet: Fleet, keys: Iterable[str]) -> list[MatrixJob]:
     return list(expand(configs, Filters(SCENARIOS)))
 
 
-def _by_name(deployments: Iterable[Deployment]) -> dict[str, list[Deployment]]:
-    by_name: dict[str, list[Deployment]] = {}
+def _by_name(deployments: Iterable[LintTarget]) -> dict[str, list[LintTarget]]:
+    by_name: dict[str, list[LintTarget]] = {}
     for deployment in deployments:
         by_name.setdefault(deployment.name, []).append(deployment)
     return by_name

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from infx_actions.compare.judge import Scope, compare
-from infx_actions.compare.outcome import Comparison
+from infx_actions.compare.judge import CurveScope, compare
+from infx_actions.compare.outcome import BaselineComparison
 from infx_actions.compare.settings import compare_settings
 from infx_actions.console.options import Command, format_option
 from infx_actions.console.summary import finish
@@ -43,7 +43,7 @@ def compare_command(rows: Path, baseline: Path | None, partial: bool, output_for
     # A figure that is not a number makes its point a failed one, which is the comparison's to say.
     if errors(finding for finding in findings if finding.rule != "not-finite"):
         raise InputError(findings)
-    scope = Scope.PART if partial else Scope.WHOLE
+    scope = CurveScope.PART if partial else CurveScope.WHOLE
     settings = compare_settings(project.settings)
     found = compare(results.benchmarks, results.evals, earlier, settings, scope)
     remarks: list[Finding] = [finding.at_most_warning() for finding in findings]
@@ -53,7 +53,7 @@ def compare_command(rows: Path, baseline: Path | None, partial: bool, output_for
     return 1 if found.status == "FAIL" else 0
 
 
-def _tables(found: Comparison) -> list[Table]:
+def _tables(found: BaselineComparison) -> list[Table]:
     curves = [[curve.direction, curve.name, curve.sentence] for curve in found.curves]
     scores = [[s.direction, s.result.task, str(s.result), s.sentence] for s in found.scores]
     return [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from infx_actions.compare.baseline import Origin
-from infx_actions.compare.outcome import Comparison
+from infx_actions.compare.outcome import BaselineComparison
 from infx_actions.core.text import in_number_order, listing, plural
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
@@ -27,7 +27,7 @@ class Provenance:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         return cls(commit, images_of(results), stated or now, bool(stated))
 
-    def facts(self, comparison: Comparison) -> dict[str, str]:
+    def facts(self, comparison: BaselineComparison) -> dict[str, str]:
         return {
             "Commit": self.commit or "not stated",
             "Image": listing(self.images, 4) or "not stated",
@@ -41,7 +41,7 @@ def images_of(results: Sequence[Measurement | EvalScore]) -> list[str]:
     return sorted(images, key=in_number_order)
 
 
-def baseline_name(comparison: Comparison) -> str:
+def baseline_name(comparison: BaselineComparison) -> str:
     """Empty if nothing was compared. Each curve's baseline may come from another run."""
     origins = sorted({curve.origin for curve in comparison.curves if curve.origin})
     if len(origins) > 1 and origins[0].date:

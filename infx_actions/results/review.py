@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from infx_actions.compare.baseline import Baseline
-from infx_actions.compare.judge import Scope, compare
-from infx_actions.compare.outcome import Comparison, Status
+from infx_actions.compare.judge import CurveScope, compare
+from infx_actions.compare.outcome import BaselineComparison, Status
 from infx_actions.compare.pairs import (
     BaselinePair,
 )
@@ -51,7 +51,7 @@ class SweepReview:
     curves: Sequence[CurveVerdict]
     evals: Sequence[EvalScore]
     judgement: Judgement | None
-    comparison: Comparison
+    comparison: BaselineComparison
     baseline: Baseline
 
     @property
@@ -98,12 +98,12 @@ def review(
     return SweepReview(answers, findings, curves, evals, judgement, comparison, baseline)
 
 
-def scope_of(plan: PlanJson | None, kind: SweepKind) -> Scope:
+def scope_of(plan: PlanJson | None, kind: SweepKind) -> CurveScope:
     """Only the full sweep of a changelog entry is known to hold its curves whole."""
     entries = plan["changelog_metadata"]["entries"] if plan else []
     if any(entry.get("append-only") for entry in entries):
-        return Scope.APPENDED
-    return Scope.WHOLE if entries and not kind.trim_conc else Scope.PART
+        return CurveScope.APPENDED
+    return CurveScope.WHOLE if entries and not kind.trim_conc else CurveScope.PART
 
 
 def _complete(results: Results, coverages: Sequence[Coverage[Any]]) -> ReviewAnswer:

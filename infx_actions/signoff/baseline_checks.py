@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from infx_actions.compare.judge import Scope
+from infx_actions.compare.judge import CurveScope
 from infx_actions.compare.outcome import CurveComparison, Move, PointComparison
 from infx_actions.core.text import listing, plural
 from infx_actions.signoff.case import Case
@@ -23,7 +23,7 @@ def removed_points(case: Case) -> Iterator[Result]:
         )
     elif case.submission.append_only:
         yield Result("PASS", "The change only adds points.")
-    elif not (known and case.sweep and case.sweep.scope is Scope.WHOLE):
+    elif not (known and case.sweep and case.sweep.scope is CurveScope.WHOLE):
         yield Result("ATTESTED", "Not compared: whether removed points were off the frontier.")
     elif unknown:
         yield Result("ATTESTED", f"No baseline shows what {_names(unknown)} had before.")

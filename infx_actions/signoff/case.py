@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from infx_actions.compare.judge import Scope
-from infx_actions.compare.outcome import Comparison
+from infx_actions.compare.judge import CurveScope
+from infx_actions.compare.outcome import BaselineComparison
 from infx_actions.core.findings import Finding
 from infx_actions.evals.judge import Judgement
 from infx_actions.lint.review import Review
@@ -69,8 +69,8 @@ class Sweep:
     evals: Judgement
     curves: list[CurveVerdict]
     # With the base's baseline, and how much of each curve it holds. None unless Check 18 applies.
-    comparison: Comparison | None = None
-    scope: Scope = Scope.PART
+    comparison: BaselineComparison | None = None
+    scope: CurveScope = CurveScope.PART
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
-from infx_actions.compare.judge import Scope
+from infx_actions.compare.judge import CurveScope
 from infx_actions.compare.judge import compare as judge_changes
-from infx_actions.compare.outcome import Comparison as BaselineComparison
+from infx_actions.compare.outcome import BaselineComparison
 from infx_actions.compare.settings import compare_settings
 from infx_actions.core.change import Change, open_change
 from infx_actions.core.errors import InputError, OutsideError
@@ -213,13 +213,13 @@ class Gatherer:
             source.coverage.measurements, result_settings(self.policy.settings)
         )
         replaces = compare_settings(self.policy.settings).sweep_replaces_curve
-        scope = Scope.WHOLE if replaces and not source.trimmed else Scope.PART
+        scope = CurveScope.WHOLE if replaces and not source.trimmed else CurveScope.PART
         if submission.append_only:
-            scope = Scope.APPENDED
+            scope = CurveScope.APPENDED
         comparison = self._against_baseline(source, scope) if 18 in self._optional_checks else None
         return Sweep(choice, is_own, evals, curves, comparison, scope)
 
-    def _against_baseline(self, source: Source, scope: Scope) -> BaselineComparison:
+    def _against_baseline(self, source: Source, scope: CurveScope) -> BaselineComparison:
         faults: list[Finding] = []
         baseline = load_baseline(self.policy, None, faults, source.run.id)
         if errors(faults):

@@ -7,7 +7,7 @@ from itertools import permutations
 import pytest
 
 from infx_actions.compare.baseline import Baseline, Origin
-from infx_actions.compare.judge import Scope, compare
+from infx_actions.compare.judge import CurveScope, compare
 from infx_actions.compare.settings import compare_settings
 from infx_actions.core.settings import Settings
 from tests.evals.samples import benchmark, eval_scores, measurements, metadata
@@ -29,7 +29,7 @@ def curve(tp=4, concs=CONCS, **factors):
     return rows
 
 
-def compared(rows, *runs, scope=Scope.WHOLE, appended=()):
+def compared(rows, *runs, scope=CurveScope.WHOLE, appended=()):
     baseline = Baseline({})
     for day, run in enumerate(runs):
         baseline.add(Origin(f"{day:03}", appends=day in appended), measurements(*run))
@@ -101,7 +101,7 @@ def test_a_point_is_lost_only_if_the_curve_is_replaced_and_does_not_cover_it():
     (found,) = compared(half, curve() + dominated).curves
     assert ([m.conc for m in found.lost], [m.conc for m in found.dropped]) == ([64], [16])
     assert "does not cover the baseline's TP4 conc 64" in found.sentence
-    for scope in (Scope.PART, Scope.APPENDED):
+    for scope in (CurveScope.PART, CurveScope.APPENDED):
         assert compared(half, curve(), scope=scope).status == "PASS"
 
 
@@ -123,7 +123,7 @@ def test_the_order_of_rows_and_runs_changes_nothing():
         baseline = Baseline({})
         for origin, each in chance.sample(dated, len(dated)):
             baseline.add(origin, [each])
-        found = compare(chance.sample(rows, 3), [], baseline, SETTINGS, Scope.WHOLE)
+        found = compare(chance.sample(rows, 3), [], baseline, SETTINGS, CurveScope.WHOLE)
         answers.add(json.dumps(found.to_json()))
     assert len(answers) == 1
 
@@ -142,7 +142,7 @@ def test_scores_are_judged_by_their_standard_errors(score, more, direction):
     baseline = Baseline({})
     baseline.add(Origin(), eval_scores(metadata(task="gsm8k", score=0.95, score_se=0.006)))
     new = eval_scores(metadata(task="gsm8k", score=score, **more))
-    assert compare([], new, baseline, SETTINGS, Scope.WHOLE).scores[0].direction == direction
+    assert compare([], new, baseline, SETTINGS, CurveScope.WHOLE).scores[0].direction == direction
 
 
 def test_only_the_setting_makes_a_regression_fail(tmp_path):
@@ -177,12 +177,16 @@ def test_real_nights_without_a_change_pass_and_injected_losses_are_caught():
         if gpu != "mi355x" or min(old[0]["date"], new[0]["date"]) >= "2025-12-13"
     ]
     pairs = [
-        (old, new) for old, new in pairs if compared(new, old, scope=Scope.PART).status != "N/A"
+        (old, new)
+        for old, new in pairs
+        if compared(new, old, scope=CurveScope.PART).status != "N/A"
     ]
 
     def warned(key, factor):
         changed = (([row | {key: row[key] * factor} for row in new], old) for old, new in pairs)
-        return sum(compared(new, old, scope=Scope.PART).status == "WARN" for new, old in changed)
+        return sum(
+            compared(new, old, scope=CurveScope.PART).status == "WARN" for new, old in changed
+        )
 
     counts = warned("tput_per_gpu", 1), warned("tput_per_gpu", 0.95), warned("median_ttft", 1.5)
     # In two pairs TTFT had fallen by a fifth on its own, which hides half of the injected rise.

@@ -62,15 +62,10 @@ def test_no_message_is_used_as_data():
     assert found == [], "Tell findings apart by their rule, subject and cause."
 
 
-def test_no_class_is_named_like_one_of_the_packages_that_all_build_on():
+def test_each_class_name_has_one_meaning():
     homes = defaultdict(list)
     for name, tree in TREES.items():
         for node in tree.body:
             if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
                 homes[node.name].append(name)
-    namesakes = {
-        name: files
-        for name, files in homes.items()
-        if len(files) > 1 and any(file.startswith(("core/", "matrix/", "plan/")) for file in files)
-    }
-    assert namesakes == {}
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}

@@ -39,7 +39,7 @@ _RECIPE_FILES = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
-class Deployment:
+class LintTarget:
     # A config's key, or the path of a file that is read by itself.
     name: str
     file: str
@@ -118,9 +118,9 @@ class Reader:
         recipes = [self.fleet.recipes.path(reference.path) for reference in job.item.recipes]
         return any(path in paths for path in recipes or self._launch_script(job))
 
-    def of_jobs(self, jobs: Iterable[MatrixJob]) -> list[Deployment]:
+    def of_jobs(self, jobs: Iterable[MatrixJob]) -> list[LintTarget]:
         """One for each item and recipe variant, however many concurrencies share them."""
-        found: dict[tuple[object, ...], Deployment] = {}
+        found: dict[tuple[object, ...], LintTarget] = {}
         for job in jobs:
             try:
                 for variant, for_evals in self._variants(job) or [(None, False)]:
@@ -132,7 +132,7 @@ class Reader:
                 self.faults += error.findings
         return list(found.values())
 
-    def of_file(self, path: str, every_variant: bool = False) -> list[Deployment]:
+    def of_file(self, path: str, every_variant: bool = False) -> list[LintTarget]:
         """A file by itself. Of a recipe, by default the variants that `of_jobs` has not met."""
         kind = self.kind(path)
         if not (kind and self.project.revision.read(path) is not None):
@@ -143,7 +143,7 @@ class Reader:
             self.faults += error.findings
             return []
         return [
-            Deployment(path, path, 1, part, self.rules, self._is_agentic(path), sources=(path,))
+            LintTarget(path, path, 1, part, self.rules, self._is_agentic(path), sources=(path,))
             for part in parts
         ]
 
@@ -198,7 +198,7 @@ class Reader:
                     found.append((variant, reference.for_evals))
         return found
 
-    def _of_job(self, job: MatrixJob, variant: Variant | None, for_evals: bool) -> Deployment:
+    def _of_job(self, job: MatrixJob, variant: Variant | None, for_evals: bool) -> LintTarget:
         written = job.item.written
         parts = [] if for_evals else [*map(self._with_edits, _additional_settings(job))]
         sources: list[str] = []
@@ -211,7 +211,7 @@ class Reader:
         elif not job.item.recipes:
             sources = self._launch_script(job)
             parts += map(self._script, sources)
-        return Deployment(
+        return LintTarget(
             job.key,
             written.document.file,
             written.document.line(written.path),

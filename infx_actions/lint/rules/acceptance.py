@@ -10,7 +10,7 @@ from infx_actions.golden.library import Library, Query
 from infx_actions.golden.settings import Engine
 from infx_actions.golden.tables import GoldenTable
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 from infx_actions.lint.reading.statements import Setting, plain_name
 
 RULE = "golden-al"
@@ -22,7 +22,7 @@ _METHOD_SETTINGS = ("method", "speculative-algo*", "decoding-type")
 _DRAFT_MODEL_SETTINGS = ("speculative-config.model", "*draft-model*", "speculative-model*")
 
 
-def golden_al(deployment: Deployment, library: Library) -> Iterator[Remark]:
+def golden_al(deployment: LintTarget, library: Library) -> Iterator[Remark]:
     """Raises `InputError` if a table that it needs cannot be read."""
     pins = _pins(deployment, library)
     if deployment.for_evals or deployment.agentic is False:
@@ -36,19 +36,19 @@ def golden_al(deployment: Deployment, library: Library) -> Iterator[Remark]:
         yield from _against_tables(deployment, library, pins)
 
 
-def has_table(deployment: Deployment, library: Library) -> bool:
+def has_table(deployment: LintTarget, library: Library) -> bool:
     """False, with no table read, for a deployment that needs none."""
     needed = _needs_table(deployment, library)
     return needed and bool(library.candidates(_query(deployment, library)))
 
 
-def _needs_table(deployment: Deployment, library: Library) -> bool:
+def _needs_table(deployment: LintTarget, library: Library) -> bool:
     if deployment.for_evals or deployment.agentic is False:
         return False
     return bool(_pins(deployment, library) or (deployment.agentic and deployment.speculative))
 
 
-def _pins(deployment: Deployment, library: Library) -> list[tuple[Setting, Engine]]:
+def _pins(deployment: LintTarget, library: Library) -> list[tuple[Setting, Engine]]:
     off = deployment.stated(_LAUNCHER_SWITCH) and not deployment.enabled(_LAUNCHER_SWITCH)
     engines = library.settings.all_engines()
     rates = [(s, e) for e in engines if e.rate_pin for s in deployment.enabled(e.rate_pin)]
@@ -67,7 +67,7 @@ def _is_launchers(setting: Setting) -> bool:
 
 
 def _against_tables(
-    deployment: Deployment, library: Library, pins: list[tuple[Setting, Engine]]
+    deployment: LintTarget, library: Library, pins: list[tuple[Setting, Engine]]
 ) -> Iterator[Remark]:
     place = (pins[0][0].file, pins[0][0].line) if pins else (deployment.file, deployment.line)
     if not library.files:
@@ -98,7 +98,7 @@ def _against_tables(
 
 
 def _unpinned(
-    deployment: Deployment, tables: list[GoldenTable], mode: str, lengths: list[int]
+    deployment: LintTarget, tables: list[GoldenTable], mode: str, lengths: list[int]
 ) -> Remark:
     values = _values(tables, mode, lengths)
     drafts = deployment.enabled(*deployment.rules.speculation_settings)
@@ -162,7 +162,7 @@ def _rate_drift(
     return setting.finding(RULE, "error", message, f"drift {rates}")
 
 
-def _needs(deployment: Deployment, pin: Setting, engine: Engine) -> Iterator[Finding]:
+def _needs(deployment: LintTarget, pin: Setting, engine: Engine) -> Iterator[Finding]:
     for name, wanted in engine.needs.items():
         stated = [s for s in deployment.stated(name) if s.role in ("", pin.role)]
         if not any(s.value == wanted or not s.is_literal for s in stated):
@@ -173,7 +173,7 @@ def _needs(deployment: Deployment, pin: Setting, engine: Engine) -> Iterator[Fin
             yield pin.finding(RULE, level, message, f"needs {name} {[s.value for s in stated]}")
 
 
-def _query(deployment: Deployment, library: Library) -> Query:
+def _query(deployment: LintTarget, library: Library) -> Query:
     if deployment.job:
         model = deployment.job.row["model-prefix"]
     else:
@@ -204,7 +204,7 @@ def _query(deployment: Deployment, library: Library) -> Query:
     )
 
 
-def _lengths(deployment: Deployment, library: Library, query: Query) -> list[int]:
+def _lengths(deployment: LintTarget, library: Library, query: Query) -> list[int]:
     """The draft lengths of the workers that decode. None are known if one is not a number."""
     for engine in library.settings.all_engines():
         name, offset = engine.length_setting(query.method or "*")

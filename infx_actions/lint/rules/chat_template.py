@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from infx_actions.core.findings import Finding
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 from infx_actions.lint.reading.statements import ScriptLine
 from infx_actions.matrix.rows import is_multinode
 
@@ -14,7 +14,7 @@ _SWITCH = "use-chat-template"
 _WHY = "Without the template, the draft's acceptance is not that of real traffic."
 
 
-def chat_template(deployment: Deployment) -> Iterator[Remark]:
+def chat_template(deployment: LintTarget) -> Iterator[Remark]:
     if not deployment.speculative or deployment.for_evals:
         return
     rules, job = deployment.rules, deployment.job

@@ -6,7 +6,7 @@ from datetime import date
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import did_you_mean
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 from infx_actions.lint.reading.models_file import Models, Retirement
 from infx_actions.lint.reading.statements import quoted
 from infx_actions.matrix.configs.model import MatrixJob
@@ -16,7 +16,7 @@ RULE = "deprecated"
 
 
 def deprecated(
-    job: MatrixJob, siblings: Sequence[Deployment], models: Models, today: date
+    job: MatrixJob, siblings: Sequence[LintTarget], models: Models, today: date
 ) -> Iterator[Remark]:
     """`siblings` are the deployments of the job's config."""
     row = job.row

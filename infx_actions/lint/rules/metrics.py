@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 
 RULE = "dynamo-metrics"
 
 
-def dynamo_metrics(deployment: Deployment) -> Iterator[Remark]:
+def dynamo_metrics(deployment: LintTarget) -> Iterator[Remark]:
     rules, job = deployment.rules, deployment.job
     if not job or deployment.for_evals:
         return

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 from infx_actions.lint.reading.statements import ScriptLine
 from infx_actions.lint.reading.words import SimpleCommand, cloned, simple_commands
 
@@ -18,7 +18,7 @@ _MOVING = re.compile(r"(?:origin/)?(?:main|master|develop|HEAD)|origin/.+|refs/h
 _CHECKOUTS = {"checkout", "switch", "reset"}
 
 
-def pinned_orchestration(deployment: Deployment) -> Iterator[Remark]:
+def pinned_orchestration(deployment: LintTarget) -> Iterator[Remark]:
     for setting in deployment.enabled(*deployment.rules.unpinned_settings):
         yield setting.finding(RULE, "error", f"{setting} follows a moving branch. {_REMEDY}")
     steps = [

@@ -9,14 +9,14 @@ from dataclasses import replace
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.project import Project
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 from infx_actions.lint.reading.statements import quoted
 from infx_actions.lint.settings import LintSettings, first_file
 
 RULE = "engine-patch"
 
 
-def engine_patch(deployment: Deployment) -> Iterator[Remark]:
+def engine_patch(deployment: LintTarget) -> Iterator[Remark]:
     for edit in deployment.statements.edits:
         message = (
             f"{quoted(edit.text)} {'patches' if edit.certain else 'may patch'} the engine. Run the "

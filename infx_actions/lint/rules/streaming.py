@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from infx_actions.lint.outcome import Note, Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 from infx_actions.matrix.configs.model import MatrixJob
 from infx_actions.matrix.configs.runners import family
 from infx_actions.matrix.rows import AGENTIC, scenario
@@ -11,7 +11,7 @@ from infx_actions.matrix.rows import AGENTIC, scenario
 RULE = "stream-interval"
 
 
-def stream_interval(deployment: Deployment) -> Iterator[Remark]:
+def stream_interval(deployment: LintTarget) -> Iterator[Remark]:
     if not deployment.agentic or deployment.for_evals:
         return
     most, stated = deployment.rules.max_stream_interval, deployment.stated(RULE)

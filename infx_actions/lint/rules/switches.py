@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from infx_actions.lint.outcome import Remark
-from infx_actions.lint.reading.deployments import Deployment
+from infx_actions.lint.reading.deployments import LintTarget
 
 
-def architecture_override(deployment: Deployment) -> Iterator[Remark]:
+def architecture_override(deployment: LintTarget) -> Iterator[Remark]:
     rule, rules = "architecture-override", deployment.rules
     found = deployment.enabled(*rules.architecture_overrides)
     for setting in found:
@@ -29,7 +29,7 @@ def architecture_override(deployment: Deployment) -> Iterator[Remark]:
                 yield setting.finding(rule, "error", message, prefix)
 
 
-def draft_precision(deployment: Deployment) -> Iterator[Remark]:
+def draft_precision(deployment: LintTarget) -> Iterator[Remark]:
     rule, rules = "draft-precision", deployment.rules
     # A recipe or a config says whether a draft runs. A script by itself may serve any of them.
     may_draft = deployment.speculative or not (deployment.job or deployment.has_recipe)
