@@ -39,7 +39,9 @@ def test_an_annotation_is_one_line(text, capsys):
 @pytest.mark.parametrize("text", HOSTILE)
 def test_a_summary_renders_text_as_text(text):
     markdown = findings_markdown("Title", [Finding("rule", "error", text, 1, text)])
-    html = MarkdownIt("commonmark").enable("table").render(markdown)
+    rendered = MarkdownIt("commonmark").enable("table").render(markdown)
+    html, _, our_own_words = rendered.rpartition("<p>")
+    assert our_own_words.startswith("<code>infx explain RULE</code>")
     assert set(re.findall(r"<(\w+)", html)) <= {
         "h3",
         "table",
