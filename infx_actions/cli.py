@@ -14,6 +14,7 @@ _SECTIONS = {
     "Results and merging": ("results", "evals", "history", "reuse"),
     "Steps of the workflows, which you seldom type": (
         "gate",
+        "carry",
         "dispatch",
         "artifacts",
         "links",

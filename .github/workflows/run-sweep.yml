@@ -34,7 +34,8 @@ concurrency:
     github.event.action == 'edited' && !github.event.changes.base || github.event.label.name &&
     !contains(fromJSON('["sweep-enabled", "full-sweep-enabled", "non-canary-full-sweep-enabled",
     "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary", "all-evals", "evals-only",
-    "agentx-fast"]'), github.event.label.name)) && github.run_id || 'active' }}
+    "agentx-fast", "fresh-sweep", "budget-approved"]'), github.event.label.name)) &&
+    github.run_id || 'active' }}
   # An old run that is tried again waits its turn.
   cancel-in-progress: ${{ github.run_attempt == 1 }}
 
@@ -48,7 +49,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
-      actions: read # to find a run to reuse
+      actions: read # to find a run to reuse, and jobs to carry over
       contents: read
       pull-requests: read # to find a request for that
     outputs:
@@ -59,6 +60,7 @@ jobs:
       canary: ${{ steps.dispatch.outputs.canary }}
       benchmarks: ${{ steps.dispatch.outputs.benchmarks }}
       evals: ${{ steps.dispatch.outputs.evals }}
+      carried: ${{ steps.dispatch.outputs.carried }}
       jobs: ${{ steps.dispatch.outputs.jobs }}
       eval-jobs: ${{ steps.dispatch.outputs.eval-jobs }}
       fail-fast: ${{ steps.dispatch.outputs.fail-fast }}
@@ -100,6 +102,13 @@ jobs:
           trim-conc: ${{ steps.gate.outputs.trim-conc }}
           all-evals: ${{ steps.gate.outputs.all-evals }}
           evals-only: ${{ steps.gate.outputs.evals-only }}
+      - id: carry
+        if: steps.gate.outputs.sweep == 'true' && steps.gate.outputs.pr-number && !steps.reuse.outputs.reused-run-id
+        continue-on-error: true # then every job runs
+        uses: infx/carry-over@v1
+        with:
+          plan: ${{ steps.plan.outputs.file }}
+          decision: ${{ steps.gate.outputs.file }}
       - id: dispatch
         if: steps.gate.outputs.sweep == 'true'
         uses: infx/dispatch@v1
@@ -107,6 +116,7 @@ jobs:
           plan: ${{ steps.plan.outputs.file }}
           decision: ${{ steps.gate.outputs.file }}
           reused-run-id: ${{ steps.reuse.outputs.reused-run-id }}
+          carry-over: ${{ steps.carry.outputs.file }}
 
   # Keeps the answer to a request for reuse current. Nothing waits for it.
   answer-reuse:
@@ -187,8 +197,38 @@ jobs:
     secrets:
       HF_TOKEN: ${{ secrets.HF_TOKEN }}
 
+  # A job that has passed before takes no GPU: its artifacts are copied into this run.
+  carried:
+    name: ${{ matrix.job.name }}
+    needs: setup
+    if: needs.setup.outputs.carried != ''
+    strategy:
+      fail-fast: false
+      matrix:
+        job: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.carried || '[]') }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      actions: read # to download from the earlier run
+      contents: read
+    steps:
+      - if: matrix.job.eval
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ needs.setup.outputs.checkout-sha }}
+          persist-credentials: false
+      - id: job
+        uses: infx/carry-job@v1
+        with:
+          job: ${{ matrix.job.id }}
+      - if: matrix.job.eval
+        uses: infx/check-evals@v1
+        with:
+          path: ${{ steps.job.outputs.eval-path }}
+          expected-concs: ${{ steps.job.outputs.eval-concs }}
+
   collect-results:
-    needs: [setup, canary, benchmarks, evals]
+    needs: [setup, canary, benchmarks, evals, carried]
     if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 }}
     runs-on: ubuntu-latest
     permissions:

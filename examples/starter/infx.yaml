@@ -2,6 +2,10 @@
 # Settings for the example fleet. Every key is optional.
 profile: plain
 
+# A job that has passed in a pull request runs again only if its inputs change.
+carry-over:
+  enabled: true
+
 dispatch:
   # These lines run the example on GitHub's own machines, with made-up numbers. Remove them
   # once you have GPU runners: a job then runs on its config's `runner` label, and the runner

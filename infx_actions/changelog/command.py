@@ -86,6 +86,10 @@ def _publish_plan(checked: Checked, passed: bool, printed: bool) -> None:
     )
     count = len(analysis.log.alignment.added) if analysis.log else 0
     line = plural(count, "new entry", "new entries") + (f": {totals(jobs)}" if jobs else ".")
+    if jobs and passed and (printed or runner.summary_file):
+        from infx_actions.cost.estimate import estimate_in
+
+        line += f"\n{estimate_in(change.head, (job.row for job in jobs))}"
     if passed and printed:
         print_text(line)
     if runner.summary_file:

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from infx_actions.core.errors import UsageError
-from infx_actions.core.files import read_json
+from infx_actions.core.files import parse_json, read_bytes
 from infx_actions.core.schemas import check_shape
+from infx_actions.cost.estimate import CostEstimate
+from infx_actions.dispatch.carried import JobOrigin
 from infx_actions.dispatch.job.cleanup import Cleanup
 from infx_actions.matrix.rows import Row
 from infx_actions.plan.file import PLAN_BYTES
@@ -17,6 +19,7 @@ STAGES = ("benchmarks", "evals")
 # Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
 # job that is run again keeps the outputs of the first attempt.
 ATTEMPT = "{0}"
+COPY_PREFIX = "carry "
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +34,26 @@ class Job:
     row: Row
     cleanup: Cleanup = field(default_factory=Cleanup)
     config_key: str = ""
+    # The digest of all that the job reads; empty unless carry-over is on.
+    key: str = ""
+    # Only a carried job has one.
+    origin: JobOrigin | None = None
+
+    @property
+    def copy_name(self) -> str:
+        """The hosted job that carries it. With a runner's label in it, it would count as theirs."""
+        return f"{COPY_PREFIX}{self.id}"
 
     def to_json(self) -> dict[str, Any]:
-        return _to_json(self) | {"cleanup": _to_json(self.cleanup)}
+        origin = self.origin.to_json() if self.origin else None
+        return _to_json(self) | {"cleanup": _to_json(self.cleanup), "origin": origin}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Job":
         values = _known_fields(cls, {"skip-queue-pr": None, **data})
         values["cleanup"] = Cleanup(**_known_fields(Cleanup, data.get("cleanup", {})))
+        if data.get("origin"):
+            values["origin"] = JobOrigin.from_json(data["origin"])
         return cls(**values)
 
     def matrix_entry(self) -> dict[str, Any]:
@@ -89,9 +104,13 @@ class Schedule:
     canary: Job | None
     shards: list[Shard]
     run: RunFacts
+    carried: list[Job] = field(default_factory=list)
+    # Of the jobs that run.
+    cost: CostEstimate | None = None
 
     @property
     def jobs(self) -> Iterator[Job]:
+        """Those that run, and so not the carried ones."""
         yield from [self.canary] if self.canary else []
         for shard in self.shards:
             yield from shard.jobs
@@ -113,19 +132,27 @@ class Schedule:
                 {"id": s.id, "name": s.name, "stage": s.stage, "jobs": [*map(Job.to_json, s.jobs)]}
                 for s in self.shards
             ],
+            "carried": [job.to_json() for job in self.carried],
+            "cost": _to_json(self.cost) if self.cost else None,
             **_to_json(self.run),
         }
 
 
 def read_schedule(path: Path) -> Schedule:
-    data = read_json(path, most=2 * PLAN_BYTES)
-    check_shape("jobs", data, str(path), "This file is written by `infx dispatch jobs`.")
+    return parse_schedule(read_bytes(path, most=2 * PLAN_BYTES), str(path))
+
+
+def parse_schedule(content: bytes, name: str) -> Schedule:
+    data = parse_json(content, name)
+    check_shape("jobs", data, name, "This file is written by `infx dispatch jobs`.")
     shards = [
         Shard(shard["id"], shard["name"], shard["stage"], [*map(Job.from_json, shard["jobs"])])
         for shard in data["shards"]
     ]
     canary = data["canary"] and Job.from_json(data["canary"])
-    return Schedule(canary, shards, RunFacts(**_known_fields(RunFacts, data)))
+    carried = [Job.from_json(job) for job in data.get("carried", [])]
+    cost = CostEstimate(**_known_fields(CostEstimate, data["cost"])) if data.get("cost") else None
+    return Schedule(canary, shards, RunFacts(**_known_fields(RunFacts, data)), carried, cost)
 
 
 def _to_json(record: Any) -> dict[str, Any]:

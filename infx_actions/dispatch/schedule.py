@@ -10,6 +10,7 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.settings import Settings
 from infx_actions.core.text import shorten
 from infx_actions.dispatch.canary import choose_canary
+from infx_actions.dispatch.carried import CarryOver
 from infx_actions.dispatch.job.settings import job_settings
 from infx_actions.dispatch.jobs import ATTEMPT, STAGES, Job, RunFacts, Schedule, Shard
 from infx_actions.dispatch.names import canary_name, is_eval, job_name, matrix_name
@@ -49,9 +50,11 @@ def schedule(
     settings: Settings,
     run_key: str,
     config_keys: Sequence[str] = (),
+    carry_over: CarryOver | None = None,
 ) -> Schedule:
     """`run_key` tells this run and attempt from every other. `config_keys` has each row's."""
     rows = rows if decision.sweep else []
+    carry_over = carry_over or CarryOver()
     sweep_settings = dispatch_settings(settings)
     skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
     skip_queue_pr = decision.pr_number if skips_queue else None
@@ -72,17 +75,21 @@ def schedule(
                 row=row,
                 cleanup=own.runner_cleanup,
                 config_key=config_keys[place] if config_keys else "",
+                key=carry_over.keys.get(job_id, ""),
+                origin=carry_over.origins.get(job_id),
             )
         )
     # A check replaces any other of its name, which could hide a failure.
     uses = Counter(job.name for job in jobs)
     jobs = [replace(j, name=f"{j.name} [{j.id}]") if uses[j.name] > 1 else j for j in jobs]
-    index = choose_canary(rows) if decision.kind.canary else None
+    carried = [job for job in jobs if job.origin]
+    jobs = [job for job in jobs if not job.origin]
+    index = choose_canary([job.row for job in jobs]) if decision.kind.canary else None
     canary = None if index is None else jobs.pop(index)
-    return Schedule(canary, _shards(jobs), _run_facts(decision))
+    return Schedule(canary, _shards(jobs), run_facts(decision), carried)
 
 
-def _run_facts(decision: Decision) -> RunFacts:
+def run_facts(decision: Decision) -> RunFacts:
     options = decision.options
     variables = {
         "EVAL_LIMIT": options.eval_limit,
@@ -142,8 +149,8 @@ def _shards(jobs: Iterable[Job]) -> list[Shard]:
 
 def workflow_outputs(planned: Schedule) -> dict[str, object]:
     """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
-    evals = sum(is_eval(job.row) for job in planned.jobs)
-    total = sum(1 for _ in planned.jobs)
+    every_job = [*planned.jobs, *planned.carried]
+    evals = sum(is_eval(job.row) for job in every_job)
     outputs: dict[str, object] = {
         stage: [{"id": s.id, "name": s.name} for s in planned.shards if s.stage == stage] or None
         for stage in STAGES
@@ -152,4 +159,6 @@ def workflow_outputs(planned: Schedule) -> dict[str, object]:
     outputs["canary"] = canary and canary.matrix_entry() | {
         "name": f"{canary_name(canary.row)} / {canary.name}"
     }
-    return outputs | {"jobs": total, "eval-jobs": evals}
+    copies = [{"id": j.id, "name": j.copy_name, "eval": is_eval(j.row)} for j in planned.carried]
+    outputs["carried"] = copies or None
+    return outputs | {"jobs": len(every_job), "eval-jobs": evals}

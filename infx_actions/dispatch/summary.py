@@ -11,7 +11,8 @@ from infx_actions.core.text import (
     shorten,
 )
 from infx_actions.dispatch.jobs import Job, Schedule
-from infx_actions.dispatch.names import canary_name
+from infx_actions.dispatch.names import canary_name, job_title
+from infx_actions.dispatch.usage import usage_sentences
 from infx_actions.gate.decision import Decision
 from infx_actions.matrix.rows import gpu_count
 from infx_actions.matrix.tables import count_jobs
@@ -37,6 +38,9 @@ def overview(planned: Schedule) -> Iterator[tuple[str, int, int, int, str]]:
 def explanation(planned: Schedule, decision: Decision) -> list[str]:
     if not decision.sweep:
         return [decision.reason]
+    costs = usage_sentences(planned, ())
+    if planned.carried and not any(planned.jobs):
+        return [decision.reason, *costs]
     if not any(planned.jobs):
         return [decision.reason, "The change adds no changelog entry with jobs, so nothing runs."]
     kind, canary = decision.kind, planned.canary
@@ -49,7 +53,7 @@ def explanation(planned: Schedule, decision: Decision) -> list[str]:
         (kind.evals_only, "Throughput jobs are left out."),
         (kind.agentx_fast, "Agentic throughput jobs are shortened."),
     ]
-    return [decision.reason, *(text for applies, text in remarks if applies)]
+    return [decision.reason, *(text for applies, text in remarks if applies), *costs]
 
 
 def summary_markdown(planned: Schedule, decision: Decision, plan: PlanJson) -> str:
@@ -57,6 +61,12 @@ def summary_markdown(planned: Schedule, decision: Decision, plan: PlanJson) -> s
         f"### {count_jobs(job.row for job in planned.jobs)} will run",
         markdown_message(" ".join(explanation(planned, decision))),
     ]
+    if planned.carried:
+        carried = [
+            (markdown_text(job_title(job.row)), markdown_code(job.id), markdown_text(job.origin))
+            for job in planned.carried
+        ]
+        parts.append(markdown_table(["Carried job", "Id", "Measured in"], carried))
     if not any(planned.jobs):
         return "\n\n".join(parts)
     parts.append(markdown_table(HEADERS, [[*map(markdown_text, r)] for r in overview(planned)]))

@@ -8,12 +8,15 @@ import click
 
 from infx_actions.console.options import Command, format_option
 from infx_actions.console.output import emit, report, say, table, warn
-from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.files import parse_json, read_bytes, write_bytes, write_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.text import markdown_message
+from infx_actions.cost.estimate import estimate_in
+from infx_actions.dispatch.budget import OVER_BUDGET, deciding_project, why_held
+from infx_actions.dispatch.carried import read_carry_over
 from infx_actions.dispatch.config_keys import config_keys, keys_in_entries
 from infx_actions.dispatch.job.prepare import Placement, prepare_job
 from infx_actions.dispatch.job.variables import variable_findings
@@ -43,6 +46,7 @@ PREVIEW = Decision(True, "No decision was given, so this is a full sweep.", Swee
 @click.option("--decision", "decision_path", type=PATH, help="The output of `infx gate`.")
 @click.option("--criteria", multiple=True, type=click.Choice(CRITERIA), help="Alter priorities.")
 @reused_run_option
+@click.option("--carry-over", "carry_over_path", type=PATH, help="The output of `infx carry find`.")
 @click.option("--output", type=PATH, help="A folder for plan.json, decision.json and jobs.json.")
 @format_option
 def jobs(
@@ -51,6 +55,7 @@ def jobs(
     decision_path: Path | None,
     criteria: tuple[str, ...],
     reused_run_id: int | None,
+    carry_over_path: Path | None,
     output: Path | None,
     output_format: str,
 ) -> int:
@@ -63,6 +68,7 @@ def jobs(
     plan, written = _plan(plan_path, decision.matrix_arguments)
     if decision.options.alter_rows:
         plan, written = with_options(plan, decision.options), None
+    deciding = deciding_project(project, decision)
     decision = _with_commits(decision, plan).replaced_by(reused_run_id)
     rows = plan_rows(plan)
     priorities = Priorities(
@@ -71,7 +77,8 @@ def jobs(
     run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
     asked_for = [*keys_in_entries(plan), *split_arguments(decision.matrix_arguments)]
     keys = config_keys(project, rows, asked_for)
-    planned = schedule(rows, decision, priorities, project.settings, run_key, keys)
+    carry_over = read_carry_over(carry_over_path) if carry_over_path else None
+    planned = schedule(rows, decision, priorities, project.settings, run_key, keys, carry_over)
     allowed = settings.allowed_overrides
     findings = [f for job in planned.jobs for f in variable_findings(job.row, allowed)]
     if errors(findings):
@@ -83,6 +90,8 @@ def jobs(
     fast = decision.kind.agentx_fast
     findings += queue_findings(planned, known_runners(project), settings.usual_job_minutes, fast)
     warn("Dispatch", [*findings, *secret_findings(project)])
+    cost = estimate_in(deciding, (job.row for job in planned.jobs), fast)
+    planned = replace(planned, cost=cost)
     if output:
         if written is None:
             write_json(output / "plan.json", plan)
@@ -91,6 +100,10 @@ def jobs(
         write_json(output / "decision.json", decision.to_json())
         write_json(output / "jobs.json", planned.to_json())
     runner = Runner.from_environment()
+    if reason := why_held(cost, decision, deciding.settings):
+        runner.set_outputs({"over-budget": OVER_BUDGET})
+        runner.add_summary(f"### The sweep waits for approval\n\n{markdown_message(reason)}")
+        raise InfxError(reason)
     if output and settings.video_manifest:
         manifest = video_manifest(plan, decision, int(here.run_id or 0), here.attempt)
         if manifest:

@@ -381,6 +381,14 @@ Running a sweep:
     level: warning
     means: The clone lacks the head commit, so its message was not searched for `[skip-sweep]`.
     remedy: Fetch the commit, or set `GITHUB_TOKEN`.
+  carry-over:
+    level: warning
+    means: The pull request's earlier runs could not be read, so nothing is carried and every job runs.
+    remedy: "Give the job `setup` the permissions `actions: read` and `pull-requests: read`."
+  carried:
+    level: notice
+    means: The job had passed with the same inputs in an earlier run, whose result stands in this one.
+    remedy: To measure it again, add the label `fresh-sweep`.
   long-queue:
     level: warning
     means: Some jobs would wait over 24 hours for a runner, and GitHub would then cancel them.

@@ -25,10 +25,17 @@ class Labels:
     primary_labels: Mapping[str, Mapping[str, bool]]
     modifier_labels: Mapping[str, str]
     skip_marker: str
+    fresh_label: str = "fresh-sweep"
+    budget_label: str = "budget-approved"
 
     @property
     def names(self) -> list[str]:
-        return [*self.primary_labels, *self.modifier_labels.values()]
+        return [*self.primary_labels, *self.modifier_labels.values(), *self.spending_labels]
+
+    @property
+    def spending_labels(self) -> list[str]:
+        """They restart a sweep and change none of its jobs."""
+        return [self.fresh_label, self.budget_label]
 
     def concerns(self, label: str) -> bool:
         return bool(among(self.names, [label]))

@@ -34,7 +34,7 @@ _FIRST_NUMBER = """
 For a first number, name your model in configs/main-master.yaml{address}, then:
   {program} run --config-keys 'my-model-*'"""
 _USE_LAUNCHER = """
-Your settings stay as they are. To use the launcher, give them:
+To use the launcher, add this to infx.yaml:
   dispatch:
     launcher: [bash, runners/launch_{launcher}.sh]
     post-process: []"""
@@ -96,7 +96,8 @@ def command(
 
 
 def _launcher_note(setup: Setup, launcher: str, program: str) -> str:
-    if not any(file.path == "infx.yaml" for file in setup.written):
+    settings = (file.content for file in setup.written if file.path == "infx.yaml")
+    if not any(f"launch_{launcher}.sh".encode() in content for content in settings):
         return _USE_LAUNCHER.format(launcher=launcher)
     address = " and your server's address in infx.yaml" if launcher == "endpoint" else ""
     return _FIRST_NUMBER.format(address=address, program=program)

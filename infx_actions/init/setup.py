@@ -8,7 +8,7 @@ from infx_actions.core.project import Project
 from infx_actions.init.actions_repo import ActionsRepo, installed_from, repo_named_in, repointed
 from infx_actions.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.init.old_workflows import OldWorkflows, find_old_workflows, read_workflows
-from infx_actions.init.starter import Starter, starter_files
+from infx_actions.init.starter import Starter, starter_files, with_first_settings
 
 # What the first release wrote, and `init` writes no longer.
 _FORMER_WORKFLOWS = ("remind.yml",)
@@ -43,8 +43,12 @@ def plan_setup(
     has_pipeline = any(b"/run-job@" in content for content in earlier.values())
     repo = chosen or (in_use if has_pipeline else installed_from())
 
+    starters = starter_files(project, main_branch, repo, launcher)
+    # A repository that has the pipeline keeps its behaviour.
+    if not has_pipeline:
+        starters = with_first_settings(starters)
     files = []
-    for file in starter_files(project, main_branch, repo, launcher):
+    for file in starters:
         # A dangling link is somebody's file too.
         exists = os.path.lexists(root / file.path) and file.path not in old.moves
         files.append(file._replace(skipped="it exists") if exists else file)

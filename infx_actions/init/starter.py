@@ -18,6 +18,13 @@ from infx_actions.matrix.configs.fleet import master_files
 
 SCHEMA_FOLDER = ".github/infx-schemas"
 _NOT_NEEDED = "an example, and there are configs already"
+_FIRST_SETTINGS = f"""\
+# yaml-language-server: $schema={SCHEMA_FOLDER}/settings.schema.json
+
+# A job that has passed in a pull request runs again only if its inputs change.
+carry-over:
+  enabled: true
+"""
 _SCHEMA_LINE = re.compile(rb"(?m)^(# yaml-language-server: \$schema=)(?:\.\./)*schemas/")
 
 
@@ -48,6 +55,12 @@ def starter_files(
         *(_real_launcher(project, launcher) if launcher else _examples(project)),
     ]
     return [file._replace(content=_with_copied_schema(file)) for file in files]
+
+
+def with_first_settings(files: list[Starter]) -> list[Starter]:
+    """A repository with configs of its own gets these in place of an example's settings."""
+    own = Starter(SETTINGS_FILE, _FIRST_SETTINGS.encode())
+    return [own if file.path == SETTINGS_FILE and file.skipped else file for file in files]
 
 
 def _is_plain(project: Project) -> bool:

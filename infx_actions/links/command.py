@@ -9,7 +9,7 @@ import click
 
 from infx_actions.console.options import Command, dry_run_option, format_option
 from infx_actions.console.output import emit, warn
-from infx_actions.core.errors import InputError, OutsideError, UsageError
+from infx_actions.core.errors import InfxError, InputError, OutsideError, UsageError
 from infx_actions.core.files import decode
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project, local_project
@@ -32,6 +32,7 @@ from infx_actions.links.rules import (
     run_text,
     touches,
 )
+from infx_actions.links.spending import spending_text
 from infx_actions.points.settings import measurement_settings
 from infx_actions.results.baselines import load_baseline
 from infx_actions.reuse.artifacts import Unreadable, read_run
@@ -110,7 +111,17 @@ def _answer(project: Project, run_id: int, run_url: str) -> str:
     review = review_run(project, contents, load_baseline(project, None, faults, run_id))
     commit = contents.decision.head_sha if contents.decision else ""
     review = replace(review, findings=(*faults, *review.findings))
-    return answer_text(review, commit if is_sha(commit) else "", run_url)
+    answer = answer_text(review, commit if is_sha(commit) else "", run_url)
+    return f"{answer}\n\n{_spending(github, run_id)}".rstrip()
+
+
+def _spending(github: GitHub, run_id: int) -> str:
+    try:
+        return spending_text(github, run_id)
+    except InfxError as error:
+        message = f"The comment does not say what the run cost or carried over. {error}"
+        warn("Links", [Finding("run-stats", "warning", "", 0, message)])
+        return ""
 
 
 def _reminder_text(project: Project, settings: LinkSettings, pr_number: int) -> str:

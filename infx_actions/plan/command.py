@@ -66,8 +66,18 @@ def command(
     warn("Plan", [*analysis.findings, *_unplanned(analysis)])
     if output:
         write_json(output, plan)
+    emit(output_format, plan, lambda: _readable(analysis))
+
+
+def _readable(analysis: Analysis) -> str:
+    # Only a table needs the history, which is slow to load.
+    from infx_actions.cost.estimate import estimate_in
+
     jobs = analysis.selection.throughput + analysis.selection.evals
-    emit(output_format, plan, lambda: f"{table(*sweep_table(jobs))}\n\n{totals(jobs)}")
+    text = f"{table(*sweep_table(jobs))}\n\n{totals(jobs)}"
+    if jobs:
+        text += f"\n{estimate_in(analysis.comparison.change.head, (job.row for job in jobs))}"
+    return text
 
 
 def _unplanned(analysis: Analysis) -> list[Finding]:

@@ -1,9 +1,10 @@
-"""Reading an untrusted zip archive in memory. No name in it ever becomes a path."""
+"""Reading an untrusted zip archive. Only `unpack` makes paths of its names."""
 
 import io
 import re
 import zipfile
 import zlib
+from pathlib import Path
 
 from infx_actions.core.errors import InfxError
 
@@ -29,6 +30,22 @@ def json_members(data: bytes, most: int = UNPACKED_BYTES) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = _checked(archive.infolist(), most)
             return {member.filename: _read(archive, member) for member in members}
+    except _DAMAGE:
+        raise BadArchive("is no readable zip archive") from None
+
+
+def unpack(data: bytes, folder: Path, most: int) -> None:
+    """Write the archive's files, of `most` bytes together. zipfile makes no links."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+            if any(_ESCAPES.search(member.filename) for member in members):
+                raise BadArchive("holds a path that leads outside its folder")
+            if any(member.compress_type not in _METHODS for member in members):
+                raise BadArchive("is compressed by a method that GitHub does not use")
+            if sum(member.file_size for member in members) > most:
+                raise BadArchive("does not fit on this machine's disk")
+            archive.extractall(folder)
     except _DAMAGE:
         raise BadArchive("is no readable zip archive") from None
 

@@ -7,6 +7,7 @@ from infx_actions.changelog.check import CheckOptions, check_change
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
+from infx_actions.dispatch.budget import OVER_BUDGET
 from infx_actions.gate.decision import parse_decision
 from infx_actions.github.change import fetch_history
 from infx_actions.github.client import GitHub
@@ -27,7 +28,13 @@ def inspections(finder: RunFinder, today: date) -> Inspections:
         reuse=finder.meet,
         swept_commit=lambda run: _swept_commit(finder.github, run),
         regressions=cache(lambda run: regressions_of(finder.github, finder.project, run)),
+        is_over_budget=cache(lambda run: _is_over_budget(finder.github, run)),
     )
+
+
+def _is_over_budget(github: GitHub, run: Run) -> bool:
+    listed = github.pages(f"actions/runs/{run.id}/artifacts", "artifacts", name=OVER_BUDGET)
+    return any(Artifact.from_json(data).name == OVER_BUDGET for data in listed)
 
 
 def _swept_commit(github: GitHub, run: Run) -> str:

@@ -41,13 +41,16 @@ class Inspections:
     swept_commit: Callable[[Run], str]
     # What got worse in a run, if the main branch's settings make that a failure.
     regressions: Callable[[Run], Sequence[str]]
+    # Whether a run failed only because its sweep waits for the budget's label.
+    is_over_budget: Callable[[Run], bool]
 
 
 def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list[Reason]:
     pull = state.pull
     if len(primaries := labels.primaries(pull.labels)) > 1:
         return [Reason("failure", "label-conflict", conflict(primaries))]
-    sweep = _fork_sweep(state, labels, inspect) if pull.from_fork else _branch_sweep(state, labels)
+    sweep_reason = _fork_sweep if pull.from_fork else _branch_sweep
+    sweep = sweep_reason(state, labels, inspect)
     reasons = [sweep]
     # A sweep that is running may yet meet the request.
     reuse_decides = state.request is not None and sweep.cause != "running"
@@ -75,9 +78,18 @@ def run_reason(run: Run) -> Reason:
     return Reason("error", "run-stopped", text, run.url)
 
 
-def _branch_sweep(state: PullState, labels: Labels) -> Reason:
+def _pull_run_reason(run: Run, labels: Labels, inspect: Inspections) -> Reason:
+    if run.status == "completed" and run.conclusion == "failure" and inspect.is_over_budget(run):
+        text = f"The sweep is over the budget. It waits for the label `{labels.budget_label}`."
+        if run.approved:
+            text += f" Then comment `{APPROVAL_COMMAND}` again."
+        return Reason("pending", "over-budget", text, run.url)
+    return run_reason(run)
+
+
+def _branch_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reason:
     if run := deciding_run(state.runs, state.pull, labels):
-        return run_reason(run)
+        return _pull_run_reason(run, labels, inspect)
     text = (
         "No run has this commit with these labels. If none starts, resolve any conflict, "
         "or close and reopen the pull request."
@@ -91,7 +103,7 @@ def _fork_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reaso
         run = max((approved.run for approved in state.runs), key=lambda run: run.id)
         # Its title holds only the start of an id, and a fork can make two commits that share it.
         if run.conclusion != "success" or inspect.swept_commit(run) == pull.head_sha:
-            return run_reason(run)
+            return _pull_run_reason(run, labels, inspect)
     if state.runs or (labels.primaries(pull.labels) and not pull.draft):
         text = f"A maintainer starts this sweep by commenting `{APPROVAL_COMMAND} {pull.head_sha}`."
         return Reason("pending", "needs-approval", text)

@@ -144,7 +144,7 @@ def test_random_events_keep_the_invariants():
         payload = event(*present, action=action, label=changed, draft=draft, origin=origin)
         decision = decide("pull_request", Payload(payload, ""), LABELS)
         unrelated = action.endswith("labeled") and changed in ("bug", "skip_queue")
-        primaries = sum("sweep" in name for name in present)
+        primaries = sum(name in LABELS.primary_labels for name in present)
         assert decision.sweep == (primaries == 1 and not (unrelated or draft or origin != "a/b"))
         assert decision.refused == (primaries > 1 and not unrelated)
         assert schema_faults("decision", decision.to_json()) == []

@@ -49,7 +49,16 @@ def test_nothing_is_overwritten_and_each_skip_is_named(tmp_path):
 def test_a_real_fleet_does_not_get_the_synthetic_launcher(tmp_path):
     written = Repository.create(tmp_path, START).infx("init").json["written"]
     assert ".github/workflows/run-sweep.yml" in written
-    assert [path for path in written if path.startswith(("infx.yaml", "runners/"))] == []
+    assert [path for path in written if path.startswith("runners/")] == []
+    assert "dispatch" not in (tmp_path / "infx.yaml").read_text()
+
+
+def test_carry_over_is_turned_on_only_with_a_first_pipeline(tmp_path):
+    repository = Repository.create(tmp_path, START)
+    repository.infx("init")
+    assert "carry-over:\n  enabled: true" in repository.read("infx.yaml")
+    (tmp_path / "infx.yaml").unlink()
+    assert repository.infx("init").json["written"] == []
 
 
 def test_a_dry_run_writes_nothing(tmp_path):

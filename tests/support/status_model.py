@@ -189,6 +189,7 @@ class Model:
             reuse=lambda *_: RunChoice(True, self.can_reuse(), "Why."),
             swept_commit=lambda _: "",
             regressions=lambda _: [],
+            is_over_budget=lambda _: False,
         )
         reader = StateReader(self, workflows, "main", subject.run_id)
         Renewer(reader, LABELS, inspect).pull_commit(subject.commit)

@@ -88,7 +88,7 @@ def test_the_parser_refuses_what_github_would(parser, tmp_path):
         (run_event("completed", conclusion="cancelled"), {"sweep-status.yml"}),
         (run_event("completed", conclusion="skipped"), set()),
         (run_event("completed", event="merge_group"), {"sweep-status.yml"}),
-        (run_event("completed", event="push"), set()),
+        (run_event("completed", event="push"), {"sweep-history.yml"}),
         (run_event("completed", "End-to-End Tests", "workflow_dispatch"), {"sweep-status.yml"}),
     ],
 )
@@ -131,6 +131,12 @@ AFTERWARDS = {"collect-results", COMMENT}
         (SWEPT, {}, GPU_JOBS | AFTERWARDS),
         (SWEPT | {"canary": "", "evals": ""}, {}, {"benchmarks"} | AFTERWARDS),
         (SWEPT | {"canary": "", "benchmarks": ""}, {}, {"evals"} | AFTERWARDS),
+        (
+            SWEPT | {"carried": "[{}]"},
+            {"failing": ["carried"]},
+            {"carried"} | GPU_JOBS | AFTERWARDS,
+        ),
+        ({"carried": "[{}]", "jobs": "1", "pr-number": "7"}, {}, {"carried"} | AFTERWARDS),
         (SWEPT, {"failing": ["canary"]}, {"canary"} | AFTERWARDS),
         (SWEPT, {"failing": ["benchmarks", "collect-results"]}, GPU_JOBS | AFTERWARDS),
         (SWEPT, {"cancelled_after": "canary"}, {"canary"}),
@@ -153,8 +159,8 @@ def test_one_job_precedes_the_canary(workflows):
 @pytest.mark.parametrize(
     ("context", "steps"),
     [
-        (labelled(LABEL), "validate-changelog lint reuse plan dispatch"),
-        (RETARGETED, "validate-changelog lint reuse plan dispatch"),
+        (labelled(LABEL), "validate-changelog lint reuse plan carry-over dispatch"),
+        (RETARGETED, "validate-changelog lint reuse plan carry-over dispatch"),
         (labelled(LABEL, draft=True), "validate-changelog lint reuse"),
         (labelled(LABEL, origin=FORK), "validate-changelog lint reuse"),
         (labelled("docs", LABEL), "validate-changelog lint"),
@@ -166,6 +172,7 @@ def test_one_job_precedes_the_canary(workflows):
 def test_which_steps_follow_the_gate(parser, workflows, context, steps):
     decision = decide(context["event_name"], Payload(context["event"], ""), LABELS).to_json()
     flags = {name: json.dumps(on) for name, on in decision.items() if isinstance(on, bool)}
+    flags["pr-number"] = str(decision["pr-number"] or "")
     contexts = {"github": context, "steps": {"gate": {"outputs": flags}}}
     ran = [
         step["uses"].removeprefix("infx/").removesuffix("@v1")

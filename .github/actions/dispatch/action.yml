@@ -1,8 +1,8 @@
 name: Dispatch the sweep
 description: >-
   Chooses the canary, gives each row a priority and a runner, and cuts the rest into shards that fit
-  GitHub. It uploads `plan.json`, `decision.json` and `jobs.json` as one artifact. It needs
-  `contents: read` and a checkout of the commit to sweep.
+  GitHub. It uploads `plan.json`, `decision.json` and `jobs.json` as one artifact, and fails if a pull
+  request's sweep is over the budget. It needs `contents: read` and a checkout of the commit to sweep.
 
 inputs:
   plan:
@@ -17,6 +17,10 @@ inputs:
       Any of `patchwork` and `checklist-complete`, separated by spaces. They alter priorities.
   reused-run-id:
     description: An earlier run that replaces this sweep, so that no job runs.
+  carry-over:
+    description: >-
+      The file that the carry-over action wrote. Give it only in a workflow that runs the carry-job
+      action for each of `carried`.
   plan-artifact:
     description: The name to upload under.
     default: sweep-plan
@@ -33,8 +37,11 @@ outputs:
   evals:
     description: The eval shards, likewise.
     value: ${{ steps.dispatch.outputs.evals }}
+  carried:
+    description: The carried jobs as a JSON list of `id`, `name` and `eval`; empty if there are none.
+    value: ${{ steps.dispatch.outputs.carried }}
   jobs:
-    description: How many jobs will run, the canary included.
+    description: How many jobs will leave a result, the canary and carried jobs included.
     value: ${{ steps.dispatch.outputs.jobs }}
   eval-jobs:
     description: How many of those are evals.
@@ -63,6 +70,7 @@ runs:
         INFX_DECISION: ${{ inputs.decision }}
         INFX_CRITERIA: ${{ inputs.criteria }}
         INFX_REUSED_RUN_ID: ${{ inputs.reused-run-id }}
+        INFX_CARRY_OVER: ${{ inputs.carry-over }}
         INFX_OUTPUT: ${{ runner.temp }}/infx-dispatch
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch jobs --format table
     - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -70,6 +78,13 @@ runs:
         name: ${{ inputs.plan-artifact }}
         path: ${{ runner.temp }}/infx-dispatch
         if-no-files-found: error
+        overwrite: true
+    # By this artifact the status tells a sweep that waits from one that failed.
+    - if: always() && steps.dispatch.outputs.over-budget != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.dispatch.outputs.over-budget }}
+        path: ${{ runner.temp }}/infx-dispatch/decision.json
         overwrite: true
     - if: steps.dispatch.outputs.video-manifest != ''
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

@@ -1,6 +1,10 @@
 # yaml-language-server: $schema=../../../schemas/settings.schema.json
 profile: plain
 
+# Your server can change while the repository does not, so every push measures it again.
+carry-over:
+  enabled: false
+
 dispatch:
   launcher: [bash, runners/launch_endpoint.sh]
   variables:

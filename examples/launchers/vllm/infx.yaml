@@ -1,6 +1,10 @@
 # yaml-language-server: $schema=../../../schemas/settings.schema.json
 profile: plain
 
+# A job that has passed in a pull request runs again only if its inputs change.
+carry-over:
+  enabled: true
+
 dispatch:
   launcher: [bash, runners/launch_vllm.sh]
 

@@ -44,6 +44,16 @@ def uploads(
     return found
 
 
+def artifact_names(settings: JobSettings, placeholders: Mapping[str, str]) -> dict[str, str]:
+    """By kind, every artifact that a job which passed may have left."""
+    safe = {name: file_safe(value) for name, value in placeholders.items()}
+    return {
+        kind: _name(artifact.name, safe)
+        for kind, artifact in settings.artifacts.items()
+        if artifact.name and kind != "refused" and (artifact.files or kind in SET_ASIDE)
+    }
+
+
 def as_outputs(found: list[Upload]) -> dict[str, str]:
     outputs = {}
     for upload in found:

@@ -1,0 +1,1 @@
+"""GPU-hours before they are spent, and the budget."""

@@ -1,0 +1,65 @@
+"""What `infx carry find` tells `infx dispatch jobs`: each job's key, and which need not run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from infx_actions.core.files import read_json
+from infx_actions.core.schemas import check_shape
+
+
+@dataclass(frozen=True, slots=True)
+class CarriedArtifact:
+    id: int
+    name: str
+    # As in `dispatch.artifacts`.
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class JobOrigin:
+    """The job that really measured a carried result."""
+
+    run_id: int
+    commit: str
+    # As GitHub writes times.
+    finished: str
+    seconds: int
+    artifacts: tuple[CarriedArtifact, ...]
+
+    def __str__(self) -> str:
+        return f"run {self.run_id} (commit {self.commit[:12]}, {self.finished[:10]})"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "run-id": self.run_id,
+            "commit": self.commit,
+            "finished": self.finished,
+            "seconds": self.seconds,
+            "artifacts": [asdict(artifact) for artifact in self.artifacts],
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "JobOrigin":
+        artifacts = tuple(CarriedArtifact(a["id"], a["name"], a["kind"]) for a in data["artifacts"])
+        return cls(data["run-id"], data["commit"], data["finished"], data["seconds"], artifacts)
+
+
+@dataclass(frozen=True, slots=True)
+class CarryOver:
+    """Both by the job's id."""
+
+    keys: Mapping[str, str] = field(default_factory=dict)
+    origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        origins = {job_id: origin.to_json() for job_id, origin in self.origins.items()}
+        return {"keys": dict(self.keys), "origins": origins}
+
+
+def read_carry_over(path: Path) -> CarryOver:
+    data = read_json(path)
+    check_shape("jobs#carry-over", data, str(path), "This file is written by `infx carry find`.")
+    origins = {job_id: JobOrigin.from_json(origin) for job_id, origin in data["origins"].items()}
+    return CarryOver(data["keys"], origins)

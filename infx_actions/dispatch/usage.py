@@ -1,0 +1,36 @@
+"""What a sweep cost and what carry-over saved, as sentences for any page that shows its results."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from infx_actions.core.text import listing, plural
+from infx_actions.cost.estimate import gpu_hours, gpu_hours_text
+from infx_actions.dispatch.github_jobs import ListedJob
+from infx_actions.dispatch.jobs import Schedule
+
+
+def carried_sentence(planned: Schedule) -> str:
+    """Empty if nothing was carried."""
+    origins = [(job.row, job.origin) for job in planned.carried if job.origin]
+    if not origins:
+        return ""
+    saved = sum(gpu_hours(row, origin.seconds) for row, origin in origins)
+    counts = Counter(str(origin) for _, origin in origins)
+    sources = listing(f"{count} from {origin}" for origin, count in counts.items())
+    return (
+        f"Carried over, not measured again: {plural(len(origins), 'job')}, which saves "
+        f"{gpu_hours_text(saved)}; {sources}."
+    )
+
+
+def used_sentence(planned: Schedule, executions: Iterable[ListedJob]) -> str:
+    """Failed jobs and every attempt count. Empty if GitHub lists none of the sweep's jobs."""
+    rows = {job.name: job.row for job in planned.jobs}
+    used = [gpu_hours(rows[job.name], job.seconds) for job in executions if job.name in rows]
+    return f"Used: {gpu_hours_text(sum(used))} in {plural(len(used), 'job')}." if used else ""
+
+
+def usage_sentences(planned: Schedule, executions: Iterable[ListedJob]) -> list[str]:
+    expected = str(planned.cost) if planned.cost and any(planned.jobs) else ""
+    sentences = (used_sentence(planned, executions) or expected, carried_sentence(planned))
+    return [sentence for sentence in sentences if sentence]

@@ -1,0 +1,33 @@
+"""What a run cost and what it carried over, for its comment."""
+
+from infx_actions.carry.earlier import stored_schedule
+from infx_actions.core.schemas import check_shape
+from infx_actions.core.text import markdown_table, markdown_text, shorten
+from infx_actions.dispatch.github_jobs import started_jobs
+from infx_actions.dispatch.names import job_title
+from infx_actions.dispatch.usage import usage_sentences
+from infx_actions.github.client import GitHub
+from infx_actions.results.run_stats import list_jobs
+
+# The answer may fill nearly all of a comment. The report lists every job.
+SHOWN_JOBS = 12
+
+
+def spending_text(github: GitHub, run_id: int) -> str:
+    """Empty if the run stored no jobs."""
+    if not (planned := stored_schedule(github, run_id)):
+        return ""
+    for job in [*planned.jobs, *planned.carried]:
+        check_shape("plan#row", job.row, "jobs.json", "Sweep again.")
+    sentences = usage_sentences(planned, started_jobs(list_jobs(github, run_id)))
+    text = markdown_text(shorten(" ".join(sentences), 800))
+    if not planned.carried:
+        return text
+    lines = [
+        [markdown_text(shorten(cell, 100)) for cell in (job_title(job.row), str(job.origin))]
+        for job in planned.carried[:SHOWN_JOBS]
+    ]
+    table = markdown_table(["Job", "Measured in"], lines)
+    if others := len(planned.carried) - len(lines):
+        table += f"\n\nThe report lists {others} more."
+    return f"{text}\n\n<details><summary>Carried jobs</summary>\n\n{table}\n\n</details>"
