@@ -30,6 +30,9 @@ def read(record: Record) -> list[ClientSummary]:
         output_throughput=_value(record, "output_token_throughput"),
         latencies={ours: _latency(record.get(theirs)) for ours, theirs in _METRICS.items()},
         cancelled=record.get("was_cancelled") is True,
+        unknown_units=tuple(
+            name for name in _METRICS.values() if record.get(name) and not _units(record[name])
+        ),
     )
     return [summary]
 
@@ -61,10 +64,14 @@ def _total_throughput(record: Record) -> float | None:
     output = _value(record, "output_token_throughput")
     if requests is None or length is None or output is None:
         return None
-    return requests * length + output
+    return number(float(requests) * length + output)
+
+
+def _units(metric: object) -> float | None:
+    return _UNITS_A_SECOND.get(text(dig(metric, "unit")))
 
 
 def _latency(metric: object) -> Spread:
-    units = _UNITS_A_SECOND.get(text(dig(metric, "unit")))
+    units = _units(metric)
     statistics = {ours: dig(metric, theirs) for ours, theirs in _STATISTICS.items()}
     return in_seconds(statistics, units) if units else {}

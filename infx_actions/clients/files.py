@@ -46,6 +46,9 @@ def chosen_runs(file: ClientFile, wanted: Collection[int]) -> dict[int, ClientSu
     for run in chosen.values():
         if run.cancelled:
             raise _refusal(file, "It was cancelled before its end. Run the job again.")
+        if run.unknown_units:
+            names = listing(f"`{name}`" for name in run.unknown_units)
+            raise _refusal(file, f"The unit of {names} is not sec, ms, us or ns. Correct it.")
         if unread := _unread_figures(run):
             raise _refusal(file, f"It has no number for {listing(unread)}. Read its output.")
     return chosen

@@ -21,7 +21,7 @@ def read(record: Record) -> list[ClientSummary]:
         failed=failed_requests(record),
         input_tokens=whole(record.get("total_input_tokens")),
         output_tokens=whole(record.get("total_output_tokens")),
-        total_throughput=None if reading is None or writing is None else reading + writing,
+        total_throughput=None if reading is None or writing is None else number(reading + writing),
         output_throughput=writing,
         latencies={ours: latency(record, theirs) for ours, theirs in _METRICS.items()},
     )

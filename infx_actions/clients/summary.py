@@ -9,6 +9,8 @@ from infx_actions.points.values import number
 Record = Mapping[str, Any]
 # Seconds by statistic, such as `median` or `p99`.
 Spread = Mapping[str, float]
+# Below any clock's tick. Interactivity divides by a latency.
+_LEAST_SECONDS = 1e-12
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,8 @@ class ClientSummary:
     # By `ttft`, `tpot` (a request's mean time a token, after its first), `itl` and `e2el`.
     latencies: Mapping[str, Spread]
     cancelled: bool = False
+    # The client's names of the latencies whose unit is not known.
+    unknown_units: tuple[str, ...] = ()
 
 
 def in_seconds(statistics: Mapping[str, object], units_a_second: float) -> Spread:
@@ -35,6 +39,6 @@ def in_seconds(statistics: Mapping[str, object], units_a_second: float) -> Sprea
     seconds = {}
     for name, written in statistics.items():
         value = number(written)
-        if value is not None and (value > 0 or name == "std"):
+        if value is not None and (value / units_a_second >= _LEAST_SECONDS or name == "std"):
             seconds[name] = value / units_a_second
     return seconds if seconds.keys() - {"std"} else {}

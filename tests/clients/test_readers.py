@@ -142,3 +142,20 @@ def test_real_rows_follow_the_schema():
         rows += value if isinstance(value, list) else [value]
     assert len(rows) > 15
     assert [fault for row in rows for fault in schema_faults("result", row)] == []
+
+
+@pytest.mark.parametrize("unit", ["msec", "MS", None])
+def test_a_latency_in_an_unknown_unit_is_refused(unit):
+    record = samples.aiperf(time_to_first_token={"unit": unit, "p50": 500.0})
+    with pytest.raises(InputError, match="unit of `time_to_first_token`"):
+        run_in(lines(record))
+
+
+@pytest.mark.parametrize("milliseconds", [5e-324, 1e-320])
+def test_a_latency_too_small_to_divide_by_counts_as_not_measured(milliseconds):
+    assert "median_intvty" not in row_of(lines(samples.vllm(median_tpot_ms=milliseconds)))
+
+
+def test_a_throughput_that_overflows_is_refused():
+    with pytest.raises(InputError, match="no number for total throughput"):
+        run_in(lines(samples.sglang(input_throughput=1e308, output_throughput=1e308)))
