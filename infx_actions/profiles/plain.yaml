@@ -10,6 +10,13 @@ dispatch:
   # The job reads the client's own file.
   post-process: []
   require-rows: true
+  jobs:
+    # A row has only some of the client's figures, so its file is kept too.
+    - when: { scenario: fixed-seq-len, eval: false }
+      artifacts:
+        raw:
+          name: client_{RESULT_FILENAME}
+          files: ["{RESULT_FILENAME}.json", "{RESULT_FILENAME}_*.json"]
 
 lint:
   standard-rules: []

@@ -52,7 +52,8 @@ def running(command, log, **options):
 def server(port, log):
     program, model = CACHE / "llama.cpp/bin/llama-server", CACHE / "model/model.gguf"
     options = f"--host 127.0.0.1 --port {port} --parallel 4 --ctx-size 1024 --threads 1"
-    return running([program, "--model", model, "--api-key", "sesame", *options.split()], log)
+    options += " --alias smol --api-key sesame"
+    return running([program, "--model", model, *options.split()], log)
 
 
 def new_repository(folder, port):

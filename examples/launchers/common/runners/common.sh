@@ -14,18 +14,20 @@ benchmarks() { [[ $EVAL_ONLY != true ]]; }
 evaluates() { [[ $RUN_EVAL == true || $EVAL_ONLY == true ]]; }
 
 # The key goes through stdin, where other users of the machine cannot see it.
-server_answers() {
-  curl --silent --fail --max-time 10 --output /dev/null --header @- "$BASE_URL$1" \
+ask_server() {
+  curl --silent --show-error --fail --max-time 10 --header @- "$BASE_URL$1" \
     <<<"${OPENAI_API_KEY:+Authorization: Bearer $OPENAI_API_KEY}"
 }
+server_answers() { ask_server "$1" &>/dev/null; }
 
 # wait_for_server PATH SECONDS
 wait_for_server() {
-  local deadline=$((SECONDS + $2))
+  local deadline=$((SECONDS + $2)) reply
   echo "Waiting for $BASE_URL$1"
-  until server_answers "$1"; do
+  until reply=$(ask_server "$1" 2>&1); do
     if server_died; then fail "The server died before it was ready. See server.log."; fi
-    ((SECONDS < deadline)) || fail "$BASE_URL$1 did not answer with success within $2 seconds."
+    ((SECONDS < deadline)) ||
+      fail "$BASE_URL$1 did not answer with success within $2 seconds. $reply"
     sleep 1
   done
   # shellcheck disable=SC2034 # For the launcher.
