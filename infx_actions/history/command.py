@@ -22,7 +22,7 @@ from infx_actions.history.merges import merge_results, require_merge
 from infx_actions.history.rows import imported_runs, kept_rows
 from infx_actions.points.settings import measurement_settings
 from infx_actions.points.shared_command import PATH
-from infx_actions.results.baselines import result_files
+from infx_actions.results.baselines import local_run_date, result_files
 from infx_actions.results.files import read_results
 from infx_actions.reuse.runs import Run
 from infx_actions.reuse.settings import reuse_settings
@@ -96,6 +96,8 @@ def import_rows(
     if errors(finding for finding in results.findings if finding.rule != "not-finite"):
         raise InputError(results.findings)
     findings = [finding.at_most_warning() for finding in results.findings]
+    if not date and len(paths) == 1:
+        date = local_run_date(paths[0])
     fallback = Origin(in_utc(date or "") or "", Git(find_root()).commit(commit) if commit else "")
     runs = imported_runs(kept_rows([*results.benchmarks, *results.evals], findings), fallback)
     return _append(project, runs, findings, dry_run, output_format)

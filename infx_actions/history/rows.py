@@ -11,7 +11,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.text import plural
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
-from infx_actions.results.baselines import stated_origin
+from infx_actions.results.baselines import checked_origin
 
 Result = Measurement | EvalScore
 
@@ -47,7 +47,7 @@ def imported_runs(results: Iterable[Result], fallback: Origin) -> list[HistoryFi
     """A run for each `date` and `run_id` that the rows state."""
     runs: defaultdict[Origin, list[HistoryEntry]] = defaultdict(list)
     for result in results:
-        stated = stated_origin(result.raw)
+        stated = checked_origin(result)
         if not (date := stated.date or fallback.date):
             message = f"`{result}` has no `date`, such as 2026-03-01. Give --date."
             raise InputError.at("schema", result.source, 1, message)

@@ -8,16 +8,17 @@ from typing import Any
 from infx_actions.compare.baseline import Baseline, Origin
 from infx_actions.compare.history.branch import HistoryBranch, history_settings
 from infx_actions.compare.history.files import in_utc
+from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError, OutsideError
 from infx_actions.core.files import read_json
-from infx_actions.core.findings import Finding
+from infx_actions.core.findings import Finding, in_reading_order
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root
 from infx_actions.github.runner import Runner
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.settings import MeasurementSettings, measurement_settings
-from infx_actions.points.values import text, whole
+from infx_actions.points.values import shown, text, whole
 from infx_actions.results.files import AGGREGATE_BYTES, parse_results, read_results
 from infx_actions.results.settings import result_settings
 
@@ -36,8 +37,14 @@ def load_baseline(
     if path is None and settings.baseline:
         path = find_root() / project.path(settings.baseline)
     if path:
+        # All rows of a run share their date, and one finding is enough for them.
+        unread_dates: set[Finding] = set()
         for result in _results_at(path, limits, findings):
-            baseline.add(stated_origin(result.raw), [result])
+            try:
+                baseline.add(checked_origin(result), [result])
+            except InputError as error:
+                unread_dates.update(error.findings)
+        findings += in_reading_order(unread_dates)
     elif branch := _fetched_history(project, findings):
         for origin, entries in branch.read(findings):
             if not except_run or origin.run_id != except_run:
@@ -52,9 +59,27 @@ def result_files(path: Path) -> list[Path]:
     return [path / name for name in AGGREGATES] if (path / "run.json").is_file() else [path]
 
 
+def local_run_date(path: Path) -> str:
+    """Empty unless `path` is the folder of an `infx run`."""
+    record = read_json(path / "run.json") if (path / "run.json").is_file() else None
+    return in_utc(text(dig(record, "date"))) or ""
+
+
 def stated_origin(row: Mapping[str, Any]) -> Origin:
     """Rows of several runs tell them apart by `date`, and may name the `run_id`."""
-    return Origin(in_utc(text(row.get("date"))) or "", "", whole(row.get("run_id")) or 0)
+    return Origin(in_utc(text(row.get("date")).strip()) or "", "", whole(row.get("run_id")) or 0)
+
+
+def checked_origin(result: Measurement | EvalScore) -> Origin:
+    """Dates decide which run is the newest, so one that cannot be read is an error."""
+    origin, written = stated_origin(result.raw), result.raw.get("date")
+    if not origin.date and written not in (None, ""):
+        message = (
+            f"The `date` {shown(written)} cannot be read, so its rows are not used. Write it as "
+            "2026-03-01 or 2026-03-01T14:30Z."
+        )
+        raise InputError.at("schema", result.source, 1, message)
+    return origin
 
 
 def _fetched_history(project: Project, findings: list[Finding]) -> HistoryBranch | None:

@@ -35,7 +35,7 @@ from infx_actions.gate.labels import SweepKind
 from infx_actions.matrix.command import selected_rows, selection_options
 from infx_actions.plan.file import PlanJson
 from infx_actions.results.report import NO_PLOTS, can_plot, write_report
-from infx_actions.results.tables import point_table
+from infx_actions.results.tables import comparison_table, point_table
 from infx_actions.run.collect import write_aggregates
 from infx_actions.run.folder import RunFolder
 from infx_actions.run.progress import ProgressLines
@@ -91,6 +91,8 @@ def command(
     root, project = find_root(), local_project()
     if baseline and not baseline.exists():
         raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
+    if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
+        raise UsageError("The run would overwrite its own baseline. Give another --output.")
     plan = _plan(root, base_ref, selection)
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
@@ -187,13 +189,17 @@ def _report(
     if passed < len(records):
         where = shlex.quote(os.path.relpath(folder.path))
         lines.append(f"To run only the others, repeat the command with `--output {where}`.")
+    comparison = report.review.comparison
     data = {
         "output": str(folder.path),
         "report": str(page),
         "jobs": {job_id: record and asdict(record) for job_id, record in records.items()},
         "answers": [asdict(answer) for answer in report.review.answers],
+        "comparison": comparison.to_json(),
     }
     tables = [point_table(report.results.benchmarks), report.review.eval_table()]
+    if comparison.status != "N/A":
+        tables.append(comparison_table(comparison.curves))
     code = finish("Run", lines, tables, [*findings, *report.review.findings], output_format, data)
     return max(code, int(passed < len(records)))
 

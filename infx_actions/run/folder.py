@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from infx_actions.core.errors import UsageError
@@ -37,6 +38,7 @@ class RunFolder:
         self.work = path / "work"
         self._kept = (self.benchmarks, self.evals, self.logs)
         self.jobs: dict[str, JobRecord] = {}
+        self._date: str | None = None
 
     def open(self) -> None:
         """Make the folder, or read what an earlier run finished in it."""
@@ -45,6 +47,7 @@ class RunFolder:
             data = read_json(record)
             check_shape("run", data, str(record), "Give another --output, or delete this one.")
             self.jobs = {job_id: JobRecord(**job) for job_id, job in data["jobs"].items()}
+            self._date = data.get("date")
         elif taken := [p.name for p in (*self._kept, self.work) if p.exists()]:
             raise UsageError(
                 f"{self.path} has a `{taken[0]}` that no run wrote. Give an empty --output."
@@ -90,6 +93,7 @@ class RunFolder:
 
     def record(self, job_id: str, record: JobRecord) -> None:
         self.jobs[job_id] = record
+        self._date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         self._save()
 
     def _files_of(self, upload: Upload) -> dict[Path, Path]:
@@ -112,7 +116,7 @@ class RunFolder:
 
     def _save(self) -> None:
         jobs = {job_id: asdict(record) for job_id, record in self.jobs.items()}
-        write_json(self.path / RECORD_FILE, {"version": 1, "jobs": jobs})
+        write_json(self.path / RECORD_FILE, {"version": 1, "date": self._date, "jobs": jobs})
 
 
 def _before_wildcards(pattern: Path) -> Path:

@@ -47,6 +47,10 @@ class ProgressLines:
         lines += [f"  FAILED after {took}: {record.error}", f"  log: {os.path.relpath(log)}"]
         self.remark("\n".join(lines))
 
+    def interrupted(self, record: JobRecord) -> None:
+        self._stop_ticking()
+        self.remark(f"  stopped after {_duration(record.seconds)}")
+
     def remark(self, text: str) -> None:
         clear = _CLEAR_LINE if self._stream.isatty() else ""
         print(clear + inert(text), file=self._stream, flush=True)

@@ -36,6 +36,7 @@ class Progress(Protocol):
     def kept(self, job: Job) -> None: ...
     def started(self, job: Job, log: Path) -> None: ...
     def ended(self, job: Job, record: JobRecord, log: Path) -> None: ...
+    def interrupted(self, record: JobRecord) -> None: ...
     def remark(self, text: str) -> None: ...
 
 
@@ -140,15 +141,15 @@ class LocalSweep:
         environment["GITHUB_WORKSPACE"] = str(self._workspace)
         launch = Launch(prepared, environment, self._staging, self.progress.remark)
         self.progress.started(job, log)
-        error = "It was interrupted."
+        error, has_ended = "It was interrupted.", False
         try:
             with _output_to(log), _time_limit(job.timeout_minutes):
                 self._launch(launch)
-            error = ""
+            error, has_ended = "", True
         except Cancelled:
             raise
         except InfxError as raised:
-            error = str(raised)
+            error, has_ended = str(raised), True
         finally:
             record = JobRecord(
                 name=job.name,
@@ -160,7 +161,10 @@ class LocalSweep:
                 error=error,
             )
             self.folder.record(job.id, record)
-            self.progress.ended(job, record, log)
+            if has_ended:
+                self.progress.ended(job, record, log)
+            else:
+                self.progress.interrupted(record)
         return record.passed
 
     def _launch(self, launch: Launch) -> None:

@@ -148,3 +148,15 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(origin, reus
     assert recorded(origin) == [
         (Origin("2026-03-02T08:00:00Z", sha, reused or 60), [(benchmark(16), 1500)])
     ]
+
+
+@pytest.mark.parametrize("date", ["03/01/2026", 1772323200])
+def test_a_date_that_cannot_be_read_is_named_once(origin, date):
+    clone = clone_of(origin)
+    old = [row | {"date": date} for row in curve()]
+    clone.write({"old.json": json.dumps(old), "new.json": json.dumps(curve())})
+    compared = clone.infx("results", "compare", "new.json", "--baseline", "old.json")
+    imported = clone.infx("history", "import", "old.json", "--date", "2026-01-01")
+    for done in (compared, imported):
+        assert (done.code, done.stderr.count(str(date))) == (1, 1)
+    assert recorded(origin) == []

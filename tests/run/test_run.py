@@ -7,11 +7,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
 from infx_actions.core.errors import InfxError
 from infx_actions.run.sweep import _time_limit
+from tests.clients import samples
 from tests.dispatch.shaped import august
 from tests.support.act_example import CHANGELOG, SMALL_CONFIG, with_entry
 from tests.support.commands import clean_environment
@@ -127,13 +129,15 @@ def test_ctrl_c_stops_the_launchers_children_and_keeps_what_is_finished(box):
     command = [sys.executable, "-m", "infx_actions.run", "--config-keys", "small"]
     environment = clean_environment(OUTSIDE=box.outside)
     with subprocess.Popen(
-        command, cwd=box.repository.root, env=environment, stdout=subprocess.PIPE
+        command, cwd=box.repository.root, env=environment, stdout=PIPE, stderr=PIPE
     ) as run:
         while not (box.outside / "server").exists():
             assert run.poll() is None
             time.sleep(0.05)
         run.send_signal(signal.SIGINT)
-        box.output = Path(json.load(run.stdout)["output"])
+        printed, said = run.communicate()
+    box.output = Path(json.loads(printed)["output"])
+    assert b"stopped after" in said
     assert (run.returncode, box.measured) == (130, [4])
     assert not is_running(box.outside / "server")
     assert box.repository.git("status", "--porcelain") == ""
@@ -184,3 +188,33 @@ def test_a_folder_that_is_not_a_runs_is_left_alone(box):
     done = box.run("--config-keys", "small")
     assert (done.code, box.ran) == (2, [])
     assert [path.name for path in box.output.rglob("*")] == ["logs", "mine.txt"]
+
+
+def test_a_slower_run_names_its_curve_and_loss_against_a_folder_or_the_history(box):
+    box.run("--config-keys", "small")
+    before = box.output.rename(box.outside / "before")
+    box.repository.write({LAUNCHER: SCRIPT.replace("${CONC}00", "$((CONC * 90))")})
+    done = box.run("--config-keys", "small", "--baseline", before, "--format", "table")
+    assert "Throughput -10.0% over 3 points." in done.stdout
+    box.repository.git("init", "--bare", str(box.outside / "origin"))
+    box.repository.git("remote", "add", "origin", str(box.outside / "origin"))
+    assert box.repository.infx("history", "import", before).json["added"] == 3
+    [curve] = box.run("--config-keys", "small").json["comparison"]["curves"]
+    assert curve["direction"] == "worse"
+    assert curve["baseline"]["date"] == json.loads((before / "run.json").read_text())["date"]
+
+
+def test_a_run_is_not_its_own_baseline(box):
+    box.output.mkdir()
+    done = box.run("--config-keys", "small", "--baseline", box.output)
+    assert (done.code, box.ran) == (2, [])
+    assert "its own baseline" in done.stderr
+
+
+def test_a_plain_repository_keeps_the_clients_file_beside_its_row(box):
+    written = json.dumps(samples.vllm(failed=0))
+    launcher = f"""echo '{written}' >"$RESULT_FILENAME.json" """
+    box.repository.write({"infx.yaml": "profile: plain\n", LAUNCHER: launcher})
+    assert box.run("--config-keys", "small", "--conc", "4").code == 0
+    [kept] = box.output.glob("logs/client_*/*.json")
+    assert (kept.read_text().strip(), box.measured) == (written, [4])
