@@ -49,6 +49,17 @@ dispatch:
             - gpu_metrics_identity.json
 
     - when: { nodes: one, eval: true }
+      # benchmark_lib.sh resets EP and DP attention, and the Docker launchers pass on few names.
+      lost-eval-labels:
+        - ep
+        - prefill_ep
+        - decode_ep
+        - dp_attention
+        - prefill_dp_attention
+        - decode_dp_attention
+        - infmax_model_prefix
+        - framework
+        - precision
       artifacts:
         gpu-metrics:
           name: eval_gpu_metrics_{RESULT_FILENAME}
@@ -124,6 +135,20 @@ dispatch:
             - LOGS/agentic/**
             - "!LOGS/agentic/**/aiperf_artifacts/inputs.json"
             - "!LOGS/agentic/**/aiperf_artifacts/profile_export_raw.jsonl"
+
+    # llm-d's container gets none of these.
+    - when: { framework: llmd-vllm, eval: true }
+      lost-eval-labels:
+        - ep
+        - prefill_ep
+        - decode_ep
+        - dp_attention
+        - prefill_dp_attention
+        - decode_dp_attention
+        - prefill_num_workers
+        - decode_num_workers
+        - isl
+        - osl
 
     - when: { nodes: several, scenario: agentic-coding, eval: true }
       derived-variables:

@@ -10,16 +10,21 @@ from tests.dispatch.rows import EVAL, multi, single
 from tests.evals.samples import metadata, plan, result
 from tests.support.repository import Repository
 
+AUGUST = "profile: inferencex-august\n"
 BLANK = {"recipe_fingerprint": "", "infmax_model_prefix": "unknown", "spec_decoding": ""}
 THRESHOLDS = "default: {gsm8k: 0.9}\nmodels:\n  wren: {gsm8k: 0.91}\n  lark: {gsm8k: 0.94}\n"
 
 
-def test_the_score_meets_its_own_threshold_and_its_planned_eval(tmp_path):
+@pytest.mark.parametrize(
+    ("profile", "tp", "measured"), [(AUGUST, 4, 1), (AUGUST, 1, 0), ("", 4, 0)]
+)
+def test_only_what_a_profile_knows_to_be_lost_is_restored(tmp_path, profile, tp, measured):
     row = single(16, ep=4, dp_attn=True) | EVAL
     del row["recipe-fingerprint"]
     files = {
+        "infx.yaml": profile,
         "runners/launch_fleet.sh": "cp container/* .",
-        "container/meta_env.json": json.dumps(metadata(**BLANK, conc=16, tp=4, ep=1)),
+        "container/meta_env.json": json.dumps(metadata(**BLANK, conc=16, tp=tp, ep=1)),
         "container/results_1.json": json.dumps(result(0.92, 0.92)),
         "utils/evals/thresholds.yaml": THRESHOLDS,
         "plan.json": json.dumps(plan(evals=[row])),
@@ -27,12 +32,13 @@ def test_the_score_meets_its_own_threshold_and_its_planned_eval(tmp_path):
     repository = Repository.create(tmp_path, files)
     runner = {"RUNNER_NAME": "fleet_01", "RUNNER_TEMP": tmp_path / ".git"}
     job = repository.infx("dispatch", "run", "--row", json.dumps(row), env=runner)
-    assert "infmax_model_prefix" in job.stderr
+    assert ("infmax_model_prefix" in job.stderr) == bool(profile)
     uploaded = Path(job.json["eval-path"])
 
-    assert repository.infx("evals", "check", uploaded).code == 0
+    # A model that is not known gets the highest bar.
+    assert repository.infx("evals", "check", uploaded).code == (0 if profile else 1)
     collected = repository.infx("evals", "collect", uploaded, "all", "--plan", "plan.json")
-    assert (collected.code, collected.json["coverage"]["measured"]) == (0, 1)
+    assert collected.json["coverage"]["measured"] == measured
 
 
 @pytest.mark.parametrize(
@@ -60,7 +66,7 @@ def test_the_score_meets_its_own_threshold_and_its_planned_eval(tmp_path):
 def test_only_defaults_give_way_to_the_plan(tmp_path, row, stated, restored):
     path = tmp_path / "meta_env.json"
     path.write_text(json.dumps(stated))
-    assert sorted(restore_labels(path, row)) == sorted(restored)
+    assert sorted(restore_labels(path, row, lost=list(stated))) == sorted(restored)
     assert json.loads(path.read_text()) == stated | restored
 
 
@@ -68,5 +74,5 @@ def test_only_defaults_give_way_to_the_plan(tmp_path, row, stated, restored):
 def test_a_damaged_file_is_uploaded_as_it_is(tmp_path, text):
     path = tmp_path / "meta_env.json"
     path.write_text(text)
-    assert restore_labels(path, single()) == []
+    assert restore_labels(path, single(), ["tp"]) == []
     assert path.read_text() == text

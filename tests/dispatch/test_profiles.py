@@ -199,6 +199,16 @@ def test_novembers_video_and_agentic_eval_variables(tmp_path):
     assert [variables[name] for name in ("CONC", "CONC_LIST", "REQUIRE_POWER")] == ["8", "8", "0"]
 
 
+@pytest.mark.parametrize(("writes", "passes"), [("", False), ("h3-results/a/clip", True)])
+def test_an_earlier_jobs_bundle_is_not_this_ones(run, writes, passes):
+    launcher = f"[sh, -c, 'touch {{RESULT_FILENAME}}.json {writes}']"
+    settings = f"dispatch:\n  result-wait-seconds: 0\n  launcher: {launcher}\n"
+    ran = run(
+        november() | {"infx.yaml": settings, "inferencex-e2e/h3-results/a/clip": "old"}, video()
+    )
+    assert ("without writing `h3-results`" not in ran.error) == passes
+
+
 def test_novembers_video_bundle_is_known_by_its_name(tmp_path):
     job = prepared(tmp_path, november(), video())
     name = job.variables["VIDEO_ARTIFACT_NAME"]

@@ -1,11 +1,11 @@
-"""Giving an eval's metadata the planned labels: all of them, or those it left at their defaults.
+"""Giving an eval's metadata the planned labels: all of them, or those that it is known to lose.
 
 A launcher writes the metadata from its variables, in a container that may get only some of them.
-InferenceX's also resets EP and DP attention on one node. Left so, a score would match no planned
-eval, be published for another layout, or meet another model's threshold.
+Left so, a score would match no planned eval, be published for another layout, or meet another
+model's threshold. Any other label is believed: a size of 1 may be what really ran.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from infx_actions.clients.rows import job_labels
@@ -50,7 +50,7 @@ def write_metadata(path: Path, row: Row, results: Sequence[Path]) -> None:
     write_json(path, metadata)
 
 
-def restore_labels(path: Path, row: Row) -> list[str]:
+def restore_labels(path: Path, row: Row, lost: Collection[str]) -> list[str]:
     """Returns the labels that it changed. A missing or damaged file is left for its readers."""
     try:
         metadata = read_json(path)
@@ -61,7 +61,7 @@ def restore_labels(path: Path, row: Row) -> list[str]:
     restored = {
         label: planned
         for label, planned, defaults in _planned_labels(row)
-        if label in metadata and metadata[label] in defaults and planned not in (None, *defaults)
+        if label in lost and metadata.get(label) in defaults and planned not in (None, *defaults)
     }
     if row.get(PARAMS) and not metadata.get(PARAMS):
         restored[PARAMS] = row[PARAMS]

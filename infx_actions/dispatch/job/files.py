@@ -1,6 +1,7 @@
 """The files that a job has written in the project's folder."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
@@ -9,10 +10,14 @@ from infx_actions.core.errors import InfxError
 class JobFiles:
     """A runner is used again and again. What stood here at the start is no result of this job."""
 
-    def __init__(self, folder: Path, wait_seconds: int) -> None:
+    def __init__(self, folder: Path, wait_seconds: int, required: Sequence[str]) -> None:
+        """`required` may name folders, and files below the top."""
         self.folder = folder
         self.wait_seconds = wait_seconds
-        self._before = {path: _stamp(path) for path in folder.iterdir() if path.is_file()}
+        watched = [path for path in folder.iterdir() if path.is_file()]
+        for pattern in required:
+            watched += (file for path in folder.glob(pattern) for file in _files_of(path))
+        self._before = {path: _stamp(path) for path in watched}
 
     def fresh(self, *patterns: str) -> list[Path]:
         """What matches and is new. As in upload-artifact, `!` excludes."""
@@ -20,7 +25,10 @@ class JobFiles:
         for pattern in patterns:
             matches = set(self.folder.glob(pattern.removeprefix("!")))
             found = found - matches if pattern.startswith("!") else found | matches
-        return sorted(p for p in found if p.exists() and _stamp(p) != self._before.get(p))
+        return sorted(filter(self._is_new, found))
+
+    def _is_new(self, path: Path) -> bool:
+        return any(_stamp(file) != self._before.get(file) for file in _files_of(path))
 
     def wait_for(self, writer: str, *patterns: str) -> list[Path]:
         """A network file system may show a file seconds after it was written."""
@@ -33,6 +41,11 @@ class JobFiles:
                 )
             time.sleep(0.5)
         return found
+
+
+def _files_of(path: Path) -> list[Path]:
+    """The file itself, or all that a folder holds."""
+    return [file for file in (path, *path.rglob("*")) if file.is_file()]
 
 
 def _stamp(path: Path) -> tuple[int, int, int]:

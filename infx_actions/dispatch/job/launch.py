@@ -46,7 +46,7 @@ class Launch:
         settings = self.job.settings
         self._add_interpreters()
         self.clean_up()
-        files = JobFiles(self.job.folder, settings.result_wait_seconds)
+        files = JobFiles(self.job.folder, settings.result_wait_seconds, self._required_files)
         try:
             self._launch_and_judge(files)
         finally:
@@ -74,8 +74,8 @@ class Launch:
         except InfxError:
             self._keep_what_a_failure_left(files)
             raise
-        for pattern in settings.required_files:
-            files.wait_for("launcher", fill(pattern, self.job.placeholders))
+        for pattern in self._required_files:
+            files.wait_for("launcher", pattern)
         if self._leaves_rows:
             self._take_results(files.wait_for("launcher", *self._raw_patterns), files)
         if settings.verify and (self.job.folder / settings.verify_if_exists).exists():
@@ -142,8 +142,13 @@ class Launch:
         if (results := files.fresh(EVAL_RESULTS)) and not files.fresh(EVAL_METADATA):
             write_metadata(self.job.folder / EVAL_METADATA, self.job.row, results)
         self._set_aside("eval", files.fresh(*self.job.settings.artifacts["eval"].files))
-        if restored := restore_labels(self.staging / "eval" / EVAL_METADATA, self.job.row):
+        uploaded, lost = self.staging / "eval" / EVAL_METADATA, self.job.settings.lost_eval_labels
+        if restored := restore_labels(uploaded, self.job.row, lost):
             self._say(f"`{EVAL_METADATA}` had defaults, and gets the plan's {listing(restored)}.")
+
+    @property
+    def _required_files(self) -> list[str]:
+        return [fill(text, self.job.placeholders) for text in self.job.settings.required_files]
 
     @property
     def _is_fixed(self) -> bool:

@@ -40,6 +40,7 @@ class JobSettings:
     post_process_after_failure: bool
     post_process_variables: Mapping[str, str]
     require_rows: bool
+    lost_eval_labels: Sequence[str]
     result_wait_seconds: int
     before_checkout: Sequence[str]
     cancel_slurm_jobs: Sequence[str]
