@@ -199,7 +199,7 @@ def test_generated_pages_are_current():
 
 
 def test_every_rule_that_can_be_set_is_explained():
-    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("rules", "lint"))
+    manual = (ROOT / "docs/findings.md").read_text()
     assert [
         rule for rule in schema("settings/rules")["properties"] if f"`{rule}`" not in manual
     ] == []
