@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from infx_actions.carry.earlier import stored_schedule
 from infx_actions.compare.baseline import Origin
 from infx_actions.compare.history.files import HistoryEntry, HistoryFile, in_utc
 from infx_actions.core.document import dig
@@ -91,11 +92,13 @@ def _job_seconds(
         return {}
     try:
         listed = list_jobs(github, run_id)
+        planned = stored_schedule(github, run_id)
     except GitHubError as error:
         message = f"The results are recorded without their jobs' durations. {error}"
         findings.append(Finding("run-stats", "warning", "", 0, message))
         return {}
-    by_ending = {}
+    carried = planned.carried if planned else []
+    by_ending = {job.name.rpartition(" | ")[2]: job.origin.seconds for job in carried if job.origin}
     for job in sorted(listed, key=lambda job: text(job.get("started_at"))):
         start, end = (in_utc(text(job.get(key))) for key in ("started_at", "completed_at"))
         if job.get("conclusion") == "success" and start and end:
