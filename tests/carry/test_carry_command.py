@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from infx_actions.github.client import GitHub
+from infx_actions.history.merges import _job_seconds
 from tests.support.carry_world import listed_job, running
 from tests.support.reuse_routes import zipped
 
@@ -25,6 +27,9 @@ def test_only_what_failed_runs_again_and_a_result_keeps_its_first_origin(world):
     third = world.sweep()
     assert (origins(third), running(third)) == ([101, 102, 102], [])
     assert third["carried"][0]["origin"] == second["carried"][0]["origin"]
+    github = GitHub.from_environment(world.server.environment)
+    plan = json.loads((world.folder / "plan").read_text())
+    assert list(_job_seconds(github, 103, plan, []).values()) == [3600] * 3
 
 
 def test_a_fresh_sweep_runs_everything_and_its_failure_hides_the_earlier_pass(world):

@@ -16,6 +16,7 @@ from infx_actions.dispatch.job.placeholders import fill
 from infx_actions.dispatch.job.post_process import add_params, post_process, read_clients
 from infx_actions.dispatch.job.prepare import PreparedJob
 from infx_actions.dispatch.job.process import Cancelled, run_command, stop_group
+from infx_actions.dispatch.job.silence import SilenceWatch
 from infx_actions.dispatch.job.uploads import Upload, uploads
 from infx_actions.dispatch.job.variables import additional_variables
 from infx_actions.dispatch.names import is_eval
@@ -110,8 +111,10 @@ class Launch:
         added = additional_variables(job.row)
         before = {name: value for name, value in self._environment.items() if name not in added}
         environment = after_sourcing(present, job.folder, before) | added
+        minutes = job.settings.silence_minutes
+        silence = SilenceWatch(minutes, job.folder, job.settings.watched_logs) if minutes else None
         self._launcher_group = run_command(
-            "launcher", job.settings.launcher, job.folder, environment, self.job.placeholders
+            "launcher", job.settings.launcher, job.folder, environment, job.placeholders, silence
         )
 
     def _keep_what_a_failure_left(self, files: JobFiles) -> None:

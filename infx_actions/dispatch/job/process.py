@@ -11,6 +11,7 @@ from pathlib import Path
 
 from infx_actions.core.errors import InfxError
 from infx_actions.dispatch.job.placeholders import fill
+from infx_actions.dispatch.job.silence import SilenceWatch
 
 # How long processes get to obey one signal before they get a harder one.
 GRACE_SECONDS = 10
@@ -27,6 +28,7 @@ def run_command(
     folder: Path,
     environment: Mapping[str, str],
     placeholders: Mapping[str, str],
+    silence: SilenceWatch | None = None,
 ) -> int:
     """Run `dispatch.<setting>` to its end. If it fails or is cancelled, so do its children.
 
@@ -37,21 +39,30 @@ def run_command(
     script = command[1] if len(command) > 1 else ""
     if script.endswith((".sh", ".py")) and not (folder / script).exists():
         raise InfxError(f"There is no `{script}` in {folder}. Add it. {remedy}")
+    # Its output goes to stderr, since stdout is for our data.
+    relayed = silence.output() if silence else contextlib.nullcontext(2)
     # Caught first: a runner started in the background ignores SIGINT, and so would the child.
-    with _catching_stops() as received:
+    with _catching_stops() as received, relayed as output:
         try:
-            # Its output goes to stderr, since stdout is for our data.
             child = subprocess.Popen(
                 command,
                 cwd=folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
-                stdout=2,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,
             )
         except OSError as error:
             raise InfxError(f"`{shown}` cannot start: {error.strerror}. {remedy}") from None
         while not received and child.poll() is None:
+            if silence and silence.has_expired():
+                stop_group(child.pid, child)
+                raise InfxError(
+                    f"`{shown}` was stopped: neither its output nor its logs grew for "
+                    f"{silence.minutes:g} minutes. Its logs are kept. If it was only slow, raise "
+                    "`dispatch.silence-minutes` or name its log in `dispatch.watched-logs`."
+                )
             _wait(child, 1 / 4)
         if received:
             _signal_group(child.pid, received[0])

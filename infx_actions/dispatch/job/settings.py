@@ -25,6 +25,8 @@ class JobSettings:
     """schemas/settings/dispatch.schema.json describes each field."""
 
     timeout_minutes: int
+    silence_minutes: float
+    watched_logs: Sequence[str]
     launcher: Sequence[str]
     inputs: Mapping[str, Sequence[str]]
     not_inputs: Sequence[str]
