@@ -14,11 +14,13 @@ from infx_actions.compare.outcome import (
     BaselineComparison,
     CurveComparison,
     Move,
+    ParamsMove,
     PointComparison,
     ScoreComparison,
 )
 from infx_actions.compare.pairs import BaselinePair, pair_with_baseline
 from infx_actions.compare.settings import CompareSettings
+from infx_actions.matrix.params import ParamsKey, params_name
 from infx_actions.matrix.rows import VIDEO
 from infx_actions.points.deployment import Key
 from infx_actions.points.eval_score import EvalScore
@@ -26,6 +28,8 @@ from infx_actions.points.measurement import Measurement
 
 # Straight lines between points are only a guess at a frontier, so it gets twice a curve's limit.
 _FRONTIER_MARGIN = 2
+# The median of fewer points is too noisy for a curve's limit.
+_LEAST_PARAMS_POINTS = 3
 
 
 class CurveScope(Enum):
@@ -103,6 +107,7 @@ def _compare_curve(
         origin=max(map(baseline.origin_of, paired or earlier), default=None),
         lost=lost,
         dropped=[each for each in absent if each not in lost] if replaces_curve else [],
+        params_moves=tuple(_params_moves(points, usuals, settings)),
     )
 
 
@@ -143,6 +148,21 @@ def _curve_moves(
         elif found:
             change = noise.cautious_median([move.change for move, _ in found])
             yield Move(metric, change, noise.curve_limit(metric, [u for _, u in found], settings))
+
+
+def _params_moves(
+    points: Sequence[PointComparison], usuals: Sequence[UsualMoves], settings: CompareSettings
+) -> Iterator[ParamsMove]:
+    """A change often touches one value of an axis, which the whole curve's median would hide."""
+    by_params: defaultdict[ParamsKey, list[tuple[PointComparison, UsualMoves]]] = defaultdict(list)
+    for point, usual in zip(points, usuals, strict=True):
+        if point.moves:
+            by_params[point.pair.result.deployment.params or ()].append((point, usual))
+    for params, own in by_params.items():
+        if len(by_params) > 1 and len(own) >= _LEAST_PARAMS_POINTS:
+            own_points, own_usuals = zip(*own, strict=True)
+            for move in _curve_moves(own_points, own_usuals, settings):
+                yield ParamsMove(params_name(params) or "no params", move)
 
 
 def _frontier_move(before: Frontier, after: Frontier, settings: CompareSettings) -> Move | None:

@@ -50,6 +50,21 @@ def beyond_noise(moves: Iterable[Move]) -> list[Move]:
 
 
 @dataclass(frozen=True, slots=True)
+class ParamsMove:
+    """The median move of those points of a curve that share their `params`."""
+
+    # Such as `max-num-seqs=64`.
+    params: str
+    move: Move
+
+    def __str__(self) -> str:
+        return f"{self.move} with {self.params}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"params": self.params, "metric": self.move.metric.key, **self.move.to_json()}
+
+
+@dataclass(frozen=True, slots=True)
 class PointComparison:
     pair: BaselinePair[Measurement]
     # Empty if it has no baseline, or failed.
@@ -90,6 +105,8 @@ class CurveComparison:
     lost: Sequence[Measurement]
     # Those of its points that this run did not measure, and that are no loss.
     dropped: Sequence[Measurement]
+    # Empty unless its points differ in their `params`.
+    params_moves: tuple[ParamsMove, ...] = ()
 
     @property
     def results(self) -> list[Measurement]:
@@ -100,10 +117,15 @@ class CurveComparison:
         return any(point.pair.result.is_synthetic for point in self.points)
 
     @property
-    def direction(self) -> Direction:
+    def all_moves(self) -> list[Move]:
         moves = [*self.moves, *filter(None, [self.frontier_move])]
+        moves += (each.move for each in self.params_moves)
         moves += (move for point in self.points for move in point.moves)
-        found = {move.direction for move in moves}
+        return moves
+
+    @property
+    def direction(self) -> Direction:
+        found = {move.direction for move in self.all_moves}
         if self.lost or any(point.broke for point in self.points):
             found.add("worse")
         if {"worse", "better"} <= found:
@@ -115,7 +137,7 @@ class CurveComparison:
         """Plain text, which may hold labels from result rows."""
         if self.is_synthetic:
             return "Its numbers are made up, so they are not compared."
-        parts = [*self._whole_curve(), *self._single_points()]
+        parts = [*self._whole_curve(), *self._single_params(), *self._single_points()]
         if self.lost:
             places = (f"{each.deployment.layout_name} conc {each.conc}" for each in self.lost)
             parts.append(f"The new frontier does not cover the baseline's {listing(places, 3)}.")
@@ -136,6 +158,19 @@ class CurveComparison:
         if move := self.frontier_move:
             remark = ", within noise" if move.direction == "unchanged" else ""
             yield f"At equal interactivity, {move}{remark}."
+
+    def _single_params(self) -> Iterable[str]:
+        """Only what the curve's own move does not already say."""
+        said = {(move.metric, move.direction) for move in self.moves}
+        apart = [
+            each
+            for each in self.params_moves
+            if each.move.direction != "unchanged"
+            and (each.move.metric, each.move.direction) not in said
+        ]
+        apart.sort(key=lambda each: each.move.direction != "worse")
+        if apart:
+            yield f"{_capital(listing(map(str, apart), 3))}."
 
     def _single_points(self) -> Iterable[str]:
         """Only what the curve's own move does not already say."""
@@ -162,6 +197,7 @@ class CurveComparison:
             "baseline": self.origin and _origin_json(self.origin),
             "metrics": {move.metric.key: move.to_json() for move in self.moves},
             "frontier": self.frontier_move and self.frontier_move.to_json(),
+            "by-params": [each.to_json() for each in self.params_moves],
             "points": [point.to_json() for point in self.points],
             "lost": [str(each) for each in self.lost],
         }

@@ -119,9 +119,8 @@ def _gate_notice(review: SweepReview, commit: str) -> Iterator[str]:
 
 def _worst_first(curve: CurveComparison) -> tuple[int, float, str]:
     """The largest losses must be the ones that stay in view."""
-    moves = [*curve.moves, *filter(None, [curve.frontier_move])]
-    moves += (move for point in curve.points for move in point.moves)
-    losses = (move.metric.gain(move.change) for move in moves if move.direction == "worse")
+    worse = (move for move in curve.all_moves if move.direction == "worse")
+    losses = (move.metric.gain(move.change) for move in worse)
     return DIRECTIONS.index(curve.direction), min(losses, default=0), in_number_order(curve.name)
 
 

@@ -63,6 +63,26 @@ def test_curves_and_single_points_are_judged_apart(factors, direction, words):
     assert found.status == ("WARN" if direction in ("worse", "mixed") else "PASS")
 
 
+def swept(seqs, **factors):
+    return [row | {"params": {"seqs": seqs}} for row in curve(**factors)]
+
+
+@pytest.mark.parametrize(
+    ("at_64", "at_128", "direction", "ending"),
+    [
+        (1, 0.9, "worse", "within noise. Throughput -10.0% with seqs=128."),
+        (1.1, 0.9, "mixed", "Throughput -10.0% with seqs=128 and throughput +10.0% with seqs=64."),
+        (0.9, 0.9, "worse", "Throughput -10.0% over 6 points."),
+        (1, (0.9, 0.99, 1), "unchanged", "within noise."),
+    ],
+)
+def test_each_value_of_a_params_axis_is_judged(at_64, at_128, direction, ending):
+    rows = swept(64, tput_per_gpu=at_64) + swept(128, tput_per_gpu=at_128)
+    [found] = compared(rows, swept(64) + swept(128)).curves
+    assert found.direction == direction
+    assert found.sentence.endswith(ending)
+
+
 def test_no_baseline_and_made_up_numbers_never_pass():
     made_up = [row | {"synthetic": True} for row in curve()]
     other = [row | {"precision": "fp4"} for row in curve()]
