@@ -556,6 +556,10 @@ Comparing and publishing:
     level: warning
     means: Several results of the baseline could be this point's, so it is not compared.
     remedy: Give a baseline from one run, whose rows have fingerprints.
+  not-in-baseline:
+    level: warning
+    means: The baseline has rows that failed, lack a number or are made up. An earlier row of the point counts instead, if there is one.
+    remedy: Correct those rows, or measure their points again.
   not-recorded:
     level: notice
     means: The history keeps only measurements. Failed points, made-up numbers and partial evals were left out.

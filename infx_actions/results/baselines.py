@@ -1,7 +1,8 @@
 """Finding the baseline of a comparison: the files that are named, or else the history branch."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from infx_actions.core.files import read_json
 from infx_actions.core.findings import Finding, in_reading_order
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root
+from infx_actions.core.text import listing
 from infx_actions.github.runner import Runner
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
@@ -37,14 +39,7 @@ def load_baseline(
     if path is None and settings.baseline:
         path = find_root() / project.path(settings.baseline)
     if path:
-        # All rows of a run share their date, and one finding is enough for them.
-        unread_dates: set[Finding] = set()
-        for result in _results_at(path, limits, findings):
-            try:
-                baseline.add(checked_origin(result), [result])
-            except InputError as error:
-                unread_dates.update(error.findings)
-        findings += in_reading_order(unread_dates)
+        _add_named_rows(baseline, _results_at(path, limits, findings), findings)
     elif branch := _fetched_history(project, findings):
         for origin, entries in branch.read(findings):
             if not except_run or origin.run_id != except_run:
@@ -80,6 +75,26 @@ def checked_origin(result: Measurement | EvalScore) -> Origin:
         )
         raise InputError.at("schema", result.source, 1, message)
     return origin
+
+
+def _add_named_rows(
+    baseline: Baseline, results: Iterable[Measurement | EvalScore], findings: list[Finding]
+) -> None:
+    # All rows of a run share their date, and one finding is enough for them.
+    unread_dates: set[Finding] = set()
+    unusable: defaultdict[str, list[str]] = defaultdict(list)
+    for result in results:
+        if result.defects or result.is_synthetic:
+            unusable[result.source].append(f"`{result}`")
+            continue
+        try:
+            baseline.add(checked_origin(result), [result])
+        except InputError as error:
+            unread_dates.update(error.findings)
+    findings += in_reading_order(unread_dates)
+    for source, names in unusable.items():
+        message = f"The baseline leaves out what is no measurement: {listing(names, 3)}."
+        findings.append(Finding("not-in-baseline", "warning", source, 1, message))
 
 
 def _fetched_history(project: Project, findings: list[Finding]) -> HistoryBranch | None:

@@ -160,3 +160,18 @@ def test_a_date_that_cannot_be_read_is_named_once(origin, date):
     for done in (compared, imported):
         assert (done.code, done.stderr.count(str(date))) == (1, 1)
     assert recorded(origin) == []
+
+
+def test_a_baseline_row_that_is_no_measurement_is_named(origin):
+    clone, old = clone_of(origin), curve()
+    old[0]["tput_per_gpu"] = "n/a"
+    clone.write({"old.json": json.dumps(old), "new.json": json.dumps(curve())})
+    done = clone.infx("results", "compare", "new.json", "--baseline", "old.json")
+    assert (done.code, done.rules()) == (0, ["not-in-baseline"])
+    assert "conc 4`" in done.stderr
+
+
+def test_a_damaged_number_on_the_branch_does_not_stop_its_run_from_being_recorded(origin):
+    branch = branch_of(clone_of(origin))
+    branch.append([run_of(1, [benchmark(4) | {"median_ttft": float("nan")}])])
+    assert branch.append([run_of(1, curve())]) == 3

@@ -48,7 +48,7 @@ def name_prefix(origin: Origin) -> str:
 
 
 def row_text(entry: HistoryEntry) -> str:
-    return json.dumps(entry.row, sort_keys=True, allow_nan=False)
+    return json.dumps(entry.row, sort_keys=True)
 
 
 def encode(origin: Origin, entries: Sequence[HistoryEntry]) -> dict[str, bytes]:
