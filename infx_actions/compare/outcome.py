@@ -152,8 +152,7 @@ class CurveComparison:
     def _whole_curve(self) -> Iterable[str]:
         if paired := sum(bool(point.moves) for point in self.points):
             moved = ", ".join(map(str, beyond_noise(self.moves) or self.moves[:1]))
-            is_quiet = not beyond_noise(self.moves) and paired > 1
-            remark = ", within noise" if is_quiet else ""
+            remark = "" if beyond_noise(self.moves) else ", within noise"
             yield f"{_capital(moved)} over {plural(paired, 'point')}{remark}."
         if move := self.frontier_move:
             remark = ", within noise" if move.direction == "unchanged" else ""

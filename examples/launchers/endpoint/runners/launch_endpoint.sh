@@ -15,7 +15,7 @@ server_died() { $server_was_ready && ! server_answers /v1/models; }
 wait_for_server /v1/models "${STARTUP_SECONDS:-60}"
 
 # Some servers answer to any name, and the results would carry one that was not measured.
-models=$(ask_server /v1/models | grep -o '"id" *: *"[^"]*"' | cut -d '"' -f 4 | tr -d '\\') || true
+models=$(ask_server /v1/models | grep -o '"id" *: *"[^"]*"' | cut -d '"' -f 4 | tr -d "\\\\") || true
 if [[ $models ]] && ! grep -qxF -- "$MODEL" <<<"$models"; then
   fail "The server has no model \`$MODEL\`. Set the config's \`model\` to one of: ${models//$'\n'/, }"
 fi
