@@ -1,6 +1,7 @@
 """What the earlier runs of a pull request tried, by GitHub's list of their jobs."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from infx_actions.carry.rules import EarlierAttempt
 from infx_actions.core.errors import InputError
@@ -22,9 +23,13 @@ def earlier_attempts(
 ) -> list[EarlierAttempt]:
     """Only from runs of this pull request's branch, or for a fork those that were approved."""
     runs = [run for run in runs_of(github, pull, workflows) if run.id != this_run]
-    # An old run that was tried again may hold a job's newest attempt.
-    wanted = [*runs[:MOST_RUNS], *(run for run in runs[MOST_RUNS:] if run.attempt > 1)]
-    return [attempt for run in wanted for attempt in _attempts_of(github, run, pull.number)]
+    attempts = [each for run in runs[:MOST_RUNS] for each in _attempts_of(github, run, pull.number)]
+    # An old run that was tried again may hold a job's newest attempt. It can bar a result, but with
+    # no key it gives none: one of the runs that are not read may have failed since.
+    for run in runs[MOST_RUNS:]:
+        if run.attempt > 1:
+            attempts += (replace(each, key="") for each in _attempts_of(github, run, pull.number))
+    return attempts
 
 
 def _attempts_of(github: GitHub, run: Run, pr_number: int) -> Iterable[EarlierAttempt]:
