@@ -12,7 +12,7 @@ from infx_actions.carry.copy import fetch_artifacts
 from infx_actions.carry.earlier import earlier_attempts
 from infx_actions.carry.keys import keyed_jobs
 from infx_actions.carry.rules import CAUSES, CarryChoice, KeyedJob, choose, why_all_run
-from infx_actions.carry.settings import CarrySettings, carry_settings
+from infx_actions.carry.settings import carry_settings
 from infx_actions.console.options import Command, Group, format_option
 from infx_actions.console.output import emit, warn
 from infx_actions.core.errors import InfxError, UsageError
@@ -47,12 +47,13 @@ def find(plan_path: Path, decision_path: Path, output: Path | None, output_forma
     """Find the planned jobs that have passed in an earlier run of this pull request."""
     project, decision = local_project(), read_decision(decision_path)
     plan = parse_plan(read_bytes(plan_path, most=PLAN_BYTES), str(plan_path))
-    settings = carry_settings(deciding_project(project, decision).settings)
+    deciding = deciding_project(project, decision)
     runner, found = Runner.from_environment(), CarryOver()
     lines = ["Nothing is carried. It takes a pull request, and `carry-over.enabled` on its base."]
-    if settings.enabled and decision.pr_number and not decision.options.alter_rows:
+    is_enabled = carry_settings(deciding.settings).enabled
+    if is_enabled and decision.pr_number and not decision.options.alter_rows:
         jobs = keyed_jobs(project, plan, run_facts(decision))
-        choices, lines = _choices(project, decision, decision.pr_number, jobs, settings)
+        choices, lines = _choices(project, deciding, decision, decision.pr_number, jobs)
         origins = {choice.job.id: choice.origin for choice in choices if choice.origin}
         # A later run needs the keys of this one, whatever is carried now.
         found = CarryOver({job.id: job.key for job in jobs}, origins)
@@ -65,18 +66,19 @@ def find(plan_path: Path, decision_path: Path, output: Path | None, output_forma
 
 
 def _choices(
-    project: Project, decision: Decision, number: int, jobs: list[KeyedJob], settings: CarrySettings
+    project: Project, deciding: Project, decision: Decision, number: int, jobs: list[KeyedJob]
 ) -> tuple[list[CarryChoice], list[str]]:
-    """With the sentences that explain them."""
+    """With the sentences that explain them. `deciding` has the policy, and `project` the jobs."""
     here = Placement.on_this_machine(None, find_root(), os.environ)
-    if reason := why_all_run(decision, sweep_labels(project.settings), here.attempt):
+    if reason := why_all_run(decision, sweep_labels(deciding.settings), here.attempt):
         return [], [reason]
     try:
         github = GitHub.from_environment(os.environ)
-        workflows = RunFinder(github, project, find_root(), os.environ).workflows
+        workflows = RunFinder(github, deciding, find_root(), os.environ).workflows
         pull = get_pull(github, number)
         attempts = earlier_attempts(github, pull, workflows, int(here.run_id or 0))
         artifacts = EarlierArtifacts(github, project, run_facts(decision))
+        settings = carry_settings(deciding.settings)
         choices = choose(jobs, attempts, artifacts.of, settings, datetime.now(UTC))
     except InfxError as error:
         reason = "The earlier runs could not be read, so every job runs."

@@ -1,12 +1,10 @@
 """A pull request's sweep that would cost too much waits for a label."""
 
-from contextlib import suppress
-
-from infx_actions.core.errors import InputError
+from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, open_project
 from infx_actions.core.revisions import Commit
-from infx_actions.core.settings import Settings
+from infx_actions.core.settings import SETTINGS_FILE, Settings
 from infx_actions.cost.estimate import CostEstimate
 from infx_actions.cost.settings import cost_settings
 from infx_actions.gate.decision import Decision
@@ -19,13 +17,23 @@ OVER_BUDGET = "sweep-over-budget"
 def deciding_project(project: Project, decision: Decision) -> Project:
     """For a pull request the base branch, so that none sets its own budget or carry-over."""
     root = find_root()
-    if decision.pr_number and decision.base_sha and (root / ".git").exists():
-        git = Git(root)
-        # The change may be the very repair of the base's settings.
-        with suppress(InputError):
-            if base := git.find_commit(decision.base_sha):
-                return open_project(Commit(git, base))
-    return project
+    if not (decision.pr_number and decision.base_sha and (root / ".git").exists()):
+        return project
+    git = Git(root)
+    if not (sha := git.find_commit(decision.base_sha)):
+        return project
+    base = Commit(git, sha)
+    try:
+        return open_project(base)
+    except InputError as error:
+        # The change may be the very repair of the base's settings, so it gets the defaults, which
+        # carry nothing. They have no budget either, and one that was meant must not lapse.
+        if b"budget-gpu-hours" in (base.read(SETTINGS_FILE) or b""):
+            raise InfxError(
+                f"The base branch sets a budget, but its {SETTINGS_FILE} cannot be read, so no job "
+                f"starts. Mend it first, in a pull request with no sweep label. {error}"
+            ) from None
+        return open_project(base, Settings())
 
 
 def why_held(cost: CostEstimate, decision: Decision, settings: Settings) -> str:

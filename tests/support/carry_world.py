@@ -55,7 +55,8 @@ class CarryWorld:
         self.found = self.repository.infx(
             "carry", "find", *both, "--output", found, env=environment
         )
-        assert self.found.code == 0, self.found.stderr
+        if self.found.code:
+            return self.found
         return self.repository.infx(
             "dispatch", "jobs", *both, "--carry-over", found, env=environment
         )
