@@ -121,7 +121,7 @@ def _spending(github: GitHub, run_id: int) -> str:
     except InfxError as error:
         message = f"The comment does not say what the run cost or carried over. {error}"
         warn("Links", [Finding("run-stats", "warning", "", 0, message)])
-        return ""
+        return "The run's jobs could not be read. The report says whether any was carried over."
 
 
 def _reminder_text(project: Project, settings: LinkSettings, pr_number: int) -> str:

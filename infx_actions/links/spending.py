@@ -1,9 +1,12 @@
 """What a run cost and what it carried over, for its comment."""
 
 from infx_actions.carry.earlier import stored_schedule
+from infx_actions.console.output import warn
+from infx_actions.core.errors import InfxError
+from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import check_shape
 from infx_actions.core.text import markdown_table, markdown_text, shorten
-from infx_actions.dispatch.github_jobs import started_jobs
+from infx_actions.dispatch.github_jobs import ListedJob, started_jobs
 from infx_actions.dispatch.names import job_title
 from infx_actions.dispatch.usage import usage_sentences
 from infx_actions.github.client import GitHub
@@ -19,7 +22,7 @@ def spending_text(github: GitHub, run_id: int) -> str:
         return ""
     for job in [*planned.jobs, *planned.carried]:
         check_shape("plan#row", job.row, "jobs.json", "Sweep again.")
-    sentences = usage_sentences(planned, started_jobs(list_jobs(github, run_id)))
+    sentences = usage_sentences(planned, _executions(github, run_id))
     text = markdown_text(shorten(" ".join(sentences), 800))
     if not planned.carried:
         return text
@@ -31,3 +34,13 @@ def spending_text(github: GitHub, run_id: int) -> str:
     if others := len(planned.carried) - len(lines):
         table += f"\n\nThe report lists {others} more."
     return f"{text}\n\n<details><summary>Carried jobs</summary>\n\n{table}\n\n</details>"
+
+
+def _executions(github: GitHub, run_id: int) -> list[ListedJob]:
+    """No jobs if GitHub will not list them, since the carried ones must be named all the same."""
+    try:
+        return started_jobs(list_jobs(github, run_id))
+    except InfxError as error:
+        message = f"The comment does not say what the run used. {error}"
+        warn("Links", [Finding("run-stats", "warning", "", 0, message)])
+        return []

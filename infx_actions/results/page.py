@@ -86,6 +86,7 @@ def render_page(review: SweepReview, provenance: Provenance, with_plots: bool) -
     parts = [
         f"<dl>{''.join(facts)}</dl>",
         f'<div class="row answers">{"".join(answers)}</div>',
+        *_carried(review),
         *_findings(review),
         *_scores(review, with_plots),
         *_curves(review, provenance, with_plots),
@@ -94,8 +95,15 @@ def render_page(review: SweepReview, provenance: Provenance, with_plots: bool) -
     return _HEAD + "\n".join(parts) + "\n</html>\n"
 
 
+def _carried(review: SweepReview) -> Iterator[str]:
+    """The page is headed by one commit, so what was measured at another must be in sight."""
+    if rows := [[each.message] for each in review.findings if each.rule == "carried"]:
+        title = f"{plural(len(rows), 'job')} carried over from earlier runs, not measured again"
+        yield "<p></p>" + _folded(Table(title, ["Origin"], rows), False)
+
+
 def _findings(review: SweepReview) -> Iterator[str]:
-    if findings := in_reading_order(review.findings):
+    if findings := in_reading_order(each for each in review.findings if each.rule != "carried"):
         rows = [[finding.level, finding.message, finding.file] for finding in findings]
         table = Table(plural(len(rows), "finding"), ["Level", "What", "File"], rows)
         yield "<p></p>" + _folded(table, findings[0].level == "error" and len(rows) <= 20)

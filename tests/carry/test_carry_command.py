@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from infx_actions.carry.earlier import MOST_RUNS
 from infx_actions.github.client import GitHub
 from infx_actions.history.merges import _job_seconds
+from infx_actions.links.spending import spending_text
 from tests.support.carry_world import listed_job, running
 from tests.support.reuse_routes import zipped
 
@@ -95,6 +97,57 @@ def test_a_pull_request_cannot_turn_it_on_or_raise_the_age(world):
     assert origins(world.set_up().json) == []
 
 
+def test_a_pull_request_cannot_rename_the_label_for_a_fresh_sweep(world):
+    world.sweep()
+    renamed = world.repository.read("infx.yaml") + "gate: {fresh-label: other}\n"
+    world.repository.commit({"infx.yaml": renamed})
+    assert origins(world.set_up().json) == [101] * 3
+    assert origins(world.set_up("fresh-sweep").json) == []
+
+
+def test_a_pass_is_not_carried_across_runs_that_were_not_read(world):
+    world.sweep()
+    world.routes.runs[101]["run_attempt"] = 2
+    world.sweep("fresh-sweep", failing=["c4"])
+    for run_id in range(200, 200 + MOST_RUNS):
+        world.jobs[run_id] = []
+        world.routes.add_run(run_id, "a" * 40, "pull-7", {})
+    assert origins(world.set_up().json) == []
+
+
+def test_a_base_whose_settings_are_broken_leaves_nothing_to_the_pull_request(world):
+    world.sweep()
+    sound = world.repository.read("infx.yaml")
+    world.set_on_main(lambda _: sound + "typo: 1\n")
+    world.repository.commit({"infx.yaml": sound})
+    assert len(running(world.set_up().json)) == 3
+
+    git = world.repository.git
+    git("switch", "-q", "main")
+    world.repository.commit({"infx.yaml": sound + "cost: {budget-gpu-hours: 0.1x}\n"})
+    git("switch", "-q", "pull-7")
+    git("merge", "-q", "--strategy=ours", "main")
+    held = world.set_up()
+    assert held.code == 1
+    assert "The base branch sets a budget" in held.stderr
+
+
+def test_the_comment_and_the_report_name_the_origin(world, tmp_path):
+    world.sweep(failing=["c16"])
+    planned = world.sweep()
+    github = GitHub.from_environment(world.server.environment)
+    assert "Used: 2.0 GPU-hours in 1 job." in spending_text(github, 102)
+    del world.jobs[102]
+    assert "saves 4.0 GPU-hours; 2 from run 101" in spending_text(github, 102)
+
+    (tmp_path / "jobs.json").write_text(json.dumps(planned))
+    rows, page = tmp_path / "rows.json", tmp_path / "report.html"
+    rows.write_text("[]")
+    world.repository.infx("results", "report", rows, "--plan", tmp_path / "plan", "--output", page)
+    assert "<summary>2 jobs carried over" in page.read_text()
+    assert page.read_text().count("measured in run 101") == 2
+
+
 def test_an_edited_input_is_never_carried(world):
     repository, rng = world.repository, random.Random(18)
     world.sweep()
@@ -109,6 +162,7 @@ def test_an_edited_input_is_never_carried(world):
     ]
     edits += [
         (CONFIG, "v0.20.0", f"v0.{rng.randint(21, 99)}.0"),
+        (CONFIG, "  image:", "  params: {batch: 3}\n  image:"),
         (CONFIG, "tp: 2", f"tp: {rng.choice([1, 4, 8])}"),
         ("infx.yaml", "dispatch:\n", f"dispatch:\n  variables: {{SEED: '{rng.random()}'}}\n"),
     ]
