@@ -53,12 +53,12 @@ def settings_page() -> Iterator[str]:
     )
     sections = dict(schema("settings")["properties"])
     profile = sections.pop("profile")
-    files = (f"[`{name}`](../infx_actions/profiles/{name}.yaml)" for name in profile["enum"])
+    files = (f"[`{name}`](../../infx_actions/profiles/{name}.yaml)" for name in profile["enum"])
     yield from ("## `profile`", f"{profile['description']} One of {', '.join(files)}.")
     for name in sections:
         section = schema(f"settings/{name}")
         yield f"## `{name}`"
-        yield f"{section['description']} ([Schema](../schemas/settings/{name}.schema.json))"
+        yield f"{section['description']} ([Schema](../../schemas/settings/{name}.schema.json))"
         if name == "rules":
             yield "[Findings](findings.md) explains each rule."
         else:
@@ -86,7 +86,7 @@ def findings_page() -> Iterator[str]:
     for section, entries in groupby(rule_entries(), lambda entry: entry.section):
         yield f"## {section}"
         for entry in entries:
-            more = f" [More]({entry.see})." if entry.see else ""
+            more = f" [More](../{entry.see})." if entry.see else ""
             yield from (f"### `{entry.rule}`", f"*{entry.level.capitalize()}.* {entry.means}{more}")
             yield from (f"**{heading}:** {text}" for heading, text in entry.paragraphs().items())
 
@@ -97,7 +97,8 @@ def pages() -> dict[Path, str]:
         "settings.md": settings_page,
         "findings.md": findings_page,
     }
-    return {ROOT / "docs" / name: "\n\n".join(make()) + "\n" for name, make in makers.items()}
+    folder = ROOT / "docs/reference"
+    return {folder / name: "\n\n".join(make()) + "\n" for name, make in makers.items()}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""How far a figure must move before that is more than noise. docs/compare.md gives the reasons."""
+"""How far a figure must move before that is more than noise.
+
+docs/operators/compare.md gives the reasons.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,5 +1,5 @@
 # Every rule that a finding can have, by subject. `infx explain` prints these entries, and
-# scripts/generate_docs.py makes docs/findings.md of them.
+# scripts/generate_docs.py makes docs/reference/findings.md of them.
 #
 # An entry has `level`, `means` and `remedy`. It may have `cannot-see`, for what the rule misses,
 # and `see`, a page under docs/.
@@ -19,7 +19,7 @@ Reading files:
     level: error
     means: The input is over a limit, such as 16 MiB for a YAML file or 100,000 rows for a sweep.
     remedy: Split the file or the change. A long list under `params` multiplies the rows.
-    see: formats.md#limits
+    see: contributors/formats.md#limits
   encoding:
     level: error
     means: >-
@@ -46,7 +46,7 @@ Reading files:
       A file parses, but a field is missing, unknown or has a wrong value. This includes a config
       that cannot fit its hardware.
     remedy: Correct the field that the message names. An editor with the schemas shows these as you type.
-    see: formats.md
+    see: contributors/formats.md
   event:
     level: error
     means: The file with GitHub's event lacks something that this kind of event always has.
@@ -91,7 +91,7 @@ The changelog:
     remedy: >-
       Correct the line by hand and run it again. Or copy your entries aside, restore the base
       branch's changelog, and append them.
-    see: changes.md#repair
+    see: contributors/changes.md#repair
 
 What a change will run:
   unknown-config:
@@ -128,7 +128,7 @@ What a change will run:
       An entry with `append-only: true` may only add points to curves that exist. This change does
       more, such as changing an image, or combines the option with one that it excludes.
     remedy: Undo the other edit. Or remove `append-only`, so that all the points are measured again.
-    see: matrix.md#append-only
+    see: contributors/matrix.md#append-only
   no-benchmark:
     level: warning
     means: A config has new points, but its entry's `evals-only` or `all-evals` runs no benchmark.
@@ -157,19 +157,19 @@ What a change will run:
       InferenceX's dashboard shows each curve from its newest run. This sweep would replace a curve
       that also holds another config's points, and those would disappear.
     remedy: Name that config in the entry too, or use `append-only`.
-    see: rules.md#published-points
+    see: contributors/rules.md#published-points
   dropped-points:
     level: warning or notice
     means: The change removes points from a published curve. It is a warning if the curve gets shorter.
     remedy: Keep the points that are on the frontier.
-    see: rules.md#published-points
+    see: contributors/rules.md#published-points
   policy:
     level: notice
     means: >-
       The change edits the rules that judge it. A change cannot loosen its own checks, so the base
       branch's rules still apply.
     remedy: Merge the new settings or reference files first, in a pull request of their own.
-    see: changes.md#changing-the-settings
+    see: contributors/changes.md#changing-the-settings
 
 Configs, recipes and scripts:
   unknown-runner:
@@ -200,7 +200,7 @@ Configs, recipes and scripts:
       A recipe states another image, model, length, layout, GPU count or KV offload than its
       config. The recipe is what runs, but the config labels the results.
     remedy: Make the two agree.
-    see: recipes.md#consistency
+    see: contributors/recipes.md#consistency
   recipe-context:
     level: warning
     means: >-
@@ -213,7 +213,7 @@ Configs, recipes and scripts:
       A point fits no variant of its recipe, or several. Or a variant has no point, or the recipe's
       own list of concurrencies lacks one of the config's.
     remedy: Give each point exactly one variant, with the same concurrencies in both files.
-    see: recipes.md#consistency
+    see: contributors/recipes.md#consistency
   no-recipe-tree:
     level: warning
     means: Configs name recipes, but the repository has no recipe folder. Node counts are then estimates.
@@ -226,12 +226,12 @@ Configs, recipes and scripts:
     level: error
     means: Bash cannot parse a script that a planned job would run, so the job would fail on its GPU.
     remedy: Correct the line, and save the file with LF line ends. `bash -n FILE` checks it.
-    see: inputs.md
+    see: operators/inputs.md
   script-not-listed:
     level: warning
     means: The change edits a config's own script, but no new entry selects a job that runs it.
     remedy: If results can change, run `infx changelog add --config-keys KEY`.
-    see: inputs.md
+    see: operators/inputs.md
   launcher-variable:
     level: error or warning
     means: >-
@@ -240,7 +240,7 @@ Configs, recipes and scripts:
     remedy: >-
       Write `NAME=value`, with a name of its own. To replace one of the job's variables on purpose,
       list it under `dispatch.allowed-overrides`.
-    see: jobs.md#variables
+    see: operators/jobs.md#variables
 
 InferenceX's submission rules:
   upstream-image:
@@ -265,7 +265,7 @@ InferenceX's submission rules:
       retired. It is a warning where MODELS.md is unclear or has no row for the model.
     cannot-see: Conditions that are written as prose.
     remedy: Remove the points, or merge a change to MODELS.md first.
-    see: lint.md#deprecated
+    see: contributors/lint.md#deprecated
   architecture-override:
     level: warning or error
     means: >-
@@ -291,7 +291,7 @@ InferenceX's submission rules:
     remedy: >-
       Remove the patch. Or add `docs/waiver/<pull request>.md`, which says what is patched and why,
       links to the upstream work, and gives the plan to remove it.
-    see: lint.md#engine-patch
+    see: contributors/lint.md#engine-patch
   golden-al:
     level: error or warning
     means: >-
@@ -300,7 +300,7 @@ InferenceX's submission rules:
       script pins no length, or if an edit to a table leaves a pin behind.
     cannot-see: A value that is computed at launch, or which of a script's pins goes with which draft length.
     remedy: Pin the value that the message gives. Merge a new table before the pins that use it.
-    see: lint.md#golden-acceptance-lengths
+    see: contributors/lint.md#golden-acceptance-lengths
   draft-precision:
     level: error or warning
     means: >-
@@ -421,7 +421,7 @@ Running a sweep:
     remedy: >-
       Sweep again, or accept a run with its gaps by commenting `/reuse-sweep-run RUN`. Delete the
       comment to withdraw the request.
-    see: reuse.md
+    see: contributors/reuse.md
   comment:
     level: warning
     means: GitHub did not take a reply to a command on the pull request.
@@ -446,19 +446,19 @@ Benchmark results:
       A result is no measurement. For example, too many of its requests failed, its throughput is
       zero, or its labels contradict the plan. The message says which.
     remedy: Read the launcher's output and the server's log, and run the job again.
-    see: results.md
+    see: operators/results.md
   client-file:
     level: error
     means: >-
       A load generator's file was recognised, but cannot be used. For example, it lacks a figure, or
       the client ran at another concurrency than the job's.
     remedy: Read the client's output, and check its flags in the launcher.
-    see: launchers.md#your-own-launcher
+    see: operators/launchers.md#your-own-launcher
   result-format:
     level: error or warning
     means: A result file is neither a result row nor the file of a known load generator.
     remedy: Have the launcher leave its client's own file, or a row with at least `hw`, `conc` and a model.
-    see: launchers.md#a-result-row
+    see: operators/launchers.md#a-result-row
   not-finite:
     level: error or warning
     means: A result holds NaN or Infinity, which is read as null. It is an error in a figure that is plotted.
@@ -505,7 +505,7 @@ Evals:
     level: error
     means: The model's score is under its threshold, so this deployment may be giving wrong answers.
     remedy: Read the eval's samples to find what broke.
-    see: results.md#thresholds
+    see: operators/results.md#thresholds
   invalid-score:
     level: error
     means: A task has no usable score. It is missing, not a number, or out of range.
@@ -518,7 +518,7 @@ Evals:
     level: notice
     means: The thresholds file has none for this task, so a general one applies.
     remedy: Add one for the task.
-    see: results.md#thresholds
+    see: operators/results.md#thresholds
   unknown-model:
     level: warning
     means: A score does not say which model it is for, so the task's highest threshold applies.
@@ -551,7 +551,7 @@ Comparing and publishing:
     level: error
     means: The history branch could not be fetched, so there is no baseline.
     remedy: Run the job again, and check that it may read the repository. Or give `--baseline`.
-    see: compare.md#the-history
+    see: operators/compare.md#the-history
   ambiguous-baseline:
     level: warning
     means: Several results of the baseline could be this point's, so it is not compared.

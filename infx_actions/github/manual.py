@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-FINDINGS_PAGE = "docs/findings.md"
+FINDINGS_PAGE = "docs/reference/findings.md"
 # A runner unpacks `OWNER/REPO@REF` into `_actions/OWNER/REPO/REF`, and a ref may have slashes.
 _ACTION_PATH = re.compile(
     r"(?P<checkout>.*/_actions/(?P<repository>[^/]+/[^/]+)/(?P<ref>.+?))"

@@ -11,7 +11,8 @@ from tests.support.commands import ROOT, clean_environment, infx
 PACKAGE = ROOT / "infx_actions"
 MODULES = sorted(PACKAGE.glob("*/**/*.py"))
 # The order is the one that the manual states.
-TABLE = (ROOT / "docs/architecture.md").read_text().partition("| Package |")[2].partition("\n\n")[0]
+PAGE = ROOT / "docs/developers/architecture.md"
+TABLE = PAGE.read_text().partition("| Package |")[2].partition("\n\n")[0]
 LAYERS = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| ([^|]+)", TABLE)))
 
 

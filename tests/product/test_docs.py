@@ -103,7 +103,7 @@ def test_a_page_runs_from_top_to_bottom(page, started):
     if page == "lint":
         # A new team's repository has no reference files.
         shutil.copytree(ROOT / "examples/submission-rules", started, dirs_exist_ok=True)
-    follow(page, started)
+    follow(f"contributors/{page}", started)
 
 
 def test_the_guide_to_making_a_change(tmp_path):
@@ -143,7 +143,7 @@ def test_the_guide_to_moving_from_inferencex(tmp_path):
 
 
 def test_the_library_page_runs_and_names_the_whole_api(started, monkeypatch):
-    page = ROOT / "docs/library.md"
+    page = ROOT / "docs/reference/library.md"
     monkeypatch.chdir(started)
     [(_, program)] = blocks(page, "python")
     exec(program, {})
@@ -199,7 +199,7 @@ def test_generated_pages_are_current():
 
 
 def test_every_rule_that_can_be_set_is_explained():
-    manual = (ROOT / "docs/findings.md").read_text()
+    manual = (ROOT / "docs/reference/findings.md").read_text()
     assert [
         rule for rule in schema("settings/rules")["properties"] if f"`{rule}`" not in manual
     ] == []
@@ -220,7 +220,7 @@ def test_shell_completion_knows_commands_and_config_keys():
 
 def test_each_pre_commit_hook_runs(started):
     hooks = parse_yaml((ROOT / ".pre-commit-hooks.yaml").read_text(), "hooks").data
-    documented = re.findall(r"- id: (\S+)", (ROOT / "docs/changes.md").read_text())
+    documented = re.findall(r"- id: (\S+)", (ROOT / "docs/contributors/changes.md").read_text())
     assert sorted(hook["id"] for hook in hooks) == sorted(documented)
     for hook in hooks:
         shell(hook["entry"], started)

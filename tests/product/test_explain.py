@@ -147,7 +147,7 @@ def test_a_summary_links_to_the_manual_of_the_running_action(ref, action, tmp_pa
     assert "| `not-at-end` |" in without_manual
     assert "`infx explain RULE`" in without_manual
 
-    (checkout / "docs").mkdir(parents=True)
-    (checkout / "docs/findings.md").touch()
-    page = f"https://github.example/team/infx_actions/blob/{ref}/docs/findings.md"
+    (checkout / "docs/reference").mkdir(parents=True)
+    (checkout / "docs/reference/findings.md").touch()
+    page = f"https://github.example/team/infx_actions/blob/{ref}/docs/reference/findings.md"
     assert f"| [`not-at-end`]({page}#not-at-end) |" in findings_markdown("Check", [FINDING])

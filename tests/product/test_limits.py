@@ -1,4 +1,4 @@
-"""Each limit of docs/formats.md is refused by the whole command, within a cap on memory."""
+"""The whole command refuses each limit of docs/contributors/formats.md, under a memory cap."""
 
 import resource
 import subprocess
