@@ -22,7 +22,8 @@ def test_keys_and_description_come_from_the_diff(repository):
         '(acme/engine:1 to acme/engine:2)."\n'
         f"  pr-link: {PULLS}/8\n"
     )
-    assert api.check(repository.root, pr_number=8) == []
+    findings = api.check(repository.root, pr_number=8)
+    assert [(each.rule, each.level) for each in findings] == [("hidden-points", "warning")]
     again = repository.infx("changelog", "add")
     assert (again.code, "name already" in again.stderr) == (1, True)
 
