@@ -51,7 +51,7 @@ jobs:
     permissions:
       actions: read # to find a run to reuse, and jobs to carry over
       contents: read
-      pull-requests: read # to find a request for that
+      pull-requests: read # to find a request for that, and who approved a budget
     outputs:
       sweep: ${{ steps.gate.outputs.sweep }}
       pr-number: ${{ steps.gate.outputs.pr-number }}

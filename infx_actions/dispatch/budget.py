@@ -1,4 +1,6 @@
-"""A pull request's sweep that would cost too much waits for a label."""
+"""A pull request's sweep that would cost too much waits for a maintainer's label."""
+
+from collections.abc import Mapping
 
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.git import Git
@@ -9,6 +11,9 @@ from infx_actions.cost.estimate import CostEstimate
 from infx_actions.cost.settings import cost_settings
 from infx_actions.gate.decision import Decision
 from infx_actions.gate.labels import among, sweep_labels
+from infx_actions.github.client import GitHub
+from infx_actions.github.permissions import permission_of
+from infx_actions.github.pulls import label_adder
 
 # A run that waits has an artifact of this name, by which the status tells it from one that failed.
 OVER_BUDGET = "sweep-over-budget"
@@ -36,15 +41,22 @@ def deciding_project(project: Project, decision: Decision) -> Project:
         return open_project(base, Settings())
 
 
-def why_held(cost: CostEstimate, decision: Decision, settings: Settings) -> str:
+def why_held(
+    cost: CostEstimate, decision: Decision, settings: Settings, environ: Mapping[str, str]
+) -> str:
     """Empty if the sweep may start. Only a pull request can be given a label."""
     budget = cost_settings(settings).budget_gpu_hours
     if not (budget and decision.pr_number) or cost.gpu_hours <= budget:
         return ""
     label = sweep_labels(settings).budget_label
-    if among([label], decision.labels):
+    over = f"The sweep is over the budget of {budget:g} GPU-hours, so no job starts. {cost}"
+    if not among([label], decision.labels):
+        return f"{over} Sweep less, or ask a maintainer to add the label `{label}`."
+    # GitHub lets anyone who may triage add a label.
+    github = GitHub.from_environment(environ)
+    if permission_of(github, label_adder(github, decision.pr_number, label)).can_write:
         return ""
     return (
-        f"The sweep is over the budget of {budget:g} GPU-hours, so no job starts. {cost} Sweep "
-        f"less, or ask a maintainer to add the label `{label}`."
+        f"{over} The label `{label}` counts only if someone with write access added it. Ask a "
+        "maintainer to remove it and add it again."
     )

@@ -100,7 +100,7 @@ def jobs(
         write_json(output / "decision.json", decision.to_json())
         write_json(output / "jobs.json", planned.to_json())
     runner = Runner.from_environment()
-    if reason := why_held(cost, decision, deciding.settings):
+    if reason := why_held(cost, decision, deciding.settings, os.environ):
         runner.set_outputs({"over-budget": OVER_BUDGET})
         runner.add_summary(f"### The sweep waits for approval\n\n{markdown_message(reason)}")
         raise InfxError(reason)

@@ -34,6 +34,18 @@ def get_pull(github: GitHub, number: int) -> Pull:
     return parse_pull(github.get(f"pulls/{number}"), github.repository)
 
 
+def label_adder(github: GitHub, number: int, label: str) -> str:
+    """Who added the label last; empty if GitHub has no record of that."""
+    events = (Payload(data, "GitHub's event") for data in github.pages(f"issues/{number}/events"))
+    additions = [
+        (event.text("created_at"), event.need("id", int), event.text("actor.login"))
+        for event in events
+        if event.text("event") == "labeled"
+        and event.text("label.name").casefold() == label.casefold()
+    ]
+    return max(additions)[2] if additions else ""
+
+
 def pulls_with_commit(github: GitHub, sha: str) -> list[Pull]:
     return [parse_pull(data, github.repository) for data in github.pages(f"commits/{sha}/pulls")]
 

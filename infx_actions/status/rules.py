@@ -80,7 +80,7 @@ def run_reason(run: Run) -> Reason:
 
 def _pull_run_reason(run: Run, labels: Labels, inspect: Inspections) -> Reason:
     if run.status == "completed" and run.conclusion == "failure" and inspect.is_over_budget(run):
-        text = f"The sweep is over the budget. It waits for the label `{labels.budget_label}`."
+        text = f"The sweep is over the budget. A maintainer must add `{labels.budget_label}`."
         if run.approved:
             text += f" Then comment `{APPROVAL_COMMAND}` again."
         return Reason("pending", "over-budget", text, run.url)

@@ -24,6 +24,8 @@ class RepositoryState:
         self.comments = {}
         # login: (permission, role_name)
         self.permissions = {}
+        # Each pull request's events, oldest first.
+        self.events = {}
         self._ids = itertools.count(1001)
         thread, one = "issues/{issue_number}/comments", "issues/comments/{comment_id}"
         self.route("GET", "pulls/{pull_number}", self._pull)
@@ -33,6 +35,7 @@ class RepositoryState:
         self.route("PATCH", one, self._edit_comment)
         self.route("DELETE", one, self._delete_comment)
         self.route("GET", "collaborators/{username}/permission", self._permission)
+        self.route("GET", "issues/{issue_number}/events", self._events)
 
     def add_pull(self, number, *, labels=(), head="b" * 40, base="a" * 40, fork=None, **fields):
         """An open pull request, fit for an event too. `fork` names the repository of its head."""
@@ -65,11 +68,20 @@ class RepositoryState:
         self.comments.setdefault(number, []).append(comment)
         return comment
 
+    def record_label(self, number, label, actor, event="labeled"):
+        """Only the event, by which GitHub tells who added or removed a label."""
+        fields = {"event": event, "label": {"name": label, "color": "ededed"}, "actor": user(actor)}
+        fields |= {"id": next(self._ids), "created_at": "2026-01-01T00:00:00Z"}
+        self.events.setdefault(number, []).append(fields)
+
     def bodies(self, number):
         return [comment["body"] for comment in self.comments.get(number, [])]
 
     def _pull(self, request):
         return self.pulls.get(int(request.params["pull_number"]))
+
+    def _events(self, request):
+        return self.events.get(int(request.params["issue_number"]), [])
 
     def _comment(self, request):
         wanted = int(request.params["comment_id"])

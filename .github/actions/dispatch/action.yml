@@ -2,7 +2,8 @@ name: Dispatch the sweep
 description: >-
   Chooses the canary, gives each row a priority and a runner, and cuts the rest into shards that fit
   GitHub. It uploads `plan.json`, `decision.json` and `jobs.json` as one artifact, and fails if a pull
-  request's sweep is over the budget. It needs `contents: read` and a checkout of the commit to sweep.
+  request's sweep is over the budget. It needs `contents: read` and a checkout of the commit to sweep,
+  and with a budget `pull-requests: read`.
 
 inputs:
   plan:
@@ -24,6 +25,9 @@ inputs:
   plan-artifact:
     description: The name to upload under.
     default: sweep-plan
+  token:
+    description: Used to find out who added the budget's label.
+    default: ${{ github.token }}
 
 outputs:
   canary:
@@ -72,6 +76,7 @@ runs:
         INFX_REUSED_RUN_ID: ${{ inputs.reused-run-id }}
         INFX_CARRY_OVER: ${{ inputs.carry-over }}
         INFX_OUTPUT: ${{ runner.temp }}/infx-dispatch
+        GITHUB_TOKEN: ${{ inputs.token }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch jobs --format table
     - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
