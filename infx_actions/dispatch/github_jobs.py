@@ -44,8 +44,12 @@ class ListedJob:
         return bool(_GPU_JOB.match(self.name))
 
     @property
+    def is_copy(self) -> bool:
+        return self.name.startswith(COPY_PREFIX)
+
+    @property
     def is_failed_copy(self) -> bool:
-        return self.name.startswith(COPY_PREFIX) and self.conclusion == "failure"
+        return self.is_copy and self.conclusion == "failure"
 
     @property
     def has_started(self) -> bool:

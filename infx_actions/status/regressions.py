@@ -5,9 +5,11 @@ from infx_actions.compare.settings import compare_settings
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import Project
+from infx_actions.dispatch.github_jobs import started_jobs
 from infx_actions.github.client import GitHub
 from infx_actions.points.settings import measurement_settings
 from infx_actions.results.baselines import load_baseline
+from infx_actions.results.run_stats import list_jobs
 from infx_actions.reuse.artifacts import NoResults, read_run
 from infx_actions.reuse.run_review import review_run
 from infx_actions.reuse.runs import Run
@@ -23,6 +25,10 @@ def regressions_of(github: GitHub, policy: Project, run: Run) -> list[str]:
     try:
         contents = read_run(github, run.id, measurement_settings(policy.settings))
     except NoResults:
+        # Deleting its artifacts must not make a sweep look like a run that swept nothing.
+        jobs = started_jobs(list_jobs(github, run.id))
+        if any(job.takes_gpus or job.is_copy for job in jobs):
+            raise
         return []
     faults: list[Finding] = []
     baseline = load_baseline(policy, None, faults, run.id)

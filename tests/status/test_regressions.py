@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.status.test_status import StatusWorld
+from tests.support.carry_world import listed_job
 from tests.support.github_server import GitHubServer
 
 GATE = "results: {baseline: before.json}\ncompare: {fail-on-regression: true}\n"
@@ -61,4 +62,17 @@ def test_what_cannot_be_compared_does_not_pass(world):
     for artifact in world.routes.artifacts[100]:
         artifact["expired"] = True
     assert world.verdict(world.after(run)) == ("error", "not-compared")
-    assert world.verdict(world.after(world.labelled_run(101, {}))) == ("success", "run-passed")
+
+
+@pytest.mark.parametrize(
+    ("job", "verdict"),
+    [
+        ("setup", ("success", "run-passed")),
+        ("p1.000 | wren c4", ("error", "not-compared")),
+        ("carry 0000000a", ("error", "not-compared")),
+    ],
+)
+def test_a_run_without_artifacts_passes_only_if_it_swept_nothing(world, job, verdict):
+    jobs = {"jobs": [listed_job(job, "success", 1)]}
+    world.server.route("GET", "actions/runs/{run_id}/jobs", lambda _: jobs)
+    assert world.verdict(world.after(world.labelled_run(100, {}))) == verdict
