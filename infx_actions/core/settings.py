@@ -85,8 +85,9 @@ def _profile_findings(document: Document) -> list[Finding]:
     name, names = document.data["profile"], profile_names()
     if name in names:
         return []
+    cause = f"`{name}` is no profile." if name else "`profile` is empty."
     remedy = did_you_mean(str(name), names) or f"The profiles are {listing(names)}."
-    return [document.finding("schema", ["profile"], f"`{name}` is no profile. {remedy}")]
+    return [document.finding("schema", ["profile"], f"{cause} {remedy}")]
 
 
 def _with_defaults(

@@ -64,8 +64,8 @@ _file_options = stacked(
 )
 _row_options = stacked(
     click.option("--no-evals", is_flag=True, help="Mark no row for an eval."),
-    click.option("--evals-only", is_flag=True, help="Print only the rows chosen for evals."),
-    click.option("--all-evals", is_flag=True, help="Print every row that can be an eval."),
+    click.option("--evals-only", is_flag=True, help="Keep only the rows chosen for evals."),
+    click.option("--all-evals", is_flag=True, help="Take every row that can be an eval."),
     click.option("--trim-conc", is_flag=True, help="Keep each deployment's lowest concurrency."),
     click.option("--smoke", is_flag=True, help="The trimmed sweep, then its evals as jobs."),
     click.option("--scenario-type", multiple=True, type=click.Choice(SCENARIOS)),
