@@ -42,7 +42,9 @@ class EarlierArtifacts:
         )
         if not is_usable:
             return []
-        return [CarriedArtifact(each.id, each.name, kind) for kind, each in found.items()]
+        # A copy is this run's first attempt, so that a job which is run after it outranks it.
+        copies = self._names(job, self._this_run, replace(anywhere, attempt=1))
+        return [CarriedArtifact(each.id, copies[kind], kind) for kind, each in found.items()]
 
     def _names(self, job: KeyedJob, run: RunFacts, placement: Placement) -> dict[str, str]:
         prepared = prepare_job(self._project, job.row, job.id, run, placement, job.config_key)

@@ -9,7 +9,7 @@ _DATE = re.compile(r"(?<![0-9])20[0-9]{2}[-._]?(0[1-9]|1[0-2])[-._]?[0-3][0-9]")
 _COMMIT = re.compile(r"(?<![0-9a-z])g?(?=[a-f]*[0-9])[0-9a-f]{7,40}(?![0-9a-z])")
 # Further on in a tag, a version is often the toolkit's: `nightly-rocm7.0.0`.
 _RELEASE = re.compile(r"v?[0-9]+\.[0-9]+\.[0-9]+")
-_BRANCH = re.compile(r"(?<![a-z])(nightly|dev|main|master|stable|edge|head|snapshot)(?![a-z0-9])")
+_BRANCH = re.compile(r"(?<![a-z])(nightly|dev|main|master|stable|edge|head|snapshot)(?![a-z])")
 
 
 def is_fixed(image: str, fixed_patterns: Iterable[str] = ()) -> bool:

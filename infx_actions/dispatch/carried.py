@@ -1,17 +1,20 @@
 """What `infx carry find` tells `infx dispatch jobs`: each job's key, and which need not run."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from infx_actions.core.files import read_json
 from infx_actions.core.schemas import check_shape
+from infx_actions.core.text import listing, plural
 
 
 @dataclass(frozen=True, slots=True)
 class CarriedArtifact:
     id: int
+    # Its name in the run that it is copied to.
     name: str
     # As in `dispatch.artifacts`.
     kind: str
@@ -44,6 +47,12 @@ class JobOrigin:
     def from_json(cls, data: Mapping[str, Any]) -> "JobOrigin":
         artifacts = tuple(CarriedArtifact(a["id"], a["name"], a["kind"]) for a in data["artifacts"])
         return cls(data["run-id"], data["commit"], data["finished"], data["seconds"], artifacts)
+
+
+def origins_sentence(origins: Collection[JobOrigin]) -> str:
+    counts = Counter(map(str, origins))
+    sources = listing((f"{count} from {origin}" for origin, count in counts.items()), 5)
+    return f"Carried over, not measured again: {plural(len(origins), 'job')}; {sources}."
 
 
 @dataclass(frozen=True, slots=True)

@@ -115,6 +115,11 @@ class Schedule:
         for shard in self.shards:
             yield from shard.jobs
 
+    @property
+    def origins(self) -> dict[str, JobOrigin]:
+        """Of the carried jobs, by their ids."""
+        return {job.id: job.origin for job in self.carried if job.origin}
+
     def job(self, job_id: str) -> Job:
         if found := next((job for job in self.jobs if job.id == job_id), None):
             return found

@@ -1,26 +1,20 @@
 """What a sweep cost and what carry-over saved, as sentences for any page that shows its results."""
 
-from collections import Counter
 from collections.abc import Iterable
 
-from infx_actions.core.text import listing, plural
+from infx_actions.core.text import plural
 from infx_actions.cost.estimate import gpu_hours, gpu_hours_text
+from infx_actions.dispatch.carried import origins_sentence
 from infx_actions.dispatch.github_jobs import ListedJob
 from infx_actions.dispatch.jobs import Schedule
 
 
 def carried_sentence(planned: Schedule) -> str:
     """Empty if nothing was carried."""
-    origins = [(job.row, job.origin) for job in planned.carried if job.origin]
-    if not origins:
+    if not (origins := planned.origins):
         return ""
-    saved = sum(gpu_hours(row, origin.seconds) for row, origin in origins)
-    counts = Counter(str(origin) for _, origin in origins)
-    sources = listing(f"{count} from {origin}" for origin, count in counts.items())
-    return (
-        f"Carried over, not measured again: {plural(len(origins), 'job')}, which saves "
-        f"{gpu_hours_text(saved)}; {sources}."
-    )
+    saved = sum(gpu_hours(job.row, job.origin.seconds) for job in planned.carried if job.origin)
+    return f"{origins_sentence(origins.values())} That saves {gpu_hours_text(saved)}."
 
 
 def used_sentence(planned: Schedule, executions: Iterable[ListedJob]) -> str:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from infx_actions.carry.earlier import stored_schedule
 from infx_actions.compare.baseline import Origin
 from infx_actions.compare.history.files import HistoryEntry, HistoryFile, in_utc
 from infx_actions.core.document import dig
@@ -26,6 +25,12 @@ from infx_actions.reuse.artifacts import Contents, NoResults, Unreadable, read_r
 from infx_actions.reuse.runs import Run
 
 
+class JobFacts(NamedTuple):
+    seconds: int | None = None
+    # The run that measured it, if it was carried over.
+    carried_from: int | None = None
+
+
 def require_merge(run: Run, workflow: str, main_branch: str) -> None:
     """A pull request's run can say anything of itself, so only GitHub's word counts."""
     if (run.event, run.branch, run.workflow) != ("push", main_branch, workflow) or run.untrusted:
@@ -40,7 +45,8 @@ def merge_results(
 ) -> HistoryFile | None:
     """None if the merge measured nothing."""
     try:
-        plan, decision = read_record(github, run.id)
+        record = read_record(github, run.id)
+        plan, decision = record.plan, record.decision
         if not (plan and decision and plan_rows(plan)):
             return None
         source = decision.reused_run_id or run.id
@@ -56,15 +62,15 @@ def merge_results(
     if not (date := in_utc(committed or run.created)):
         raise InfxError(f"GitHub gave no date for commit {run.head_sha[:12]}. Try again.")
     appends = any(entry.get("append-only") for entry in plan["changelog_metadata"]["entries"])
-    seconds = _job_seconds(github, source, contents.plan, findings)
-    entries = list(_entries(contents, contents.plan or plan, seconds, limits, findings))
+    jobs = job_facts(github, source, contents, findings)
+    entries = list(_entries(contents, contents.plan or plan, jobs, limits, findings))
     return HistoryFile(Origin(date, run.head_sha, source, appends), entries)
 
 
 def _entries(
     contents: Contents,
     plan: PlanJson,
-    seconds: Mapping[str, int],
+    jobs: Mapping[str, JobFacts],
     limits: MeasurementSettings,
     findings: list[Finding],
 ) -> Iterator[HistoryEntry]:
@@ -76,38 +82,45 @@ def _entries(
     for coverage in coverages:
         rows = {result: point.row for point, result in coverage.found}
         for result in kept_rows(coverage.results, findings):
-            took = seconds.get(digest(_as_job(rows[result], coverage))) if result in rows else None
-            yield HistoryEntry(result.raw, took)
+            key = digest(_as_job(rows[result], coverage)) if result in rows else ""
+            job = jobs.get(key, JobFacts())
+            yield HistoryEntry(result.raw, job.seconds, job.carried_from)
 
 
 def _as_job(row: Row, coverage: Coverage[Any]) -> Row:
     return row | {"run-eval": True, "eval-only": True} if coverage.noun == "eval" else row
 
 
-def _job_seconds(
-    github: GitHub, run_id: int, plan: PlanJson | None, findings: list[Finding]
-) -> dict[str, int]:
-    """By the digest of each job's row. GitHub knows a job only by its name."""
-    if plan is None:
+def job_facts(
+    github: GitHub, run_id: int, contents: Contents, findings: list[Finding]
+) -> dict[str, JobFacts]:
+    """By the digest of each job's row."""
+    if contents.plan is None:
         return {}
+    seconds = _seconds_by_title(github, run_id, findings)
+    rows, facts = plan_rows(contents.plan), {}
+    for row, job_id in zip(rows, job_ids(rows), strict=True):
+        if origin := contents.origins.get(job_id):
+            facts[digest(row)] = JobFacts(origin.seconds, origin.run_id)
+        else:
+            # The id stands in a name only where two jobs would share it.
+            title = job_title(row)
+            facts[digest(row)] = JobFacts(seconds.get(f"{title} [{job_id}]", seconds.get(title)))
+    return facts
+
+
+def _seconds_by_title(github: GitHub, run_id: int, findings: list[Finding]) -> dict[str, int]:
+    """GitHub knows a job only by its name."""
     try:
         listed = list_jobs(github, run_id)
-        planned = stored_schedule(github, run_id)
     except GitHubError as error:
         message = f"The results are recorded without their jobs' durations. {error}"
         findings.append(Finding("run-stats", "warning", "", 0, message))
         return {}
-    carried = planned.carried if planned else []
-    by_ending = {job.name.rpartition(" | ")[2]: job.origin.seconds for job in carried if job.origin}
+    seconds = {}
     for job in sorted(listed, key=lambda job: text(job.get("started_at"))):
         start, end = (in_utc(text(job.get(key))) for key in ("started_at", "completed_at"))
         if job.get("conclusion") == "success" and start and end:
             took = datetime.fromisoformat(end) - datetime.fromisoformat(start)
-            by_ending[text(job.get("name")).rpartition(" | ")[2]] = round(took.total_seconds())
-    rows, seconds = plan_rows(plan), {}
-    for row, job_id in zip(rows, job_ids(rows), strict=True):
-        # The id stands in a name only where two jobs would share it.
-        for ending in (job_title(row), f"{job_title(row)} [{job_id}]"):
-            if ending in by_ending:
-                seconds[digest(row)] = by_ending[ending]
+            seconds[text(job.get("name")).rpartition(" | ")[2]] = round(took.total_seconds())
     return seconds

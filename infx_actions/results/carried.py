@@ -1,20 +1,25 @@
 """Which of a run's results were measured in an earlier run."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
-from infx_actions.dispatch.jobs import read_schedule
+from infx_actions.dispatch.jobs import Job, read_schedule
 
 
-def carried_notices(plan_file: Path | None) -> list[Finding]:
-    """One for each carried job of the jobs.json that stands beside the plan, if one does."""
+def carried_beside(plan_file: Path | None, findings: list[Finding]) -> list[Job]:
+    """From the jobs.json that stands beside the plan, if one does."""
     if not (plan_file and (path := plan_file.with_name("jobs.json")).is_file()):
         return []
     try:
-        carried = read_schedule(path).carried
+        return read_schedule(path).carried
     except InputError as error:
-        return [finding.at_most_warning() for finding in error.findings]
+        findings += (finding.at_most_warning() for finding in error.findings)
+        return []
+
+
+def carried_notices(carried: Iterable[Job]) -> list[Finding]:
     notices = []
     for job in carried:
         message = f"`{job.name}` was carried over. It was measured in {job.origin}."

@@ -13,6 +13,7 @@ from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import local_project
 from infx_actions.core.text import plural
+from infx_actions.dispatch.carried import origins_sentence
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
@@ -26,6 +27,7 @@ from infx_actions.points.shared_command import (
     settings_or_defaults,
 )
 from infx_actions.points.values import text
+from infx_actions.results.carried import carried_beside
 from infx_actions.results.decision import was_fast
 from infx_actions.results.files import (
     CHANGELOG_METADATA_FILE,
@@ -75,6 +77,8 @@ def collect_command(
     elif not rows:
         message = "There are no benchmark rows here. Check the path, and that jobs left artifacts."
         findings.append(Finding("no-results", "warning", str(folder), 1, message))
+    if carried := carried_beside(plan_file, findings):
+        lines.append(origins_sentence([job.origin for job in carried if job.origin]))
     findings += measurement_findings(rows)
     missing = coverage.lacking if coverage else 0
     runner.set_outputs(

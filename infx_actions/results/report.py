@@ -19,7 +19,7 @@ from infx_actions.points.settings import measurement_settings
 from infx_actions.points.shared_command import optional_plan
 from infx_actions.points.values import whole
 from infx_actions.results.baselines import load_baseline
-from infx_actions.results.carried import carried_notices
+from infx_actions.results.carried import carried_beside, carried_notices
 from infx_actions.results.decision import decision_beside
 from infx_actions.results.files import Results, read_results
 from infx_actions.results.page import render_page
@@ -67,7 +67,8 @@ def write_report(
     decision = decision_beside(plan_file, faults)
     kind = decision.kind if decision else SweepKind()
     seen = review(results, project.settings, earlier, plan, kind, thresholds)
-    seen = replace(seen, findings=(*faults, *seen.findings, *carried_notices(plan_file)))
+    carried = carried_notices(carried_beside(plan_file, faults))
+    seen = replace(seen, findings=(*faults, *seen.findings, *carried))
     commit = commit or _swept_commit(decision, plan)
     provenance = Provenance.of([*results.benchmarks, *results.evals], commit)
     write_bytes(output, render_page(seen, provenance, can_plot()).encode(errors="replace"))

@@ -2,13 +2,15 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from infx_actions.core.errors import InfxError, InputError, OutsideError
 from infx_actions.core.files import parse_json
 from infx_actions.core.text import listing, shorten
+from infx_actions.dispatch.carried import JobOrigin
+from infx_actions.dispatch.jobs import parse_schedule
 from infx_actions.gate.decision import Decision, parse_decision
 from infx_actions.gate.labels import SweepKind
 from infx_actions.github.client import GitHub
@@ -79,6 +81,17 @@ class Contents:
     notes: tuple[str, ...]
     # The names of its video bundles. None where they cannot be told from their names.
     bundles: tuple[str, ...] | None = None
+    # Where its carried jobs were measured, by their ids.
+    origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class RunRecord:
+    """What a run stored before its first job."""
+
+    plan: PlanJson | None = None
+    decision: Decision | None = None
+    origins: Mapping[str, JobOrigin] = field(default_factory=dict)
 
 
 def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
@@ -86,8 +99,8 @@ def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
     return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
 
 
-def read_record(github: GitHub, run_id: int) -> tuple[PlanJson | None, Decision | None]:
-    """A run's plan and decision, which it has even if it ran no job."""
+def read_record(github: GitHub, run_id: int) -> RunRecord:
+    """A run has one even if it ran no job."""
     listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", name=PLAN)
     return _record(_Downloads(github), newest_by_name(map(Artifact.from_json, listed)))
 
@@ -110,7 +123,7 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
         raise _expired(with_results)
     live_bundles = tuple(artifact.name for artifact in bundles if not artifact.expired)
     downloads = _Downloads(github)
-    plan, decision = _record(downloads, named)
+    record = _record(downloads, named)
     results = _rows(downloads, [a for a in live if a.holds_rows], settings)
     _drop_earlier_attempts(results, downloads, named, replaced)
     reported: list[Measurement | EvalScore] = [*results.benchmarks, *results.evals]
@@ -127,7 +140,13 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
         notes.append("Several attempts of a job left results; the newest count.")
     expires = min((artifact.expires[:10] for artifact in live if artifact.expires), default="")
     return Contents(
-        results, plan, decision, expires, tuple(notes), live_bundles if knows_bundles else None
+        results,
+        record.plan,
+        record.decision,
+        expires,
+        tuple(notes),
+        live_bundles if knows_bundles else None,
+        record.origins,
     )
 
 
@@ -225,24 +244,24 @@ def _add_file(results: Results, data: bytes, name: str) -> None:
         results.findings += error.findings
 
 
-def _record(
-    downloads: _Downloads, named: dict[str, Artifact]
-) -> tuple[PlanJson | None, Decision | None]:
+def _record(downloads: _Downloads, named: dict[str, Artifact]) -> RunRecord:
     try:
         if PLAN in named:
             files = downloads.files(named[PLAN])
-            return (
+            jobs = files.get("jobs.json")
+            return RunRecord(
                 parse_plan(files.get("plan.json", b""), "plan.json"),
                 parse_decision(files.get("decision.json", b""), "decision.json"),
+                parse_schedule(jobs, "jobs.json").origins if jobs else {},
             )
         if IDENTITY in named:
             name = "source_identity.json"
             data = downloads.files(named[IDENTITY]).get(name, b"")
-            return None, _as_decision(Payload(parse_json(data, name), name))
+            return RunRecord(decision=_as_decision(Payload(parse_json(data, name), name)))
     except InputError as error:
         cause = error.findings[0]
         raise Unreadable(f"has a missing or damaged `{cause.file}`. {cause.message}") from None
-    return None, None
+    return RunRecord()
 
 
 def _as_decision(identity: Payload) -> Decision:

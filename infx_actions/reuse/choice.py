@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from infx_actions.core.text import plural
+from infx_actions.dispatch.carried import origins_sentence
 from infx_actions.reuse.artifacts import Contents
 from infx_actions.reuse.coverage import RunCoverage
 from infx_actions.reuse.drift import Drift
@@ -41,6 +42,8 @@ class Source:
     def sentences(self) -> str:
         edited = len(self.drift.edited) if self.drift else 0
         parts = [self.coverage.sentence()]
+        if self.contents.origins:
+            parts.append(origins_sentence(self.contents.origins.values()))
         if self.trimmed:
             parts.append("It was trimmed to the lowest concurrencies.")
         if edited:

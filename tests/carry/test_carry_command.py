@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from infx_actions.carry.earlier import MOST_RUNS
+from infx_actions.dispatch.names import result_name
 from infx_actions.github.client import GitHub
-from infx_actions.history.merges import _job_seconds
 from infx_actions.links.spending import spending_text
+from infx_actions.points.attempts import superseded
 from tests.support.carry_world import listed_job, running
 from tests.support.reuse_routes import zipped
 
@@ -29,9 +30,6 @@ def test_only_what_failed_runs_again_and_a_result_keeps_its_first_origin(world):
     third = world.sweep()
     assert (origins(third), running(third)) == ([101, 102, 102], [])
     assert third["carried"][0]["origin"] == second["carried"][0]["origin"]
-    github = GitHub.from_environment(world.server.environment)
-    plan = json.loads((world.folder / "plan").read_text())
-    assert list(_job_seconds(github, 103, plan, []).values()) == [3600] * 3
 
 
 def test_a_fresh_sweep_runs_everything_and_its_failure_hides_the_earlier_pass(world):
@@ -39,6 +37,15 @@ def test_a_fresh_sweep_runs_everything_and_its_failure_hides_the_earlier_pass(wo
     assert origins(world.set_up(GITHUB_RUN_ATTEMPT=2).json) == []
     assert origins(world.sweep("Fresh-Sweep", failing=["c4"])) == []
     assert origins(world.sweep()) == [103, 103]
+
+
+def test_a_copy_of_a_third_attempt_gives_way_to_a_job_that_is_run_after_it(world):
+    world.sweep(attempt=3)
+    job = world.set_up().json["carried"][0]
+    copies = [artifact["name"] for artifact in job["origin"]["artifacts"]]
+    first, again = (result_name(job["row"], "example_00", job["id"], n) for n in (1, 2))
+    assert sorted(copies) == [f"bmk_{first}", f"server_logs_{first}"]
+    assert superseded([*copies, f"bmk_{again}"], {}) == {f"bmk_{first}": f"bmk_{again}"}
 
 
 def expire_logs(world):
@@ -81,6 +88,18 @@ def test_in_any_doubt_the_jobs_run(world):
         sound, world.routes.artifacts[101], world.jobs[101] = json.loads(before)
         run.update(sound)
     assert origins(world.set_up().json) == [101] * 3
+
+
+def test_a_fork_carries_only_from_its_approved_sweeps(world):
+    world.fork = "someone/benchmarks"
+    head = world.sweep(head_repository={"full_name": world.fork})["head-sha"]
+    assert origins(world.set_up().json) == []
+    approved = {"event": "workflow_dispatch", "path": ".github/workflows/e2e-tests.yml"}
+    approved |= {"head_branch": "main"}
+    world.sweep(display_title=f"e2e Test - External PR #8 @ {head[:12]}", **approved)
+    title = f"e2e Test - External PR #7 @ {head[:12]}"
+    assert origins(world.sweep(failing=["c16"], display_title=title, **approved)) == []
+    assert origins(world.set_up().json) == [104, 104]
 
 
 def test_a_pull_request_cannot_turn_it_on_or_raise_the_age(world):
@@ -138,7 +157,8 @@ def test_the_comment_and_the_report_name_the_origin(world, tmp_path):
     github = GitHub.from_environment(world.server.environment)
     assert "Used: 2.0 GPU-hours in 1 job." in spending_text(github, 102)
     del world.jobs[102]
-    assert "saves 4.0 GPU-hours; 2 from run 101" in spending_text(github, 102)
+    assert "2 jobs; 2 from run 101" in spending_text(github, 102)
+    assert "That saves 4.0 GPU-hours." in spending_text(github, 102)
 
     (tmp_path / "jobs.json").write_text(json.dumps(planned))
     rows, page = tmp_path / "rows.json", tmp_path / "report.html"
@@ -146,6 +166,10 @@ def test_the_comment_and_the_report_name_the_origin(world, tmp_path):
     world.repository.infx("results", "report", rows, "--plan", tmp_path / "plan", "--output", page)
     assert "<summary>2 jobs carried over" in page.read_text()
     assert page.read_text().count("measured in run 101") == 2
+
+    (tmp_path / "bmk").mkdir()
+    collect = ("results", "collect", tmp_path / "bmk", "bmk", "--plan", tmp_path / "plan")
+    assert "2 from run 101" in world.repository.infx(*collect, "--format", "table").stdout
 
 
 def test_an_edited_input_is_never_carried(world):
@@ -211,5 +235,25 @@ def test_a_sweep_over_the_base_branchs_budget_waits_for_the_label(world, tmp_pat
     assert "`budget-approved`" in held.stderr
     assert "over-budget=" in outputs.read_text()
     assert "canary" not in outputs.read_text()
+    world.server.permissions["maintainer"] = ("write", "maintain")
+    world.server.record_label(7, "Budget-Approved", "maintainer")
     assert len(running(world.sweep("budget-approved", failing=["c4"]))) == 3
     assert len(running(world.set_up().json)) == 1
+
+
+def test_the_budgets_label_counts_only_from_a_maintainer(world):
+    world.set_on_main(lambda text: text + "cost: {budget-gpu-hours: 0.4}\n")
+    server, label = world.server, "budget-approved"
+    server.permissions |= {"maintainer": ("write", "maintain"), "helper": ("read", "triage")}
+    assert world.set_up(label).code == 1
+
+    server.record_label(7, label, "maintainer")
+    server.record_label(7, label, "maintainer", "unlabeled")
+    server.record_label(7, label, "helper")
+    server.record_label(7, "bug", "maintainer")
+    held = world.set_up(label)
+    assert held.code == 1
+    assert "only if someone with write access added it" in held.stderr
+
+    server.record_label(7, label, "maintainer")
+    assert world.set_up(label).code == 0

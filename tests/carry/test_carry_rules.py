@@ -93,6 +93,8 @@ def test_a_job_that_is_listed_again_or_never_left_the_queue_is_no_new_attempt():
         ("vllm/vllm-openai:v0.20", False),
         ("vllm/vllm-openai:v0.20.0-latest", False),
         ("vllm/vllm-openai:v0.20.0-dev", False),
+        ("vllm/vllm-openai:0.20.1.dev0", False),
+        ("vllm/vllm-openai:v0.20.0-nightly2", False),
         ("vllm/vllm-openai:0.20.0-SNAPSHOT", False),
         ("vllm/vllm-openai:v0.20.0-head", False),
         ("rocm/vllm:nightly-rocm7.0.0", False),

@@ -12,8 +12,10 @@ from infx_actions.compare.history.branch import HistoryBranch
 from infx_actions.compare.history.files import HistoryEntry, HistoryFile
 from infx_actions.core.git import Git
 from infx_actions.dispatch.names import job_name
+from infx_actions.dispatch.schedule import job_ids
 from tests.compare.test_compare import curve
 from tests.evals.samples import benchmark, plan, planned
+from tests.support.carry_world import carried_record
 from tests.support.github_server import GitHubServer
 from tests.support.repository import Repository
 from tests.support.reuse_routes import ReuseRoutes
@@ -121,14 +123,20 @@ def test_a_refused_push_a_code_branch_and_a_pull_request_write_nothing(origin):
     assert origin.git("rev-list", "--all", "--count") == "1"
 
 
-@pytest.mark.parametrize("reused", [None, 50])
-def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(origin, reused):
+@pytest.mark.parametrize(
+    ("reused", "carried", "seconds"), [(None, None, 1500), (50, None, 1500), (50, 40, 900)]
+)
+def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
+    origin, reused, carried, seconds
+):
     clone, sha, row = clone_of(origin), origin.git("rev-parse", "main"), planned(conc=16)
     decision = {"sweep": True, "reason": ""}
     swept = {
         "sweep-plan": {"plan.json": plan([row]), "decision.json": decision},
         "results_bmk": {"agg_bmk.json": [benchmark(16), benchmark(8, tput=0)]},
     }
+    if carried:
+        swept["sweep-plan"]["jobs.json"] = carried_record(row, next(job_ids([row])))
     job = {"name": f"canary / {job_name(row, '1.000')}", "conclusion": "success"}
     job |= {"started_at": "2026-03-01T10:00:00Z", "completed_at": "2026-03-01T10:25:00Z"}
     with GitHubServer() as server:
@@ -146,7 +154,7 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(origin, reus
         done = clone.infx("history", "record", "--run-id", "60", env=server.environment)
     assert (refused.code, done.code) == (1, 0)
     assert recorded(origin) == [
-        (Origin("2026-03-02T08:00:00Z", sha, reused or 60), [(benchmark(16), 1500)])
+        (Origin("2026-03-02T08:00:00Z", sha, reused or 60), [(benchmark(16), seconds, carried)])
     ]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from infx_actions.github.failures import GitHubError, RateLimited
+from tests.support.carry_world import carried_record
 from tests.support.reuse_world import AGENTIC_KEY
 
 
@@ -26,6 +27,14 @@ def test_the_command_prints_inferencex_outputs(world):
         "reuse-reason": "Run 50 is reused. It measured 7 of 7 benchmark points and 2 of 2 evals.",
     }
     assert not world.server.writes
+
+
+def test_the_answer_says_where_carried_jobs_were_measured(world):
+    artifacts = world.artifacts()
+    artifacts["sweep-plan"]["jobs.json"] = carried_record({}, "0000000a")
+    world.sweep(50, artifacts)
+    world.ask()
+    assert "1 from run 40 (commit cccccccccccc, 2026-02-27)" in world.resolve().reason
 
 
 def test_no_request_costs_one_call_and_no_git(world, tmp_path):

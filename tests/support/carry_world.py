@@ -20,6 +20,16 @@ def listed_job(name, conclusion, minutes_ago):
     return job | {key: time.strftime("%Y-%m-%dT%H:%M:%SZ") for key, time in times.items()}
 
 
+def carried_record(row, job_id):
+    """The jobs.json of a run that carried this one job from run 40."""
+    artifacts = [{"id": 1, "name": "bmk_R", "kind": "result"}]
+    origin = {"run-id": 40, "commit": "c" * 40, "finished": "2026-02-27T10:00:00Z"}
+    job = {"id": job_id, "name": "p1.000 | carried", "priority": "1.000", "queue-token": "0" * 32}
+    job |= {"runs-on": ["h200"], "timeout-minutes": 60, "row": row}
+    job["origin"] = origin | {"seconds": 900, "artifacts": artifacts}
+    return {"canary": None, "shards": [], "carried": [job], "agentx-fast": False}
+
+
 def running(planned):
     canary = [planned["canary"]] if planned["canary"] else []
     return canary + [job for shard in planned["shards"] for job in shard["jobs"]]
@@ -30,6 +40,8 @@ class CarryWorld:
         self.folder, self.server, self.routes = folder, server, ReuseRoutes(server)
         self.repository = example_repository(folder / "origin")
         self.jobs, self._run_ids = {}, itertools.count(101)
+        # The repository of the pull request's head, if it is another.
+        self.fork = None
         server.route("GET", "actions/runs/{run_id}/jobs", self._listed)
         self.repository.git("switch", "-qc", "pull-7")
         self.repository.commit(small_change(self.repository))
@@ -44,7 +56,7 @@ class CarryWorld:
         """The outcome of `dispatch jobs`, whose JSON is jobs.json."""
         git, self.run_id = self.repository.git, next(self._run_ids)
         head, base = git("rev-parse", "HEAD"), git("rev-parse", "main")
-        self.server.add_pull(7, head=head, base=base)["head"]["ref"] = "pull-7"
+        self.server.add_pull(7, head=head, base=base, fork=self.fork)["head"]["ref"] = "pull-7"
         decision = {"sweep": True, "reason": "", "canary": True, "labels": [LABEL, *labels]}
         decision |= {"event": "pull_request", "pr-number": 7, "head-sha": head, "base-sha": base}
         plan, decided, found = (self.folder / name for name in ("plan", "decision", "found"))
@@ -61,15 +73,16 @@ class CarryWorld:
             "dispatch", "jobs", *both, "--carry-over", found, env=environment
         )
 
-    def sweep(self, *labels, failing=(), minutes_ago=None, **run):
+    def sweep(self, *labels, failing=(), minutes_ago=None, attempt=1, **run):
         """Set a run up and record its end. `failing` has the ends of jobs' names."""
         planned = self.set_up(*labels).json
         minutes_ago = minutes_ago or 1000 - self.run_id
         artifacts, jobs = {"sweep-plan": {"jobs.json": planned}}, []
         for job in running(planned):
             row, fails = job["row"], job["name"].endswith(tuple(failing))
-            name = result_name(row, "example_00", job["id"])
-            jobs.append(listed_job(job["name"], "failure" if fails else "success", minutes_ago))
+            name = result_name(row, "example_00", job["id"], attempt)
+            listed = listed_job(job["name"], "failure" if fails else "success", minutes_ago)
+            jobs.append(listed | {"run_attempt": attempt})
             if row.get("eval-only"):
                 # An eval that misses its threshold has uploaded its scores all the same.
                 artifacts[f"eval_{row['exp-name']}_{name}"] = {"results.json": {}}

@@ -52,7 +52,7 @@ def test_a_push_that_mends_one_job_runs_only_that_job_and_the_merge_ingests_all(
     assert gpu_jobs(second) == {"4 c16 eval": "success"}
     assert f"2 from run {first.id}" in second.summaries
     (comment,) = server.bodies(7)
-    assert "which saves 4.0 GPU" in comment.replace("\\", "")
+    assert "That saves 4.0 GPU" in comment.replace("\\", "")
     (page,) = (second.folder / "sweep-report").glob("*.html")
     assert page.read_text().count(f"was measured in run {first.id}") == 2
     assert len(second.artifact("results_bmk", "agg_bmk.json")) == 2
@@ -77,7 +77,7 @@ def test_a_push_that_mends_one_job_runs_only_that_job_and_the_merge_ingests_all(
     assert sent == [ingest(third, merged)]
 
 
-def test_a_sweep_over_the_budget_starts_no_job_and_its_status_says_so(pipeline, statuses):
+def test_a_sweep_over_the_budget_waits_for_a_maintainers_label(pipeline, statuses):
     repository = pipeline.repository
     repository.commit(
         {"infx.yaml": repository.read("infx.yaml") + "cost: {budget-gpu-hours: 0.1}\n"}
@@ -88,3 +88,9 @@ def test_a_sweep_over_the_budget_starts_no_job_and_its_status_says_so(pipeline, 
     statuses.announce(held)
     assert statuses.of_head()["state"] == "pending"
     assert "budget-approved" in statuses.of_head()["description"]
+
+    pipeline.server.permissions["maintainer"] = ("write", "maintain")
+    pipeline.server.record_label(7, "budget-approved", "maintainer")
+    pipeline.open_pull(7, {"notes.md": "Approved.\n"}, labels=[LABEL, "budget-approved"])
+    approved = pipeline.pull_request(7, "labeled", label="budget-approved")
+    assert (approved.code, len(gpu_jobs(approved))) == (0, 3)

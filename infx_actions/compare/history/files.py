@@ -23,6 +23,8 @@ class HistoryEntry(NamedTuple):
     row: Mapping[str, Any]
     # How long its job took, which it shares with the job's other rows.
     job_seconds: int | None = None
+    # The run that measured it, if its job was carried over.
+    carried_from: int | None = None
 
 
 class HistoryFile(NamedTuple):
@@ -60,15 +62,19 @@ def encode(origin: Origin, entries: Sequence[HistoryEntry]) -> dict[str, bytes]:
         "run-id": origin.run_id or None,
         "append-only": origin.appends,
     }
-    lines = [
-        f'{{"job-seconds": {json.dumps(e.job_seconds)}, "row": {row_text(e)}}}' for e in entries
-    ]
     files = {}
-    for part in _parts(lines):
+    for part in _parts([_line(entry) for entry in entries]):
         body = ",\n".join(part)
         content = f'{json.dumps(head)[:-1]}, "results": [\n{body}\n]}}\n'.encode()
         files[f"{name_prefix(origin)}{hashlib.sha256(content).hexdigest()[:12]}.json"] = content
     return files
+
+
+def _line(entry: HistoryEntry) -> str:
+    fields = {"job-seconds": entry.job_seconds, "row": entry.row}
+    if entry.carried_from:
+        fields["carried-from"] = entry.carried_from
+    return json.dumps(fields, sort_keys=True)
 
 
 def _parts(lines: Sequence[str]) -> Iterator[list[str]]:
@@ -92,4 +98,8 @@ def decode(content: bytes, name: str) -> HistoryFile:
         raise InputError.at("schema", name, 1, message)
     check_shape("history", data, name, "It is not used. Restore it from the branch's log.")
     origin = Origin(data["date"], data["commit"], data["run-id"] or 0, data["append-only"])
-    return HistoryFile(origin, [HistoryEntry(e["row"], e["job-seconds"]) for e in data["results"]])
+    entries = [
+        HistoryEntry(each["row"], each["job-seconds"], each.get("carried-from"))
+        for each in data["results"]
+    ]
+    return HistoryFile(origin, entries)
