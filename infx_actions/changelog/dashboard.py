@@ -22,8 +22,9 @@ from infx_actions.plan.alignment import link_of
 from infx_actions.plan.entries import Entry
 from infx_actions.plan.log_change import entries_of
 from infx_actions.plan.planner import Analysis
-from infx_actions.points.deployment import CURVE_LABELS, Deployment, Key
+from infx_actions.points.deployment import CURVE_LABELS, Deployment, Key, gpu_of
 from infx_actions.points.settings import measurement_settings
+from infx_actions.points.values import text
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +53,9 @@ def lost_points(analysis: Analysis) -> Iterator[Finding]:
         return
     jobs = [job for job in analysis.selection.throughput if scenario(job.row) in DEFAULT_SCENARIOS]
     swept = _curves(jobs, settings)
-    before = _curves(_jobs_of_the_same_models(comparison.base, jobs), settings)
+    before = _curves(_neighbours(comparison.base, jobs, settings), settings)
     merged = entries_of(analysis.log.base) if analysis.log else []
-    configured = _curves(_jobs_of_the_same_models(comparison.head, jobs), settings)
+    configured = _curves(_neighbours(comparison.head, jobs, settings), settings)
     first_entry = {key: entry for entry in reversed(entries) for key in entry.keys}
     for curve, new in swept.items():
         places = {point.place for point in new}
@@ -123,15 +124,20 @@ def _dropped(
     return replace(finding, subject=new[0].config, cause=_curve_name(new[0]))
 
 
-def _jobs_of_the_same_models(fleet: Fleet, jobs: list[MatrixJob]) -> list[MatrixJob]:
-    """Only these can share a curve with the jobs, so the other configs need not be read."""
-    models = {_model(job.row) for job in jobs}
-    keys = (key for key, (file, *_) in fleet.sources.items() if _model(file.data[key]) in models)
+def _neighbours(fleet: Fleet, jobs: list[MatrixJob], settings: Settings) -> list[MatrixJob]:
+    """The jobs that may share a curve with these. The other configs need not be read."""
+    measurement, aliases = measurement_settings(settings), _results(settings)["framework_aliases"]
+
+    def family(row_or_config: object) -> Key:
+        fields = ("model-prefix", "precision", "framework", "runner")
+        model, precision, framework, runner = (
+            text(dig(row_or_config, field)).strip().lower() for field in fields
+        )
+        return model, precision, aliases.get(framework, framework), gpu_of(runner, measurement)
+
+    families = {family(job.row) for job in jobs}
+    keys = (key for key, (file, *_) in fleet.sources.items() if family(file.data[key]) in families)
     return expand([fleet.config(key) for key in keys], Filters(DEFAULT_SCENARIOS))
-
-
-def _model(written: object) -> tuple[str, ...]:
-    return tuple(str(dig(written, field)).lower() for field in ("model-prefix", "precision"))
 
 
 def _curves(jobs: Iterable[MatrixJob], settings: Settings) -> Curves:

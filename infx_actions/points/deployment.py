@@ -103,7 +103,7 @@ class Deployment:
             model_prefix=_word(row["model-prefix"]),
             model_name=row["model"],
             hardware=hardware,
-            gpu=_gpu(hardware, settings),
+            gpu=gpu_of(hardware, settings),
             framework=_word(row["framework"]),
             precision=_word(row["precision"]),
             spec_decoding=_word(row["spec-decoding"]),
@@ -132,7 +132,7 @@ class Deployment:
             model_prefix=_word(result.get("infmax_model_prefix") or result.get("model_prefix")),
             model_name=text(result.get("model")) or None,
             hardware=hardware,
-            gpu=_gpu(hardware, settings),
+            gpu=gpu_of(hardware, settings),
             framework=_word(result.get("framework")),
             precision=_word(result.get("precision")),
             spec_decoding=_word(result.get("spec_decoding")) or old_spec,
@@ -256,9 +256,9 @@ def _hardware(label: object) -> str | None:
     return word and word.removeprefix(CLUSTER)
 
 
-def _gpu(hardware: str | None, settings: MeasurementSettings) -> str | None:
-    """`mi355x-amds` is `mi355x`, but `rtx-4090` stays whole."""
-    if not hardware:
+def gpu_of(label: str | None, settings: MeasurementSettings) -> str | None:
+    """`cluster:mi355x-amds` is `mi355x`, but `rtx-4090` stays whole."""
+    if not (hardware := _hardware(label)):
         return None
     words = hardware.split("-")
     while len(words) > 1 and words[-1] in settings.cluster_suffixes:
