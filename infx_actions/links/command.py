@@ -116,12 +116,15 @@ def _answer(project: Project, run_id: int, run_url: str) -> str:
 
 
 def _spending(github: GitHub, run_id: int) -> str:
+    findings: list[Finding] = []
     try:
-        return spending_text(github, run_id)
+        text = spending_text(github, run_id, findings)
     except InfxError as error:
         message = f"The comment does not say what the run cost or carried over. {error}"
-        warn("Links", [Finding("run-stats", "warning", "", 0, message)])
-        return "The run's jobs could not be read. The report says whether any was carried over."
+        findings.append(Finding("run-stats", "warning", "", 0, message))
+        text = "The run's jobs could not be read. The report says whether any was carried over."
+    warn("Links", findings)
+    return text
 
 
 def _reminder_text(project: Project, settings: LinkSettings, pr_number: int) -> str:

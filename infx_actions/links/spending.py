@@ -1,7 +1,6 @@
 """What a run cost and what it carried over, for its comment."""
 
 from infx_actions.carry.earlier import stored_schedule
-from infx_actions.console.output import warn
 from infx_actions.core.errors import InfxError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import check_shape
@@ -16,13 +15,13 @@ from infx_actions.results.run_stats import list_jobs
 SHOWN_JOBS = 12
 
 
-def spending_text(github: GitHub, run_id: int) -> str:
+def spending_text(github: GitHub, run_id: int, findings: list[Finding]) -> str:
     """Empty if the run stored no jobs."""
     if not (planned := stored_schedule(github, run_id)):
         return ""
     for job in [*planned.jobs, *planned.carried]:
         check_shape("plan#row", job.row, "jobs.json", "Sweep again.")
-    sentences = usage_sentences(planned, _executions(github, run_id))
+    sentences = usage_sentences(planned, _executions(github, run_id, findings))
     text = markdown_text(shorten(" ".join(sentences), 800))
     if not planned.carried:
         return text
@@ -36,11 +35,11 @@ def spending_text(github: GitHub, run_id: int) -> str:
     return f"{text}\n\n<details><summary>Carried jobs</summary>\n\n{table}\n\n</details>"
 
 
-def _executions(github: GitHub, run_id: int) -> list[ListedJob]:
+def _executions(github: GitHub, run_id: int, findings: list[Finding]) -> list[ListedJob]:
     """No jobs if GitHub will not list them, since the carried ones must be named all the same."""
     try:
         return started_jobs(list_jobs(github, run_id))
     except InfxError as error:
         message = f"The comment does not say what the run used. {error}"
-        warn("Links", [Finding("run-stats", "warning", "", 0, message)])
+        findings.append(Finding("run-stats", "warning", "", 0, message))
         return []

@@ -155,10 +155,12 @@ def test_the_comment_and_the_report_name_the_origin(world, tmp_path):
     world.sweep(failing=["c16"])
     planned = world.sweep()
     github = GitHub.from_environment(world.server.environment)
-    assert "Used: 2.0 GPU-hours in 1 job." in spending_text(github, 102)
+    assert "Used: 2.0 GPU-hours in 1 job." in spending_text(github, 102, [])
     del world.jobs[102]
-    assert "2 jobs; 2 from run 101" in spending_text(github, 102)
-    assert "That saves 4.0 GPU-hours." in spending_text(github, 102)
+    text = spending_text(github, 102, findings := [])
+    assert "2 jobs; 2 from run 101" in text
+    assert "That saves 4.0 GPU-hours." in text
+    assert [finding.rule for finding in findings] == ["run-stats"]
 
     (tmp_path / "jobs.json").write_text(json.dumps(planned))
     rows, page = tmp_path / "rows.json", tmp_path / "report.html"

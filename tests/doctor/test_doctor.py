@@ -80,7 +80,9 @@ def test_with_a_token_it_checks_github_and_can_create_the_labels(ready, server):
     parameters = checks | {"strict_required_status_checks_policy": False}
     server.rules.append({"type": "required_status_checks", "parameters": parameters})
     ready.infx("doctor", "--create-labels", env=server.environment)
-    assert len(server.writes) == 7
+    created = {request.body["name"] for request in server.writes}
+    assert len(created) == len(server.writes) == 9
+    assert {"full-sweep-enabled", "fresh-sweep", "budget-approved"} <= created
     assert ready.infx("doctor", env=server.environment).rules() == []
 
 
