@@ -96,6 +96,55 @@ def test_the_column_of_deprecated_scenarios_may_have_a_shorter_name():
     assert meaning(shorter) == meaning(MODELS)
 
 
+SCENARIOS = "| Scenario | ISL/OSL | Status |"
+NOTICE = "That is the last day"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("| Status |", "| State |", 23, "`Scenario` and `Status`"),
+        ("| Scenario |", "| Workload |", 23, "is not read"),
+        (SCENARIOS, "| Name | Lengths | State |", 23, "is not read"),
+        (SCENARIOS, f"<details>\n{SCENARIOS}", 24, "blank line between it and any HTML"),
+        (SCENARIOS, f"<!-- a\nb --><details>\n<div>\n{SCENARIOS}", 26, "in no table"),
+        (SCENARIOS, f"<!-- never closed\n{SCENARIOS}", 24, "in no table"),
+        (
+            "## Scenarios",
+            "<table>\n<tr><td>1k1k</td><td>Deprecated</td></tr>",
+            22,
+            "Markdown table",
+        ),
+        ("## Scenarios", "    | Single-turn 1k8k | Deprecated |", 21, "not indented"),
+        (f"{SCENARIOS}\n|---|", f"Now:\n{SCENARIOS}\n|", 24, "line of dashes"),
+        ("**Deprecated for all models**", "Removed", 27, "`Active` or `Deprecated`"),
+        ("Deprecated scenarios", "Former scenarios", 33, "no column `Deprecated scenarios`"),
+        ("| Model | Deprecated |", "| Model | Retired |", 7, "is not read"),
+        ("Friday, May 1, 2026", "Spring", 7, "heading with a date"),
+        (NOTICE, f"<details>\n{NOTICE}", 20, "Make it a paragraph"),
+    ],
+)
+def test_a_retirement_that_would_be_missed_is_refused(old, new, line, words):
+    with pytest.raises(InputError) as refusal:
+        parse_models(MODELS.replace(old, new), "f")
+    [finding] = refusal.value.findings
+    assert finding.line == line
+    assert words in finding.message
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "<details>\n<summary>Agentic and 8k1k</summary>",
+        "| Scenario | Dataset |\n|-|-|\n| Agentic coding | `traces` |",
+        "| Model | Engines |\n|-|-|\n| Tiny (`tiny`) | vLLM; TRT was removed |",
+        "<table><tr><td>Our sponsors</td></tr></table>",
+    ],
+)
+def test_html_and_other_tables_that_hide_nothing_are_passed_over(above):
+    assert meaning(MODELS.replace(SCENARIOS, f"{above}\n\n{SCENARIOS}")) == meaning(MODELS)
+
+
 def test_damaged_models_are_read_or_refused_with_a_line():
     rng = random.Random(4)
     for _ in range(1000):

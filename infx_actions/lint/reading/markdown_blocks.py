@@ -9,11 +9,14 @@ if TYPE_CHECKING:
 
 
 class MarkdownBlock(NamedTuple):
-    kind: Literal["heading", "paragraph", "table"]
+    # `raw` is HTML or indented text, in which Markdown makes no table.
+    kind: Literal["heading", "paragraph", "table", "raw"]
     line: int
     text: str = ""
     # Each row's line, and its cells by their column's name in lower case.
     rows: Sequence[tuple[int, dict[str, str]]] = ()
+    # The lines of a paragraph or a raw block as they are written, with comments left empty.
+    source: str = ""
 
 
 def blocks_of(markdown: str) -> list[MarkdownBlock]:
@@ -25,13 +28,25 @@ def blocks_of(markdown: str) -> list[MarkdownBlock]:
         if node.type == "heading":
             blocks.append(MarkdownBlock("heading", _line(node), _text(node)))
         elif node.type == "paragraph":
-            blocks.append(MarkdownBlock("paragraph", _line(node), _text(node)))
+            source = _uncommented(node.children[0].content)
+            blocks.append(MarkdownBlock("paragraph", _line(node), _text(node), source=source))
+        elif node.type in ("html_block", "code_block"):
+            blocks.append(MarkdownBlock("raw", _line(node), source=_uncommented(node.content)))
         elif node.type == "table":
             header, *body = (row for part in node.children for row in part.children)
             names = [_text(cell).lower() for cell in header.children]
             rows = [(_line(r), dict(zip(names, map(_text, r.children), strict=True))) for r in body]
             blocks.append(MarkdownBlock("table", _line(node), rows=rows))
     return blocks
+
+
+def _uncommented(source: str) -> str:
+    """A comment that is never closed stays, since it may hide more than was meant."""
+    parts = source.split("-->")
+    for index, part in enumerate(parts[:-1]):
+        shown, _, hidden = part.partition("<!--")
+        parts[index] = shown + "\n" * hidden.count("\n")
+    return "".join(parts)
 
 
 def _line(node: "SyntaxTreeNode") -> int:

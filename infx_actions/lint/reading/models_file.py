@@ -12,16 +12,24 @@ from infx_actions.lint.reading.markdown_blocks import MarkdownBlock, blocks_of
 _SCENARIO = re.compile(r"(?i)\b(agentic|video)\b|\b(\d+k\d+k)\b")
 _PRECISIONS = r"\b(?:nv|mx)?(?:bf|fp|int)\d{1,2}\b"
 _ARM = re.compile(r"(?i)\bnon-[a-z]")
-_TABLE_ROW = re.compile(r"\|.*\|")
+_TABLE_ROW = re.compile(r"(?i)^\|.*\|$|^:?-+:? *\|[-:| ]+$|<t[dh]\b")
 _DAY = timedelta(days=1)
+_LAST_DAY = "is the last day for"
 _ISO_DATE = re.compile(r"\b(\d{4})-(\d\d)-(\d\d)\b")
 _MONTHS = "january february march april may june july august september october november december"
 _LONG_DATE = re.compile(rf"(?i)\b({_MONTHS.replace(' ', '|')}) (\d\d?), (\d{{4}})")
 _RETIRED = re.compile(r"(?i)[\W_]*(none|deprecated|retired)")
+_ENDED = re.compile(r"(?i)deprecat|retir|remov|discontinu|sunset|inactive|no longer")
+_ACTIVE = re.compile(r"(?i)[\W_]*active\b")
 _BRACKETED_PRECISIONS = re.compile(rf"(?i)\(((?:{_PRECISIONS}[ ,/]*+(?:and )?)++)(?:only)?\)")
 _PENDING = re.compile(r"(?i)\W*(status\W*)?not yet enacted")
 # Words that narrow an entry in a way that only a reader can apply.
 _QUALIFIER = re.compile(r"(?i)\b(only|except|unless)\b")
+_UNKNOWN_COLUMNS = (
+    "This table is not read, so what it retires would be missed. Give it the columns `Scenario` "
+    "and `Status`; or `Prefix` and `Active scenarios`; or, under a heading with a date, `Model` "
+    "and `Deprecated`."
+)
 
 
 class Retirement(NamedTuple):
@@ -64,6 +72,9 @@ class Models:
 
 def parse_models(text: str, file: str) -> Models:
     models, blocks = Models(file), blocks_of(text)
+    for block in blocks:
+        _refuse_unread(block, file)
+    blocks = [block for block in blocks if block.kind != "raw"]
     after_notice: date | None = None
     for block, following in zip(blocks, [*blocks[1:], MarkdownBlock("paragraph", 0)], strict=False):
         line = block.line
@@ -73,14 +84,14 @@ def parse_models(text: str, file: str) -> Models:
             after_notice = last_day and min(last_day, date.max - _DAY) + _DAY
         elif block.kind == "table":
             for number, row in block.rows:
-                _read_row(models, number, row)
-                announced.extend(_notice_row(number, row, after_notice) if after_notice else ())
-        elif _TABLE_ROW.fullmatch(block.text) and _workloads(block.text):
-            message = (
-                "These rows are in no table, so what they retire would be missed. Remove the gap "
-                "above them, or give the line of dashes as many cells as the header."
-            )
-            raise InputError.at("schema", file, line, message)
+                if {"prefix", "active scenarios"} <= row.keys():
+                    _read_model(models, number, row)
+                elif {"scenario", "status"} <= row.keys():
+                    _read_scenario(models, number, row)
+                elif after_notice and "model" in row and _deprecated_column(row):
+                    announced.extend(_notice_row(number, row, after_notice))
+                elif _would_be_missed(row):
+                    raise InputError.at("schema", file, line, _UNKNOWN_COLUMNS)
         elif after_notice:
             announced.extend(_notice_sentences(block.text, line, after_notice))
     if not models.active:
@@ -92,43 +103,85 @@ def parse_models(text: str, file: str) -> Models:
     return models
 
 
-def _read_row(models: Models, line: int, row: dict[str, str]) -> None:
-    if {"prefix", "active scenarios"} <= row.keys():
-        active = row["active scenarios"]
-        retired = _RETIRED.match(active)
-        for prefix in _prefixes(row["prefix"]) or re.findall(r"\w[\w.-]*", row["prefix"].lower()):
-            names = set() if retired else set(_workloads(re.sub(r"\([^()]*\)", "", active)))
-            models.active[prefix] = (line, names)
-            if retired:
-                since = _date(active, models.file, line)
-                models.retirements.append(Retirement(line, active, prefix, "", since))
-            for entry in _entries(_deprecated_cell(row)):
-                since = _date(entry, models.file, line)
-                models.retirements.extend(_retirements(entry, line, prefix, since))
-    elif {"scenario", "status"} <= row.keys():
-        for workload in _workloads(row["scenario"]):
-            if lengths := re.fullmatch(r"(\d{1,9}) */ *(\d{1,9})", row.get("isl/osl", "")):
-                models.lengths[int(lengths[1]), int(lengths[2])] = workload
-            if _RETIRED.match(status := row["status"]):
-                since = _date(status, models.file, line)
-                binds_all = "all models" in status.lower() and not _QUALIFIER.search(status)
-                retirement = Retirement(line, row["scenario"], "", workload, since)
-                models.retirements.append(retirement._replace(binds_all=binds_all))
+def _refuse_unread(block: MarkdownBlock, file: str) -> None:
+    if not (_workloads(block.source) or _prefixes(block.source)):
+        return
+    for line, text in enumerate(block.source.split("\n"), block.line):
+        if block.kind == "raw" and _LAST_DAY in text:
+            message = (
+                "This notice is in HTML or indented, so it would be missed. Make it a paragraph, "
+                "with a blank line above it."
+            )
+            raise InputError.at("schema", file, line, message)
+        if _TABLE_ROW.search(text.strip()):
+            remedy = (
+                "Write a Markdown table, not indented, with a blank line between it and any HTML."
+                if block.kind == "raw"
+                else "Remove the gap above them, or give the line of dashes as many cells as the "
+                "header."
+            )
+            message = f"These rows are in no table, so what they retire would be missed. {remedy}"
+            raise InputError.at("schema", file, line, message)
+
+
+def _would_be_missed(row: dict[str, str]) -> bool:
+    """Whether a row of some other table is one of ours, under a renamed column."""
+    if {"scenario", "isl/osl"} <= row.keys() or "active scenarios" in row:
+        return True
+    cells = " ".join(row.values())
+    ends = any(_ENDED.match(text) for text in (*row, *row.values()))
+    return ends and bool(_workloads(cells) or _prefixes(cells))
+
+
+def _read_model(models: Models, line: int, row: dict[str, str]) -> None:
+    active, deprecated = row["active scenarios"], _deprecated_column(row)
+    _, *others = (cell for name, cell in row.items() if name != "active scenarios")
+    if not deprecated and any(next(_retirements(cell, line, "", None), None) for cell in others):
+        message = (
+            "This table has no column `Deprecated scenarios`, so what this row retires would be "
+            "missed. Give the column that name."
+        )
+        raise InputError.at("schema", models.file, line, message)
+    retired = _RETIRED.match(active)
+    for prefix in _prefixes(row["prefix"]) or re.findall(r"\w[\w.-]*", row["prefix"].lower()):
+        names = set() if retired else set(_workloads(re.sub(r"\([^()]*\)", "", active)))
+        models.active[prefix] = (line, names)
+        if retired:
+            since = _date(active, models.file, line)
+            models.retirements.append(Retirement(line, active, prefix, "", since))
+        for entry in _entries(row[deprecated] if deprecated else ""):
+            since = _date(entry, models.file, line)
+            models.retirements.extend(_retirements(entry, line, prefix, since))
+
+
+def _read_scenario(models: Models, line: int, row: dict[str, str]) -> None:
+    status = row["status"]
+    for workload in _workloads(row["scenario"]):
+        if lengths := re.fullmatch(r"(\d{1,9}) */ *(\d{1,9})", row.get("isl/osl", "")):
+            models.lengths[int(lengths[1]), int(lengths[2])] = workload
+        if _RETIRED.match(status):
+            since = _date(status, models.file, line)
+            binds_all = "all models" in status.lower() and not _QUALIFIER.search(status)
+            retirement = Retirement(line, row["scenario"], "", workload, since)
+            models.retirements.append(retirement._replace(binds_all=binds_all))
+        elif _ENDED.search(status) and not _ACTIVE.match(status):
+            message = "This status cannot be read. Start it with `Active` or `Deprecated`."
+            raise InputError.at("schema", models.file, line, message)
 
 
 def _notice_row(line: int, row: dict[str, str], since: date) -> Iterator[Retirement]:
-    for prefix in _prefixes(row.get("model", "")):
-        yield from _retirements(_deprecated_cell(row), line, prefix, since)
+    for prefix in _prefixes(row["model"]):
+        yield from _retirements(row[_deprecated_column(row)], line, prefix, since)
 
 
-def _deprecated_cell(row: dict[str, str]) -> str:
-    first = next((cell for name, cell in row.items() if name.startswith("deprecated")), "")
-    return row.get("deprecated scenarios", first)
+def _deprecated_column(row: dict[str, str]) -> str:
+    names = (name for name in ("deprecated scenarios", *row) if name in row)
+    return next((name for name in names if name.startswith("deprecated")), "")
 
 
 def _notice_sentences(text: str, line: int, since: date) -> Iterator[Retirement]:
     for sentence in re.split(r"(?<=\.)\s", text):
-        subject = sentence.partition("is the last day for")[2]
+        subject = sentence.partition(_LAST_DAY)[2]
         for prefix in _prefixes(subject):
             yield from _retirements(subject.strip(" ."), line, prefix, since)
 
