@@ -112,6 +112,7 @@ def test_a_pin_that_is_computed_is_unchecked_and_no_error(tmp_path, text):
     outcome = script(tmp_path, text)
     assert found(outcome) == []
     assert "only known at launch" in said(outcome, "unchecked")
+    assert "`synthetic_acceptance_length` in" in said(outcome, "unchecked")
 
 
 def test_probabilistic_sampling_has_its_own_table(tmp_path):

@@ -297,6 +297,15 @@ def test_a_repeated_key_hides_nothing(tmp_path):
     assert sorted(outcome.rules()) == ["architecture-override", "duplicate-key"]
 
 
+def test_a_repeated_key_does_not_let_a_forbidden_setting_be_swept(tmp_path):
+    recipe = f"a: 1\na: 2\nenv: {{{FORBIDDEN}: '1'}}\n"
+    base = {MASTER: ALPHA + with_recipe("beta", block=FIXED), RECIPE: recipe}
+    outcome = lint(tmp_path, sweeping("beta"), base=base)
+    assert outcome.rules("error") == ["draft-precision"]
+    assert "duplicate-key" in outcome.rules("warning")
+    assert "No recipe" not in said(outcome, "unchecked")
+
+
 def test_a_setting_can_be_forbidden_for_some_models(tmp_path):
     settings = "lint: {forbidden-by-model: {'*QUICK_REDUCE_QUANTIZATION': ['ti*']}}"
     script = "export A_QUICK_REDUCE_QUANTIZATION=NONE\nexport B_QUICK_REDUCE_QUANTIZATION=INT4\n"

@@ -192,7 +192,10 @@ class Reader:
             except InputError as error:
                 # A missing recipe is the changelog check's to report; here it is just unseen.
                 self.faults += [f for f in error.findings if f.rule != "recipe-missing"]
-                continue
+                if any(fault.rule != "duplicate-key" for fault in error.findings):
+                    continue
+                document = self._document(tree.path(reference.path))
+                variants = select_variants(document, reference.selector) if document else []
             for variant in variants_for(variants, job.row) or variants:
                 if not any(other and other[:2] == variant[:2] for other, _ in found):
                     found.append((variant, reference.for_evals))

@@ -11,7 +11,7 @@ from infx_actions.golden.settings import Engine
 from infx_actions.golden.tables import GoldenTable
 from infx_actions.lint.outcome import Note, Remark
 from infx_actions.lint.reading.deployments import LintTarget
-from infx_actions.lint.reading.statements import Setting, plain_name
+from infx_actions.lint.reading.statements import Setting, plain_name, quoted
 
 RULE = "golden-al"
 # A launcher's own switch, which has it write the pin and what the pin needs into the recipe.
@@ -127,7 +127,7 @@ def _drift(
     at = f"draft length {' or '.join(map(str, lengths))}" if lengths else "any draft length"
     cause = f"drift {values} {lengths}"
     if not setting.is_literal:
-        yield Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
+        yield _unknown(setting)
     elif not values:
         yield setting.finding(RULE, "error", _no_value_message(tables, lengths), cause)
     elif number is None or not any(engine.agrees(number, value) for value in values):
@@ -143,6 +143,12 @@ def _drift(
         yield Note(RULE, "unseen", text)
 
 
+def _unknown(setting: Setting) -> Note:
+    """Without the value, of which only a piece may have been read, such as the `$` of `$(...)`."""
+    text = f"{quoted(setting.written)} in `{setting.file}` is only known at launch."
+    return Note(RULE, "unseen", text)
+
+
 def _rate_drift(
     setting: Setting, tables: list[GoldenTable], mode: str, lengths: list[int]
 ) -> Remark:
@@ -150,7 +156,7 @@ def _rate_drift(
     points = [point for table in tables for point in table.modes[mode].items()]
     rates = [(value - 1) / length for length, value in points if length in lengths and length]
     if setting.number is None or not lengths:
-        return Note(RULE, "unseen", f"{setting} in `{setting.file}` is only known at launch.")
+        return _unknown(setting)
     if not rates:
         return setting.finding(
             RULE, "error", _no_value_message(tables, lengths), f"drift {lengths}"

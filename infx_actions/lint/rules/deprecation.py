@@ -22,7 +22,7 @@ def deprecated(
     row = job.row
     prefix = row["model-prefix"].lower()
     name = models.lengths.get((row.get("isl", 0), row.get("osl", 0)), workload(row))
-    # A curve that drops its draft at some concurrencies is still the speculative arm.
+    # A config that drops its draft at some concurrencies is still the speculative arm.
     drafts = any(d.speculative for d in siblings if d.job and workload(d.job.row) == workload(row))
     line, active = models.active.get(prefix, (0, set()))
     fitting = [
