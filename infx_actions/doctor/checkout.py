@@ -1,18 +1,25 @@
 """What the checkout lacks for a first sweep."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from infx_actions.console.output import program_name
 from infx_actions.core.errors import InputError
-from infx_actions.core.findings import Finding, Level
+from infx_actions.core.findings import Finding, Level, with_levels
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
+from infx_actions.core.text import listing
+from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.evals.thresholds import chosen_thresholds
 from infx_actions.init.actions_repo import action_named, used_by
 from infx_actions.init.copied import WORKFLOW_FOLDER, WORKFLOWS
+from infx_actions.init.old_workflows import find_old_workflows, read_workflows
 from infx_actions.inputs.preflight import Preflight, one_of_each_kind
+from infx_actions.matrix.checks.recipes import recipe_findings
 from infx_actions.matrix.configs.fleet import Fleet
 from infx_actions.matrix.configs.model import MatrixJob
+from infx_actions.plan.log_change import changelog_path, entries_of, log_text
 
 # What `infx init` writes for you to replace.
 _EXAMPLE_LAUNCHER = "runners/launch_example.sh"
@@ -26,7 +33,9 @@ _PLACEHOLDERS = {
 
 def checkout_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Finding]:
     yield from _workflow_findings(fleet.project)
+    yield from _changelog_findings(fleet.project)
     yield from _placeholder_findings(fleet)
+    yield from _missing_recipes(fleet, jobs)
     yield from _script_findings(fleet, jobs)
     if any(job.row.get("run-eval") for job in jobs):
         try:
@@ -38,15 +47,41 @@ def checkout_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Findi
 def _workflow_findings(project: Project) -> Iterator[Finding]:
     texts = {name: project.revision.read(f"{WORKFLOW_FOLDER}/{name}") for name in WORKFLOWS}
     sweep = f"{WORKFLOW_FOLDER}/run-sweep.yml"
-    if texts["run-sweep.yml"] is None:
+    if old := find_old_workflows(project, read_workflows(project.revision)).moves:
+        names = listing((f"`{posixpath.basename(path)}`" for path in old), 3)
+        message = (
+            f"GitHub still runs the earlier pipeline's {names}. To replace it, run "
+            f"`{program_name()} init`."
+        )
+        yield Finding("no-workflow", "warning", min(old), 1, message, "replaced")
+    elif texts["run-sweep.yml"] is None:
         message = "There is no sweep workflow, so only `infx run` can sweep. Run `infx init`."
         yield Finding("no-workflow", "warning", sweep, 1, message)
-    elif any(action_named(uses, None) for text in texts.values() for uses in used_by(text or b"")):
+    if any(action_named(uses, None) for text in texts.values() for uses in used_by(text or b"")):
         message = (
             "The workflows take their actions from `infx/<name>@v1`, which works only once those "
             "are published. Run `infx init --actions-repo OWNER/REPO` with your own copy."
         )
         yield Finding("placeholder", "error", sweep, 1, message, "actions")
+
+
+def _changelog_findings(project: Project) -> Iterator[Finding]:
+    """Every sweep on GitHub starts by reading it."""
+    path = changelog_path(project, None)
+    try:
+        if (data := project.revision.read(path)) is None:
+            raise project.missing(path)
+        entries_of(parse_yaml(log_text(data, path), path))
+    except InputError as error:
+        yield from error.findings
+
+
+def _missing_recipes(fleet: Fleet, jobs: Sequence[MatrixJob]) -> list[Finding]:
+    """Of a recipe's faults, this one stops a sweep however old it is."""
+    configs = map(fleet.config, dict.fromkeys(job.key for job in jobs))
+    findings = (finding for config in configs for finding in recipe_findings(fleet, config))
+    missing = (finding for finding in findings if finding.rule == "recipe-missing")
+    return with_levels(missing, fleet.project.settings.rule_levels)
 
 
 def _placeholder_findings(fleet: Fleet) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from infx_actions.console.options import Command, dry_run_option, format_option
-from infx_actions.console.output import report, say
+from infx_actions.console.output import program_name, report, say
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project, find_root, local_project
@@ -52,7 +52,7 @@ def command(create_labels: bool, dry_run: bool, output_format: str) -> int:
     else:
         message = (
             "Labels, runners and required statuses were not checked. Push to GitHub, then run "
-            "`GITHUB_TOKEN=$(gh auth token) infx doctor`."
+            f"`GITHUB_TOKEN=$(gh auth token) {program_name()} doctor`."
         )
         findings.append(Finding("not-checked", "notice", "", 0, message, "github"))
     return report("Doctor", findings, output_format)

@@ -230,7 +230,7 @@ Configs, recipes and scripts:
   script-not-listed:
     level: warning
     means: The change edits a config's own script, but no new entry selects a job that runs it.
-    remedy: If results can change, run `infx changelog add --config-keys KEY`.
+    remedy: If results can change, run `infx changelog add --config-keys KEY --description TEXT`.
     see: operators/inputs.md
   launcher-variable:
     level: error or warning
@@ -344,7 +344,9 @@ Setting up a repository:
     remedy: Write your own value. For the actions, run `infx init --actions-repo OWNER/REPO@REF`.
   no-workflow:
     level: warning
-    means: The repository has no sweep workflow, so only `infx run` can sweep.
+    means: >-
+      The repository has no sweep workflow, so only `infx run` can sweep, or it still has workflows
+      that these replace.
     remedy: Run `infx init`.
   secret-not-passed:
     level: warning

@@ -1,7 +1,9 @@
 import pytest
 
+from tests.lint.samples import RECIPE, branch, with_recipe
 from tests.support.act_example import SMALL_CONFIG
 from tests.support.commands import infx
+from tests.support.fleets import MASTER
 from tests.support.github_server import GitHubServer, Reply
 from tests.support.repository import Repository
 
@@ -66,6 +68,32 @@ def test_each_missing_script_and_the_thresholds_are_named(ready):
     assert done.rules("error") == ["missing-file", "missing-script", "missing-script"]
     assert "`runners/launch_rack.sh`" in said(done)
     assert "`utils/process_result.py`" in said(done)
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"), [(None, "missing-file"), ("<<<<<<< HEAD\n- a: 1\n", "yaml-syntax")]
+)
+def test_a_changelog_that_cannot_be_read_is_named(ready, text, rule):
+    ready.write({"perf-changelog.yaml": text})
+    assert ready.infx("doctor").rules("error") == [rule]
+
+
+def test_a_missing_recipe_is_named(tmp_path):
+    other = RECIPE.replace("r.yaml", "other.yaml")
+    repository = branch(tmp_path, {MASTER: with_recipe("beta"), other: "a: 1\n"})
+    assert "recipe-missing" in repository.infx("doctor").rules("error")
+    repository.write({RECIPE: "a: 1\n"})
+    assert "recipe-missing" not in repository.infx("doctor").rules()
+
+
+def test_a_workflow_that_init_would_replace_is_named(ready):
+    settings = READY["infx.yaml"] + "init: {replaces: [run-sweep.yml, old.yml]}\n"
+    ready.write({"infx.yaml": settings})
+    assert ready.infx("doctor").rules("warning") == []
+    ready.write({".github/workflows/old.yml": "on: pull_request\n"})
+    done = ready.infx("doctor")
+    assert done.rules("warning") == ["no-workflow"]
+    assert "`old.yml`" in said(done)
 
 
 def test_with_a_token_it_checks_github_and_can_create_the_labels(ready, server):
