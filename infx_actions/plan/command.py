@@ -74,10 +74,10 @@ def _readable(analysis: Analysis) -> str:
     from infx_actions.cost.estimate import estimate_in
 
     jobs = analysis.selection.throughput + analysis.selection.evals
-    text = f"{table(*sweep_table(jobs))}\n\n{totals(jobs)}"
-    if jobs:
-        text += f"\n{estimate_in(analysis.comparison.change.head, (job.row for job in jobs))}"
-    return text
+    if not jobs:
+        return totals(jobs)
+    cost = estimate_in(analysis.comparison.change.head, (job.row for job in jobs))
+    return f"{table(*sweep_table(jobs))}\n\n{totals(jobs)}\n{cost}"
 
 
 def _unplanned(analysis: Analysis) -> list[Finding]:
