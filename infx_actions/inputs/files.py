@@ -3,13 +3,18 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.dispatch.job.placeholders import fill
-from infx_actions.dispatch.job.settings import declared_inputs, declared_scripts, job_settings
+from infx_actions.dispatch.job.settings import (
+    declared_inputs,
+    declared_scripts,
+    job_settings,
+    written_inputs,
+)
 from infx_actions.dispatch.job.variables import additional_variables
 from infx_actions.dispatch.names import is_eval
 from infx_actions.inputs.mentions import Mentions, mentions
@@ -46,7 +51,7 @@ class InputFiles(NamedTuple):
     unknown: str
 
 
-def sources_of(starts: Starts, job: JobStart) -> Sources:
+def sources_of(starts: Starts, job: JobStart, finder: "FileFinder") -> Sources:
     settings, row = job.settings, job.row
     requirements = [python.get("requirements", "") for python in settings.interpreters.values()]
     commands = [*job.commands.values(), settings.before_checkout, settings.verify]
@@ -70,7 +75,7 @@ def sources_of(starts: Starts, job: JobStart) -> Sources:
         values="\n".join([*named, row.get("spec", "")]),
         scripts=tuple(dict.fromkeys(path for start in job.fleets for path in start.scripts)),
         recipes=recipe_names(row),
-        doubt=_doubt(job),
+        doubt=_doubt(job) or finder.misspelt_input,
     )
 
 
@@ -83,7 +88,7 @@ def files_read(
     """
     starts, recipes = Starts(project, runners), RecipePlaces(project)
     finder, read = FileFinder(project, read_tree(project.revision)), set[str]()
-    for sources in {sources_of(starts, starts.of(row)) for row in rows}:
+    for sources in {sources_of(starts, starts.of(row), finder) for row in rows}:
         groups = (*sources.groups, tuple(watched))
         read.update(finder.files(sources._replace(groups=groups, doubt="")).paths)
         if sources.doubt and not watched:
@@ -120,6 +125,17 @@ class FileFinder:
         self._is_for_some_jobs = cache(self._find_is_for_some_jobs)
         self._is_declared = cache(self._find_is_declared)
         self._may_count = cache(self._find_may_count)
+
+    @cached_property
+    def misspelt_input(self) -> str:
+        """A doubt, if a pattern fits nothing: the files it was meant for would go unwatched."""
+        for written in written_inputs(self._project.settings):
+            patterns = Patterns(self._project, for_any_job([written]))
+            reached = map(self._tree.follow, patterns.exact_paths)
+            is_there = any(each.path is not None or each.links for each in reached)
+            if not (is_there or any(map(patterns.match, self._tree.entries))):
+                return f"`{written}` in `dispatch.inputs` matches no file"
+        return ""
 
     def files(self, sources: Sources) -> InputFiles:
         recipes = {name: self._recipe_files(name) for name in sources.recipes}

@@ -59,7 +59,7 @@ def job_inputs(
     found = []
     for row in rows:
         start = starts.of(row)
-        sources = sources_of(starts, start)
+        sources = sources_of(starts, start, finder)
         if sources not in known:
             files = finder.files(sources)
             known[sources] = files, digest([(path, *tree.state(path)) for path in files.paths])

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from infx_actions.inputs.tree import FileTree
+from infx_actions.inputs.tree import PATH_CHARACTER, FileTree
 
 # After code, a `#` with a quote behind it may stand in a string.
 _COMMENT = re.compile(r"""(?m)^[ \t]*#.*| # [^"'#\n]*$""")
@@ -20,7 +20,7 @@ _MESSAGE = re.compile(
 # `${NAME:-default}` is left alone, so that its default is read as a word.
 _VARIABLE = re.compile(r"\$\w+|\$\{\w+(?:[%#/^,][^{}]{0,100})?\}|\{\w+\}")
 _DEFAULT = re.compile(r"\$\{\w+:?[-=+]")
-_WORD = re.compile(r"[\w.+@*/-]+")
+_WORD = re.compile(f"{PATH_CHARACTER}+")
 _MODULE_OPTION = re.compile(r"(?<!\S)-m[ \t]+([A-Za-z_][\w.]*)")
 _IMPORT = re.compile(r"(?m)^[ \t]*import[ \t]+([\w., \t]+)")
 _FROM_IMPORT = re.compile(r"(?m)^[ \t]*from[ \t]+([\w.]+)[ \t]+import[ \t]*(\([^()]*|.*)")
@@ -52,7 +52,7 @@ def mentions(tree: FileTree, text: str, folder: str, project_folder: str) -> Men
     places = _Places(folder, project_folder)
     masked = _VARIABLE.sub("*", code)
     # Quotes may stand within one path, or between two.
-    words = {*_WORD.findall(masked), *_WORD.findall(_DEFAULT.sub(" ", masked).replace('"', ""))}
+    words = _words(tree, masked) | _words(tree, _DEFAULT.sub(" ", masked).replace('"', ""))
     found, unplaced = Mentions(set(), set()), []
     for word in words:
         parts = [part for part in word.split("/") if part not in ("", ".")]
@@ -76,6 +76,14 @@ def mentions(tree: FileTree, text: str, folder: str, project_folder: str) -> Men
     for module in set(_modules(code)):
         found.exact.update(_module_files(tree, module, places))
     return found
+
+
+def _words(tree: FileTree, code: str) -> set[str]:
+    """A name of the repository such as `prompts (1).jsonl` is also read as one word."""
+    words, unescaped = set(_WORD.findall(code)), code.replace("\\", "")
+    if odd := [re.escape(name) for name in tree.odd_names if name in unescaped]:
+        words.update(re.findall(f"(?:{'|'.join(odd)}|{PATH_CHARACTER})+", unescaped))
+    return words
 
 
 def _made_at_run_time(tree: FileTree, parts: list[str], places: _Places) -> Iterator[str]:

@@ -7,6 +7,9 @@ from fnmatch import translate
 from infx_actions.core.project import Project
 from infx_actions.dispatch.job.placeholders import fill, unknown_placeholders
 
+# Each doubles the forms of a pattern. Any further one stands for at least one folder.
+_MOST_DOUBLE_STARS = 4
+
 
 class Patterns:
     """`*` also matches `/`, a folder stands for all below it, and a leading `!` excludes."""
@@ -32,8 +35,17 @@ def for_any_job(patterns: Iterable[str]) -> Iterator[str]:
         yield fill(pattern, dict.fromkeys(unknown_placeholders(pattern, {}), "*"))
 
 
+def _depths(pattern: str) -> list[str]:
+    """`**/` may stand for no folder at all, as it does in an artifact's patterns."""
+    first, *others = re.split(r"(?<![^/])\*\*/", pattern, maxsplit=_MOST_DOUBLE_STARS)
+    forms = [first]
+    for part in others:
+        forms = [form + between + part for form in forms for between in ("", "*/")]
+    return forms
+
+
 def _compiled(patterns: list[str]) -> re.Pattern[str]:
-    whole = ["*" if pattern == "." else pattern for pattern in patterns]
+    whole = [form for pattern in patterns for form in _depths("*" if pattern == "." else pattern)]
     forms = [translate(form) for pattern in whole for form in (pattern, f"{pattern}/*")]
     never = "(?!)"
     return re.compile("|".join(forms) or never)

@@ -129,8 +129,7 @@ class Preflight:
             path = waiting.pop()
             script = self._project.revision.read(path) or b""
             if fault := self._syntax_fault(script):
-                remedy = "Save it with LF line ends." if b"\r\n" in script else "Correct it."
-                message = f"Bash cannot parse this script: {fault.reason}. {remedy}"
+                message = f"Bash cannot parse this script: {fault.reason}. {fault.remedy}"
                 faults.append(Finding("script-syntax", "error", path, fault.line, message, path))
                 continue
             text = script.decode(errors="replace")

@@ -4,6 +4,7 @@ import posixpath
 import re
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -18,12 +19,13 @@ _SOURCE = re.compile(
 _CHANGES_FOLDER = re.compile(r"(?m)^[^#(\n]*\b(?:cd|pushd)\b")
 _OTHER_LANGUAGE = re.compile(rb"#!(?!.*\b(?:ba)?sh\b)")
 _PARSE_SECONDS = 20
+_SAVE_WITH_LF = "Save it with LF line ends."
 
 
 class SyntaxFault(NamedTuple):
     line: int
-    # In bash's words.
     reason: str
+    remedy: str
 
 
 class Sourced(NamedTuple):
@@ -35,6 +37,23 @@ class Sourced(NamedTuple):
 def syntax_fault(script: bytes) -> SyntaxFault | None:
     if _OTHER_LANGUAGE.match(script):
         return None
+    return _fault_of_saving(script) or _fault_of_parsing(script)
+
+
+def _fault_of_saving(script: bytes) -> SyntaxFault | None:
+    """`bash -n` passes many such scripts, which then fail at their first command."""
+    if b"\0" in script.partition(b"\n")[0]:
+        return SyntaxFault(1, "it holds NUL bytes, as UTF-16 does", "Save it as UTF-8.")
+    lines = script.splitlines(keepends=True)
+    # A CR on only some lines may be meant, as in a here-document. One in a comment is harmless.
+    if all(b"\r" in line for line in lines[:-1]):
+        for number, line in enumerate(lines, 1):
+            if b"\r" in line and line.strip() and not re.search(rb"(?<!\S)#", line):
+                return SyntaxFault(number, "its lines end in CR or CRLF", _SAVE_WITH_LF)
+    return None
+
+
+def _fault_of_parsing(script: bytes) -> SyntaxFault | None:
     parsed = _parse(script)
     if parsed is None or parsed.returncode == 0 or not _is_recent_bash():
         return None
@@ -48,7 +67,8 @@ def syntax_fault(script: bytes) -> SyntaxFault | None:
     first_exit = next(exits, None)
     if first_exit and is_unconditional(script, first_exit):
         return None
-    return SyntaxFault(number, found[2].replace("\r", "\\r"))
+    remedy = _SAVE_WITH_LF if b"\r\n" in script else "Correct it."
+    return SyntaxFault(number, found[2].replace("\r", "\\r"), remedy)
 
 
 def is_unconditional(script: bytes, line: int) -> bool:
@@ -70,11 +90,12 @@ def sourced_files(text: str, path: str, started: str, workspace: str | None) -> 
         return posixpath.dirname(path if "BASH_SOURCE" in variable else started)
 
     folders: dict[str, str] = {}
+    assignments = Counter(re.findall(r"\b(\w++)\+?=", text))
     has_moved = False
     for number, line in enumerate(text.split("\n"), 1):
         has_moved = has_moved or bool(_CHANGES_FOLDER.match(line))
         if assigned := _FOLDER_VARIABLE.fullmatch(line):
-            if text.count(f"{assigned[1]}=") == 1:
+            if assignments[assigned[1]] == 1:
                 folders[assigned[1]] = folder_of(assigned[2] or assigned[3])
         elif found := _SOURCE.fullmatch(line):
             script_variable, variable, rest = found.groups()

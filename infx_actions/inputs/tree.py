@@ -3,8 +3,10 @@
 import hashlib
 import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.git import Git
 from infx_actions.core.revisions import Commit, Revision, WorkingTree
 
+PATH_CHARACTER = r"[\w.+@*/-]"
 _PLAIN, _EXECUTABLE, _LINK, _SUBMODULE = "100644", "100755", "120000", "160000"
 # As in Linux.
 _MOST_LINKS = 40
@@ -50,6 +53,13 @@ class FileTree:
                 folder = posixpath.dirname(folder)
                 self.folders[folder].append(path)
         self.submodules = [p for p, entry in self.entries.items() if entry.mode == _SUBMODULE]
+
+    @cached_property
+    def odd_names(self) -> list[str]:
+        """Names of files and folders that are more than one word to a reader, longest first."""
+        names = {*self.by_name, *map(posixpath.basename, self.folders)}
+        odd = (name for name in names if not re.fullmatch(f"{PATH_CHARACTER}*", name))
+        return sorted(odd, key=len, reverse=True)
 
     def state(self, path: str) -> TreeEntry:
         if not self.entries[path].id:

@@ -229,3 +229,26 @@ def test_undeletable_files_are_named_even_if_the_cleanup_fails(tmp_path):
     repository.write({"infx.yaml": "dispatch: {cleanup: [rm, -r, logs]}"})
     assert repository.infx("dispatch", "finish").json == {"findings": []}
     assert not (tmp_path / "logs").exists()
+
+
+@pytest.mark.parametrize("pattern", ["**.log", ".", "./a.log"])
+def test_a_required_file_may_be_any_pattern(tmp_path, pattern):
+    settings = f"  post-process: []\n  required-files: ['{pattern}']\n"
+    assert run(project(tmp_path, f"{RESULT}touch a.log", settings), single()).code == 0
+
+
+@pytest.mark.parametrize("name", ["..", "日志", "my logs"])
+def test_an_artifacts_name_must_do_for_a_folder(tmp_path, name):
+    settings = f"  artifacts: {{logs: {{name: '{name}'}}}}\n"
+    done = run(project(tmp_path, RESULT, settings), single())
+    assert (done.code, "infx.yaml:3" in done.stderr) == (1, True)
+
+
+def test_an_artifact_whose_name_comes_out_empty_is_not_uploaded(tmp_path):
+    settings = "  post-process: []\n  artifacts: {logs: {name: '{test-name}'}}\n"
+    assert "logs-path" not in run(project(tmp_path, RESULT, settings), single()).json
+
+
+def test_a_rule_applies_whatever_the_letter_case(tmp_path):
+    settings = "  jobs: [{when: {framework: vLLM, runner: H200}, post-process: []}]\n"
+    assert run(project(tmp_path, RESULT, settings), single()).code == 0

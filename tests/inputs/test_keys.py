@@ -229,3 +229,35 @@ def test_the_command_lists_every_planned_job(repository):
     assert READS["alpha eval"] in expected
     assert len({job["key"] for job in jobs}) == len(jobs)
     assert f"reads {SCRIPT}" in repository.infx("inputs", "--format", "table").stdout
+
+
+@pytest.mark.parametrize(
+    ("path", "written"),
+    [
+        ("data/prompts (1).jsonl", '"$HERE/data/prompts (1).jsonl"'),
+        ("my data/a.jsonl", r"my\ data/a.jsonl"),
+        ("data/tp=4,ep=2.json", "--file=data/tp=4,ep=2.json"),
+        ("data/提示、长.txt", "data/提示、长.txt"),
+    ],
+)
+def test_a_file_counts_whatever_its_name_holds(repository, path, written):
+    repository.commit({path: "", SCRIPT: f"serve {written}\n"})
+    found = inputs(repository)
+    assert [name for name in READS if path in found[name].files] == ["alpha", "alpha eval"]
+
+
+def test_two_stars_also_stand_for_no_folder(repository):
+    files = dict.fromkeys(["lab/a.py", "lab/x/y/b.py", "lab/old.py", "lab/bold.py", "lab/c.sh"], "")
+    settings = 'dispatch: {inputs: {own: ["lab/**/*.py", "!**/lab/**/old.py"]}}'
+    repository.commit(files | {"infx.yaml": settings})
+    read = set(inputs(repository)["alpha"].files) - READS["alpha"]
+    assert read == {"lab/a.py", "lab/x/y/b.py", "lab/bold.py"}
+
+
+@pytest.mark.parametrize("pattern", ["Lab", r"lab\a.py", "lab/*.{py,sh}", "labs/{MODEL_PREFIX}"])
+def test_a_pattern_that_matches_nothing_makes_everything_count(repository, pattern):
+    settings = f"dispatch: {{inputs: {{own: ['{pattern}']}}}}"
+    repository.commit({"lab/a.py": "", "infx.yaml": settings})
+    job = inputs(repository)["alpha"]
+    assert f"`{pattern}`" in job.unknown
+    assert "lab/a.py" in job.files

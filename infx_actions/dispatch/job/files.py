@@ -1,5 +1,6 @@
 """The files that a job has written in the project's folder."""
 
+import glob
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,16 +17,21 @@ class JobFiles:
         self.wait_seconds = wait_seconds
         watched = [path for path in folder.iterdir() if path.is_file()]
         for pattern in required:
-            watched += (file for path in folder.glob(pattern) for file in _files_of(path))
+            watched += (file for path in self._matches(pattern) for file in _files_of(path))
         self._before = {path: _stamp(path) for path in watched}
 
     def fresh(self, *patterns: str) -> list[Path]:
         """What matches and is new. As in upload-artifact, `!` excludes."""
         found: set[Path] = set()
         for pattern in patterns:
-            matches = set(self.folder.glob(pattern.removeprefix("!")))
+            matches = self._matches(pattern.removeprefix("!"))
             found = found - matches if pattern.startswith("!") else found | matches
         return sorted(filter(self._is_new, found))
+
+    def _matches(self, pattern: str) -> set[Path]:
+        # `Path.glob` raises an error for patterns that people write, such as `**.log`.
+        names = glob.glob(pattern, root_dir=self.folder, recursive=True, include_hidden=True)
+        return {self.folder / name for name in names}
 
     def _is_new(self, path: Path) -> bool:
         return any(_stamp(file) != self._before.get(file) for file in _files_of(path))

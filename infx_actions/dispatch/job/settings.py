@@ -84,6 +84,15 @@ def declared_inputs(settings: Settings) -> list[Sequence[str]]:
     return [group for rule in _rules(settings) for group in rule.get("inputs", {}).values()]
 
 
+def written_inputs(settings: Settings) -> list[str]:
+    """The patterns that the repository itself includes, without those of its profile."""
+    _, written = settings.layers("dispatch")
+    groups = (
+        g for rule in (written, *written.get("jobs", ())) for g in rule.get("inputs", {}).values()
+    )
+    return [pattern for group in groups for pattern in group if not pattern.startswith("!")]
+
+
 def declared_scripts(settings: Settings) -> list[str]:
     """Every name that some kind of job's own script may have."""
     return [name for rule in _rules(settings) for name in rule.get("script", ())]
@@ -119,7 +128,9 @@ def _applies(when: Layer, row: Row | None) -> bool:
     }
     if max(concurrencies(row)) < when.get("min-conc", 0):
         return False
-    return all(facts.get(key) == value for key, value in when.items() if key != "min-conc")
+    # Neither GitHub's runner labels nor a result's labels depend on letter case.
+    wanted = ((key, value) for key, value in when.items() if key != "min-conc")
+    return all(str(facts.get(key, "")).lower() == str(value).lower() for key, value in wanted)
 
 
 def _names_a_recipe(row: Row) -> bool:

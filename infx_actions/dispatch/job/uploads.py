@@ -39,8 +39,10 @@ def uploads(
             patterns = [str(path) for path in staging.glob(kind)]
         else:
             patterns = [_below(placeholders["folder"], fill(p, safe)) for p in artifact.files]
-        if patterns and artifact.name and (passed or artifact.after_failure):
-            found.append(Upload(steps.get(kind, kind), _name(artifact.name, safe), patterns))
+        name = _name(artifact.name, safe)
+        # Placeholders may leave a name that, as a folder, would be the one around it.
+        if patterns and name.strip(".") and (passed or artifact.after_failure):
+            found.append(Upload(steps.get(kind, kind), name, patterns))
     return found
 
 
