@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from infx_actions.clients.summary import ClientSummary
 from infx_actions.matrix.rows import FINGERPRINT, Row, is_multinode, worker_gpus
 from infx_actions.points.deployment import ROLES
+from infx_actions.points.values import number
 
 _SIZES = {"tp": "tp", "ep": "ep", "pp": "pp", "dcp_size": "dcp-size", "pcp_size": "pcp-size"}
 # A result states these only if its job has them.
@@ -71,7 +72,7 @@ def result_row(row: Row, run: ClientSummary, gpus: RoleGpus) -> dict[str, Any]:
     result |= {
         "tput_per_gpu": total / all_gpus,
         "output_tput_per_gpu": output / (gpus.decode or all_gpus),
-        "input_tput_per_gpu": (total - output) / (gpus.prefill or all_gpus),
+        "input_tput_per_gpu": number((total - output) / (gpus.prefill or all_gpus)),
         "benchmark_outcome": _stated({"completed": run.succeeded, "failed": run.failed}),
         "total_input_tokens": run.input_tokens,
         "total_output_tokens": run.output_tokens,

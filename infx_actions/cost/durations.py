@@ -26,10 +26,10 @@ class Durations:
         self.settings = settings
         self._seconds: defaultdict[Key, list[int]] = defaultdict(list)
         for entry in entries:
-            if entry.job_seconds:
+            if seconds := whole(entry.job_seconds):
                 deployment = Deployment.stated(entry.row, settings).key(BASELINE_LABELS)
                 point = (deployment, whole(entry.row.get("conc")), is_eval_row(entry.row))
-                self._seconds[point].append(entry.job_seconds)
+                self._seconds[point].append(seconds)
 
     def seconds(self, row: Row) -> float | None:
         """None if the history has none of the row's points."""

@@ -1,31 +1,31 @@
 """Which results belong in the history, and the runs that earlier rows come from."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from infx_actions.compare.baseline import Origin
-from infx_actions.compare.history.files import HistoryEntry, HistoryFile
+from infx_actions.compare.history.files import PART_BYTES, HistoryEntry, HistoryFile
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import plural
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
-from infx_actions.results.baselines import checked_origin
+from infx_actions.results.baselines import checked_origin, first_defect
 
 Result = Measurement | EvalScore
 
 
 def kept_rows(results: Iterable[Result], findings: list[Finding]) -> Iterator[Result]:
     """Only measurements. What is left out is counted in `findings`."""
-    left_out: Counter[str] = Counter()
+    left_out: defaultdict[str, list[Result]] = defaultdict(list)
     for result in results:
         if reason := _why_left_out(result):
-            left_out[reason] += 1
+            left_out[reason].append(result)
         else:
             yield result
-    for reason, count in left_out.items():
-        message = f"Not recorded: {plural(count, 'result')} {reason}."
+    for reason, alike in left_out.items():
+        message = f"Not recorded: {plural(len(alike), 'result')} {reason}.{first_defect(alike)}"
         findings.append(Finding("not-recorded", "notice", "", 0, message))
 
 
@@ -37,10 +37,11 @@ def _why_left_out(result: Result) -> str:
     if isinstance(result, EvalScore) and result.is_partial:
         return "from part of an eval's samples"
     try:
-        json.dumps(result.raw, allow_nan=False)
+        size = len(json.dumps(result.raw, allow_nan=False))
     except ValueError:
         return "with NaN or Infinity"
-    return ""
+    # The branch's files are never changed, so one that is too large to read would stay for good.
+    return f"of over {PART_BYTES // 2**20} MiB" if size > PART_BYTES else ""
 
 
 def imported_runs(results: Iterable[Result], fallback: Origin) -> list[HistoryFile]:

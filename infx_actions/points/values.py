@@ -31,7 +31,7 @@ def whole(value: object) -> int | None:
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"[0-9]{1,15}", value) else None
     found = number(value)
-    return int(found) if found is not None and found >= 0 and found == int(found) else None
+    return int(found) if found is not None and 0 <= found < 2**63 and found == int(found) else None
 
 
 def count_fault(count: object) -> str:

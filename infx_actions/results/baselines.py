@@ -20,6 +20,7 @@ from infx_actions.github.runner import Runner
 from infx_actions.points.eval_score import EvalScore
 from infx_actions.points.measurement import Measurement
 from infx_actions.points.settings import MeasurementSettings, measurement_settings
+from infx_actions.points.validity import sentences
 from infx_actions.points.values import shown, text, whole
 from infx_actions.results.files import AGGREGATE_BYTES, parse_results, read_results
 from infx_actions.results.settings import result_settings
@@ -77,23 +78,32 @@ def checked_origin(result: Measurement | EvalScore) -> Origin:
     return origin
 
 
+def first_defect(results: Iterable[Measurement | EvalScore]) -> str:
+    """To follow a sentence on rows that are left out, since one cause is often that of all."""
+    failed = next((result for result in results if result.defects), None)
+    return f" The first that failed: {sentences(failed.defects)}" if failed else ""
+
+
 def _add_named_rows(
     baseline: Baseline, results: Iterable[Measurement | EvalScore], findings: list[Finding]
 ) -> None:
     # All rows of a run share their date, and one finding is enough for them.
     unread_dates: set[Finding] = set()
-    unusable: defaultdict[str, list[str]] = defaultdict(list)
+    unusable: defaultdict[str, list[Measurement | EvalScore]] = defaultdict(list)
     for result in results:
         if result.defects or result.is_synthetic:
-            unusable[result.source].append(f"`{result}`")
+            unusable[result.source].append(result)
             continue
         try:
             baseline.add(checked_origin(result), [result])
         except InputError as error:
             unread_dates.update(error.findings)
     findings += in_reading_order(unread_dates)
-    for source, names in unusable.items():
-        message = f"The baseline leaves out what is no measurement: {listing(names, 3)}."
+    for source, left_out in unusable.items():
+        names = listing((f"`{result}`" for result in left_out), 3)
+        message = (
+            f"The baseline leaves out what is no measurement: {names}.{first_defect(left_out)}"
+        )
         findings.append(Finding("not-in-baseline", "warning", source, 1, message))
 
 

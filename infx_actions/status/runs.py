@@ -14,7 +14,7 @@ from infx_actions.reuse.runs import Run
 TWINS = timedelta(seconds=30)
 # GitHub keeps no run's event, so `run-name` in run-sweep.yml records it in this form.
 _RECORD = re.compile(
-    r"#(?P<number>[0-9]{1,10})(?P<draft> draft)? (?P<action>\w+)(?P<label>.*?) \| labels:"
+    r"#(?P<number>[0-9]{1,10})(?P<draft> draft)? (?P<action>\w++)(?P<label>.*?) \| labels:"
     r"(?P<labels>.*)"
 )
 

@@ -159,3 +159,8 @@ def test_a_latency_too_small_to_divide_by_counts_as_not_measured(milliseconds):
 def test_a_throughput_that_overflows_is_refused():
     with pytest.raises(InputError, match="no number for total throughput"):
         run_in(lines(samples.sglang(input_throughput=1e308, output_throughput=1e308)))
+
+
+def test_a_difference_that_overflows_is_left_out():
+    record = samples.vllm(total_token_throughput=-1e308, output_throughput=1e308)
+    assert "input_tput_per_gpu" not in row_of(lines(record))

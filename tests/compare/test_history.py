@@ -177,6 +177,17 @@ def test_a_baseline_row_that_is_no_measurement_is_named(origin):
     done = clone.infx("results", "compare", "new.json", "--baseline", "old.json")
     assert (done.code, done.rules()) == (0, ["not-in-baseline"])
     assert "conc 4`" in done.stderr
+    imported = clone.infx("history", "import", "old.json", "--date", "2026-01-01")
+    assert all('throughput is "n/a"' in each.stderr for each in (done, imported))
+
+
+def test_a_row_too_large_to_read_back_is_not_recorded(origin):
+    clone, rows = clone_of(origin), curve()
+    rows[0]["log"], rows[1]["run_id"] = "x" * files.PART_BYTES, 1e308
+    clone.write({"old.json": json.dumps(rows)})
+    done = clone.infx("history", "import", "old.json", "--date", "2026-01-01")
+    assert (done.json["added"], done.rules()) == (2, ["not-recorded"])
+    assert [run.origin.run_id for run in recorded(origin)] == [0]
 
 
 def test_a_damaged_number_on_the_branch_does_not_stop_its_run_from_being_recorded(origin):

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from infx_actions.clients.rows import job_labels
 from infx_actions.compare.baseline import Origin
 from infx_actions.compare.history.branch import HistoryBranch, history_settings
 from infx_actions.compare.history.files import HistoryEntry, HistoryFile
@@ -64,3 +65,10 @@ def test_the_plan_and_the_check_take_durations_from_the_history(tmp_path):
     branch.append([HistoryFile(Origin("2026-01-01T00:00:00Z", "a" * 40, 1, False), entries)])
     for command in (["plan"], ["changelog", "check"]):
         assert "about 5.0 GPU-hours" in repository.infx(*command, "--format", "table").stdout
+
+
+@pytest.mark.parametrize("seconds", [-60, 10**400], ids=["negative", "huge"])
+def test_a_damaged_duration_leaves_its_job_unknown(seconds):
+    row, limits = job_labels(single()) | {"conc": 4}, measurement_settings(Settings())
+    assert Durations([HistoryEntry(row, 60)], limits).seconds(single()) == 60
+    assert Durations([HistoryEntry(row, seconds)], limits).seconds(single()) is None
