@@ -135,18 +135,16 @@ class HistoryBranch:
     def _publish(self, commit: str, parent: str | None) -> str:
         """Never by force. Returns git's reason if the branch did not take the commit."""
         if self._has_remote:
-            command = [
-                "push",
-                "--quiet",
-                "--no-verify",
-                "origin",
-                f"{commit}:refs/heads/{self.name}",
-            ]
+            target = f"{commit}:refs/heads/{self.name}"
+            command = ["push", "--porcelain", "--no-verify", "origin", target]
         else:
             command = ["update-ref", self._ref, commit, parent or ""]
         done = self.git.attempt(*command, env=self._environment)
         if done.returncode:
             return done.stderr.decode(errors="replace").strip() or "git failed."
+        # Two writers of the same rows in the same second make the same commit.
+        if b"\n=\t" in done.stdout:
+            return "Another writer was first."
         self._run("update-ref", self._ref, commit)
         return ""
 
