@@ -46,6 +46,8 @@ def _exit_code(command: click.Command, name: str) -> int:
         return 141
     except OSError as error:
         return _failed(name, OutsideError(str(error)))
+    except MemoryError:
+        return _failed(name, OutsideError("Memory ran out. Use smaller files, or free some."))
     return code or 0
 
 

@@ -88,6 +88,9 @@ def _complaint(error: Any) -> str:
         return f"must be {_BOUNDS[keyword]} {wanted}, not {_shown(found)}. {remedy}"
     if keyword in ("minItems", "minLength", "minProperties") and not found:
         return "is empty. Fill it in."
+    if keyword in ("maxItems", "maxProperties"):
+        remedy = error.schema.get("errorMessage", f"Keep at most {wanted:,}.")
+        return f"has {len(found):,} entries. {remedy}"
     if keyword == "uniqueItems":
         return "repeats a value. Keep each once."
     return (

@@ -49,7 +49,7 @@ def _readable(jobs: list[JobInputs]) -> str:
         alike.setdefault((job.files, job.outside, job.unknown), []).append(job)
     parts = []
     for (files, outside, unknown), group in alike.items():
-        lines = [table(["job", "runner", "topology", "conc", "key"], map(_cells, group))]
+        lines = [table(["Job", "Runner", "Deployment", "Concurrency", "Key"], map(_cells, group))]
         if unknown:
             lines.append(f"All {len(files)} files that could be inputs count, since {unknown}.")
         else:

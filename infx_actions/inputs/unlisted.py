@@ -34,7 +34,8 @@ def unlisted_scripts(analysis: Analysis, starts: Starts) -> Iterator[Finding]:
     for path, keys in sorted(readers.items()):
         message = (
             f"This script of {listing(f'`{key}`' for key in keys)} changed, but no new entry "
-            "selects a job that runs it. If results can change, `infx changelog add` writes one."
+            "selects a job that runs it. If results can change, write one with "
+            f"`infx changelog add --config-keys {' '.join(keys)} --description TEXT`."
         )
         yield Finding("script-not-listed", "warning", path, 1, message, path)
 

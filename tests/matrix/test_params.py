@@ -61,6 +61,7 @@ def test_empty_params_leave_a_row_as_it_was(tmp_path):
         ('{"a b": 1}', "letters, digits"),
         ("[a]", "must be a mapping"),
         (json.dumps({f"p{n}": list(range(10)) for n in range(30)}), "over 100,000 rows"),
+        (json.dumps({f"p{n}": 1 for n in range(65)}), "has 65 entries. Give at most 64"),
     ],
     ids=lambda text: text[:20],
 )
