@@ -22,6 +22,7 @@ from infx_actions.core.change import open_change
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_bytes, write_bytes
 from infx_actions.core.git import Git
+from infx_actions.core.program import program_name
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.revisions import Commit
 from infx_actions.core.text import plural
@@ -135,7 +136,7 @@ def add(
     print_text(text.rstrip("\n"))
     if not dry_run:
         write_bytes(change.git.root / analysis.files.path, data)
-        say(f"Appended to {analysis.files.path}. Next: `infx changelog check`.")
+        say(f"Appended to {analysis.files.path}. Next: `{program_name()} changelog check`.")
 
 
 @command.command()

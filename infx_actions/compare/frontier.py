@@ -17,11 +17,10 @@ class FrontierPoint(NamedTuple):
 class Frontier:
     """The points that no other beats in both, joined by straight lines."""
 
-    def __init__(self, measurements: Iterable[Measurement], statistic: str = "") -> None:
-        """`statistic` names another interactivity than the one that is compared, such as `mean`."""
+    def __init__(self, measurements: Iterable[Measurement]) -> None:
         placed = []
         for each in measurements:
-            speed = each.latency(statistic, "intvty") if statistic else INTERACTIVITY.of(each)
+            speed = INTERACTIVITY.of(each)
             if speed and (throughput := THROUGHPUT.of(each)) and not each.defects:
                 placed.append(FrontierPoint(speed, throughput, each))
         kept: list[FrontierPoint] = []

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -87,4 +88,13 @@ from_event_option = click.option(
     "--from-event",
     is_flag=True,
     help="In Actions: take the change from the event, and fetch the history that it needs.",
+)
+event_name_option = click.option(
+    "--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event."
+)
+event_payload_option = click.option(
+    "--event-path",
+    envvar="GITHUB_EVENT_PATH",
+    type=click.Path(path_type=Path),
+    help="The event's payload. Default: the workflow's.",
 )

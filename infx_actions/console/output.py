@@ -1,7 +1,6 @@
 """Printing: data to stdout, diagnostics to stderr, and untrusted text inert in both."""
 
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,16 +8,12 @@ from functools import cache
 from typing import Any
 
 from infx_actions.core.findings import LEVELS, Finding, errors, in_reading_order
+from infx_actions.core.program import program_name
 from infx_actions.core.text import markdown_code, markdown_message, markdown_table, plural
 from infx_actions.github.manual import findings_page_url
 from infx_actions.github.runner import Runner, inert
 
 _ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
-
-
-def program_name() -> str:
-    """The name that this program was called by."""
-    return "infx-actions" if os.path.basename(sys.argv[0]) == "infx-actions" else "infx"
 
 
 def say(text: str) -> None:

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from infx_actions.console.output import program_name
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, Level, with_levels
+from infx_actions.core.program import program_name
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.core.text import listing

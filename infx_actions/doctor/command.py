@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 import click
 
 from infx_actions.console.options import Command, dry_run_option, format_option
-from infx_actions.console.output import program_name, report, say
+from infx_actions.console.output import report, say
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding
+from infx_actions.core.program import program_name
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.dispatch.secrets_command import secret_findings
 from infx_actions.dispatch.settings import dispatch_settings

@@ -6,8 +6,9 @@ from itertools import groupby
 import click
 
 from infx_actions.console.options import Command, format_option
-from infx_actions.console.output import emit, program_name
+from infx_actions.console.output import emit
 from infx_actions.core.errors import UsageError
+from infx_actions.core.program import program_name
 from infx_actions.core.text import did_you_mean, shorten
 from infx_actions.explain.entries import RuleEntry, rule_entries
 

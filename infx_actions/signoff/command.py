@@ -7,7 +7,13 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.options import (
+    Command,
+    dry_run_option,
+    event_name_option,
+    event_payload_option,
+    format_option,
+)
 from infx_actions.console.output import emit, say
 from infx_actions.core.errors import OutsideError, UsageError
 from infx_actions.core.git import Git
@@ -31,13 +37,8 @@ from infx_actions.signoff.triggers import Trigger, by_hand, from_event
     is_flag=True,
     help="With --pr-number: bring the head's status up to date, whether or not it is signed.",
 )
-@click.option("--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event.")
-@click.option(
-    "--event-path",
-    envvar="GITHUB_EVENT_PATH",
-    type=click.Path(path_type=Path),
-    help="The event's payload. Default: the workflow's.",
-)
+@event_name_option
+@event_payload_option
 @date_option
 @dry_run_option
 @format_option

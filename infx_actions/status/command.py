@@ -6,7 +6,13 @@ from pathlib import Path
 
 import click
 
-from infx_actions.console.options import Command, dry_run_option, format_option
+from infx_actions.console.options import (
+    Command,
+    dry_run_option,
+    event_name_option,
+    event_payload_option,
+    format_option,
+)
 from infx_actions.console.output import emit
 from infx_actions.core.errors import UsageError
 from infx_actions.core.project import find_root, local_project
@@ -29,13 +35,8 @@ NOTHING_TO_RENEW = "This concerns no open pull request into the main branch, and
 @click.command("status", cls=Command)
 @click.option("--pr-number", type=click.IntRange(min=1), help="The pull request.")
 @click.option("--run-id", type=click.IntRange(min=1), help="Or a sweep that is about to end.")
-@click.option("--event-name", envvar="GITHUB_EVENT_NAME", help="Default: the workflow's event.")
-@click.option(
-    "--event-path",
-    envvar="GITHUB_EVENT_PATH",
-    type=click.Path(path_type=Path),
-    help="The event's payload. Default: the workflow's.",
-)
+@event_name_option
+@event_payload_option
 @date_option
 @dry_run_option
 @format_option
