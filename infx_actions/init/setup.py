@@ -44,8 +44,9 @@ def plan_setup(
     repo = chosen or (in_use if has_pipeline else installed_from())
 
     starters = starter_files(project, main_branch, repo, launcher)
-    # A repository that has the pipeline keeps its behaviour.
-    if not has_pipeline:
+    # A repository that has the pipeline keeps its behaviour. An endpoint can change without a
+    # commit, so its results must not be carried over.
+    if not has_pipeline and launcher != "endpoint":
         starters = with_first_settings(starters)
     files = []
     for file in starters:

@@ -2,6 +2,8 @@ import os
 import re
 import tomllib
 
+import pytest
+
 from infx_actions.init import copied
 from tests.support.commands import ROOT
 from tests.support.fleets import CHANGELOG, START
@@ -59,6 +61,12 @@ def test_carry_over_is_turned_on_only_with_a_first_pipeline(tmp_path):
     assert "carry-over:\n  enabled: true" in repository.read("infx.yaml")
     (tmp_path / "infx.yaml").unlink()
     assert repository.infx("init").json["written"] == []
+
+
+@pytest.mark.parametrize(("launcher", "is_on"), [("vllm", True), ("endpoint", False)])
+def test_carry_over_stays_off_for_an_endpoint_beside_existing_configs(tmp_path, launcher, is_on):
+    done = Repository.create(tmp_path, START).infx("init", "--launcher", launcher)
+    assert ("infx.yaml" in done.json["written"]) == is_on
 
 
 def test_a_dry_run_writes_nothing(tmp_path):
