@@ -44,6 +44,10 @@ from infx_actions.run.sweep import LocalOptions, LocalSweep
 
 RUNS_FOLDER = "infx-runs"
 INTERRUPTED = 130
+_NO_EVAL = (
+    "No point qualifies for an eval, so the model's answers are not checked. "
+    "`infx matrix explain KEY` says why."
+)
 _PATH = click.Path(path_type=Path)
 
 
@@ -98,6 +102,8 @@ def command(
     decision = Decision(True, "The run was started with `infx run`.", kind)
     planned = _schedule(project, plan, decision, selection["config_keys"] or ())
     titles = [job_title(job.row) for job in planned.jobs]
+    if not (selection["no_evals"] or any(job.row.get("run-eval") for job in planned.jobs)):
+        say(_NO_EVAL)
     if dry_run:
         emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
         return 0
@@ -182,9 +188,15 @@ def _report(
     report = write_report(project, aggregates, page, plan_file, baseline=baseline, commit=commit)
     records = {job.id: folder.jobs.get(job.id) for job in planned.jobs}
     passed = sum(bool(record and record.passed) for record in records.values())
+    findings += report.review.findings
+    outcome = f"{passed} of {plural(len(records), 'job')} passed"
+    if unstarted := sum(record is None for record in records.values()):
+        outcome += f", and {unstarted} did not start"
+        # An error for each point would push the cause off the screen. The report lists them.
+        findings = [finding for finding in findings if finding.rule != "missing-result"]
     lines = [
         *(f"{each.question}: {each.status}. {each.reason}" for each in report.review.answers),
-        f"{passed} of {plural(len(records), 'job')} passed. The report is {os.path.relpath(page)}.",
+        f"{outcome}. The report is {os.path.relpath(page)}.",
     ]
     if passed < len(records):
         where = shlex.quote(os.path.relpath(folder.path))
@@ -200,7 +212,7 @@ def _report(
     tables = [point_table(report.results.benchmarks), report.review.eval_table()]
     if comparison.status != "N/A":
         tables.append(comparison_table(comparison.curves))
-    code = finish("Run", lines, tables, [*findings, *report.review.findings], output_format, data)
+    code = finish("Run", lines, tables, findings, output_format, data)
     return max(code, int(passed < len(records)))
 
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -184,7 +184,8 @@ class LocalSweep:
                 fallback_prefix=job.row["model-prefix"],
             )
             if faults := errors(checked.findings):
-                raise InputError(faults)
+                # The staged file is about to move. The run's ending names it where it is kept.
+                raise InputError(replace(fault, file="") for fault in faults)
 
     def _free_runner(self, job: PreparedJob) -> None:
         if self.options.clean_up:

@@ -87,6 +87,28 @@ def test_a_failed_canary_stops_the_run_and_shows_its_last_output(box):
     done = box.run("--config-keys", "small", hook="echo out of memory; exit 1")
     assert (done.code, box.ran, box.measured) == (1, [4], [])
     assert "| out of memory" in done.stderr
+    assert "missing-result" not in done.stderr
+    assert "3 missing" in done.json["answers"][0]["reason"]
+    again = box.run("--config-keys", "small", "--format", "table", hook="exit 1")
+    assert "0 of 3 jobs passed, and 2 did not start." in again.stdout
+
+
+def test_a_run_in_which_every_job_started_names_its_missing_point(box):
+    done = box.run("--config-keys", "small", hook='[ "$CONC" != 16 ] || exit 1')
+    assert "conc 16` has no result" in done.stderr
+
+
+def test_a_run_says_when_it_has_no_eval_unless_none_was_wanted(box):
+    def is_said(*flags):
+        done = box.run("--config-keys", "small", "--dry-run", *flags)
+        assert done.code == 0
+        return "No point qualifies for an eval" in done.stderr
+
+    assert is_said()
+    assert not is_said("--no-evals")
+    box.repository.write({"configs/small-master.yaml": SMALL_CONFIG})
+    assert not is_said()
+    assert not is_said("--evals-only")
 
 
 def test_a_second_run_does_only_what_is_left_and_what_has_changed(box):
@@ -177,10 +199,11 @@ def test_the_example_is_evaluated_and_a_low_score_fails_its_job(tmp_path):
         row["task"] for row in json.loads((tmp_path / "out/agg_eval_all.json").read_text())
     ] == ["gsm8k"]
     repository.write({"utils/evals/thresholds.yaml": "default:\n  gsm8k: 0.99\n"})
-    assert sorted(job["passed"] for job in repository.infx(*arguments).json["jobs"].values()) == [
-        False,
-        True,
-    ]
+    jobs = repository.infx(*arguments).json["jobs"].values()
+    assert sorted(job["passed"] for job in jobs) == [False, True]
+    [error] = (job["error"] for job in jobs if job["error"])
+    assert "below-threshold" in error
+    assert "staging" not in error
 
 
 def test_a_folder_that_is_not_a_runs_is_left_alone(box):
