@@ -32,7 +32,7 @@ Next:
 
 _FIRST_NUMBER = """
 For a first number, name your model in configs/main-master.yaml{address}, then:
-  {program} run --config-keys 'my-model-*'"""
+{install}  {program} run --config-keys 'my-model-*' --no-evals"""
 _USE_LAUNCHER = """
 To use the launcher, add this to infx.yaml:
   dispatch:
@@ -99,8 +99,10 @@ def _launcher_note(setup: Setup, launcher: str, program: str) -> str:
     settings = (file.content for file in setup.written if file.path == "infx.yaml")
     if not any(f"launch_{launcher}.sh".encode() in content for content in settings):
         return _USE_LAUNCHER.format(launcher=launcher)
-    address = " and your server's address in infx.yaml" if launcher == "endpoint" else ""
-    return _FIRST_NUMBER.format(address=address, program=program)
+    address = install = ""
+    if launcher == "endpoint":
+        address, install = " and your server's address in infx.yaml", "  pipx install aiperf\n"
+    return _FIRST_NUMBER.format(address=address, install=install, program=program)
 
 
 def _main_branch(root: Path) -> str:

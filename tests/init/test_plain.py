@@ -23,6 +23,13 @@ def test_init_names_the_profile_and_writes_nothing_of_inferencexs(tmp_path, argu
     assert [path for path in paths if THEIR_WORDS.search(path + repository.read(path))] == []
 
 
+@pytest.mark.parametrize("launcher", ["vllm", "endpoint"])
+def test_the_first_run_that_init_suggests_needs_only_what_it_names(tmp_path, launcher):
+    said = Repository.create(tmp_path).infx("init", "--launcher", launcher).stderr
+    assert said.endswith("  infx run --config-keys 'my-model-*' --no-evals\n")
+    assert ("pipx install aiperf" in said) == (launcher == "endpoint")
+
+
 @pytest.mark.parametrize(
     ("settings", "rules"),
     [

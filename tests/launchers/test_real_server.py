@@ -64,12 +64,13 @@ def new_repository(folder, port):
     load = {"isl": 48, "osl": 8, "search-space": [{"tp": 1, "conc-list": [1, 2, 3]}]}
     configs["my-model-endpoint"] |= {
         "model": "smol",
-        "params": {"tokenizer": str(CACHE / "model"), "requests-per-user": 2},
+        "params": {"requests-per-user": 2},
         "scenarios": {"fixed-seq-len": [load]},
     }
     settings = yaml.safe_load(repository.read("infx.yaml"))
     settings["dispatch"]["variables"] = {
         "BASE_URL": f"http://127.0.0.1:{port}/v1",
+        "TOKENIZER": str(CACHE / "model"),
         "EVAL_TASKS": "capitals.yaml",
     }
     settings["matrix"] = {"eval-lengths": [[48, 8]], "eval-min-conc": 3}

@@ -130,6 +130,18 @@ def test_the_guide_to_your_own_hardware(tmp_path):
     assert repository.git("status", "--porcelain") == ""
 
 
+def test_each_key_that_the_guide_sets_for_an_endpoint_is_in_the_file_it_names(tmp_path):
+    repository = Repository.create(tmp_path)
+    repository.infx("init", "--launcher", "endpoint")
+    files = {"`infx.yaml`": "infx.yaml", "The config": "configs/main-master.yaml"}
+    guide = (ROOT / "docs/guides/your-own-hardware.md").read_text()
+    rows = re.findall(rf"(?m)^\| ({'|'.join(files)}) \| (.*?) \|", guide)
+    assert rows
+    for place, keys in rows:
+        for key in re.findall(r"`(.*?)`", keys):
+            assert f" {key}: " in repository.read(files[place])
+
+
 def test_the_guide_to_moving_from_inferencex(tmp_path):
     old_workflow = "on: pull_request\njobs: {setup: {steps: [run: utils/process_changelog.py]}}\n"
     files = {"benchmarks/benchmark_lib.sh": "", ".github/workflows/run-sweep.yml": old_workflow}

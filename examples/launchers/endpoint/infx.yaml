@@ -10,10 +10,13 @@ dispatch:
   variables:
     # Where your server listens.
     BASE_URL: http://localhost:8000
+    # The model's name on Hugging Face, if your server calls it something else.
+    # TOKENIZER: Qwen/Qwen2.5-1.5B-Instruct
   # If it needs a key, export OPENAI_API_KEY. For GitHub, add this and run `infx dispatch secrets`.
   # secrets:
   #   OPENAI_API_KEY: OPENAI_API_KEY
 
-# Rows of these lengths get an eval, from a concurrency of 16.
+# Only rows of these lengths get an eval, and only from this concurrency up.
 matrix:
   eval-lengths: [[1024, 256]]
+  eval-min-conc: 16

@@ -8,6 +8,7 @@ carry-over:
 dispatch:
   launcher: [bash, runners/launch_vllm.sh]
 
-# Rows of these lengths get an eval, from a concurrency of 16.
+# Only rows of these lengths get an eval, and only from this concurrency up.
 matrix:
   eval-lengths: [[1024, 256]]
+  eval-min-conc: 16

@@ -2,11 +2,8 @@
 # The server is not started from this file. All but the model and the load only label the results:
 # make them say what you serve, and `tp` how many GPUs it has.
 my-model-endpoint:
-  # The name that the server knows the model by.
+  # The name that the server lists at /v1/models.
   model: Qwen/Qwen2.5-1.5B-Instruct
-  # If that is not its name on Hugging Face, say where its tokenizer is.
-  # params:
-  #   tokenizer: Qwen/Qwen2.5-1.5B-Instruct
   model-prefix: my-model
   image: unknown
   framework: endpoint
@@ -15,6 +12,7 @@ my-model-endpoint:
   multinode: false
   scenarios:
     fixed-seq-len:
+      # Tokens in and out. For an eval, `eval-lengths` in infx.yaml must name the same.
       - isl: 1024
         osl: 256
         search-space:

@@ -21,17 +21,20 @@ if [[ $models ]] && ! grep -qxF -- "$MODEL" <<<"$models"; then
 fi
 
 if benchmarks; then
+  tokenizer=${PARAM_TOKENIZER:-${TOKENIZER:-$MODEL}}
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   # Every request gets a new prompt, so that no prefix cache flatters the server. `ignore_eos`
   # makes each answer OSL tokens long; remove it if the server refuses it.
   run_client aiperf profile --url "$BASE_URL" ${OPENAI_API_KEY:+--api-key "$OPENAI_API_KEY"} \
-    --model "$MODEL" --tokenizer "${PARAM_TOKENIZER:-$MODEL}" --endpoint-type chat --streaming \
+    --model "$MODEL" --tokenizer "$tokenizer" --endpoint-type chat --streaming \
     --isl "$ISL" --osl "$OSL" --extra-inputs ignore_eos:true \
     --use-legacy-max-tokens --use-server-token-count \
     --concurrency "$CONC" --request-count "$requests" --warmup-request-count "$CONC" \
     --num-dataset-entries $((requests + CONC)) \
-    --no-gpu-telemetry --no-server-metrics --ui none --artifact-dir "$scratch"
+    --no-gpu-telemetry --no-server-metrics --ui none --artifact-dir "$scratch" ||
+    fail "aiperf failed. If it could not load the tokenizer \`$tokenizer\`, set TOKENIZER in" \
+      "infx.yaml to the model's name on Hugging Face."
   mv "$scratch/profile_export_aiperf.json" "$RESULT_FILENAME.json"
 fi
 if evaluates; then evaluate; fi

@@ -13,6 +13,7 @@ my-model-vllm:
   multinode: false
   scenarios:
     fixed-seq-len:
+      # Tokens in and out. For an eval, `eval-lengths` in infx.yaml must name the same.
       - isl: 1024
         osl: 256
         search-space:
