@@ -101,6 +101,5 @@ def test_a_cancel_removes_the_container(box, stop):
 def test_a_repository_with_configs_gets_only_the_scripts(tmp_path):
     done = Repository.create(tmp_path, START).infx("init", "--launcher", "endpoint")
     assert {"runners/common.sh", "runners/launch_endpoint.sh"} <= set(done.json["written"])
-    assert "configs/main-master.yaml" in done.json["skipped"]
-    assert "launcher" not in (tmp_path / "infx.yaml").read_text()
+    assert {"infx.yaml", "configs/main-master.yaml"} <= done.json["skipped"].keys()
     assert "launcher: [bash, runners/launch_endpoint.sh]" in done.stderr
