@@ -269,7 +269,7 @@ class BaselineComparison:
         if self.status == "N/A":
             if any(curve.is_synthetic for curve in self.curves):
                 return "The numbers are made up, so they are not compared."
-            return "There is no baseline for these results."
+            return "There is no baseline for these results: no earlier one has the same labels."
         parts = [
             _tally("curve", [curve.direction for curve in self.curves]),
             _tally("eval score", [score.direction for score in self.scores]),

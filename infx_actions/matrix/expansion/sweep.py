@@ -102,9 +102,12 @@ def build_sweep(fleet: Fleet, keys: Sequence[str], request: SweepRequest) -> Mat
         raise InputError(findings)
     if fleet.has_recipes or request.fingerprints:
         jobs = [with_fingerprint(job, fleet.recipes) for job in jobs]
+    has_rows = bool(jobs)
     jobs = _with_evals(jobs, eval_policy(fleet), request)
     if not jobs:
         message = "Nothing is left to run. Loosen the filters, or check `--scenario-type`."
+        if has_rows:
+            message = "No selected point qualifies for an eval. `infx matrix explain KEY` says why."
         findings.append(Finding("no-jobs", "warning", "", 0, message))
     return MatrixSweep(jobs, findings)
 
