@@ -55,7 +55,7 @@ POSSIBLE = [
     python("import vllm", "open(vllm.__file__, 'w').write($NEW)"),
     "git clone https://example.com/tool.git\ncd tool\ngit apply ../fix",
     "git clone https://example.com/LMCache.git\ncd LMCache\npip install -e .",
-    "export PYTHONPATH=/work/sglang/python:$PYTHONPATH",
+    "export PYTHONPATH=/src/sglang/python:$PYTHONPATH",
     "uv pip install --python client/bin/python vllm",
 ]
 HARMLESS = [
