@@ -14,7 +14,7 @@ from infx_actions.core.files import write_bytes
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import RateLimited
 from infx_actions.reuse.archive import BadArchive, json_members
-from infx_actions.reuse.artifacts import Artifact, newest_by_name
+from infx_actions.reuse.artifacts import Artifact, run_artifacts
 
 T = TypeVar("T")
 
@@ -29,9 +29,7 @@ def count_artifacts(github: GitHub, run_id: int) -> int:
 
 
 def list_artifacts(github: GitHub, run_id: int) -> list[Artifact]:
-    path = f"actions/runs/{run_id}/artifacts"
-    listed = _patiently(github, lambda: list(github.pages(path, "artifacts")))
-    return list(newest_by_name(map(Artifact.from_json, listed)).values())
+    return list(_patiently(github, lambda: run_artifacts(github, run_id)).values())
 
 
 def complete_folder(

@@ -11,7 +11,7 @@ from infx_actions.dispatch.job.uploads import artifact_names
 from infx_actions.dispatch.jobs import RunFacts
 from infx_actions.dispatch.names import is_eval
 from infx_actions.github.client import GitHub
-from infx_actions.reuse.artifacts import Artifact, newest_by_name
+from infx_actions.reuse.artifacts import Artifact, run_artifacts
 
 # A copy holds one archive in memory, and unpacks all of a job's on a hosted runner's disk.
 JOB_ARCHIVE_BYTES = 1024**3
@@ -52,6 +52,5 @@ class EarlierArtifacts:
 
     def _listing(self, run_id: int) -> dict[str, Artifact]:
         if run_id not in self._listings:
-            pages = self._github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
-            self._listings[run_id] = newest_by_name(map(Artifact.from_json, pages))
+            self._listings[run_id] = run_artifacts(self._github, run_id)
         return self._listings[run_id]

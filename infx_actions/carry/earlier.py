@@ -10,8 +10,8 @@ from infx_actions.dispatch.jobs import Schedule, parse_schedule
 from infx_actions.github.client import GitHub
 from infx_actions.github.pulls import Pull
 from infx_actions.results.run_stats import list_jobs
-from infx_actions.reuse.archive import BadArchive, json_members
-from infx_actions.reuse.artifacts import PLAN, Artifact, newest_by_name
+from infx_actions.reuse.archive import BadArchive
+from infx_actions.reuse.artifacts import record_files
 from infx_actions.reuse.runs import Run, Workflows, runs_of
 
 # Each costs about three requests, of the thousand that a repository's workflows have in an hour.
@@ -64,12 +64,9 @@ def _identified(
 
 def stored_schedule(github: GitHub, run_id: int) -> Schedule | None:
     """None if the run has no jobs.json that can be read."""
-    listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", name=PLAN)
-    record = newest_by_name(map(Artifact.from_json, listed)).get(PLAN)
-    if record is None or record.expired:
-        return None
     try:
-        files = json_members(github.download(f"actions/artifacts/{record.id}/zip"))
+        if (files := record_files(github, run_id)) is None:
+            return None
         return parse_schedule(files.get("jobs.json", b""), "jobs.json")
     except (BadArchive, InputError):
         return None

@@ -99,10 +99,23 @@ def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
     return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
 
 
+def run_artifacts(github: GitHub, run_id: int, **query: str) -> dict[str, Artifact]:
+    """The newest of each name. With `name=`, GitHub lists only that one."""
+    listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", **query)
+    return newest_by_name(map(Artifact.from_json, listed))
+
+
+def record_files(github: GitHub, run_id: int) -> dict[str, bytes] | None:
+    """The JSON files of a run's plan artifact; None if that is gone."""
+    record = run_artifacts(github, run_id, name=PLAN).get(PLAN)
+    if record is None or record.expired:
+        return None
+    return json_members(github.download(f"actions/artifacts/{record.id}/zip"))
+
+
 def read_record(github: GitHub, run_id: int) -> RunRecord:
     """A run has one even if it ran no job."""
-    listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", name=PLAN)
-    return _record(_Downloads(github), newest_by_name(map(Artifact.from_json, listed)))
+    return _record(_Downloads(github), run_artifacts(github, run_id, name=PLAN))
 
 
 def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Contents:

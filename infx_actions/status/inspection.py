@@ -14,8 +14,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.pulls import Pull
 from infx_actions.lint.submission import lint_change
-from infx_actions.reuse.archive import json_members
-from infx_actions.reuse.artifacts import PLAN, Artifact, newest_by_name
+from infx_actions.reuse.artifacts import record_files, run_artifacts
 from infx_actions.reuse.finder import RunFinder
 from infx_actions.reuse.runs import Run
 from infx_actions.status.regressions import regressions_of
@@ -33,17 +32,13 @@ def inspections(finder: RunFinder, today: date) -> Inspections:
 
 
 def _is_over_budget(github: GitHub, run: Run) -> bool:
-    listed = github.pages(f"actions/runs/{run.id}/artifacts", "artifacts", name=OVER_BUDGET)
-    return any(Artifact.from_json(data).name == OVER_BUDGET for data in listed)
+    return OVER_BUDGET in run_artifacts(github, run.id, name=OVER_BUDGET)
 
 
 def _swept_commit(github: GitHub, run: Run) -> str:
     """From the record that the main branch's workflow made before any of the fork's code ran."""
-    listed = github.pages(f"actions/runs/{run.id}/artifacts", "artifacts", name=PLAN)
-    record = newest_by_name(map(Artifact.from_json, listed)).get(PLAN)
-    if record is None or record.expired:
+    if (files := record_files(github, run.id)) is None:
         return ""
-    files = json_members(github.download(f"actions/artifacts/{record.id}/zip"))
     return parse_decision(files.get("decision.json", b""), "decision.json").head_sha
 
 
