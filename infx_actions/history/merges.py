@@ -1,7 +1,6 @@
 """What a merge adds to the history: the measurements of its own sweep, or of the one it reused."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from infx_actions.compare.baseline import Origin
@@ -9,6 +8,7 @@ from infx_actions.compare.history.files import HistoryEntry, HistoryFile, in_utc
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InfxError
 from infx_actions.core.findings import Finding
+from infx_actions.dispatch.github_jobs import started_jobs
 from infx_actions.dispatch.names import job_title
 from infx_actions.dispatch.schedule import job_ids, plan_rows
 from infx_actions.github.client import GitHub
@@ -117,10 +117,8 @@ def _seconds_by_title(github: GitHub, run_id: int, findings: list[Finding]) -> d
         message = f"The results are recorded without their jobs' durations. {error}"
         findings.append(Finding("run-stats", "warning", "", 0, message))
         return {}
-    seconds = {}
-    for job in sorted(listed, key=lambda job: text(job.get("started_at"))):
-        start, end = (in_utc(text(job.get(key))) for key in ("started_at", "completed_at"))
-        if job.get("conclusion") == "success" and start and end:
-            took = datetime.fromisoformat(end) - datetime.fromisoformat(start)
-            seconds[text(job.get("name")).rpartition(" | ")[2]] = round(took.total_seconds())
-    return seconds
+    return {
+        job.name.rpartition(" | ")[2]: job.seconds
+        for job in sorted(started_jobs(listed), key=lambda job: job.started)
+        if job.conclusion == "success" and job.started and job.finished
+    }
