@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
@@ -26,41 +28,46 @@ def json_members(data: bytes, most: int = UNPACKED_BYTES) -> dict[str, bytes]:
     # Opening an archive reads its whole directory, so its entries are counted by their signature.
     if data.count(b"PK\x01\x02") > MOST_MEMBERS:
         raise BadArchive(f"holds more than the limit of {MOST_MEMBERS:,} files")
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = _checked(archive.infolist(), most)
-            return {member.filename: _read(archive, member) for member in members}
-    except _DAMAGE:
-        raise BadArchive("is no readable zip archive") from None
+    with _opened(data) as archive:
+        members = _checked(archive.infolist(), most)
+        return {member.filename: _read(archive, member) for member in members}
 
 
 def unpack(data: bytes, folder: Path, most: int) -> None:
     """Write the archive's files, of `most` bytes together. zipfile makes no links."""
+    with _opened(data) as archive:
+        members = archive.infolist()
+        _require_usual_methods(members)
+        if sum(member.file_size for member in members) > most:
+            raise BadArchive("does not fit on this machine's disk")
+        archive.extractall(folder)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[zipfile.ZipFile]:
+    """Damage that shows only while the archive is read is a `BadArchive` too."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = archive.infolist()
-            if any(_ESCAPES.search(member.filename) for member in members):
+            if any(_ESCAPES.search(name) for name in archive.namelist()):
                 raise BadArchive("holds a path that leads outside its folder")
-            if any(member.compress_type not in _METHODS for member in members):
-                raise BadArchive("is compressed by a method that GitHub does not use")
-            if sum(member.file_size for member in members) > most:
-                raise BadArchive("does not fit on this machine's disk")
-            archive.extractall(folder)
+            yield archive
     except _DAMAGE:
         raise BadArchive("is no readable zip archive") from None
 
 
 def _checked(members: list[zipfile.ZipInfo], most: int) -> list[zipfile.ZipInfo]:
-    if any(_ESCAPES.search(member.filename) for member in members):
-        raise BadArchive("holds a path that leads outside its folder")
     wanted = [member for member in members if member.filename.lower().endswith(".json")]
     if len({member.filename for member in wanted}) < len(wanted):
         raise BadArchive("holds two files of one name")
-    if any(member.compress_type not in _METHODS for member in wanted):
-        raise BadArchive("is compressed by a method that GitHub does not use")
+    _require_usual_methods(wanted)
     if sum(member.file_size for member in wanted) > most:
         raise BadArchive(f"unpacks past the limit of {UNPACKED_BYTES // 2**20} MiB for a run")
     return wanted
+
+
+def _require_usual_methods(members: list[zipfile.ZipInfo]) -> None:
+    if any(member.compress_type not in _METHODS for member in members):
+        raise BadArchive("is compressed by a method that GitHub does not use")
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
