@@ -13,6 +13,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+from infx_actions.benchmark.cases import SAFE_LOAD
 from infx_actions.compare.baseline import Origin
 from infx_actions.compare.history.branch import HistoryBranch
 from infx_actions.compare.history.files import HistoryEntry, HistoryFile
@@ -20,7 +21,6 @@ from infx_actions.core.files import write_json
 from infx_actions.core.git import Git
 
 POINTS = 1820
-SAFE_LOAD = "import sys, yaml\nfor path in sys.argv[1:]: yaml.safe_load(open(path, 'rb'))"
 
 
 def sweep(chance: random.Random) -> list[dict[str, Any]]:

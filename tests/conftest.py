@@ -1,5 +1,14 @@
+import pytest
+
 from tests.support import openapi
 from tests.support.commands import NO_SHARED_DATA
+from tests.support.github_server import GitHubServer
+
+
+@pytest.fixture
+def server():
+    with GitHubServer() as server:
+        yield server
 
 
 def pytest_terminal_summary(terminalreporter, config):

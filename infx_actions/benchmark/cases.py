@@ -19,7 +19,7 @@ from infx_actions.matrix.expansion.expand import expand
 
 YARDSTICK = "yardstick"
 SCALE = 10
-_SAFE_LOAD = "import sys, yaml\nfor path in sys.argv[1:]: yaml.safe_load(open(path, 'rb'))"
+SAFE_LOAD = "import sys, yaml\nfor path in sys.argv[1:]: yaml.safe_load(open(path, 'rb'))"
 _IMAGE = re.compile(r"""(image: *["']?)""")
 _AS_NOBODY = ("-c", "user.name=infx", "-c", "user.email=infx@example.invalid")
 
@@ -27,7 +27,7 @@ _AS_NOBODY = ("-c", "user.name=infx", "-c", "user.email=infx@example.invalid")
 def build_cases(fleet: Fleet, scratch: Path) -> list[TimedCommand]:
     """Each case at the repository's size, and its twin at `SCALE` times that."""
     masters = [document.file for document in fleet.documents]
-    cases = [TimedCommand(YARDSTICK, scratch / "1", ["-c", _SAFE_LOAD, *masters])]
+    cases = [TimedCommand(YARDSTICK, scratch / "1", ["-c", SAFE_LOAD, *masters])]
     for times in (1, SCALE):
         folder, suffix = scratch / str(times), f", {times}x" if times > 1 else ""
         _build_repository(fleet, folder, times)

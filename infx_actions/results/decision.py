@@ -5,17 +5,12 @@ from pathlib import Path
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.gate.decision import Decision, read_decision
-from infx_actions.gate.labels import SweepKind
 
 
 def was_fast(plan_file: Path | None, findings: list[Finding]) -> bool:
     """Whether the plan was run under `agentx-fast`, which gives agentic benchmarks less time."""
-    return sweep_kind(plan_file, findings).agentx_fast
-
-
-def sweep_kind(plan_file: Path | None, findings: list[Finding]) -> SweepKind:
     decision = decision_beside(plan_file, findings)
-    return decision.kind if decision else SweepKind()
+    return bool(decision and decision.kind.agentx_fast)
 
 
 def decision_beside(plan_file: Path | None, findings: list[Finding]) -> Decision | None:

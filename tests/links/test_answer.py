@@ -9,7 +9,6 @@ from infx_actions.gate.decision import Decision
 from infx_actions.github.comments import COMMENT_CHARACTERS
 from tests.evals.samples import THRESHOLDS, benchmark, metadata, plan, planned, write
 from tests.support.commands import ROOT, infx
-from tests.support.github_server import GitHubServer
 from tests.support.reuse_routes import ReuseRoutes
 
 COMMIT = "4f9c2d7e81b3" + "0" * 28
@@ -26,12 +25,6 @@ def curve(factor=1.0, **labels):
 
 def score(value):
     return metadata() | {"task": "gsm8k", "score": value, "score_se": 0.006}
-
-
-@pytest.fixture
-def server():
-    with GitHubServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -1,17 +1,10 @@
 import pytest
 
 from tests.support.commands import infx
-from tests.support.github_server import GitHubServer
 from tests.support.repository import Repository
 
 SITE = "https://inferencex.semianalysis.com"
 TEMPLATE = ".github/contributor-reminder.md"
-
-
-@pytest.fixture
-def server():
-    with GitHubServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -4,18 +4,11 @@ from tests.support.act import Pipeline, Tools
 from tests.support.act_example import example_repository
 from tests.support.act_statuses import Statuses
 from tests.support.github_parser import GitHubParser
-from tests.support.github_server import GitHubServer
 
 
 @pytest.fixture(scope="session")
 def tools(tmp_path_factory):
     return Tools(tmp_path_factory.mktemp("act-tools"))
-
-
-@pytest.fixture
-def server():
-    with GitHubServer() as server:
-        yield server
 
 
 @pytest.fixture
