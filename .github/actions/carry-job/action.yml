@@ -1,6 +1,6 @@
 name: Carry one job over
 description: >-
-  Copies a carried job's artifacts from the run that measured it into this one, under the same
+  Copies a carried job's artifacts from the run that measured it into this one, under their usual
   names. It needs `actions: read`, and no GPU or checkout.
 
 inputs:
