@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from infx_actions.changelog.check import CheckOptions, check_change
+from infx_actions.checks.changelog.check import CheckOptions, check_change
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InfxError, InputError, OutsideError, UsageError
 from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root, open_project
 from infx_actions.core.revisions import Commit, WorkingTree
-from infx_actions.matrix.configs import fleet as _fleet
-from infx_actions.matrix.expansion.expand import Filters
-from infx_actions.matrix.expansion.sweep import SweepRequest, build_sweep, keys_named
-from infx_actions.matrix.rows import DEFAULT_SCENARIOS, SCENARIOS, Row
-from infx_actions.plan.file import PlanJson
-from infx_actions.plan.planner import analyse
-from infx_actions.plan.selection import Modifiers
+from infx_actions.planning.configs import fleet as _fleet
+from infx_actions.planning.expansion.expand import Filters
+from infx_actions.planning.expansion.sweep import SweepRequest, build_sweep, keys_named
+from infx_actions.planning.plan.file import PlanJson
+from infx_actions.planning.plan.planner import analyse
+from infx_actions.planning.plan.selection import Modifiers
+from infx_actions.planning.rows import DEFAULT_SCENARIOS, SCENARIOS, Row
 
 __all__ = [
     "Configs",

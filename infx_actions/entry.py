@@ -10,8 +10,10 @@ def main(name: str = "") -> NoReturn:
     # Commands are short and build few cycles. Collecting, which starts with the first import,
     # would cost a tenth of their time.
     gc.set_threshold(500_000)
-    from infx_actions.console.run import run
+    from infx_actions.commands.console.run import run
     from infx_actions.core.program import program_name
 
-    module = import_module(f"infx_actions.{name}.command" if name else "infx_actions.cli")
+    module = import_module(
+        f"infx_actions.commands.{name}.command" if name else "infx_actions.commands.cli"
+    )
     run(module.command if name else module.infx, f"{program_name()} {name}".strip())

@@ -13,12 +13,12 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from infx_actions.benchmark.cases import SAFE_LOAD
-from infx_actions.compare.baseline import Origin
-from infx_actions.compare.history.branch import HistoryBranch
-from infx_actions.compare.history.files import HistoryEntry, HistoryFile
+from infx_actions.commands.benchmark.cases import SAFE_LOAD
 from infx_actions.core.files import write_json
 from infx_actions.core.git import Git
+from infx_actions.measurements.compare.baseline import Origin
+from infx_actions.measurements.history.branch import HistoryBranch
+from infx_actions.measurements.history.files import HistoryEntry, HistoryFile
 
 POINTS = 1820
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from infx_actions.github.runner import SUMMARY_BYTES
-from infx_actions.plan.file import assemble
+from infx_actions.planning.plan.file import assemble
 
 MOST_MEGABYTES = 150
 # Twice the artifacts take four times as long where time is quadratic.

@@ -87,7 +87,8 @@ def settings_facts(checkout):
 
 
 def surface(checkout):
-    from infx_actions import api, cli
+    from infx_actions import api
+    from infx_actions.commands import cli
 
     return [
         *command_facts(cli.infx),

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from infx_actions.cli import COMMANDS
+from infx_actions.commands.cli import COMMANDS
 from tests.support.commands import ROOT, clean_environment, infx
 
 PACKAGE = ROOT / "infx_actions"
 MODULES = sorted(PACKAGE.glob("*/**/*.py"))
 # The order is the one that the manual states.
 PAGE = ROOT / "docs/developers/architecture.md"
-TABLE = PAGE.read_text().partition("| Package |")[2].partition("\n\n")[0]
+TABLE = PAGE.read_text().partition("| Subject |")[2].partition("\n\n")[0]
 LAYERS = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| ([^|]+)", TABLE)))
 
 
@@ -41,15 +41,15 @@ def test_imports_run_one_way():
         and parts[1] not in ("__version__", "entry")
         and LAYERS.index(parts[1]) > LAYERS.index(path.relative_to(PACKAGE).parts[0])
     ]
-    assert backwards == [("plan/command.py", "infx_actions.cost.estimate.estimate_in")]
+    assert backwards == []
 
 
 @pytest.mark.parametrize(
     ("library", "allowed"),
     [
-        ("click|infx_actions.console", r"console/.*|.*/(\w+_)?command.py"),
+        ("click", "commands/.*"),
         ("ghapi|httpx2", "github/(client|failures).py"),
-        ("tabulate", "console/output.py"),
+        ("tabulate", "commands/console/output.py"),
     ],
 )
 def test_a_library_stays_in_its_place(library, allowed):
@@ -59,7 +59,7 @@ def test_a_library_stays_in_its_place(library, allowed):
 
 
 def test_no_command_loads_a_slow_library_before_it_needs_it():
-    modules = ", ".join(f"infx_actions.{command}.command" for command in COMMANDS)
+    modules = ", ".join(f"infx_actions.commands.{command}.command" for command in COMMANDS)
     program = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], env=clean_environment())
     assert not {b"ghapi", b"tabulate", b"jsonschema", b"matplotlib"} & set(loaded.split())

@@ -9,10 +9,15 @@ from collections import defaultdict
 
 import pytest
 
-from infx_actions.console.output import findings_markdown, mention_explain_once, report, warn
+from infx_actions.commands.console.output import (
+    findings_markdown,
+    mention_explain_once,
+    report,
+    warn,
+)
+from infx_actions.commands.explain.entries import ENTRIES_FILE, rule_entries
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema
-from infx_actions.explain.entries import ENTRIES_FILE, rule_entries
 from tests.support.commands import ROOT, infx
 
 FINDING = Finding("not-at-end", "error", "perf-changelog.yaml", 3, "Move it.")

@@ -21,7 +21,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from infx_actions.init.actions_repo import repo_named_in
+from infx_actions.commands.init.actions_repo import repo_named_in
 from tests.support import act_namespace, act_stand_in
 from tests.support.commands import ROOT, clean_environment, infx, need
 from tests.support.github_server import TOKEN

@@ -4,7 +4,7 @@ import itertools
 import json
 from datetime import UTC, datetime, timedelta
 
-from infx_actions.dispatch.names import result_name
+from infx_actions.jobs.dispatch.names import result_name
 from tests.support.act_example import example_repository, small_change
 from tests.support.reuse_routes import ReuseRoutes
 

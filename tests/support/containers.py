@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from tests.clients import samples
+from tests.measurements.clients import samples
 from tests.support.commands import ROOT, clean_environment
 from tests.support.repository import Repository
 
-STAND_IN = ROOT / "tests/launchers/stand_in.py"
+STAND_IN = ROOT / "tests/jobs/launchers/stand_in.py"
 RESULTS = {"vllm": samples.vllm(failed=0), "sglang": samples.sglang(errors=[""] * 8)}
 SCORES = {
     "lm_eval_version": "0.4.13",

@@ -77,9 +77,9 @@ def _stop(process, channel):
 
 
 def _import_everything():
-    from infx_actions.cli import COMMANDS
+    from infx_actions.commands.cli import COMMANDS
 
-    for module in (*LIBRARIES, *(f"infx_actions.{name}.command" for name in COMMANDS)):
+    for module in (*LIBRARIES, *(f"infx_actions.commands.{name}.command" for name in COMMANDS)):
         # The command that needs a broken module fails with the traceback.
         with suppress(Exception):
             import_module(module)

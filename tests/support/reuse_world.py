@@ -4,15 +4,15 @@ import json
 
 from infx_actions.core.change import open_change
 from infx_actions.core.project import local_project
-from infx_actions.gate.decision import Decision
-from infx_actions.gate.labels import SweepKind
-from infx_actions.matrix.rows import concurrencies
-from infx_actions.plan.file import throughput_rows
-from infx_actions.plan.planner import analyse
-from infx_actions.plan.selection import Modifiers
-from infx_actions.points.planned import planned_evals
-from infx_actions.reuse.finder import RunFinder
-from tests.evals.samples import LIMITS
+from infx_actions.measurements.points.planned import planned_evals
+from infx_actions.planning.gate.decision import Decision
+from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.plan.file import throughput_rows
+from infx_actions.planning.plan.planner import analyse
+from infx_actions.planning.plan.selection import Modifiers
+from infx_actions.planning.rows import concurrencies
+from infx_actions.pulls.reuse.finder import RunFinder
+from tests.measurements.evals.samples import LIMITS
 from tests.support.act_example import example_repository, with_entry
 from tests.support.commands import clean_environment
 from tests.support.github_server_state import user

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from infx_actions.core.settings import Settings
-from infx_actions.gate.labels import sweep_labels
-from infx_actions.gate.rules import decide
 from infx_actions.github.events import Payload
-from infx_actions.reuse.choice import RunChoice
-from infx_actions.reuse.runs import Workflows
-from infx_actions.status import subjects
-from infx_actions.status.reading import StateReader
-from infx_actions.status.renewal import CONTEXT, Renewer
-from infx_actions.status.rules import Inspections
+from infx_actions.planning.gate.labels import sweep_labels
+from infx_actions.planning.gate.rules import decide
+from infx_actions.pulls.reuse.choice import RunChoice
+from infx_actions.pulls.status import subjects
+from infx_actions.pulls.status.reading import StateReader
+from infx_actions.pulls.status.renewal import CONTEXT, Renewer
+from infx_actions.pulls.status.rules import Inspections
+from infx_actions.sweeps.stored.runs import Workflows
 from tests.support.github_parser import hears
 
 LABELS = sweep_labels(Settings())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.dispatch.shaped import august
+from tests.jobs.dispatch.shaped import august
 from tests.support.act import Pipeline
 from tests.support.act_example import CHANGELOG, SMALL_CONFIG, with_entry
 from tests.support.commands import ROOT

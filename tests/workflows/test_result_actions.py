@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.evals.samples import benchmark, nested_agentic, write
+from tests.measurements.evals.samples import benchmark, nested_agentic, write
 from tests.support.github_server import Reply
 
 WORKFLOW = """\

@@ -7,16 +7,16 @@ import click
 import pytest
 import yaml
 
-from infx_actions.cli import infx
-from infx_actions.console.options import variable_for
+from infx_actions.commands.cli import infx
+from infx_actions.commands.console.options import variable_for
+from infx_actions.commands.init import copied
+from infx_actions.commands.release.trees import action_files
 from infx_actions.core.settings import Settings
-from infx_actions.gate.concurrency import listed_labels
-from infx_actions.gate.labels import sweep_labels
-from infx_actions.gate.manual import fork_inputs
 from infx_actions.github.events import PullRequest
-from infx_actions.init import copied
-from infx_actions.release.trees import action_files
-from infx_actions.status.renewal import CONTEXT
+from infx_actions.planning.gate.concurrency import listed_labels
+from infx_actions.planning.gate.labels import sweep_labels
+from infx_actions.planning.gate.manual import fork_inputs
+from infx_actions.pulls.status.renewal import CONTEXT
 from tests.support.act_stand_in import INPUTS
 from tests.support.commands import ROOT
 

@@ -1,1 +1,0 @@
-"""Downloading the artifacts of a big run that download-artifact cannot see."""

@@ -1,0 +1,203 @@
+"""`infx dispatch env`, `free`, `run` and `finish`: the steps that concern one job."""
+
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from infx_actions.commands.console.options import Command, format_option, stacked
+from infx_actions.commands.console.output import emit, report, say
+from infx_actions.core.errors import InfxError, InputError, UsageError
+from infx_actions.core.files import parse_json
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.project import Project, find_root, local_project
+from infx_actions.core.schemas import check_shape
+from infx_actions.github.runner import Runner
+from infx_actions.jobs.dispatch.config_keys import config_keys
+from infx_actions.jobs.dispatch.jobs import RunFacts, read_schedule
+from infx_actions.jobs.dispatch.schedule import job_ids
+from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.running.cleanup import Cleanup, free_runner
+from infx_actions.jobs.running.environment import inherited, make_interpreters, with_secrets
+from infx_actions.jobs.running.launch import Launch
+from infx_actions.jobs.running.leftovers import leftover_findings
+from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
+from infx_actions.jobs.running.process import run_command
+from infx_actions.jobs.running.settings import job_settings, secret_names
+from infx_actions.jobs.running.uploads import as_outputs
+from infx_actions.jobs.running.variables import variable_findings
+from infx_actions.planning.rows import eval_concurrencies
+
+_runner_name_option = click.option(
+    "--runner-name", envvar="RUNNER_NAME", help="Default: RUNNER_NAME, or `local`."
+)
+_job_options = stacked(
+    click.option("--jobs-file", type=click.Path(path_type=Path), help="From `dispatch jobs`."),
+    click.option("--job", "job_id", help="The id of a job in --jobs-file."),
+    click.option("--row", "row_json", help="In place of --job: one row of a plan, as JSON."),
+    click.option("--agentx-fast", is_flag=True, help="Shorten an agentic throughput job."),
+    _runner_name_option,
+    format_option,
+)
+_clean_up_option = click.option(
+    "--clean-up",
+    is_flag=True,
+    help="Remove containers and cancel Slurm jobs, if the settings ask for it. Default: only in "
+    "GitHub Actions.",
+)
+
+
+def _choose(
+    project: Project,
+    jobs_file: Path | None,
+    job_id: str | None,
+    row_json: str | None,
+    agentx_fast: bool,
+    runner_name: str | None,
+) -> PreparedJob:
+    if row_json and not job_id:
+        row, facts = parse_json(os.fsencode(row_json), "--row"), RunFacts()
+        job_id, key = next(job_ids([row])), ""
+    elif job_id and jobs_file and not row_json:
+        planned = read_schedule(jobs_file)
+        job = planned.job(job_id)
+        row, facts, key = job.row, planned.run, job.config_key
+    else:
+        raise UsageError("Give either --row, or --jobs-file and --job.")
+    check_shape("plan#row", row, "row", "A row is one item of the output of `infx matrix`.")
+    allowed = dispatch_settings(project.settings).allowed_overrides
+    if faults := errors(variable_findings(row, allowed)):
+        raise InputError(faults)
+    facts = replace(facts, agentx_fast=facts.agentx_fast or agentx_fast)
+    placement = Placement.on_this_machine(runner_name, find_root() / project.folder, os.environ)
+    key = key or config_keys(project, [row])[0]
+    return prepare_job(project, row, job_id, facts, placement, key)
+
+
+@click.command(cls=Command)
+@_job_options
+def env(output_format: str, **choice: Any) -> int:
+    """Print the variables that one job's launcher receives."""
+    variables = _choose(local_project(), **choice).variables
+    lines = (f"{name}={shlex.quote(value)}" for name, value in sorted(variables.items()))
+    emit(output_format, variables, lambda: "\n".join(lines))
+    return 0
+
+
+@click.command(cls=Command)
+@click.option(
+    "--jobs-file", type=click.Path(path_type=Path), required=True, help="From `dispatch jobs`."
+)
+@click.option("--job", "job_id", required=True, help="The id of a job in --jobs-file.")
+@_runner_name_option
+@_clean_up_option
+def free(jobs_file: Path, job_id: str, runner_name: str | None, clean_up: bool) -> int:
+    """Before the checkout, end what an earlier job left running on this runner."""
+    cleanup = read_schedule(jobs_file).job(job_id).cleanup
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ""))
+    placeholders = Placement.on_this_machine(runner_name, workspace, os.environ).placeholders
+    _free_runner(cleanup, placeholders, clean_up)
+    if cleanup.before_checkout:
+        environment = inherited(os.environ)
+        run_command(
+            "before-checkout", cleanup.before_checkout, workspace, environment, placeholders
+        )
+    return 0
+
+
+def _free_runner(cleanup: Cleanup, placeholders: Mapping[str, str], asked: bool) -> None:
+    """Outside Actions this may be somebody's workstation, and the containers their own."""
+    if asked or Runner.from_environment().active:
+        for line in free_runner(cleanup, placeholders):
+            say(line)
+    elif cleanup.remove_containers or cleanup.cancel_slurm_jobs:
+        say("Containers and Slurm jobs are left alone. Give --clean-up to remove them.")
+
+
+@click.command(cls=Command)
+@_job_options
+@_clean_up_option
+def run(output_format: str, clean_up: bool, **choice: Any) -> int:
+    """Run one job's launcher and post-processing, and fail unless it leaves a measurement."""
+    project, runner = local_project(), Runner.from_environment()
+    job = _choose(project, **choice)
+    staging = Path(tempfile.mkdtemp(prefix="infx-job-", dir=os.environ.get("RUNNER_TEMP")))
+    environment = with_secrets(os.environ, job.settings.secrets, secret_names(project.settings))
+    launch = Launch(job, environment, staging, say)
+    concs = " ".join(map(str, eval_concurrencies(job.row))) if job.evaluates else ""
+    facts = {"result-filename": job.name, "eval-concs": concs}
+    # Set now as well: a cancelled job may be killed, and its logs are still wanted.
+    runner.set_outputs(facts | as_outputs(launch.uploads()))
+    say(f"Running {job.name}")
+    try:
+        _free_runner(job.settings.runner_cleanup, job.placeholders, clean_up)
+        with _commands_paused(runner, job.variables):
+            launch.run()
+    finally:
+        runner.set_outputs(as_outputs(launch.uploads()))
+    outputs = facts | as_outputs(launch.uploads())
+    emit(output_format, outputs, lambda: f"The job passed. Its results are in {staging}.")
+    return 0
+
+
+@contextmanager
+def _commands_paused(runner: Runner, variables: Mapping[str, str]) -> Iterator[None]:
+    """Launchers echo their variables. If one could pass for a workflow command, none is obeyed."""
+    if not (runner.active and any("::" in v or "##[" in v for v in variables.values())):
+        yield
+        return
+    token = os.urandom(16).hex()
+    print(f"::stop-commands::{token}", file=sys.stderr, flush=True)
+    try:
+        yield
+    finally:
+        print(f"\n::{token}::", file=sys.stderr, flush=True)
+
+
+@click.command(cls=Command)
+@_job_options
+@_clean_up_option
+def finish(output_format: str, clean_up: bool, **choice: Any) -> int:
+    """Clean up after a job, then name the files that this user cannot delete.
+
+    Without --job or --row, only the clean-up that holds for every kind of job runs.
+    """
+    findings = []
+    try:
+        _clean_up_after(local_project(), choice, clean_up)
+    except InfxError as error:
+        # The search matters most when something has gone wrong.
+        findings.append(Finding("cleanup", "error", "", 0, str(error)))
+    findings += leftover_findings(Path(os.environ.get("GITHUB_WORKSPACE") or find_root()))
+    if findings:
+        return report("Workspace", findings, output_format)
+    # No summary: a run's page would repeat it for every job.
+    emit(output_format, {"findings": []}, lambda: "The next job can clear this workspace.")
+    return 0
+
+
+def _clean_up_after(project: Project, choice: Mapping[str, Any], asked: bool) -> None:
+    folder = find_root() / project.folder
+    if choice["job_id"] or choice["row_json"]:
+        job = _choose(project, **choice)
+        settings, variables, placeholders = job.settings, job.variables, job.placeholders
+    else:
+        settings = job_settings(project.settings, None)
+        variables = settings.variables
+        placement = Placement.on_this_machine(choice["runner_name"], folder, os.environ)
+        placeholders = placement.placeholders
+    _free_runner(settings.runner_cleanup, placeholders, asked)
+    if not settings.cleanup:
+        return
+    environment = inherited(os.environ)
+    with tempfile.TemporaryDirectory(dir=os.environ.get("RUNNER_TEMP")) as scratch:
+        pythons, _ = make_interpreters(settings.interpreters, folder, Path(scratch), environment)
+        environment |= {**pythons, **variables}
+        run_command("cleanup", settings.cleanup, folder, environment, {**placeholders, **pythons})

@@ -1,0 +1,90 @@
+"""`infx doctor`."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+import click
+
+from infx_actions.commands.console.options import Command, dry_run_option, format_option
+from infx_actions.commands.console.output import report, say
+from infx_actions.commands.dispatch.secrets import secret_findings
+from infx_actions.commands.doctor import repository
+from infx_actions.commands.doctor.checkout import checkout_findings
+from infx_actions.commands.init.actions_repo import origin_of
+from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.findings import Finding
+from infx_actions.core.program import program_name
+from infx_actions.core.project import Project, find_root, local_project
+from infx_actions.github.client import GitHub
+from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.planning.configs.fleet import Fleet
+from infx_actions.planning.configs.model import MatrixJob
+from infx_actions.planning.expansion.sweep import SweepRequest, build_sweep
+from infx_actions.planning.gate.labels import sweep_labels
+from infx_actions.pulls.signoff.codeowners import LOCATIONS
+from infx_actions.pulls.signoff.settings import signoff_settings
+from infx_actions.pulls.status.renewal import CONTEXT
+
+
+@click.command("doctor", cls=Command)
+@click.option("--create-labels", is_flag=True, help="Create the sweep labels that are missing.")
+@dry_run_option
+@format_option
+def command(create_labels: bool, dry_run: bool, output_format: str) -> int:
+    """Name what is still missing before a first sweep.
+
+    With GITHUB_TOKEN it also checks the labels, runners and required statuses of GITHUB_REPOSITORY,
+    or else of the remote `origin`.
+    """
+    project = local_project()
+    fleet, jobs, findings = Fleet(project), list[MatrixJob](), list[Finding]()
+    try:
+        sweep = build_sweep(fleet.require_readable(), fleet.keys, SweepRequest())
+        jobs = sweep.jobs
+        findings += sweep.findings
+    except InputError as error:
+        findings += error.findings
+    findings += [*checkout_findings(fleet, jobs), *secret_findings(project)]
+    if github := _github():
+        findings += _label_findings(github, project, create_labels, dry_run)
+        findings += _repository_findings(github, project, jobs)
+    elif create_labels:
+        raise UsageError("--create-labels needs GITHUB_TOKEN, and GITHUB_REPOSITORY or an origin.")
+    else:
+        message = (
+            "Labels, runners and required statuses were not checked. Push to GitHub, then run "
+            f"`GITHUB_TOKEN=$(gh auth token) {program_name()} doctor`."
+        )
+        findings.append(Finding("not-checked", "notice", "", 0, message, "github"))
+    return report("Doctor", findings, output_format)
+
+
+def _github() -> GitHub | None:
+    name = os.environ.get("GITHUB_REPOSITORY") or origin_of(find_root())
+    if not (name and os.environ.get("GITHUB_TOKEN")):
+        return None
+    return GitHub.from_environment({**os.environ, "GITHUB_REPOSITORY": name})
+
+
+def _label_findings(github: GitHub, project: Project, create: bool, dry_run: bool) -> list[Finding]:
+    labels = sweep_labels(project.settings)
+    missing = repository.missing_labels(github, labels)
+    if not create:
+        return list(repository.label_findings(missing, labels))
+    for name in missing:
+        if not dry_run:
+            repository.create_label(github, labels, name)
+        say(f"{'Would create' if dry_run else 'Created'} the label {name}.")
+    return []
+
+
+def _repository_findings(
+    github: GitHub, project: Project, jobs: Sequence[MatrixJob]
+) -> Iterator[Finding]:
+    labels = dispatch_settings(project.settings).runs_on or {job.row["runner"] for job in jobs}
+    yield from repository.runner_findings(github, labels)
+    statuses = [CONTEXT]
+    if any(project.revision.exists(path) for path in LOCATIONS):
+        statuses.append(signoff_settings(project.settings).status_context)
+    branch = project.layout.main_branch or github.get("")["default_branch"]
+    yield from repository.status_findings(github, branch, statuses)

@@ -1,0 +1,78 @@
+"""What the repository on GitHub lacks for a first sweep: labels, runners and required statuses."""
+
+from collections.abc import Collection, Iterator
+from urllib.parse import quote
+
+from infx_actions.core.document import dig
+from infx_actions.core.findings import Finding
+from infx_actions.core.text import listing
+from infx_actions.github.client import GitHub
+from infx_actions.github.failures import Forbidden, NotFound
+from infx_actions.planning.gate.labels import Labels, among
+
+_PRIMARY = {"color": "1f883d", "description": "Starts a sweep"}
+_MODIFIER = {"color": "0969da", "description": "Changes the sweep that another label starts"}
+_HOSTED = ("ubuntu-", "windows-", "macos-")
+
+
+def missing_labels(github: GitHub, labels: Labels) -> list[str]:
+    present = among(labels.names, (label["name"] for label in github.pages("labels")))
+    return [name for name in labels.names if name not in present]
+
+
+def create_label(github: GitHub, labels: Labels, name: str) -> None:
+    looks = _PRIMARY if name in labels.primary_labels else _MODIFIER
+    github.post("labels", {"name": name, **looks})
+
+
+def label_findings(missing: list[str], labels: Labels) -> Iterator[Finding]:
+    if missing:
+        can_sweep = any(name not in missing for name in labels.primary_labels)
+        message = (
+            f"The repository lacks the labels {listing(f'`{name}`' for name in missing)}. "
+            "Run `infx doctor --create-labels`."
+        )
+        yield Finding("missing-label", "warning" if can_sweep else "error", "", 0, message)
+
+
+def runner_findings(github: GitHub, wanted: Collection[str]) -> Iterator[Finding]:
+    """A runner of the organisation is not listed here, so an absent one is only a warning."""
+    if not (wanted := [label for label in wanted if not label.startswith(_HOSTED)]):
+        return
+    try:
+        runners = list(github.pages("actions/runners", "runners"))
+    except (Forbidden, NotFound):
+        message = "Runners were not checked. That takes a token of one of the repository's admins."
+        yield Finding("not-checked", "notice", "", 0, message, "runners")
+        return
+    for label in sorted(wanted):
+        carrying = [r for r in runners if among([label], (each["name"] for each in r["labels"]))]
+        if not carrying:
+            message = (
+                f"No runner of this repository has the label `{label}`. Unless the organisation "
+                "lends one, its jobs wait for ever. Add one under Settings > Actions > Runners."
+            )
+            yield Finding("no-runner", "warning", "", 0, message, label, "absent")
+        elif not any(runner["status"] == "online" for runner in carrying):
+            names = listing(f"`{runner['name']}`" for runner in carrying)
+            message = f"Every runner with the label `{label}` is offline: {names}. Start one."
+            yield Finding("no-runner", "warning", "", 0, message, label, "offline")
+
+
+def status_findings(github: GitHub, branch: str, wanted: Collection[str]) -> Iterator[Finding]:
+    name = quote(branch, safe="")
+    protection = dig(github.find(f"branches/{name}"), "protection", "required_status_checks")
+    required = set(dig(protection, "contexts") or ())
+    try:
+        rules = list(github.pages(f"rules/branches/{name}"))
+    except (Forbidden, NotFound):
+        rules = []  # A private repository on the free plan has no rulesets.
+    for rule in rules:
+        checks = dig(rule, "parameters", "required_status_checks") or ()
+        required.update(check["context"] for check in checks)
+    for status in (status for status in wanted if status not in required):
+        message = (
+            f"`{branch}` does not require the status `{status}`, so a pull request can be merged "
+            "whatever it says. Require it under Settings > Rules."
+        )
+        yield Finding("status-not-required", "warning", "", 0, message, status)

@@ -1,0 +1,93 @@
+"""`infx plan`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from infx_actions.commands.console.options import (
+    Command,
+    base_ref_option,
+    changelog_file_option,
+    format_option,
+    from_event_option,
+    head_ref_option,
+)
+from infx_actions.commands.console.output import emit, say, table, warn
+from infx_actions.core.change import last_commit_instead, open_change
+from infx_actions.core.files import write_json
+from infx_actions.core.findings import Finding
+from infx_actions.core.git import Git
+from infx_actions.core.project import find_root
+from infx_actions.planning.plan.planner import Analysis, Scope, analyse
+from infx_actions.planning.plan.selection import Modifiers
+from infx_actions.planning.tables import sweep_table, totals
+
+
+@click.command("plan", cls=Command)
+@base_ref_option
+@head_ref_option
+@changelog_file_option
+@click.option("--trim-conc", is_flag=True, help="Keep each deployment's lowest concurrency.")
+@click.option("--all-evals", is_flag=True, help="Run every eval, and keep throughput.")
+@click.option("--evals-only", is_flag=True, help="Drop throughput.")
+@click.option("--repository", help="OWNER/NAME: skip entries that link to another repository.")
+@click.option("--pull-request", type=int, help="Keep such an entry if it links to this number.")
+@from_event_option
+@click.option("--output", type=click.Path(path_type=Path), help="Also write the plan to this file.")
+@format_option
+def command(
+    base_ref: str | None,
+    head_ref: str | None,
+    changelog_file: str | None,
+    repository: str | None,
+    pull_request: int | None,
+    from_event: bool,
+    output: Path | None,
+    output_format: str,
+    **modifiers: bool,
+) -> None:
+    """The jobs that a change's new changelog entries ask for.
+
+    On the main branch with nothing edited, the change is the last commit.
+    """
+    root = find_root()
+    if from_event:
+        from infx_actions.github.change import change_from_event
+
+        base_ref, head_ref, _, _ = change_from_event(Git(root), os.environ, base_ref, head_ref)
+    change = open_change(root, base_ref, head_ref)
+    if not base_ref and (last := last_commit_instead(change)):
+        say(f"Nothing differs from {change.base_ref}, so this is the plan of its last commit.")
+        change = last
+    scope = Scope(repository, pull_request) if repository else None
+    analysis = analyse(change, Modifiers(**modifiers), changelog_file, scope)
+    plan = analysis.plan()
+    warn("Plan", [*analysis.findings, *_unplanned(analysis)])
+    if output:
+        write_json(output, plan)
+    emit(output_format, plan, lambda: _readable(analysis))
+
+
+def _readable(analysis: Analysis) -> str:
+    # Only a table needs the history, which is slow to load.
+    from infx_actions.jobs.cost.estimate import estimate_in
+
+    jobs = analysis.selection.throughput + analysis.selection.evals
+    if not jobs:
+        return totals(jobs)
+    cost = estimate_in(analysis.comparison.change.head, (job.row for job in jobs))
+    return f"{table(*sweep_table(jobs))}\n\n{totals(jobs)}\n{cost}"
+
+
+def _unplanned(analysis: Analysis) -> list[Finding]:
+    if not (log := analysis.log):
+        return []
+    message = "This old entry was edited, which plans nothing. Append a new entry instead."
+    findings = [
+        log.head.finding("history-changed", [i], message, "warning") for i in log.alignment.edited
+    ]
+    if not log.alignment.added:
+        message = "The change adds no entry, so nothing runs. `infx changelog add` writes one."
+        findings.append(log.head.finding("no-entries", (), message, "notice"))
+    return findings

@@ -1,0 +1,229 @@
+"""`infx run`."""
+
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from infx_actions.commands.console.options import (
+    Command,
+    base_ref_option,
+    dry_run_option,
+    format_option,
+)
+from infx_actions.commands.console.output import emit, say, table, warn
+from infx_actions.commands.console.summary import finish
+from infx_actions.commands.matrix.command import selected_rows, selection_options
+from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.files import write_json
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.git import Git
+from infx_actions.core.project import Project, find_root, local_project
+from infx_actions.core.text import listing, plural
+from infx_actions.jobs.dispatch.config_keys import config_keys, keys_in_entries
+from infx_actions.jobs.dispatch.jobs import Schedule
+from infx_actions.jobs.dispatch.manual import plan_of_rows
+from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.jobs.dispatch.priority import EQUAL_WEIGHTS, Priorities
+from infx_actions.jobs.dispatch.schedule import plan_rows, schedule
+from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.running.process import Cancelled
+from infx_actions.jobs.running.variables import variable_findings
+from infx_actions.planning.gate.decision import Decision
+from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.plan.file import PlanJson
+from infx_actions.sweeps.local.collect import write_aggregates
+from infx_actions.sweeps.local.folder import RunFolder
+from infx_actions.sweeps.local.progress import ProgressLines
+from infx_actions.sweeps.local.selection import change_to_run
+from infx_actions.sweeps.local.sweep import LocalOptions, LocalSweep
+from infx_actions.sweeps.results.report import NO_PLOTS, can_plot, write_report
+from infx_actions.sweeps.results.tables import comparison_table, point_table
+
+RUNS_FOLDER = "infx-runs"
+INTERRUPTED = 130
+_NO_EVAL = (
+    "No point qualifies for an eval, so the model's answers are not checked. "
+    "`infx matrix explain KEY` says why."
+)
+_PATH = click.Path(path_type=Path)
+
+
+@click.command("run", cls=Command)
+@selection_options
+@base_ref_option
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help=f"The folder for results, logs and the report. Default: a new one in {RUNS_FOLDER}/. Name "
+    "an earlier one to resume it.",
+)
+@click.option("--fresh", is_flag=True, help="Run again the jobs that passed in --output.")
+@click.option("--baseline", type=_PATH, help="An earlier run's folder, or rows, to compare with.")
+@click.option("--runner-name", help="Default: the first runner of each config's label.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first job that fails.")
+@click.option("--no-canary", is_flag=True, help="Go on even if the first job fails.")
+@click.option("--agentx-fast", is_flag=True, help="Shorten agentic throughput jobs.")
+@click.option(
+    "--clean-up",
+    is_flag=True,
+    help="Remove containers and cancel Slurm jobs around each job, if the settings ask for it.",
+)
+@dry_run_option
+@format_option
+def command(
+    base_ref: str | None,
+    output: Path | None,
+    fresh: bool,
+    baseline: Path | None,
+    runner_name: str | None,
+    fail_fast: bool,
+    no_canary: bool,
+    agentx_fast: bool,
+    clean_up: bool,
+    dry_run: bool,
+    output_format: str,
+    **selection: Any,
+) -> int:
+    """Run a sweep on this machine, one job at a time, and report on it.
+
+    It runs the configs that --config-keys and the filters select. Without any, it runs the working
+    tree's change.
+    """
+    root, project = find_root(), local_project()
+    if baseline and not baseline.exists():
+        raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
+    if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
+        raise UsageError("The run would overwrite its own baseline. Give another --output.")
+    plan = _plan(root, base_ref, selection)
+    kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
+    decision = Decision(True, "The run was started with `infx run`.", kind)
+    planned = _schedule(project, plan, decision, selection["config_keys"] or ())
+    titles = [job_title(job.row) for job in planned.jobs]
+    if not (selection["no_evals"] or any(job.row.get("run-eval") for job in planned.jobs)):
+        say(_NO_EVAL)
+    if dry_run:
+        emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
+        return 0
+    if not can_plot():
+        say(NO_PLOTS)
+    folder = RunFolder((output or _new_folder(root)).resolve())
+    if root.is_relative_to(folder.path):
+        raise UsageError("--output holds the repository itself. Give a folder of its own.")
+    folder.open()
+    write_json(folder.path / "plan.json", plan)
+    write_json(folder.path / "decision.json", decision.to_json())
+    say(f"{plural(len(titles), 'job')}, into {os.path.relpath(folder.path)}")
+    options = LocalOptions(runner_name, fail_fast, fresh, clean_up)
+    # A copy, because standard error itself goes to the log while a job runs.
+    with open(os.dup(sys.stderr.fileno()), "w", errors="backslashreplace") as terminal:
+        progress = ProgressLines(terminal, len(titles))
+        ended = _run_until_stopped(LocalSweep(root, project, planned, folder, options, progress))
+    code = _report(project, plan, planned, folder, baseline, output_format)
+    return code if ended else INTERRUPTED
+
+
+def _plan(root: Path, base_ref: str | None, selection: dict[str, Any]) -> PlanJson:
+    # These narrow a selection down; on their own they apply to the configs of the change.
+    narrowing = ("conc", "min_conc", "max_conc", "seq_lens", "no_evals", "trim_conc")
+    selects = any(value for name, value in selection.items() if name not in narrowing)
+    if selects and base_ref:
+        raise UsageError("--base-ref is for running a change. Leave it out, or the selection.")
+    if not selects:
+        change = change_to_run(root, base_ref)
+        say(change.explanation)
+        if change.plan and not any(selection.values()):
+            warn("Plan", change.findings)
+            return change.plan
+        selection = selection | {"config_keys": change.config_keys}
+    return plan_of_rows(selected_rows(selection), "")
+
+
+def _schedule(
+    project: Project, plan: PlanJson, decision: Decision, asked_for: Sequence[str]
+) -> Schedule:
+    rows = plan_rows(plan)
+    allowed = dispatch_settings(project.settings).allowed_overrides
+    findings = [finding for row in rows for finding in variable_findings(row, allowed)]
+    if errors(findings):
+        raise InputError(findings)
+    if len(labels := sorted({row["runner"] for row in rows})) > 1:
+        message = (
+            f"The jobs are for {listing(labels)}. All run on this machine, and their results carry "
+            "those names. To run one kind, give --runner-type."
+        )
+        findings.append(Finding("several-runners", "warning", "", 0, message))
+    warn("Run", findings)
+    keys = config_keys(project, rows, [*keys_in_entries(plan), *asked_for])
+    return schedule(rows, decision, Priorities(EQUAL_WEIGHTS), project.settings, "", keys)
+
+
+def _new_folder(root: Path) -> Path:
+    return root / RUNS_FOLDER / datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+
+
+def _run_until_stopped(sweep: LocalSweep) -> bool:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        sweep.run()
+    except (Cancelled, KeyboardInterrupt):
+        return False
+    return True
+
+
+def _report(
+    project: Project,
+    plan: PlanJson,
+    planned: Schedule,
+    folder: RunFolder,
+    baseline: Path | None,
+    output_format: str,
+) -> int:
+    aggregates, findings = write_aggregates(project, folder, plan)
+    page = folder.path / "report.html"
+    plan_file, commit = folder.path / "plan.json", _commit_name(find_root())
+    report = write_report(project, aggregates, page, plan_file, baseline=baseline, commit=commit)
+    records = {job.id: folder.jobs.get(job.id) for job in planned.jobs}
+    passed = sum(bool(record and record.passed) for record in records.values())
+    findings += report.review.findings
+    outcome = f"{passed} of {plural(len(records), 'job')} passed"
+    if unstarted := sum(record is None for record in records.values()):
+        outcome += f", and {unstarted} did not start"
+        # An error for each point would push the cause off the screen. The report lists them.
+        findings = [finding for finding in findings if finding.rule != "missing-result"]
+    lines = [
+        *(f"{each.question}: {each.status}. {each.reason}" for each in report.review.answers),
+        f"{outcome}. The report is {os.path.relpath(page)}.",
+    ]
+    if passed < len(records):
+        where = shlex.quote(os.path.relpath(folder.path))
+        lines.append(f"To run only the others, repeat the command with `--output {where}`.")
+    comparison = report.review.comparison
+    data = {
+        "output": str(folder.path),
+        "report": str(page),
+        "jobs": {job_id: record and asdict(record) for job_id, record in records.items()},
+        "answers": [asdict(answer) for answer in report.review.answers],
+        "comparison": comparison.to_json(),
+    }
+    tables = [point_table(report.results.benchmarks), report.review.eval_table()]
+    if comparison.status != "N/A":
+        tables.append(comparison_table(comparison.curves))
+    code = finish("Run", lines, tables, findings, output_format, data)
+    return max(code, int(passed < len(records)))
+
+
+def _commit_name(root: Path) -> str:
+    git = Git(root)
+    if not ((root / ".git").exists() and (commit := git.find_commit("HEAD"))):
+        return ""
+    is_edited = git.text("status", "--porcelain", "--untracked-files=no")
+    return f"{commit}, with uncommitted edits" if is_edited else commit

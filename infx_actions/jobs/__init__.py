@@ -1,0 +1,1 @@
+"""How does one job run, what does it read, and what does it cost?"""

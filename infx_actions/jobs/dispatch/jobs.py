@@ -1,0 +1,170 @@
+"""A plan's rows as jobs, and the file that hands them from one workflow job to the next."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from infx_actions.core.errors import UsageError
+from infx_actions.core.files import parse_json, read_bytes
+from infx_actions.core.schemas import check_shape
+from infx_actions.jobs.cost.estimate import CostEstimate
+from infx_actions.jobs.dispatch.carried import JobOrigin
+from infx_actions.jobs.running.cleanup import Cleanup
+from infx_actions.planning.plan.file import PLAN_BYTES
+from infx_actions.planning.rows import Row
+
+STAGES = ("benchmarks", "evals")
+# Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
+# job that is run again keeps the outputs of the first attempt.
+ATTEMPT = "{0}"
+COPY_PREFIX = "carry "
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: str
+    name: str
+    priority: str
+    queue_token: str
+    skip_queue_pr: int | None
+    runs_on: list[str]
+    timeout_minutes: int
+    row: Row
+    cleanup: Cleanup = field(default_factory=Cleanup)
+    config_key: str = ""
+    # The digest of all that the job reads; empty unless carry-over is on.
+    key: str = ""
+    # Only a carried job has one.
+    origin: JobOrigin | None = None
+
+    @property
+    def copy_name(self) -> str:
+        """The hosted job that carries it. With a runner's label in it, it would count as theirs."""
+        return f"{COPY_PREFIX}{self.id}"
+
+    def to_json(self) -> dict[str, Any]:
+        origin = self.origin.to_json() if self.origin else None
+        return _to_json(self) | {"cleanup": _to_json(self.cleanup), "origin": origin}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Job":
+        values = _known_fields(cls, {"skip-queue-pr": None, **data})
+        values["cleanup"] = Cleanup(**_known_fields(Cleanup, data.get("cleanup", {})))
+        if data.get("origin"):
+            values["origin"] = JobOrigin.from_json(data["origin"])
+        return cls(**values)
+
+    def matrix_entry(self) -> dict[str, Any]:
+        """All that GitHub needs to start the job. Its row stays in the artifact."""
+        return {
+            "id": self.id,
+            "name": self.name,
+            "runs-on": json.dumps(self.runs_on, separators=(",", ":")),
+            "timeout-minutes": self.timeout_minutes,
+            "free-runner": bool(self.cleanup),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class RunFacts:
+    """What every job of a run is told beside its row."""
+
+    agentx_fast: bool = False
+    pr_number: int | None = None
+    head_sha: str = ""
+    checkout_sha: str = ""
+    test_name: str = ""
+    # From the inputs of a manual run.
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def placeholders(self) -> dict[str, str]:
+        return {
+            "pr-number": str(self.pr_number or ""),
+            "head-sha": self.head_sha,
+            "checkout-sha": self.checkout_sha,
+            "test-name": self.test_name,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """One GitHub matrix."""
+
+    id: str
+    name: str
+    stage: str
+    jobs: list[Job]
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    canary: Job | None
+    shards: list[Shard]
+    run: RunFacts
+    carried: list[Job] = field(default_factory=list)
+    # Of the jobs that run.
+    cost: CostEstimate | None = None
+
+    @property
+    def jobs(self) -> Iterator[Job]:
+        """Those that run, and so not the carried ones."""
+        yield from [self.canary] if self.canary else []
+        for shard in self.shards:
+            yield from shard.jobs
+
+    @property
+    def origins(self) -> dict[str, JobOrigin]:
+        """Of the carried jobs, by their ids."""
+        return {job.id: job.origin for job in self.carried if job.origin}
+
+    def job(self, job_id: str) -> Job:
+        if found := next((job for job in self.jobs if job.id == job_id), None):
+            return found
+        raise UsageError(f"The plan has no job `{job_id}`. Re-run all jobs of the workflow.")
+
+    def shard(self, shard_id: str) -> Shard:
+        if found := next((shard for shard in self.shards if shard.id == shard_id), None):
+            return found
+        raise UsageError(f"The plan has no shard `{shard_id}`. Re-run all jobs of the workflow.")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "canary": self.canary and self.canary.to_json(),
+            "shards": [
+                {"id": s.id, "name": s.name, "stage": s.stage, "jobs": [*map(Job.to_json, s.jobs)]}
+                for s in self.shards
+            ],
+            "carried": [job.to_json() for job in self.carried],
+            "cost": _to_json(self.cost) if self.cost else None,
+            **_to_json(self.run),
+        }
+
+
+def read_schedule(path: Path) -> Schedule:
+    return parse_schedule(read_bytes(path, most=2 * PLAN_BYTES), str(path))
+
+
+def parse_schedule(content: bytes, name: str) -> Schedule:
+    data = parse_json(content, name)
+    check_shape("jobs", data, name, "This file is written by `infx dispatch jobs`.")
+    shards = [
+        Shard(shard["id"], shard["name"], shard["stage"], [*map(Job.from_json, shard["jobs"])])
+        for shard in data["shards"]
+    ]
+    canary = data["canary"] and Job.from_json(data["canary"])
+    carried = [Job.from_json(job) for job in data.get("carried", [])]
+    cost = CostEstimate(**_known_fields(CostEstimate, data["cost"])) if data.get("cost") else None
+    return Schedule(canary, shards, RunFacts(**_known_fields(RunFacts, data)), carried, cost)
+
+
+def _to_json(record: Any) -> dict[str, Any]:
+    return {f.name.replace("_", "-"): getattr(record, f.name) for f in fields(record)}
+
+
+def _known_fields(record: Any, data: dict[str, Any]) -> dict[str, Any]:
+    """An older file lacks some, and a newer one may have more."""
+    keys = {f.name: f.name.replace("_", "-") for f in fields(record)}
+    return {name: data[key] for name, key in keys.items() if key in data}

@@ -1,0 +1,164 @@
+"""From a plan and a decision to a canary and shards that fit GitHub."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from infx_actions.core.errors import InfxError
+from infx_actions.core.settings import Settings
+from infx_actions.core.text import shorten
+from infx_actions.jobs.dispatch.canary import choose_canary
+from infx_actions.jobs.dispatch.carried import CarryOver
+from infx_actions.jobs.dispatch.jobs import ATTEMPT, STAGES, Job, RunFacts, Schedule, Shard
+from infx_actions.jobs.dispatch.names import canary_name, is_eval, job_name, matrix_name
+from infx_actions.jobs.dispatch.priority import Priorities
+from infx_actions.jobs.dispatch.settings import DispatchSettings, dispatch_settings
+from infx_actions.jobs.running.settings import job_settings
+from infx_actions.planning.gate.decision import Decision
+from infx_actions.planning.plan.file import PlanJson, eval_rows, throughput_rows
+from infx_actions.planning.rows import Row, digest
+
+MATRIX_JOBS = 256
+# With this, 256 entries stay far below the size of one job's outputs.
+LABEL_CHARACTERS = 256
+
+
+def plan_rows(plan: PlanJson) -> list[Row]:
+    """Every row. One in an eval list is an eval job, whether or not it says so."""
+    flags = {"run-eval": True, "eval-only": True}
+    return [*throughput_rows(plan), *(row | flags for row in eval_rows(plan))]
+
+
+def job_ids(rows: Iterable[Row]) -> Iterator[str]:
+    """An id for each row that depends on its content, and differs even for equal rows."""
+    used: set[str] = set()
+    tries: Counter[str] = Counter()
+    for row in rows:
+        content = digest(row)
+        while (candidate := digest([content, tries[content]])[:8]) in used:
+            tries[content] += 1
+        used.add(candidate)
+        yield candidate
+
+
+def schedule(
+    rows: Sequence[Row],
+    decision: Decision,
+    priorities: Priorities,
+    settings: Settings,
+    run_key: str,
+    config_keys: Sequence[str] = (),
+    carry_over: CarryOver | None = None,
+) -> Schedule:
+    """`run_key` tells this run and attempt from every other. `config_keys` has each row's."""
+    rows = rows if decision.sweep else []
+    carry_over = carry_over or CarryOver()
+    sweep_settings = dispatch_settings(settings)
+    skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
+    skip_queue_pr = decision.pr_number if skips_queue else None
+    jobs = []
+    for place, (row, job_id) in enumerate(zip(rows, job_ids(rows), strict=True)):
+        priority, token = priorities.of(row), digest([run_key, job_id])[:32]
+        labels = _runs_on(row, f"ci-job-{priority}-{token}", skip_queue_pr, sweep_settings)
+        own = job_settings(settings, row)
+        jobs.append(
+            Job(
+                id=job_id,
+                name=job_name(row, priority),
+                priority=priority,
+                queue_token=token,
+                skip_queue_pr=skip_queue_pr,
+                runs_on=labels,
+                timeout_minutes=own.timeout_minutes,
+                row=row,
+                cleanup=own.runner_cleanup,
+                config_key=config_keys[place] if config_keys else "",
+                key=carry_over.keys.get(job_id, ""),
+                origin=carry_over.origins.get(job_id),
+            )
+        )
+    # A check replaces any other of its name, which could hide a failure.
+    uses = Counter(job.name for job in jobs)
+    jobs = [replace(j, name=f"{j.name} [{j.id}]") if uses[j.name] > 1 else j for j in jobs]
+    carried = [job for job in jobs if job.origin]
+    jobs = [job for job in jobs if not job.origin]
+    index = choose_canary([job.row for job in jobs]) if decision.kind.canary else None
+    canary = None if index is None else jobs.pop(index)
+    return Schedule(canary, _shards(jobs), run_facts(decision), carried)
+
+
+def run_facts(decision: Decision) -> RunFacts:
+    options = decision.options
+    variables = {
+        "EVAL_LIMIT": options.eval_limit,
+        "SWEBENCH_GEN_MODE": options.swebench_gen_mode,
+        "POWER_PRODUCER_SHA": options.power_producer_sha,
+    }
+    return RunFacts(
+        agentx_fast=decision.kind.agentx_fast,
+        pr_number=decision.pr_number,
+        head_sha=decision.head_sha or decision.checkout_sha,
+        checkout_sha=decision.checkout_sha,
+        test_name=options.test_name,
+        variables={name: value for name, value in variables.items() if value},
+    )
+
+
+def _runs_on(
+    row: Row, queue_label: str, skip_queue_pr: int | None, settings: DispatchSettings
+) -> list[str]:
+    labels = list(settings.runs_on) or [row["runner"]]
+    for label in labels:
+        if not re.fullmatch(rf"[\w .:/@+=-]{{1,{LABEL_CHARACTERS}}}", label):
+            raise InfxError(
+                f"`{shorten(label)}` cannot be a runner label. Use at most {LABEL_CHARACTERS} "
+                "letters, digits, spaces and `_.:/@+=-`."
+            )
+    if settings.runs_on or not settings.scheduler:
+        return labels
+    skipping = [f"ci-skip-queue-pr-{skip_queue_pr}"] if skip_queue_pr else []
+    nodes = [f"nodes:{row.get('node-count', 1)}"] if settings.node_label else []
+    return ["self-hosted", *labels, *nodes, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
+
+
+def _shards(jobs: Iterable[Job]) -> list[Shard]:
+    matrices: dict[str, list[Job]] = {}
+    # GitHub queues a matrix in its order, so priorities count even without a scheduler.
+    for job in sorted(jobs, key=lambda job: -Decimal(job.priority)):
+        matrices.setdefault(matrix_name(job.row), []).append(job)
+    shards = [
+        Shard(
+            f"{name.replace(' ', '-')}-{start // MATRIX_JOBS + 1}",
+            name,
+            STAGES[is_eval(members[0].row)],
+            members[start : start + MATRIX_JOBS],
+        )
+        for name, members in matrices.items()
+        for start in range(0, len(members), MATRIX_JOBS)
+    ]
+    for stage, count in Counter(shard.stage for shard in shards).items():
+        if count > MATRIX_JOBS:
+            raise InfxError(
+                f"The {stage} need {count} matrices, and one run holds {MATRIX_JOBS}. Split the "
+                "change over several pull requests."
+            )
+    return sorted(shards, key=lambda shard: STAGES.index(shard.stage))
+
+
+def workflow_outputs(planned: Schedule) -> dict[str, object]:
+    """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
+    every_job = [*planned.jobs, *planned.carried]
+    evals = sum(is_eval(job.row) for job in every_job)
+    outputs: dict[str, object] = {
+        stage: [{"id": s.id, "name": s.name} for s in planned.shards if s.stage == stage] or None
+        for stage in STAGES
+    }
+    canary = planned.canary
+    outputs["canary"] = canary and canary.matrix_entry() | {
+        "name": f"{canary_name(canary.row)} / {canary.name}"
+    }
+    copies = [{"id": j.id, "name": j.copy_name, "eval": is_eval(j.row)} for j in planned.carried]
+    outputs["carried"] = copies or None
+    return outputs | {"jobs": len(every_job), "eval-jobs": evals}

@@ -1,0 +1,81 @@
+"""A job's key: equal for two jobs only if all that they read is equal."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, fields
+from typing import Any, NamedTuple
+
+from infx_actions import __version__
+from infx_actions.core.project import Project
+from infx_actions.jobs.dispatch.jobs import RunFacts
+from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.inputs.files import FileFinder, InputFiles, Sources, sources_of
+from infx_actions.jobs.inputs.starts import Starts
+from infx_actions.jobs.inputs.tree import FileTree, read_tree
+from infx_actions.jobs.running.settings import JobSettings
+from infx_actions.jobs.running.variables import row_variables
+from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.planning.configs.runners import load_runners
+from infx_actions.planning.rows import Row, digest
+
+# What these say shows in the job's files, and reaches the job in no other way.
+_DECLARATIONS = ("inputs", "not_inputs", "script", "launcher_holds")
+
+
+class JobInputs(NamedTuple):
+    row: Row
+    key: str
+    # Paths of the repository, sorted. A link and its target are both here.
+    files: tuple[str, ...]
+    # What the job reads from beyond the repository, such as a recipe. No key covers that.
+    outside: tuple[str, ...]
+    # Why every file of the repository counts; empty if the job's inputs are known.
+    unknown: str
+
+
+def job_inputs(
+    project: Project,
+    rows: Iterable[Row],
+    run: RunFacts | None = None,
+    *,
+    tree: FileTree | None = None,
+    runner_name: str = "",
+) -> list[JobInputs]:
+    """The inputs of each row of a plan, in order, at the project's revision.
+
+    Of `run`, only the options count: neither the commit nor the pull request's number does.
+    """
+    run, tree = run or RunFacts(), tree or read_tree(project.revision)
+    starts = Starts(project, load_runners(project), runner_name)
+    finder = FileFinder(project, tree)
+    for_all = {
+        "version": __version__,
+        "folder": project.folder,
+        "runs-on": dispatch_settings(project.settings).runs_on,
+        "measurement": asdict(measurement_settings(project.settings)),
+        "runner": runner_name,
+        "run-variables": dict(run.variables),
+    }
+    known: dict[Sources, tuple[InputFiles, str]] = {}
+    found = []
+    for row in rows:
+        start = starts.of(row)
+        sources = sources_of(starts, start, finder)
+        if sources not in known:
+            files = finder.files(sources)
+            known[sources] = files, digest([(path, *tree.state(path)) for path in files.paths])
+        files, content = known[sources]
+        own = {
+            "row": row,
+            "files": content,
+            "fleets": [each.fleet for each in start.fleets],
+            "settings": _reaching_the_job(start.settings),
+            "variables": row_variables(row, "", "", run.agentx_fast),
+        }
+        found.append(JobInputs(row, digest(for_all | own), *files))
+    return found
+
+
+def _reaching_the_job(settings: JobSettings) -> dict[str, Any]:
+    names = (field.name for field in fields(settings) if field.name not in _DECLARATIONS)
+    artifacts = {kind: repr(artifact) for kind, artifact in settings.artifacts.items()}
+    return {name: getattr(settings, name) for name in names} | {"artifacts": artifacts}

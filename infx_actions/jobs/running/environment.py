@@ -1,0 +1,80 @@
+"""The environment of a job's commands: the runner's, with secrets, interpreters and variables."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from infx_actions.core.errors import InfxError
+from infx_actions.jobs.running.process import run_command
+
+# An action's inputs, its outputs' file, and the tokens of a job.
+_PRIVATE = re.compile(r"(INFX|INPUT)_.*|(GH|GITHUB|ACTIONS)_\w*TOKEN\w*|GITHUB_OUTPUT")
+_SOURCE = 'set -e; for file; do source "./$file" >&2; done; env -0'
+
+
+def inherited(environ: Mapping[str, str]) -> dict[str, str]:
+    """The job's environment without our inputs and GitHub's tokens."""
+    return {name: value for name, value in environ.items() if not _PRIVATE.fullmatch(name)}
+
+
+def with_secrets(
+    environ: Mapping[str, str], secrets: Mapping[str, str], all_names: Collection[str]
+) -> dict[str, str]:
+    """The workflow passes every secret under its own name. A job gets its own, as variables."""
+    kept = {name: value for name, value in inherited(environ).items() if name not in all_names}
+    for variable, secret in secrets.items():
+        if secret and (value := environ.get(secret) or environ.get(variable)):
+            kept[variable] = value
+    return kept
+
+
+def make_interpreters(
+    wanted: Mapping[str, Mapping[str, str]],
+    folder: Path,
+    scratch: Path,
+    environment: Mapping[str, str],
+) -> tuple[dict[str, str], list[str]]:
+    """Each variable's Python, and the variables for which the runner's own has to do."""
+    found, unmade = {}, []
+    uv = shutil.which("uv", path=environment.get("PATH"))
+    for variable, recipe in wanted.items():
+        if environment.get(variable):
+            found[variable] = environment[variable]
+        elif uv:
+            python = found[variable] = str(scratch / variable / "bin/python")
+            steps = [
+                ["venv", "--no-project", "--python", recipe["python"], str(scratch / variable)]
+            ]
+            if requirements := recipe.get("requirements"):
+                steps.append(["pip", "install", "--python", python, "-r", requirements])
+            for step in steps:
+                run_command("interpreters", [uv, "--quiet", *step], folder, environment, {})
+        else:
+            found[variable] = shutil.which("python3", path=environment.get("PATH")) or "python3"
+            unmade.append(variable)
+    return found, unmade
+
+
+def after_sourcing(
+    files: Sequence[str], folder: Path, environment: Mapping[str, str]
+) -> dict[str, str]:
+    """The environment as these shell files leave it."""
+    if not files:
+        return dict(environment)
+    done = subprocess.run(
+        ["bash", "-c", _SOURCE, "bash", *files],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+    )
+    if done.returncode or not done.stdout:
+        raise InfxError(
+            f"Sourcing {' and '.join(files)} ended the shell, with status {done.returncode}. Its "
+            "output is above. Check `dispatch.source` in the settings."
+        )
+    pairs = (entry.partition("=") for entry in os.fsdecode(done.stdout).split("\0") if entry)
+    return {name: value for name, _, value in pairs}

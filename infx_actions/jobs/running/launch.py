@@ -1,0 +1,182 @@
+"""One job: launch it, insist on its results, and set them aside for upload."""
+
+import contextlib
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from infx_actions.core.errors import InfxError
+from infx_actions.core.text import listing
+from infx_actions.jobs.dispatch.names import is_eval
+from infx_actions.jobs.running.environment import after_sourcing, make_interpreters
+from infx_actions.jobs.running.eval_labels import restore_labels, write_metadata
+from infx_actions.jobs.running.files import JobFiles
+from infx_actions.jobs.running.judge import require_measurements
+from infx_actions.jobs.running.placeholders import fill
+from infx_actions.jobs.running.post_process import add_params, post_process, read_clients
+from infx_actions.jobs.running.prepare import PreparedJob
+from infx_actions.jobs.running.process import Cancelled, run_command, stop_group
+from infx_actions.jobs.running.silence import SilenceWatch
+from infx_actions.jobs.running.uploads import Upload, uploads
+from infx_actions.jobs.running.variables import additional_variables
+from infx_actions.planning.rows import FIXED, VIDEO, is_multinode, scenario
+
+EVAL_METADATA = "meta_env.json"
+EVAL_RESULTS = "results*.json"
+
+
+class Launch:
+    def __init__(
+        self,
+        job: PreparedJob,
+        inherited: Mapping[str, str],
+        staging: Path,
+        say: Callable[[str], None],
+    ) -> None:
+        """`staging` is an empty folder outside the checkout."""
+        self.job = job
+        self.staging = staging
+        self._inherited = dict(inherited)
+        self._say = say
+        self._passed = False
+        self._launcher_group: int | None = None
+
+    def run(self) -> None:
+        """Returns only if the job has measured all that it was asked to."""
+        settings = self.job.settings
+        self._add_interpreters()
+        self.clean_up()
+        files = JobFiles(self.job.folder, settings.result_wait_seconds, self._required_files)
+        try:
+            self._launch_and_judge(files)
+        finally:
+            # Part of a batch is worth keeping, and tells the collector what failed.
+            if self.job.evaluates:
+                self._take_eval(files)
+        self._passed = True
+
+    def clean_up(self) -> None:
+        """A server that the launcher left running would hold the next job's GPUs."""
+        if self._launcher_group:
+            stop_group(self._launcher_group)
+        if self.job.settings.cleanup:
+            self._command("cleanup", self.job.settings.cleanup)
+
+    def uploads(self) -> list[Upload]:
+        return uploads(self.job.settings, self.job.placeholders, self.staging, self._passed)
+
+    def _launch_and_judge(self, files: JobFiles) -> None:
+        settings = self.job.settings
+        try:
+            self._run_launcher()
+        except Cancelled:
+            raise
+        except InfxError:
+            self._keep_what_a_failure_left(files)
+            raise
+        for pattern in self._required_files:
+            files.wait_for("launcher", pattern)
+        if self._leaves_rows:
+            self._take_results(files.wait_for("launcher", *self._raw_patterns), files)
+        if settings.verify and (self.job.folder / settings.verify_if_exists).exists():
+            self._command("verify", settings.verify)
+        elif settings.verify:
+            self._say(
+                f"There is no `{settings.verify_if_exists}`, so `dispatch.verify` is skipped."
+            )
+        if self.job.evaluates:
+            files.wait_for("launcher", EVAL_RESULTS)
+
+    def _add_interpreters(self) -> None:
+        job = self.job
+        found, unmade = make_interpreters(
+            job.settings.interpreters, job.folder, self.staging / "python", self._inherited
+        )
+        self._inherited |= found
+        self.job = replace(job, placeholders={**job.placeholders, **found})
+        if unmade:
+            self._say(
+                f"warning: uv is not installed, so {' and '.join(unmade)} is this machine's "
+                "python3. If that lacks a package, install uv, or set the variable."
+            )
+
+    def _run_launcher(self) -> None:
+        job = self.job
+        present = [name for name in job.settings.source if (job.folder / name).is_file()]
+        for name in job.settings.source:
+            if name not in present:
+                self._say(f"warning: There is no `{name}` to source. See `dispatch.source`.")
+        # A row's additional settings have the last word, also over what is sourced.
+        added = additional_variables(job.row)
+        before = {name: value for name, value in self._environment.items() if name not in added}
+        environment = after_sourcing(present, job.folder, before) | added
+        minutes = job.settings.silence_minutes
+        silence = SilenceWatch(minutes, job.folder, job.settings.watched_logs) if minutes else None
+        self._launcher_group = run_command(
+            "launcher", job.settings.launcher, job.folder, environment, job.placeholders, silence
+        )
+
+    def _keep_what_a_failure_left(self, files: JobFiles) -> None:
+        raw_files = files.fresh(*self._raw_patterns) if self._leaves_rows else []
+        if raw_files and (not self._is_fixed or self.job.settings.post_process_after_failure):
+            # The launcher's failure is the one to report.
+            with contextlib.suppress(InfxError):
+                self._take_results(raw_files, files)
+
+    def _take_results(self, raw_files: list[Path], files: JobFiles) -> None:
+        results, settings = raw_files, self.job.settings
+        has_command = bool(settings.post_process or settings.post_process_all)
+        if self._is_fixed and has_command:
+            results = post_process(self.job, raw_files, files, self._environment)
+        try:
+            if self._is_fixed and not has_command:
+                # These rows keep the request counts, so the clients' files need no judging.
+                results = raw_files = read_clients(self.job, raw_files, self._say)
+            add_params(self.job.row, results)
+            require_measurements(self.job, results, raw_files, self._say)
+        except InfxError:
+            # Under the usual name a dashboard would publish them.
+            self._set_aside("refused", results)
+            raise
+        self._set_aside("result", results)
+
+    def _take_eval(self, files: JobFiles) -> None:
+        if (results := files.fresh(EVAL_RESULTS)) and not files.fresh(EVAL_METADATA):
+            write_metadata(self.job.folder / EVAL_METADATA, self.job.row, results)
+        self._set_aside("eval", files.fresh(*self.job.settings.artifacts["eval"].files))
+        uploaded, lost = self.staging / "eval" / EVAL_METADATA, self.job.settings.lost_eval_labels
+        if restored := restore_labels(uploaded, self.job.row, lost):
+            self._say(f"`{EVAL_METADATA}` had defaults, and gets the plan's {listing(restored)}.")
+
+    @property
+    def _required_files(self) -> list[str]:
+        return [fill(text, self.job.placeholders) for text in self.job.settings.required_files]
+
+    @property
+    def _is_fixed(self) -> bool:
+        return scenario(self.job.row) == FIXED
+
+    @property
+    def _leaves_rows(self) -> bool:
+        return not is_eval(self.job.row) and bool(self.job.settings.artifacts["result"].name)
+
+    @property
+    def _raw_patterns(self) -> list[str]:
+        row, name = self.job.row, self.job.name
+        if is_multinode(row) or scenario(row) == VIDEO:
+            return [f"{name}_*.json", f"{name}.json"]
+        return [f"{name}.json"]
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        return {**self._inherited, **self.job.variables}
+
+    def _command(self, setting: str, words: Sequence[str]) -> None:
+        run_command(setting, words, self.job.folder, self._environment, self.job.placeholders)
+
+    def _set_aside(self, kind: str, paths: list[Path]) -> None:
+        for path in filter(Path.is_file, paths):
+            target = self.staging / kind / path.relative_to(self.job.folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)

@@ -1,1 +1,0 @@
-"""Configs to rows: the model, the one expander, and the choice of evals."""

@@ -1,0 +1,1 @@
+"""What was measured, does it count, and is it better?"""

@@ -1,0 +1,119 @@
+"""Eval scores against thresholds. Whatever cannot be shown to pass, fails."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from infx_actions.core.findings import Finding, Level, errors
+from infx_actions.core.text import listing
+from infx_actions.measurements.evals.thresholds import Threshold, Thresholds
+from infx_actions.measurements.points.eval_score import EvalScore
+from infx_actions.measurements.points.validity import sentences
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreVerdict:
+    score: EvalScore
+    # GROUP: a valid subtask that has no threshold of its own, so its group's score decides.
+    # N/A: a made-up score that reaches its threshold, which shows nothing.
+    status: Literal["PASS", "FAIL", "GROUP", "N/A"]
+    threshold: Threshold
+    # The lowest of the gated scores; None if any of them is invalid.
+    lowest: float | None
+
+    @property
+    def margin(self) -> float:
+        return (self.lowest or 0) - self.threshold.value
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    verdicts: tuple[ScoreVerdict, ...]
+    findings: tuple[Finding, ...]
+
+    @property
+    def gated(self) -> list[ScoreVerdict]:
+        """The verdicts that decide, which leaves out subtasks that their group answers for."""
+        return [verdict for verdict in self.verdicts if verdict.status != "GROUP"]
+
+    @property
+    def passed(self) -> bool:
+        return not errors(self.findings)
+
+
+def validity_findings(scores: Iterable[EvalScore]) -> Iterator[Finding]:
+    """Tasks without a usable score, and tasks scored on part of their samples."""
+    for score in scores:
+        if score.defects:
+            message = (
+                f"has no usable score. {sentences(score.defects)} "
+                "Read the job's log, and run it again."
+            )
+            yield _finding("invalid-score", "error", score, message)
+        elif score.is_partial and not score.group:
+            message = (
+                f"was scored on {score.samples} of {score.all_samples} samples. "
+                "Drop the limit for a full score."
+            )
+            yield _finding("partial-samples", "warning", score, message)
+
+
+def judge(scores: Sequence[EvalScore], thresholds: Thresholds) -> Judgement:
+    findings = list(validity_findings(scores))
+    scored = {(score.source, score.task) for score in scores}
+    verdicts = []
+    for score in scores:
+        threshold = thresholds.lookup(score.deployment.model_prefix, score.task)
+        lowest = min(score.gated.values(), default=None)
+        if score.defects or lowest is None:
+            verdicts.append(ScoreVerdict(score, "FAIL", threshold, None))
+        elif not threshold.origin and (score.source, score.group) in scored:
+            verdicts.append(ScoreVerdict(score, "GROUP", threshold, lowest))
+        else:
+            low = [key for key, value in score.gated.items() if value < threshold.value]
+            reached: Literal["PASS", "N/A"] = "N/A" if score.is_synthetic else "PASS"
+            verdicts.append(ScoreVerdict(score, "FAIL" if low else reached, threshold, lowest))
+            findings += _threshold_findings(score, threshold, low)
+    if all(verdict.status == "GROUP" for verdict in verdicts):
+        message = "No score was checked. Check that the eval ran, and where it left its results."
+        findings.append(Finding("nothing-checked", "error", "", 0, message))
+    return Judgement(tuple(verdicts), tuple(findings))
+
+
+def concurrency_findings(scores: Sequence[EvalScore], expected: Iterable[int]) -> list[Finding]:
+    """The scored concurrencies must be exactly those that the job was asked for."""
+    wanted, scored = set(expected), {score.conc for score in scores}
+    causes = {"has no score": wanted - scored, "was scored but not asked for": scored - wanted}
+    remedy = "Check `conc` in the job's metadata, and the job's log."
+    return [
+        Finding("missing-concurrency", "error", "", 0, f"Concurrency {named} {cause}. {remedy}")
+        for cause, concs in causes.items()
+        if wanted and (named := listing(sorted(concs)))
+    ]
+
+
+def _threshold_findings(
+    score: EvalScore, threshold: Threshold, low_keys: Iterable[str]
+) -> Iterator[Finding]:
+    origin = f"`{threshold.origin}`" if threshold.origin else "the fallback"
+    for key in low_keys:
+        value = score.gated[key]
+        # Rounding must not make a failing score look equal to its threshold.
+        printed = round(value, 4) if round(value, 4) < threshold.value else value
+        message = (
+            f"scored {printed} in `{key}`, below {threshold.value} ({origin}). "
+            "Read the samples to find what broke."
+        )
+        yield _finding("below-threshold", "error", score, message, key)
+    if not threshold.origin:
+        message = f"has no threshold, so {threshold.value} applies. Add one to the thresholds file."
+        yield _finding("no-threshold", "notice", score, message)
+    if score.deployment.model_prefix is None:
+        message = "names no model, so the task's highest threshold applies. Give `--model-prefix`."
+        yield _finding("unknown-model", "warning", score, message)
+
+
+def _finding(rule: str, level: Level, score: EvalScore, message: str, cause: str = "") -> Finding:
+    where = f" on `{score}`" if score.deployment.gpu else ""
+    message = f"`{score.task}`{where} {message}"
+    return Finding(rule, level, score.source, 1, message, score.task, cause)

@@ -1,0 +1,281 @@
+"""What ran, in one vocabulary for a plan's row and for a result.
+
+A result states only some labels, and fewer the older it is. A label that it does not state is None.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from infx_actions.core.document import dig
+from infx_actions.measurements.points.settings import MeasurementSettings
+from infx_actions.measurements.points.values import flag, text, whole
+from infx_actions.planning.configs.runners import CLUSTER
+from infx_actions.planning.params import ParamsKey, params_key, params_name
+from infx_actions.planning.rows import AGENTIC, FIXED, Row, is_multinode, length_name, scenario
+
+Key = tuple[object, ...]
+
+# Each key adds labels to the one before it. A new label goes into the first that it should split.
+# The results that are plotted together.
+CURVE_LABELS = ("model", "scenario", "isl", "osl", "gpu", "framework", "precision", "spec_decoding")
+# The results that can be compared over time. The image is left out, since it is often the change.
+BASELINE_LABELS = (
+    *CURVE_LABELS,
+    "disagg",
+    "kv_offloading",
+    "kv_offload_backend",
+    "workers",
+    "params",
+)
+# The results of one run that cannot be told apart by their labels.
+POINT_LABELS = (*BASELINE_LABELS, "hardware", "image")
+
+# What a key takes a label to be when a result does not state it.
+_USUAL = {"spec_decoding": "none", "disagg": False, "kv_offloading": "none"}
+_SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size", "dwdp_size")
+_OLD_OFFLOAD = {"on": "dram", "off": "none"}
+ROLES = ("prefill", "decode")
+
+
+@dataclass(frozen=True, slots=True)
+class Workers:
+    """The workers of one role. One node has a single worker, whose role is empty."""
+
+    role: str = ""
+    num_workers: int | None = None
+    tp: int | None = None
+    ep: int | None = None
+    pp: int | None = None
+    dcp_size: int | None = None
+    pcp_size: int | None = None
+    dwdp_size: int | None = None
+    dp_attention: bool | None = None
+
+    def key(self) -> Key:
+        count = 1 if self.num_workers is None else self.num_workers
+        sizes = (getattr(self, size) or 1 for size in _SIZES)
+        return (self.role, count, *sizes, bool(self.dp_attention))
+
+    def labels(self) -> dict[str, object]:
+        """Under the names that a result gives them, such as `prefill_tp`."""
+        prefix = f"{self.role}_" if self.role else ""
+        names = (field.name for field in fields(self) if field.name != "role")
+        return {prefix + name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        words = []
+        for size in _SIZES:
+            value = getattr(self, size)
+            if value and (size == "tp" or value != 1):
+                words.append(f"{size.removesuffix('_size').upper()}{value}")
+        if self.dp_attention:
+            words.append("DPA")
+        return " ".join(words)
+
+
+@dataclass(frozen=True, slots=True)
+class Deployment:
+    model_prefix: str | None
+    model_name: str | None
+    # The runner label without `cluster:`, and the same without its cluster suffix.
+    hardware: str | None
+    gpu: str | None
+    framework: str | None
+    precision: str | None
+    spec_decoding: str | None
+    image: str | None
+    scenario: str
+    isl: int | None
+    osl: int | None
+    disagg: bool | None
+    kv_offloading: str | None
+    kv_offload_backend: str | None
+    is_multinode: bool | None
+    workers: tuple[Workers, ...]
+    params: ParamsKey | None
+
+    @classmethod
+    def planned(cls, row: Row, settings: MeasurementSettings) -> "Deployment":
+        hardware = _hardware(row["runner"])
+        roles = [(role, row[role]) for role in ROLES] if is_multinode(row) else [("", row)]
+        return cls(
+            model_prefix=_word(row["model-prefix"]),
+            model_name=row["model"],
+            hardware=hardware,
+            gpu=gpu_of(hardware, settings),
+            framework=_word(row["framework"]),
+            precision=_word(row["precision"]),
+            spec_decoding=_word(row["spec-decoding"]),
+            image=_image(row["image"]),
+            scenario=scenario(row),
+            isl=row.get("isl"),
+            osl=row.get("osl"),
+            disagg=row.get("disagg", False),
+            kv_offloading=_word(row.get("kv-offloading", "none")),
+            kv_offload_backend=_backend(row.get("kv-offload-backend")),
+            is_multinode=is_multinode(row),
+            workers=tuple(_planned_workers(role, written) for role, written in roles),
+            params=params_key(row) or None,
+        )
+
+    @classmethod
+    def stated(cls, result: Mapping[str, Any], settings: MeasurementSettings) -> "Deployment":
+        """What a benchmark result, an eval result or an eval job's metadata says that it ran."""
+        hardware, kind = _hardware(result.get("hw")), _stated_scenario(result)
+        multinode = flag(result.get("is_multinode"))
+        if multinode is None and "prefill_tp" in result:
+            multinode = True
+        old_spec = "mtp" if result.get("mtp") == "on" else None
+        old_offload = _OLD_OFFLOAD.get(text(result.get("offload_mode")))
+        return cls(
+            model_prefix=_word(result.get("infmax_model_prefix") or result.get("model_prefix")),
+            model_name=text(result.get("model")) or None,
+            hardware=hardware,
+            gpu=gpu_of(hardware, settings),
+            framework=_word(result.get("framework")),
+            precision=_word(result.get("precision")),
+            spec_decoding=_word(result.get("spec_decoding")) or old_spec,
+            image=_image(result.get("image")),
+            scenario=kind,
+            isl=(whole(result.get("isl")) or None) if kind == FIXED else None,
+            osl=(whole(result.get("osl")) or None) if kind == FIXED else None,
+            disagg=flag(result.get("disagg")),
+            kv_offloading=_word(result.get("kv_offloading")) or old_offload,
+            kv_offload_backend=_backend(result.get("kv_offload_backend")),
+            is_multinode=multinode,
+            workers=tuple(_stated_workers(r, result) for r in (ROLES if multinode else ("",))),
+            params=params_key(result) or None,
+        )
+
+    @property
+    def model(self) -> str | None:
+        """Harnesses record a served name or a local path, so the prefix is the better witness."""
+        return self.model_prefix or self.model_name
+
+    @property
+    def is_aggregated(self) -> bool:
+        """Several nodes whose prefill workers decode too."""
+        return bool(self.is_multinode) and self.workers[1].num_workers == 0
+
+    def key(self, labels: Iterable[str]) -> Key:
+        """Equal for two deployments that agree on these labels, such as `BASELINE_LABELS`."""
+        return tuple(self._key_part(label) for label in labels)
+
+    def _key_part(self, label: str) -> object:
+        if label == "workers":
+            return tuple(workers.key() for workers in self.workers)
+        value = getattr(self, label)
+        return _USUAL.get(label) if value is None else value
+
+    def on_curve(self, framework_aliases: Mapping[str, str]) -> "Deployment":
+        """As the dashboard plots it: a speculative method splits only a fixed-length curve."""
+        return replace(
+            self,
+            framework=framework_aliases.get(self.framework or "", self.framework),
+            spec_decoding=self.spec_decoding if self.scenario == FIXED else None,
+        )
+
+    @property
+    def curve_name(self) -> str:
+        return f"{self.model or 'unknown'} / {self.workload_name} / {self.engine_name}"
+
+    @property
+    def engine_name(self) -> str:
+        """What tells apart the curves of one model and workload."""
+        engine = [self.gpu or "unknown", self.framework or "unknown"]
+        if self.spec_decoding and self.spec_decoding != "none":
+            engine.append(self.spec_decoding)
+        return f"{' '.join(engine)} / {self.precision or 'unknown'}"
+
+    @property
+    def workload_name(self) -> str:
+        if self.scenario != FIXED:
+            return "agentic" if self.scenario == AGENTIC else self.scenario
+        return length_name(self.isl, self.osl) if self.isl and self.osl else "fixed-length"
+
+    @property
+    def layout_name(self) -> str:
+        """Such as `TP8 EP8 DPA` or `2P TP4 + 1D TP8`, then the KV offload and the params."""
+        if not self.is_multinode:
+            name = str(self.workers[0])
+        else:
+            prefill, decode = self.workers
+            readers = 1 if prefill.num_workers is None else prefill.num_workers
+            if self.is_aggregated:
+                name = f"{readers}x {prefill}"
+            else:
+                name = f"{readers}P {prefill} + {decode.num_workers or 1}D {decode}"
+        if self.kv_offloading not in (None, "none"):
+            name += f" KV {'-'.join(filter(None, [self.kv_offloading, self.kv_offload_backend]))}"
+        return f"{name} {params_name(self.params)}" if self.params else name
+
+    def name_at(self, conc: int) -> str:
+        """A point in a few words, for people. Different points can share it, so it is no key."""
+        words = [
+            self.model,
+            self.precision,
+            self.gpu,
+            self.framework,
+            None if self.spec_decoding == "none" else self.spec_decoding,
+            self.workload_name,
+            self.layout_name,
+            f"conc {conc}",
+        ]
+        return " ".join(filter(None, words))
+
+
+def _planned_workers(role: str, written: Mapping[str, Any]) -> Workers:
+    if written.get("num-worker") == 0:
+        return Workers(role, 0)
+    sizes = {size: written.get(size.replace("_", "-"), 1) for size in _SIZES}
+    attention = written.get("dp-attn", False)
+    return Workers(role, written.get("num-worker"), dp_attention=attention, **sizes)
+
+
+def _stated_workers(role: str, result: Mapping[str, Any]) -> Workers:
+    prefix = f"{role}_" if role else ""
+    count = whole(result.get(f"{prefix}num_workers")) if role else None
+    sizes = {size: whole(result.get(prefix + size)) for size in _SIZES}
+    # The sizes of a role without workers, or without GPUs, are whatever the launcher filled in.
+    if count == 0 or sizes["tp"] == 0:
+        return Workers(role, count)
+    return Workers(role, count, dp_attention=flag(result.get(f"{prefix}dp_attention")), **sizes)
+
+
+def _stated_scenario(result: Mapping[str, Any]) -> str:
+    if stated := text(result.get("scenario_type")):
+        return stated
+    # An eval result has no scenario; the launcher of an agentic job gets lengths of 0.
+    agentic = whole(result.get("isl")) == 0 if "task" in result else "request_metrics" in result
+    return AGENTIC if agentic else FIXED
+
+
+def _hardware(label: object) -> str | None:
+    word = _word(label)
+    return word and word.removeprefix(CLUSTER)
+
+
+def gpu_of(label: str | None, settings: MeasurementSettings) -> str | None:
+    """`cluster:mi355x-amds` is `mi355x`, but `rtx-4090` stays whole."""
+    if not (hardware := _hardware(label)):
+        return None
+    words = hardware.split("-")
+    while len(words) > 1 and words[-1] in settings.cluster_suffixes:
+        words.pop()
+    return "-".join(words)
+
+
+def _image(value: object) -> str | None:
+    """Enroot writes `#` after the registry."""
+    return text(value).replace("#", "/") or None
+
+
+def _backend(value: object) -> str | None:
+    name = text(value) or text(dig(value, "name"))
+    return None if name in ("", "none") else name
+
+
+def _word(value: object) -> str | None:
+    word = text(value).strip().lower()
+    return None if word in ("", "unknown") else word

@@ -1,0 +1,84 @@
+"""One benchmark result, be it fixed-length or agentic, flat or nested."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from infx_actions.core.document import dig
+from infx_actions.measurements.points.deployment import (
+    BASELINE_LABELS,
+    CURVE_LABELS,
+    POINT_LABELS,
+    Deployment,
+    Key,
+)
+from infx_actions.measurements.points.figures import Figures
+from infx_actions.measurements.points.settings import MeasurementSettings
+from infx_actions.measurements.points.synthetic import is_marked_synthetic, marked
+from infx_actions.measurements.points.validity import Defect, figure_defects, stated_conc
+from infx_actions.measurements.points.values import positive, text
+from infx_actions.planning.rows import AGENTIC, VIDEO
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Measurement:
+    """What a job reported at one concurrency. It counts only if it has no defects."""
+
+    deployment: Deployment
+    conc: int
+    fingerprint: str
+    figures: Figures
+    defects: tuple[Defect, ...]
+    # The file that it came from, and its JSON, which is stored and sent on as it is.
+    source: str
+    raw: Mapping[str, Any]
+
+    @classmethod
+    def parse(
+        cls, raw: Mapping[str, Any], source: str, settings: MeasurementSettings
+    ) -> "Measurement":
+        deployment, figures = Deployment.stated(raw, settings), Figures.stated(raw)
+        defects = figure_defects(figures, settings, needs_throughput=deployment.scenario != VIDEO)
+        fingerprint, conc = text(raw.get("recipe_fingerprint")), stated_conc(raw) or 0
+        return cls(deployment, conc, fingerprint, figures, tuple(defects), source, raw)
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Whether it says that its numbers are made up, as the example launcher's are."""
+        return is_marked_synthetic(self.raw)
+
+    @property
+    def throughput(self) -> float | None:
+        """Total tokens a second for each GPU."""
+        return positive(self.figures.throughput)
+
+    def latency(self, statistic: str, metric: str) -> float | None:
+        """Such as the `median` of `ttft`, in seconds, or of `intvty`, in tokens a second."""
+        return positive(self.written_latency(statistic, metric))
+
+    def written_latency(self, statistic: str, metric: str) -> object:
+        percentile = "p50" if statistic == "median" else statistic
+        nested = dig(self.raw, "request_metrics", "latency", metric, percentile)
+        return self.raw.get(f"{statistic}_{metric}") if nested is None else nested
+
+    @property
+    def curve_statistic(self) -> str:
+        """Which end-to-end latency it is plotted by."""
+        return "p90" if self.deployment.scenario == AGENTIC else "median"
+
+    def curve_key(self, framework_aliases: Mapping[str, str]) -> Key:
+        return self.on_curve(framework_aliases).key(CURVE_LABELS)
+
+    def on_curve(self, framework_aliases: Mapping[str, str]) -> Deployment:
+        return self.deployment.on_curve(framework_aliases)
+
+    @property
+    def baseline_key(self) -> Key:
+        return (self.deployment.key(BASELINE_LABELS), self.conc)
+
+    @property
+    def point_key(self) -> Key:
+        return (self.deployment.key(POINT_LABELS), self.conc, self.fingerprint)
+
+    def __str__(self) -> str:
+        return marked(self.deployment.name_at(self.conc), self.is_synthetic)

@@ -1,0 +1,91 @@
+"""What users add to configs and items: `params`, and the fields of `matrix.extra-fields`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from infx_actions.core import limits
+from infx_actions.core.document import KeyPath
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Finding
+from infx_actions.core.schemas import schema, schema_faults
+from infx_actions.core.settings import Settings
+from infx_actions.core.text import did_you_mean
+from infx_actions.planning.configs.model import WrittenItem
+from infx_actions.planning.params import PARAMS, param_variable, value_key
+
+# The keys of a config and of an item, as the lengths of their paths below the config.
+_KEY_DEPTHS = (1, 6)
+
+
+def param_values(written: WrittenItem) -> dict[str, list[Any]]:
+    """The values of each param. The item's replace the config's."""
+    stated = written.config.get(PARAMS, {}) | written.item.get(PARAMS, {})
+    values = {name: value if isinstance(value, list) else [value] for name, value in stated.items()}
+    if findings := list(_param_findings(written, values)):
+        raise InputError(findings)
+    return values
+
+
+def _param_findings(written: WrittenItem, values: dict[str, list[Any]]) -> Iterator[Finding]:
+    def finding(rule: str, name: str, message: str) -> Finding:
+        owner = written.path if name in written.item.get(PARAMS, {}) else (written.key,)
+        path, text = (*owner, PARAMS, name), f"{written.key}: {message}"
+        return written.document.finding(rule, path, text, subject=written.key, cause=name)
+
+    names: dict[str, str] = {}
+    for name, own in values.items():
+        variable = param_variable(name)
+        if (first := names.setdefault(variable, name)) != name:
+            message = f"The params `{first}` and `{name}` are both `{variable}`. Use one name."
+            yield finding("schema", name, message)
+        if len(set(map(value_key, own))) < len(own):
+            yield finding("schema", name, f"`{name}` repeats a value. Keep each once.")
+    if math.prod(map(len, values.values())) > limits.ROWS:
+        longest = max(values, key=lambda name: len(values[name]))
+        message = f"The params multiply to over {limits.ROWS:,} rows, the limit. List fewer values."
+        yield finding("limit", longest, message)
+
+
+def config_schema_faults(config: Any, extra_fields: Sequence[str]) -> list[tuple[KeyPath, str]]:
+    """A config's faults against a schema that has the declared fields too."""
+    if not extra_fields:
+        return schema_faults("master#config", config)
+    faults: list[tuple[KeyPath, str]] = []
+    others = _without_extra_fields(config, (), extra_fields, faults)
+    for path, text in schema_faults("master#config", others):
+        is_unknown = len(path) in _KEY_DEPTHS and path[-1] not in _known_fields()
+        hint = did_you_mean(str(path[-1]), extra_fields) if is_unknown else ""
+        faults.append((path, f"`{path[-1]}` is not a key here. {hint}" if hint else text))
+    return faults
+
+
+def _without_extra_fields(
+    value: Any, path: KeyPath, fields: Sequence[str], faults: list[tuple[KeyPath, str]]
+) -> Any:
+    if len(path) == max(_KEY_DEPTHS) or path[:1] == (PARAMS,):
+        return value
+    if isinstance(value, list):
+        return [_without_extra_fields(v, (*path, n), fields, faults) for n, v in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for key, own in value.items():
+        at = (*path, key)
+        if key not in fields or len(at) not in _KEY_DEPTHS:
+            kept[key] = _without_extra_fields(own, at, fields, faults)
+        elif not isinstance(own, str | int | float):
+            faults.append((at, f"`{key}` takes one number, text or flag. For a list use `params`."))
+    return kept
+
+
+def require_new_names(settings: Settings, extra_fields: Sequence[str]) -> None:
+    for name in extra_fields:
+        if name in _known_fields():
+            message = f"`{name}` is a field of configs or rows already. Remove it from the list."
+            raise settings.fault(("matrix", "extra-fields"), message)
+
+
+def _known_fields() -> set[str]:
+    parts = [*schema("master")["definitions"].values(), schema("plan")["definitions"]["row"]]
+    return {"conc", "dram-utilization", *(key for p in parts for key in p.get("properties", ()))}

@@ -1,0 +1,36 @@
+"""GitHub picks a run's concurrency group before any step, so the workflow repeats the labels."""
+
+import json
+import re
+
+from infx_actions.core.findings import Finding
+from infx_actions.planning.gate.labels import Labels
+
+WORKFLOW = ".github/workflows/run-sweep.yml"
+_LIST = re.compile(r"fromJSON\('(\[[^\]]*\])'\),\s*github\.event\.label\.name")
+
+
+def listed_labels(workflow: str) -> tuple[list[str], int] | None:
+    """The labels in the workflow's concurrency group and their line, if it has such a list."""
+    if not (match := _LIST.search(workflow)):
+        return None
+    names = re.findall(r'"([^"]*)"', match[1].replace("''", "'"))
+    return names, workflow.count("\n", 0, match.start()) + 1
+
+
+def label_drift(workflow: str, labels: Labels) -> list[Finding]:
+    found = listed_labels(workflow)
+    if not found:
+        return []
+    differing = {n.casefold() for n in found[0]} ^ {n.casefold() for n in labels.names}
+    # The first release's workflow carries nothing, and knows neither of these labels.
+    if "/carry-over@" not in workflow:
+        differing -= {name.casefold() for name in labels.spending_labels}
+    if not differing:
+        return []
+    wanted = json.dumps(labels.names, ensure_ascii=False).replace("'", "''")
+    message = (
+        "The `concurrency` group lists other labels than the settings, so a label may cancel a "
+        f"sweep wrongly or start a second one. Write `{wanted}` there."
+    )
+    return [Finding("concurrency-labels", "warning", WORKFLOW, found[1], message)]

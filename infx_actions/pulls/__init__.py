@@ -1,0 +1,1 @@
+"""May this pull request merge?"""

@@ -1,0 +1,188 @@
+"""The answer that leads a run's comment. All that the run's artifacts say stays text."""
+
+from collections.abc import Iterator, Sequence
+
+from infx_actions.core.findings import Finding, errors, in_reading_order
+from infx_actions.core.text import (
+    fit_together,
+    in_number_order,
+    markdown_code,
+    markdown_message,
+    markdown_table,
+    markdown_text,
+    plural,
+    shorten,
+)
+from infx_actions.github.comments import COMMENT_CHARACTERS
+from infx_actions.measurements.compare.outcome import DIRECTIONS, CurveComparison, ScoreComparison
+from infx_actions.measurements.evals.judge import ScoreVerdict
+from infx_actions.measurements.evals.tables import eval_place, percent
+from infx_actions.measurements.points.synthetic import marked
+from infx_actions.pulls.status.acceptance import ACCEPT_COMMAND
+from infx_actions.sweeps.results.provenance import baseline_name
+from infx_actions.sweeps.results.review import SweepReview
+
+# The rest of a list is folded.
+SHOWN_LINES = 12
+# For the lists. The remainder is for the heading, the folds and the links.
+_ROOM = COMMENT_CHARACTERS - 8_000
+_VERDICTS = {
+    "worse": "🔴 worse",
+    "mixed": "🟠 mixed",
+    "better": "🟢 better",
+    "unchanged": "⚪ unchanged",
+    "not compared": "not compared",
+}
+_LEVELS = {"error": "❌", "warning": "⚠️"}
+_CURVE_HEADERS = ("Verdict", "Curve", "Change", "Peak tokens/s/GPU")
+_SCORE_HEADERS = ("Eval", "Score", "Threshold", "Against baseline", "Point")
+
+# Headings, and lines of cells that are safe Markdown.
+Lines = tuple[Sequence[str], list[list[str]]]
+
+
+def answer_text(review: SweepReview, commit: str, run_url: str) -> str:
+    """`commit` is the full id of what was swept, or empty."""
+    curves = sorted(review.comparison.curves, key=_worst_first)
+    tables: list[Lines] = [
+        (_CURVE_HEADERS, [_curve_line(curve) for curve in curves]),
+        (_SCORE_HEADERS, _score_lines(review)),
+    ]
+    problems = (("", "What failed or is missing"), _problem_lines(review.findings))
+    tables.insert(0 if errors(review.findings) else len(tables), problems)
+    parts = [
+        f"### {headline(review)}",
+        _context(review, commit, run_url),
+        *_gate_notice(review, commit),
+        *_fitted([table for table in tables if table[1]]),
+    ]
+    return "\n\n".join(parts)
+
+
+def no_results_text(reason: str) -> str:
+    return f"### ❌ There are no results to judge\n\n{markdown_message(reason)}"
+
+
+def headline(review: SweepReview) -> str:
+    """Every piece of bad news, and the good news only if there is none."""
+    comparison = review.comparison
+    curves = [curve.direction for curve in comparison.curves]
+    failures: list[str] = []
+    worries: list[str] = []
+    if review.answers.complete.status == "FAIL":
+        failures.append("the sweep is incomplete")
+    if review.answers.accurate.status == "FAIL":
+        failures.append("an eval failed")
+    losses = failures if comparison.fail_on_regression else worries
+    if worse := curves.count("worse") + curves.count("mixed"):
+        losses.append(f"{_of_curves(worse, len(curves))} got worse")
+    if lower := sum(score.direction == "worse" for score in comparison.scores):
+        losses.append(f"{plural(lower, 'eval score')} fell")
+    made_up = [each.is_synthetic for each in comparison.curves]
+    if any(made_up) or any(each.is_synthetic for each in review.evals):
+        worries.append("synthetic results: made up, not measured")
+    if not (failures or worries) and (errors(review.findings) or comparison.status == "WARN"):
+        worries.append("not everything could be checked")
+    if failures or worries:
+        news = "; ".join([*failures, *worries])
+        return f"{'❌' if failures else '⚠️'} {news[0].upper()}{news[1:]}"
+    if better := curves.count("better"):
+        return f"✅ {_of_curves(better, len(curves))} got better"
+    if comparison.status == "N/A":
+        return "ℹ️ Measured, with no baseline to compare with"
+    if any(score.direction == "better" for score in comparison.scores):
+        return "✅ Eval scores rose"
+    if new := curves.count("not compared"):
+        return f"ℹ️ {_of_curves(new, len(curves))} could not be compared; the rest is unchanged"
+    return "✅ No change beyond noise"
+
+
+def _of_curves(count: int, total: int) -> str:
+    return plural(count, "curve") if count == total else f"{count:,} of {total:,} curves"
+
+
+def _context(review: SweepReview, commit: str, run_url: str) -> str:
+    subject = f"Commit {markdown_code(commit[:12])}" if commit else "This run"
+    baseline = markdown_text(baseline_name(review.comparison))
+    return (
+        f"{subject}, against {baseline or 'no baseline'}. "
+        f"{markdown_text(review.answers.complete.reason)} "
+        f"The plots are in the run's artifact [sweep-report]({run_url}#artifacts)."
+    )
+
+
+def _gate_notice(review: SweepReview, commit: str) -> Iterator[str]:
+    if review.comparison.status == "FAIL":
+        command = markdown_code(f"{ACCEPT_COMMAND} {commit or 'COMMIT'}")
+        yield f"A regression fails the sweep's status until a maintainer comments {command}."
+
+
+def _worst_first(curve: CurveComparison) -> tuple[int, float, str]:
+    """The largest losses must be the ones that stay in view."""
+    worse = (move for move in curve.all_moves if move.direction == "worse")
+    losses = (move.metric.gain(move.change) for move in worse)
+    return DIRECTIONS.index(curve.direction), min(losses, default=0), in_number_order(curve.name)
+
+
+def _curve_line(curve: CurveComparison) -> list[str]:
+    sound = (each.throughput or 0 for each in curve.results if not each.defects)
+    peak = max(sound, default=0)
+    return [
+        _VERDICTS[curve.direction].replace(" ", "&nbsp;"),
+        _cell(marked(curve.name, curve.is_synthetic)),
+        _cell(curve.sentence),
+        _cell(f"{peak:,.0f}" if peak else "N/A"),
+    ]
+
+
+def _score_lines(review: SweepReview) -> list[list[str]]:
+    """Failures first, then losses. A subtask that its group answers for is shown if it fell."""
+    verdicts = {each.score: each for each in review.judgement.verdicts} if review.judgement else {}
+    ranked = []
+    for score in review.comparison.scores:
+        verdict = verdicts.get(score.result)
+        failed = bool(score.result.defects or (verdict and verdict.status == "FAIL"))
+        if not verdict or verdict.status != "GROUP" or score.direction == "worse":
+            ranked.append((not failed, _score_line(score, verdict)))
+    return [line for _, line in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _score_line(score: ScoreComparison, verdict: ScoreVerdict | None) -> list[str]:
+    result = score.result
+    threshold = "not checked"
+    if verdict and verdict.status != "GROUP":
+        sign = {"PASS": "✅ ", "FAIL": "❌ "}.get(verdict.status, "")
+        threshold = f"{sign}{percent(verdict.threshold.value)}"
+    change = _VERDICTS[score.direction]
+    if score.difference is not None:
+        change += f", {score.difference * 100:+.2f} points"
+    shown = "failed" if result.defects else percent(result.score, result.standard_error)
+    return [_cell(result.task), _cell(shown), threshold, change, _cell(eval_place(result))]
+
+
+def _problem_lines(findings: Sequence[Finding]) -> list[list[str]]:
+    """A failed result is reported by itself and against the plan. The graver one is enough."""
+    failed = {each.identity for each in errors(findings) if each.subject}
+    lines = []
+    for each in in_reading_order(findings):
+        if each.level == "error" or (each.level == "warning" and each.identity not in failed):
+            place = f"{markdown_code(shorten(each.file, 120))}: " if each.file else ""
+            message = markdown_message(shorten(each.message, 400))
+            lines.append([_LEVELS[each.level], place + message])
+    return lines
+
+
+def _cell(text: str) -> str:
+    return markdown_text(shorten(text, 400))
+
+
+def _fitted(tables: Sequence[Lines]) -> Iterator[str]:
+    """Each table's first lines, and its others in a fold. A cut takes a table's last lines."""
+    parts: list[tuple[str, str]] = []
+    for headers, lines in tables:
+        parts.append(("", markdown_table(headers, lines[:SHOWN_LINES])))
+        if rest := lines[SHOWN_LINES:]:
+            parts.append((f"{len(rest):,} more", markdown_table(headers, rest)))
+    texts = fit_together([text for _, text in parts], _ROOM)
+    for (fold, _), text in zip(parts, texts, strict=True):
+        yield f"<details><summary>{fold}</summary>\n\n{text}\n\n</details>" if fold else text

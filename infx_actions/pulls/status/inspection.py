@@ -1,0 +1,61 @@
+"""Checking a pull request from the main branch's checkout. Its files are read from git as data."""
+
+from datetime import date
+from functools import cache
+
+from infx_actions.checks.changelog.check import CheckOptions, check_change
+from infx_actions.checks.lint.submission import lint_change
+from infx_actions.core.change import open_change
+from infx_actions.core.errors import InputError
+from infx_actions.core.findings import Finding, errors
+from infx_actions.github.change import fetch_history
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload
+from infx_actions.github.pulls import Pull
+from infx_actions.jobs.dispatch.budget import OVER_BUDGET
+from infx_actions.planning.gate.decision import parse_decision
+from infx_actions.pulls.reuse.finder import RunFinder
+from infx_actions.pulls.status.regressions import regressions_of
+from infx_actions.pulls.status.rules import Inspections
+from infx_actions.sweeps.stored.artifacts import record_files, run_artifacts
+from infx_actions.sweeps.stored.runs import Run
+
+
+def inspections(finder: RunFinder, today: date) -> Inspections:
+    return Inspections(
+        faults=lambda pull: _faults(finder, pull, today),
+        reuse=finder.meet,
+        swept_commit=lambda run: _swept_commit(finder.github, run),
+        regressions=cache(lambda run: regressions_of(finder.github, finder.project, run)),
+        is_over_budget=cache(lambda run: _is_over_budget(finder.github, run)),
+    )
+
+
+def _is_over_budget(github: GitHub, run: Run) -> bool:
+    return OVER_BUDGET in run_artifacts(github, run.id, name=OVER_BUDGET)
+
+
+def _swept_commit(github: GitHub, run: Run) -> str:
+    """From the record that the main branch's workflow made before any of the fork's code ran."""
+    if (files := record_files(github, run.id)) is None:
+        return ""
+    return parse_decision(files.get("decision.json", b""), "decision.json").head_sha
+
+
+def _faults(finder: RunFinder, pull: Pull, today: date) -> list[Finding]:
+    git, github = finder.clone.git, finder.github
+    base = git.commit("HEAD")
+    fetch_history(git, finder.environ, base, pull.head_sha)
+    if pull.base_sha != base:
+        # The main branch may have moved since the checkout, and the pull request with it.
+        fetch_history(git, finder.environ, base, pull.base_sha)
+        base = pull.base_sha if finder.clone.holds(pull.base_sha, base) else base
+    data = Payload(github.get(f"pulls/{pull.number}"), "GitHub's pull request")
+    texts = {"title": data.text("title"), "description": data.text("body")}
+    options = CheckOptions(pr_number=pull.number, repository=github.repository)
+    try:
+        change = open_change(git.root, base, pull.head_sha)
+        faults = errors(check_change(change, options).findings)
+        return faults or errors(lint_change(change, None, today, pull.number, texts).findings)
+    except InputError as error:
+        return errors(error.findings)

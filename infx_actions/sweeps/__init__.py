@@ -1,0 +1,1 @@
+"""What did a whole run give?"""

@@ -1,0 +1,56 @@
+"""Finding the artifacts that an earlier job left, by working out the names that it gave them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from infx_actions.core.project import Project
+from infx_actions.github.client import GitHub
+from infx_actions.jobs.dispatch.carried import CarriedArtifact
+from infx_actions.jobs.dispatch.jobs import RunFacts
+from infx_actions.jobs.dispatch.names import is_eval
+from infx_actions.jobs.running.prepare import Placement, prepare_job
+from infx_actions.jobs.running.uploads import artifact_names
+from infx_actions.sweeps.carry.rules import EarlierAttempt, KeyedJob
+from infx_actions.sweeps.stored.artifacts import Artifact, run_artifacts
+
+# A copy holds one archive in memory, and unpacks all of a job's on a hosted runner's disk.
+JOB_ARCHIVE_BYTES = 1024**3
+
+
+class EarlierArtifacts:
+    def __init__(self, github: GitHub, project: Project, this_run: RunFacts) -> None:
+        self._github = github
+        self._project = project
+        self._this_run = this_run
+        self._listings: dict[int, dict[str, Artifact]] = {}
+
+    def of(self, job: KeyedJob, attempt: EarlierAttempt) -> list[CarriedArtifact]:
+        """Equal keys mean equal settings, so today's settings give the earlier names."""
+        listed = attempt.listed
+        anywhere = Placement(listed.runner_name, Path(), attempt=listed.attempt)
+        there = replace(anywhere, run_id=str(attempt.run_id), check_run_id=str(listed.check_run_id))
+        names = self._names(job, attempt.run, there)
+        # Nothing in this run would look for an artifact that is named after another.
+        if names != self._names(job, self._this_run, anywhere):
+            return []
+        stored = self._listing(attempt.run_id)
+        found = {kind: stored[name] for kind, name in names.items() if name in stored}
+        is_usable = (
+            ("eval" if is_eval(job.row) else "result") in found
+            and not any(artifact.expired for artifact in found.values())
+            and sum(artifact.size for artifact in found.values()) <= JOB_ARCHIVE_BYTES
+        )
+        if not is_usable:
+            return []
+        # A copy is this run's first attempt, so that a job which is run after it outranks it.
+        copies = self._names(job, self._this_run, replace(anywhere, attempt=1))
+        return [CarriedArtifact(each.id, copies[kind], kind) for kind, each in found.items()]
+
+    def _names(self, job: KeyedJob, run: RunFacts, placement: Placement) -> dict[str, str]:
+        prepared = prepare_job(self._project, job.row, job.id, run, placement, job.config_key)
+        return artifact_names(prepared.settings, prepared.placeholders)
+
+    def _listing(self, run_id: int) -> dict[str, Artifact]:
+        if run_id not in self._listings:
+            self._listings[run_id] = run_artifacts(self._github, run_id)
+        return self._listings[run_id]

@@ -1,0 +1,30 @@
+"""Fetching a carried job's artifacts, so that the action can upload them into this run."""
+
+import shutil
+from pathlib import Path
+
+from infx_actions.core.errors import InfxError
+from infx_actions.github.archive import BadArchive, unpack
+from infx_actions.github.client import GitHub
+from infx_actions.jobs.dispatch.carried import JobOrigin
+from infx_actions.jobs.running.uploads import SET_ASIDE, Upload
+from infx_actions.sweeps.carry.artifacts import JOB_ARCHIVE_BYTES
+
+
+def fetch_artifacts(github: GitHub, origin: JobOrigin, folder: Path) -> dict[str, Upload]:
+    """By kind. All are fetched before any is uploaded, so a result never lacks its logs."""
+    uploads = {}
+    # The action stops at an upload that fails, so the result goes last.
+    in_order = sorted(origin.artifacts, key=lambda artifact: artifact.kind in SET_ASIDE)
+    for number, artifact in enumerate(in_order, 1):
+        step = f"artifact-{number}"
+        archive = github.download(f"actions/artifacts/{artifact.id}/zip", JOB_ARCHIVE_BYTES)
+        try:
+            unpack(archive, folder / step, shutil.disk_usage(folder).free)
+        except BadArchive as error:
+            raise InfxError(
+                f"The artifact `{artifact.name}` of {origin} {error}. Choose `Re-run all jobs`, or "
+                "push again, and the job runs."
+            ) from None
+        uploads[artifact.kind] = Upload(step, artifact.name, [str(folder / step)])
+    return uploads

@@ -1,0 +1,91 @@
+"""A local run's progress, as lines for a person."""
+
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import TextIO
+
+from infx_actions.core.text import shorten
+from infx_actions.github.runner import inert
+from infx_actions.jobs.dispatch.jobs import Job
+from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.sweeps.local.folder import JobRecord
+
+TAIL_LINES = 15
+_TAIL_BYTES = 8192
+_CLEAR_LINE = "\r\x1b[K"
+
+
+class ProgressLines:
+    """On a terminal, one more line shows the running job's time and its last output."""
+
+    def __init__(self, stream: TextIO, total: int) -> None:
+        self._stream = stream
+        self._total = total
+        self._count = 0
+        self._stop_ticking: Callable[[], None] = lambda: None
+
+    def kept(self, job: Job) -> None:
+        self.remark(f"{self._next(job)}: kept from the earlier run")
+
+    def started(self, job: Job, log: Path) -> None:
+        self.remark(self._next(job))
+        if self._stream.isatty():
+            self._tick(log)
+
+    def ended(self, job: Job, record: JobRecord, log: Path) -> None:
+        self._stop_ticking()
+        took = _duration(record.seconds)
+        if record.passed:
+            self.remark(f"  passed in {took}")
+            return
+        lines = [f"  | {line}" for line in _tail(log)]
+        lines += [f"  FAILED after {took}: {record.error}", f"  log: {os.path.relpath(log)}"]
+        self.remark("\n".join(lines))
+
+    def interrupted(self, record: JobRecord) -> None:
+        self._stop_ticking()
+        self.remark(f"  stopped after {_duration(record.seconds)}")
+
+    def remark(self, text: str) -> None:
+        clear = _CLEAR_LINE if self._stream.isatty() else ""
+        print(clear + inert(text), file=self._stream, flush=True)
+
+    def _next(self, job: Job) -> str:
+        self._count += 1
+        return f"[{self._count}/{self._total}] {job_title(job.row)}"
+
+    def _tick(self, log: Path) -> None:
+        start, stop = time.monotonic(), threading.Event()
+
+        def show() -> None:
+            while not stop.wait(1):
+                line = f"  {_duration(time.monotonic() - start)} {''.join(_tail(log)[-1:])}"
+                line = shorten(inert(line), shutil.get_terminal_size().columns - 1)
+                print(_CLEAR_LINE + line, end="", file=self._stream, flush=True)
+
+        thread = threading.Thread(target=show, daemon=True)
+        thread.start()
+
+        def stop_ticking() -> None:
+            stop.set()
+            thread.join()
+
+        self._stop_ticking = stop_ticking
+
+
+def _duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def _tail(log: Path) -> list[str]:
+    if not log.exists():
+        return []
+    with log.open("rb") as file:
+        file.seek(max(log.stat().st_size - _TAIL_BYTES, 0))
+        lines = file.read().decode(errors="replace").splitlines()
+    return [line for line in lines if line.strip()][-TAIL_LINES:]

@@ -1,0 +1,238 @@
+"""Running a schedule's jobs on this machine, one at a time."""
+
+import os
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from infx_actions.core.errors import InfxError, InputError
+from infx_actions.core.findings import errors
+from infx_actions.core.project import Project
+from infx_actions.core.revisions import WorkingTree
+from infx_actions.jobs.dispatch.jobs import Job, Schedule
+from infx_actions.jobs.inputs.keys import job_inputs
+from infx_actions.jobs.inputs.tree import tree_on_disk
+from infx_actions.jobs.running.cleanup import free_runner
+from infx_actions.jobs.running.environment import with_secrets
+from infx_actions.jobs.running.launch import Launch
+from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
+from infx_actions.jobs.running.process import Cancelled
+from infx_actions.jobs.running.settings import secret_names
+from infx_actions.measurements.evals.check import check_job
+from infx_actions.measurements.evals.thresholds import chosen_thresholds
+from infx_actions.planning.configs.runners import load_runners
+from infx_actions.planning.rows import eval_concurrencies
+from infx_actions.sweeps.local.folder import JobRecord, RunFolder
+from infx_actions.sweeps.local.snapshot import checkout_files, copy_files
+
+
+class Progress(Protocol):
+    def kept(self, job: Job) -> None: ...
+    def started(self, job: Job, log: Path) -> None: ...
+    def ended(self, job: Job, record: JobRecord, log: Path) -> None: ...
+    def interrupted(self, record: JobRecord) -> None: ...
+    def remark(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class LocalOptions:
+    runner_name: str | None
+    fail_fast: bool
+    fresh: bool
+    clean_up: bool
+
+
+class LocalSweep:
+    def __init__(
+        self,
+        root: Path,
+        project: Project,
+        planned: Schedule,
+        folder: RunFolder,
+        options: LocalOptions,
+        progress: Progress,
+    ) -> None:
+        self.root = root
+        self.project = project
+        self.planned = planned
+        self.folder = folder
+        self.options = options
+        self.progress = progress
+        self._snapshot = folder.work / "snapshot"
+        self._workspace = folder.work / "job"
+        self._staging = folder.work / "staging"
+        self._runners = load_runners(project).labels
+
+    def run(self) -> None:
+        """Raises `Cancelled` or `KeyboardInterrupt` when stopped. What has ended is recorded."""
+        prepared = {job.id: self._prepare(job) for job in self.planned.jobs}
+        _remove(self.folder.work)
+        paths = checkout_files(self.root, self.folder.path)
+        try:
+            copy_files(self.root, paths, self._snapshot)
+            keys = self._keys(prepared, paths)
+            self._set_aside_outdated(keys)
+            self._run_jobs(prepared, keys, paths)
+        finally:
+            shutil.rmtree(self.folder.work, ignore_errors=True)
+
+    def _run_jobs(
+        self, prepared: Mapping[str, PreparedJob], keys: Mapping[str, str], paths: list[str]
+    ) -> None:
+        for job in self.planned.jobs:
+            if job.id in self.folder.jobs:
+                self.progress.kept(job)
+                continue
+            for folder in (self._workspace, self._staging):
+                _remove(folder)
+                folder.mkdir(parents=True)
+            copy_files(self._snapshot, paths, self._workspace)
+            if self._run_one(job, prepared[job.id], keys[job.id]):
+                continue
+            if job is self.planned.canary:
+                self.progress.remark("The canary failed, so no other job runs.")
+                return
+            if self.options.fail_fast:
+                return
+
+    def _prepare(self, job: Job) -> PreparedJob:
+        label = job.row["runner"]
+        runner_name = self.options.runner_name or next(iter(self._runners.get(label, ())), label)
+        placement = Placement(runner_name, self._workspace / self.project.folder)
+        return prepare_job(
+            self.project, job.row, job.id, self.planned.run, placement, job.config_key
+        )
+
+    def _keys(self, prepared: Mapping[str, PreparedJob], paths: list[str]) -> dict[str, str]:
+        """By the snapshot, which is what the jobs will read."""
+        inputs = job_inputs(
+            self.project,
+            (job.row for job in prepared.values()),
+            self.planned.run,
+            tree=tree_on_disk(WorkingTree(self._snapshot), paths),
+            runner_name=self.options.runner_name or "",
+        )
+        return {job_id: found.key for job_id, found in zip(prepared, inputs, strict=True)}
+
+    def _set_aside_outdated(self, keys: Mapping[str, str]) -> None:
+        outdated = [
+            job_id
+            for job_id in self.folder.jobs
+            if self.options.fresh or not self.folder.has_passed(job_id, keys.get(job_id, ""))
+        ]
+        if passed := sum(self.folder.jobs[job_id].passed for job_id in outdated):
+            reason = "--fresh was given" if self.options.fresh else "their rows or files differ now"
+            self.progress.remark(
+                f"The results of {passed} earlier job(s) go to earlier/: {reason}."
+            )
+        for job_id in outdated:
+            self.folder.set_aside(job_id)
+
+    def _run_one(self, job: Job, prepared: PreparedJob, key: str) -> bool:
+        log, start = self.folder.logs / f"{prepared.name}.log", time.monotonic()
+        secrets = secret_names(self.project.settings)
+        environment = with_secrets(os.environ, prepared.settings.secrets, secrets)
+        environment["GITHUB_WORKSPACE"] = str(self._workspace)
+        launch = Launch(prepared, environment, self._staging, self.progress.remark)
+        self.progress.started(job, log)
+        error, has_ended = "It was interrupted.", False
+        try:
+            with _output_to(log), _time_limit(job.timeout_minutes):
+                self._launch(launch)
+            error, has_ended = "", True
+        except Cancelled:
+            raise
+        except InfxError as raised:
+            error, has_ended = str(raised), True
+        finally:
+            record = JobRecord(
+                name=job.name,
+                key=key,
+                passed=not error,
+                seconds=round(time.monotonic() - start, 1),
+                artifacts=self.folder.keep(launch.uploads()),
+                log=str(log.relative_to(self.folder.path)),
+                error=error,
+            )
+            self.folder.record(job.id, record)
+            if has_ended:
+                self.progress.ended(job, record, log)
+            else:
+                self.progress.interrupted(record)
+        return record.passed
+
+    def _launch(self, launch: Launch) -> None:
+        job = launch.job
+        self._free_runner(job)
+        try:
+            launch.run()
+        finally:
+            self._free_runner(job)
+            launch.clean_up()
+        if job.evaluates:
+            checked = check_job(
+                self._staging / "eval",
+                eval_concurrencies(job.row),
+                job.limits,
+                lambda: chosen_thresholds(self.project, None),
+                fallback_prefix=job.row["model-prefix"],
+            )
+            if faults := errors(checked.findings):
+                # The staged file is about to move. The run's ending names it where it is kept.
+                raise InputError(replace(fault, file="") for fault in faults)
+
+    def _free_runner(self, job: PreparedJob) -> None:
+        if self.options.clean_up:
+            for line in free_runner(job.settings.runner_cleanup, job.placeholders):
+                self.progress.remark(line)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        raise InfxError(
+            f"A job left files in {folder} that this user cannot delete, as a container that runs "
+            "as root does. Remove them, and make the launcher write as this user."
+        )
+
+
+@contextmanager
+def _output_to(log: Path) -> Iterator[None]:
+    """A job's commands write to our standard error, as they do in the action."""
+    terminal = os.dup(2)
+    try:
+        with log.open("wb") as file:
+            os.dup2(file.fileno(), 2)
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+
+
+@contextmanager
+def _time_limit(minutes: float) -> Iterator[None]:
+    """GitHub ends a job that takes too long by cancelling it, and so does this."""
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    timer = threading.Timer(minutes * 60, expire)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    except (Cancelled, KeyboardInterrupt):
+        if expired.is_set():
+            message = f"It was stopped after the {minutes:g} minutes of `dispatch.timeout-minutes`."
+            raise InfxError(message) from None
+        raise
+    finally:
+        timer.cancel()

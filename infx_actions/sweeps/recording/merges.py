@@ -1,0 +1,130 @@
+"""What a merge adds to the history: the measurements of its own sweep, or of the one it reused."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from infx_actions.core.document import dig
+from infx_actions.core.errors import InfxError
+from infx_actions.core.findings import Finding
+from infx_actions.github.client import GitHub
+from infx_actions.github.failures import GitHubError
+from infx_actions.jobs.dispatch.github_jobs import started_jobs
+from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.jobs.dispatch.schedule import job_ids, plan_rows
+from infx_actions.measurements.compare.baseline import Origin
+from infx_actions.measurements.history.files import HistoryEntry, HistoryFile, in_utc
+from infx_actions.measurements.points.coverage import Coverage
+from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
+from infx_actions.measurements.points.settings import MeasurementSettings
+from infx_actions.measurements.points.values import text
+from infx_actions.planning.plan.file import PlanJson
+from infx_actions.planning.rows import Row, digest
+from infx_actions.sweeps.recording.rows import kept_rows
+from infx_actions.sweeps.results.run_stats import list_jobs
+from infx_actions.sweeps.stored.artifacts import (
+    Contents,
+    NoResults,
+    Unreadable,
+    read_record,
+    read_run,
+)
+from infx_actions.sweeps.stored.runs import Run
+
+
+class JobFacts(NamedTuple):
+    seconds: int | None = None
+    # The run that measured it, if it was carried over.
+    carried_from: int | None = None
+
+
+def require_merge(run: Run, workflow: str, main_branch: str) -> None:
+    """A pull request's run can say anything of itself, so only GitHub's word counts."""
+    if (run.event, run.branch, run.workflow) != ("push", main_branch, workflow) or run.untrusted:
+        raise InfxError(
+            f"Run {run.id} is not {workflow}'s run for a push to `{main_branch}`, and only those "
+            "are recorded. Give the run of the merge."
+        )
+
+
+def merge_results(
+    github: GitHub, run: Run, limits: MeasurementSettings, findings: list[Finding]
+) -> HistoryFile | None:
+    """None if the merge measured nothing."""
+    try:
+        record = read_record(github, run.id)
+        plan, decision = record.plan, record.decision
+        if not (plan and decision and plan_rows(plan)):
+            return None
+        source = decision.reused_run_id or run.id
+        contents = read_run(github, source, limits)
+    except NoResults:
+        return None
+    except Unreadable as error:
+        raise InfxError(f"Nothing is recorded for run {run.id}: its sweep {error}") from None
+    # Video bundles hold no figure that a history keeps.
+    if not (contents.results.benchmarks or contents.results.evals):
+        return None
+    committed = text(dig(github.get(f"commits/{run.head_sha}"), "commit", "committer", "date"))
+    if not (date := in_utc(committed or run.created)):
+        raise InfxError(f"GitHub gave no date for commit {run.head_sha[:12]}. Try again.")
+    appends = any(entry.get("append-only") for entry in plan["changelog_metadata"]["entries"])
+    jobs = job_facts(github, source, contents, findings)
+    entries = list(_entries(contents, contents.plan or plan, jobs, limits, findings))
+    return HistoryFile(Origin(date, run.head_sha, source, appends), entries)
+
+
+def _entries(
+    contents: Contents,
+    plan: PlanJson,
+    jobs: Mapping[str, JobFacts],
+    limits: MeasurementSettings,
+    findings: list[Finding],
+) -> Iterator[HistoryEntry]:
+    results, fast = contents.results, bool(contents.decision and contents.decision.kind.agentx_fast)
+    coverages: list[Coverage[Any]] = [
+        reconcile_benchmarks(plan, results.benchmarks, limits, fast),
+        reconcile_evals(plan, results.evals, limits),
+    ]
+    for coverage in coverages:
+        rows = {result: point.row for point, result in coverage.found}
+        for result in kept_rows(coverage.results, findings):
+            key = digest(_as_job(rows[result], coverage)) if result in rows else ""
+            job = jobs.get(key, JobFacts())
+            yield HistoryEntry(result.raw, job.seconds, job.carried_from)
+
+
+def _as_job(row: Row, coverage: Coverage[Any]) -> Row:
+    return row | {"run-eval": True, "eval-only": True} if coverage.noun == "eval" else row
+
+
+def job_facts(
+    github: GitHub, run_id: int, contents: Contents, findings: list[Finding]
+) -> dict[str, JobFacts]:
+    """By the digest of each job's row."""
+    if contents.plan is None:
+        return {}
+    seconds = _seconds_by_title(github, run_id, findings)
+    rows, facts = plan_rows(contents.plan), {}
+    for row, job_id in zip(rows, job_ids(rows), strict=True):
+        if origin := contents.origins.get(job_id):
+            facts[digest(row)] = JobFacts(origin.seconds, origin.run_id)
+        else:
+            # The id stands in a name only where two jobs would share it.
+            title = job_title(row)
+            facts[digest(row)] = JobFacts(seconds.get(f"{title} [{job_id}]", seconds.get(title)))
+    return facts
+
+
+def _seconds_by_title(github: GitHub, run_id: int, findings: list[Finding]) -> dict[str, int]:
+    """GitHub knows a job only by its name."""
+    try:
+        listed = list_jobs(github, run_id)
+    except GitHubError as error:
+        message = f"The results are recorded without their jobs' durations. {error}"
+        findings.append(Finding("run-stats", "warning", "", 0, message))
+        return {}
+    return {
+        job.name.rpartition(" | ")[2]: job.seconds
+        for job in sorted(started_jobs(listed), key=lambda job: job.started)
+        if job.conclusion == "success" and job.started and job.finished
+    }

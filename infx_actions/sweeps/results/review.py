@@ -1,0 +1,161 @@
+"""What a reviewer needs to know of a sweep: was it complete, accurate and better than before?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from infx_actions.core.findings import Finding, errors
+from infx_actions.core.settings import Settings
+from infx_actions.core.tables import Table
+from infx_actions.core.text import plural
+from infx_actions.measurements.compare.baseline import Baseline
+from infx_actions.measurements.compare.judge import CurveScope, compare
+from infx_actions.measurements.compare.outcome import BaselineComparison, Status
+from infx_actions.measurements.compare.pairs import (
+    BaselinePair,
+)
+from infx_actions.measurements.compare.settings import compare_settings
+from infx_actions.measurements.evals.judge import Judgement, judge, validity_findings
+from infx_actions.measurements.evals.tables import score_table, verdict_table
+from infx_actions.measurements.evals.thresholds import Thresholds
+from infx_actions.measurements.points.coverage import Coverage
+from infx_actions.measurements.points.eval_score import EvalScore
+from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
+from infx_actions.measurements.points.synthetic import synthetic_sentence
+from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.plan.file import PlanJson
+from infx_actions.sweeps.results.files import Results, measurement_findings
+from infx_actions.sweeps.results.pareto import CurveVerdict, pareto_verdicts
+from infx_actions.sweeps.results.settings import result_settings
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewAnswer:
+    question: str
+    status: Status
+    reason: str
+
+
+class ReviewAnswers(NamedTuple):
+    complete: ReviewAnswer
+    accurate: ReviewAnswer
+    against_baseline: ReviewAnswer
+    frontiers: ReviewAnswer
+
+
+@dataclass(frozen=True, slots=True)
+class SweepReview:
+    answers: ReviewAnswers
+    findings: tuple[Finding, ...]
+    curves: Sequence[CurveVerdict]
+    evals: Sequence[EvalScore]
+    judgement: Judgement | None
+    comparison: BaselineComparison
+    baseline: Baseline
+
+    @property
+    def points(self) -> list[BaselinePair[Measurement]]:
+        """Empty without a baseline."""
+        pairs = [point.pair for curve in self.comparison.curves for point in curve.points]
+        return pairs if self.baseline.measurements else []
+
+    def eval_table(self) -> Table:
+        return verdict_table(self.judgement.verdicts) if self.judgement else score_table(self.evals)
+
+
+def review(
+    results: Results,
+    settings: Settings,
+    baseline: Baseline,
+    plan: PlanJson | None,
+    kind: SweepKind,
+    thresholds: Thresholds | None,
+) -> SweepReview:
+    measurements, evals = results.benchmarks, results.evals
+    coverages: list[Coverage[Any]] = []
+    if plan:
+        benchmarks = reconcile_benchmarks(plan, measurements, results.settings, kind.agentx_fast)
+        coverages = [benchmarks, reconcile_evals(plan, evals, results.settings)]
+        measurements = list(benchmarks.results)
+    judgement = judge(evals, thresholds) if evals and thresholds else None
+    curves = pareto_verdicts(measurements, result_settings(settings))
+    scope = scope_of(plan, kind)
+    comparison = compare(measurements, evals, baseline, compare_settings(settings), scope)
+    findings = (
+        *results.findings,
+        *measurement_findings(measurements),
+        *(finding for coverage in coverages for finding in coverage.findings()),
+        *(judgement.findings if judgement else validity_findings(evals)),
+        *comparison.findings(),
+    )
+    answers = ReviewAnswers(
+        _complete(results, coverages),
+        _accurate(evals, judgement),
+        ReviewAnswer("Against baseline", comparison.status, comparison.sentence),
+        _covered(curves),
+    )
+    return SweepReview(answers, findings, curves, evals, judgement, comparison, baseline)
+
+
+def scope_of(plan: PlanJson | None, kind: SweepKind) -> CurveScope:
+    """Only the full sweep of a changelog entry is known to hold its curves whole."""
+    entries = plan["changelog_metadata"]["entries"] if plan else []
+    if any(entry.get("append-only") for entry in entries):
+        return CurveScope.APPENDED
+    return CurveScope.WHOLE if entries and not kind.trim_conc else CurveScope.PART
+
+
+def _complete(results: Results, coverages: Sequence[Coverage[Any]]) -> ReviewAnswer:
+    sentences = [coverage.sentence() for coverage in coverages] or [
+        f"{plural(len(results.benchmarks), 'benchmark row')} and "
+        f"{plural(len(results.evals), 'eval row')}; no plan to check them against."
+    ]
+    if damaged := {finding.file for finding in errors(results.findings)}:
+        sentences.append(f"{plural(len(damaged), 'file')} could not be used in full.")
+    failed = 0 if coverages else sum(bool(each.defects) for each in results.benchmarks)
+    if failed:
+        sentences.append(f"{plural(failed, 'point')} failed.")
+    made_up = sum(each.is_synthetic for each in results.benchmarks)
+    made_up += sum(each.is_synthetic for each in results.evals)
+    if made_up and not coverages:
+        sentences.append(synthetic_sentence(made_up))
+    status: Status = "PASS" if coverages else "N/A"
+    if damaged or failed or not all(each.complete for each in coverages):
+        status = "FAIL"
+    elif made_up or any(each.unplanned or each.unchecked for each in coverages):
+        status = "WARN"
+    return ReviewAnswer("Complete", status, " ".join(sentences))
+
+
+def _accurate(evals: Sequence[EvalScore], judgement: Judgement | None) -> ReviewAnswer:
+    if not evals:
+        return ReviewAnswer("Accurate", "N/A", "There are no eval scores.")
+    if not judgement:
+        if invalid := sum(bool(score.defects) for score in evals):
+            return ReviewAnswer(
+                "Accurate", "FAIL", f"{plural(invalid, 'eval')} without a usable score."
+            )
+        return ReviewAnswer("Accurate", "WARN", "Unverifiable: the thresholds cannot be read.")
+    statuses = [verdict.status for verdict in judgement.gated]
+    reason = f"{statuses.count('PASS')} of {plural(len(statuses), 'score')} at or over threshold"
+    partial = sum(finding.rule == "partial-samples" for finding in judgement.findings)
+    reason += f"; {partial} on part of the samples." if partial else "."
+    if made_up := sum(verdict.score.is_synthetic for verdict in judgement.gated):
+        reason += f" {synthetic_sentence(made_up, 'score')}"
+    if not judgement.passed:
+        return ReviewAnswer("Accurate", "FAIL", reason)
+    return ReviewAnswer("Accurate", "WARN" if partial or made_up else "PASS", reason)
+
+
+def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:
+    if not curves:
+        return ReviewAnswer("Frontiers", "N/A", "There are no curves.")
+    passed = sum(curve.status == "PASS" for curve in curves)
+    reason = (
+        f"{passed} of {plural(len(curves), 'curve')} with at least {curves[0].recommended} "
+        "frontier points and no invalid one."
+    )
+    if made_up := sum(bool(verdict.curve.synthetic_points) for verdict in curves):
+        reason += f" {synthetic_sentence(made_up, 'curve')}"
+    return ReviewAnswer("Frontiers", "PASS" if passed == len(curves) else "WARN", reason)

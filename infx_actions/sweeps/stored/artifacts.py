@@ -1,0 +1,300 @@
+"""What a run left behind: its result rows and, if it stored them, its plan and decision."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from infx_actions.core.errors import InfxError, InputError, OutsideError
+from infx_actions.core.files import parse_json
+from infx_actions.core.text import listing, shorten
+from infx_actions.github.archive import ARCHIVE_BYTES, UNPACKED_BYTES, BadArchive, json_members
+from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload
+from infx_actions.github.failures import GitHubError
+from infx_actions.jobs.dispatch.carried import JobOrigin
+from infx_actions.jobs.dispatch.jobs import parse_schedule
+from infx_actions.measurements.points.attempts import superseded
+from infx_actions.measurements.points.bundles import bundles_among
+from infx_actions.measurements.points.eval_score import EvalScore
+from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.measurements.points.settings import MeasurementSettings
+from infx_actions.measurements.points.validity import sentences
+from infx_actions.planning.gate.decision import Decision, parse_decision
+from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.plan.file import PlanJson, parse_plan
+from infx_actions.planning.rows import AGENTIC
+from infx_actions.sweeps.results.files import Results
+
+PLAN, IDENTITY = "sweep-plan", "source-identity"
+AGGREGATES = ("results_bmk", "eval_results_all")
+AGENTIC_PREFIX = "bmk_agentic_"
+# Each costs a request, of the thousand that a workflow's token has in an hour.
+MOST_DOWNLOADS = 600
+# A parsed value takes many times its bytes, and a row more still.
+MOST_VALUES, MOST_ROWS = 2_000_000, 20_000
+
+
+class Unreadable(InfxError):
+    """A run whose artifacts are of no use. The message follows "Run N"."""
+
+
+class NoResults(Unreadable):
+    """A run that executed nothing, as most runs of a pull request do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    id: int
+    name: str
+    size: int
+    expired: bool
+    created: str
+    expires: str
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Artifact":
+        artifact = Payload(data, "GitHub's artifact")
+        return cls(
+            artifact.need("id", int),
+            artifact.text("name"),
+            artifact.get("size_in_bytes", int, 0),
+            artifact.get("expired", bool, False),
+            artifact.text("created_at"),
+            artifact.text("expires_at"),
+        )
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.name in AGGREGATES or self.name.startswith(AGENTIC_PREFIX)
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    results: Results
+    # InferenceX's own workflow stores no plan, and a decision only for a fork.
+    plan: PlanJson | None
+    decision: Decision | None
+    # The day on which the first of the result artifacts expires; empty if unknown.
+    expires: str
+    notes: tuple[str, ...]
+    # The names of its video bundles. None where they cannot be told from their names.
+    bundles: tuple[str, ...] | None = None
+    # Where its carried jobs were measured, by their ids.
+    origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class RunRecord:
+    """What a run stored before its first job."""
+
+    plan: PlanJson | None = None
+    decision: Decision | None = None
+    origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+
+
+def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
+    """A run that was tried again lists the artifacts of every attempt."""
+    return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
+
+
+def run_artifacts(github: GitHub, run_id: int, **query: str) -> dict[str, Artifact]:
+    """The newest of each name. With `name=`, GitHub lists only that one."""
+    listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", **query)
+    return newest_by_name(map(Artifact.from_json, listed))
+
+
+def record_files(github: GitHub, run_id: int) -> dict[str, bytes] | None:
+    """The JSON files of a run's plan artifact; None if that is gone."""
+    record = run_artifacts(github, run_id, name=PLAN).get(PLAN)
+    if record is None or record.expired:
+        return None
+    return json_members(github.download(f"actions/artifacts/{record.id}/zip"))
+
+
+def read_record(github: GitHub, run_id: int) -> RunRecord:
+    """A run has one even if it ran no job."""
+    return _record(_Downloads(github), run_artifacts(github, run_id, name=PLAN))
+
+
+def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Contents:
+    """Raises `Unreadable` unless the run has a usable row or a video bundle."""
+    pages = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
+    listed = [Artifact.from_json(data) for data in pages]
+    named = newest_by_name(listed)
+    replaced = superseded(named, {name: artifact.created for name, artifact in named.items()})
+    with_rows = [a for a in named.values() if a.holds_rows and a.name not in replaced]
+    # A bundle is named by a fingerprint, and those of InferenceX's own workflow are not ours.
+    knows_bundles = bool(settings.video_bundle_prefix) and PLAN in named
+    bundles = [named[name] for name in bundles_among(named, settings) if knows_bundles]
+    with_results = [*with_rows, *bundles]
+    if not with_results:
+        raise _without_results(named)
+    live = [artifact for artifact in with_results if not artifact.expired]
+    if not live:
+        raise _expired(with_results)
+    live_bundles = tuple(artifact.name for artifact in bundles if not artifact.expired)
+    downloads = _Downloads(github)
+    record = _record(downloads, named)
+    results = _rows(downloads, [a for a in live if a.holds_rows], settings)
+    _drop_earlier_attempts(results, downloads, named, replaced)
+    reported: list[Measurement | EvalScore] = [*results.benchmarks, *results.evals]
+    if not live_bundles and all(result.defects for result in reported):
+        causes = [f"`{finding.file}`: {finding.message}" for finding in results.findings[:1]]
+        causes += (f"`{each}`: {sentences(each.defects)} Sweep again." for each in reported[:1])
+        raise Unreadable(
+            f"has no usable benchmark or eval row. {next(iter(causes), 'Sweep again.')}"
+        )
+    notes = [f"In `{finding.file}`: {finding.message}" for finding in results.findings[:10]]
+    if gone := [f"`{artifact.name}`" for artifact in with_results if artifact.expired]:
+        notes.append(f"Expired, and so not read: {listing(gone, 5)}.")
+    if sum(artifact.holds_rows for artifact in listed) > len(with_rows):
+        notes.append("Several attempts of a job left results; the newest count.")
+    expires = min((artifact.expires[:10] for artifact in live if artifact.expires), default="")
+    return Contents(
+        results,
+        record.plan,
+        record.decision,
+        expires,
+        tuple(notes),
+        live_bundles if knows_bundles else None,
+        record.origins,
+    )
+
+
+class _Downloads:
+    """The downloads of one run, which share their limits."""
+
+    def __init__(self, github: GitHub) -> None:
+        self.github = github
+        self.packed_room, self.room, self.values = ARCHIVE_BYTES, UNPACKED_BYTES, 0
+
+    def files(self, artifact: Artifact) -> dict[str, bytes]:
+        if artifact.expired:
+            raise _expired([artifact])
+        try:
+            files = json_members(self._archive(artifact), self.room)
+            self.values += sum(data.count(mark) for data in files.values() for mark in b",[{")
+            if self.values > MOST_VALUES:
+                raise BadArchive(f"passes the limit of {MOST_VALUES:,} JSON values for a run")
+        except BadArchive as error:
+            name = shorten(artifact.name)
+            raise Unreadable(f"has an artifact `{name}` that {error}. Sweep again.") from None
+        self.room -= sum(map(len, files.values()))
+        return files
+
+    def _archive(self, artifact: Artifact) -> bytes:
+        too_large = BadArchive(
+            f"is larger than the limit of {ARCHIVE_BYTES // 2**20} MiB for a run"
+        )
+        if artifact.size > self.packed_room:
+            raise too_large
+        try:
+            data = self.github.download(f"actions/artifacts/{artifact.id}/zip", self.packed_room)
+        except OutsideError as error:
+            if isinstance(error, GitHubError) and error.status == 410:
+                raise _expired([artifact]) from None
+            raise
+        except InfxError:
+            raise too_large from None
+        self.packed_room -= len(data)
+        return data
+
+
+def _rows(downloads: _Downloads, live: list[Artifact], settings: MeasurementSettings) -> Results:
+    results = Results(settings)
+    _add_artifacts(results, downloads, (a for a in live if a.name in AGGREGATES))
+    # InferenceX makes no aggregate of a sweep that is only agentic; any other holds these rows.
+    if not any(each.deployment.scenario == AGENTIC for each in results.benchmarks):
+        singles = [artifact for artifact in live if artifact.name not in AGGREGATES]
+        if len(singles) > MOST_DOWNLOADS:
+            raise Unreadable(
+                f"has no aggregate, and more than the limit of {MOST_DOWNLOADS} result artifacts. "
+                "Run its `collect-results` job."
+            )
+        _add_artifacts(results, downloads, singles)
+    return results
+
+
+def _drop_earlier_attempts(
+    results: Results, downloads: _Downloads, named: dict[str, Artifact], replaced: dict[str, str]
+) -> None:
+    """An aggregate that the first release collected holds the rows of every attempt of a job."""
+    counts = Counter(each.point_key for each in results.benchmarks)
+    if max(counts.values(), default=0) < 2:
+        return
+    earlier = [named[name] for name in replaced if name.startswith("bmk_")]
+    if len(earlier) > MOST_DOWNLOADS:
+        raise Unreadable(f"has more than the limit of {MOST_DOWNLOADS} reruns. Sweep again.")
+    _add_artifacts(stale := Results(results.settings), downloads, earlier)
+    surplus = Counter(json.dumps(each.raw, sort_keys=True) for each in stale.benchmarks)
+    kept = []
+    for each in results.benchmarks:
+        content = json.dumps(each.raw, sort_keys=True)
+        if surplus[content] and counts[each.point_key] > 1:
+            surplus[content] -= 1
+            counts[each.point_key] -= 1
+        else:
+            kept.append(each)
+    results.benchmarks = kept
+
+
+def _add_artifacts(results: Results, downloads: _Downloads, artifacts: Iterable[Artifact]) -> None:
+    for artifact in artifacts:
+        for name, data in sorted(downloads.files(artifact).items()):
+            _add_file(results, data, shorten(f"{artifact.name}/{name}", 200))
+
+
+def _add_file(results: Results, data: bytes, name: str) -> None:
+    try:
+        value = parse_json(data, name)
+        held = len(results.benchmarks) + len(results.evals) + len(results.findings)
+        if held + (len(value) if isinstance(value, list) else 1) > MOST_ROWS:
+            raise Unreadable(f"has more than the limit of {MOST_ROWS:,} result rows. Sweep less.")
+        results.add(value, name)
+    except InputError as error:
+        results.findings += error.findings
+
+
+def _record(downloads: _Downloads, named: dict[str, Artifact]) -> RunRecord:
+    try:
+        if PLAN in named:
+            files = downloads.files(named[PLAN])
+            jobs = files.get("jobs.json")
+            return RunRecord(
+                parse_plan(files.get("plan.json", b""), "plan.json"),
+                parse_decision(files.get("decision.json", b""), "decision.json"),
+                parse_schedule(jobs, "jobs.json").origins if jobs else {},
+            )
+        if IDENTITY in named:
+            name = "source_identity.json"
+            data = downloads.files(named[IDENTITY]).get(name, b"")
+            return RunRecord(decision=_as_decision(Payload(parse_json(data, name), name)))
+    except InputError as error:
+        cause = error.findings[0]
+        raise Unreadable(f"has a missing or damaged `{cause.file}`. {cause.message}") from None
+    return RunRecord()
+
+
+def _as_decision(identity: Payload) -> Decision:
+    flags = {name: identity.need(name, bool) for name in ("evals_only", "agentx_fast")}
+    return Decision(
+        sweep=True,
+        reason="",
+        kind=SweepKind(**flags),
+        pr_number=identity.need("pr_number", int),
+        head_sha=identity.need("head_sha", str),
+        checkout_sha=identity.text("merge_sha"),
+    )
+
+
+def _without_results(named: dict[str, Artifact]) -> Unreadable:
+    if any(name.startswith(("bmk_", "eval_")) for name in named):
+        return Unreadable("never collected its results. Run its `collect-results` job.")
+    return NoResults("left no results: it executed no benchmark, or its artifacts were deleted.")
+
+
+def _expired(artifacts: Iterable[Artifact]) -> Unreadable:
+    names = listing((f"`{shorten(artifact.name)}`" for artifact in artifacts), 3)
+    return Unreadable(f"has expired artifacts ({names}). Sweep again.")
