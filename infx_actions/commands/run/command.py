@@ -21,6 +21,7 @@ from infx_actions.commands.console.options import (
 from infx_actions.commands.console.output import emit, say, table, warn
 from infx_actions.commands.console.summary import finish
 from infx_actions.commands.matrix.command import selected_rows, selection_options
+from infx_actions.commands.run.progress import ProgressLines
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding, errors
@@ -41,7 +42,6 @@ from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.sweeps.local.collect import write_aggregates
 from infx_actions.sweeps.local.folder import RunFolder
-from infx_actions.sweeps.local.progress import ProgressLines
 from infx_actions.sweeps.local.selection import change_to_run
 from infx_actions.sweeps.local.sweep import LocalOptions, LocalSweep
 from infx_actions.sweeps.results.report import NO_PLOTS, can_plot, write_report
