@@ -1,6 +1,7 @@
 """The public surface of a checkout, one fact a line: `python surface.py CHECKOUT` prints it.
 
-A later release may add lines. It may not lose one, or gain a required argument.
+A later release may add lines. It may lose only those that CHANGELOG.md names under `Removed`, and
+may gain no required argument.
 """
 
 import dataclasses

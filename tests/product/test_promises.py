@@ -1,4 +1,4 @@
-"""What was written against the first release keeps working, and what it stored still opens."""
+"""What was written against a release keeps working, and what it stored still opens."""
 
 import json
 import re
@@ -17,6 +17,7 @@ RUN = RELEASED / "run"
 PLAN, JOBS, DECISION = (RUN / f"sweep-plan/{name}.json" for name in ("plan", "jobs", "decision"))
 ROWS, SCORES = RUN / "results_bmk/agg_bmk.json", RUN / "eval_results_all/agg_eval_all.json"
 COMMENTS = released_json("comments.json")
+SURFACES = ("surface.txt", "surface-571206c.txt")
 
 
 def assert_holds(new, old, path="$"):
@@ -58,15 +59,43 @@ def server():
         yield server
 
 
-def test_no_command_flag_input_output_setting_or_signature_is_lost():
-    released, today = (RELEASED / "surface.txt").read_text().splitlines(), set(surface(ROOT))
+def released_surface(name):
+    return (RELEASED / name).read_text().splitlines()
+
+
+def removals():
+    """What the first column of CHANGELOG.md's tables under `Removed` names, as surface.py would."""
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    sections = re.findall(r"(?ms)^### Removed\n(.*?)(?=^#|\Z)", changelog)
+    cells = re.findall(r"(?m)^\|([^|]*`[^|]*)\|", "".join(sections))
+    return [name.replace("`", "").strip() for cell in cells for name in cell.split(",")]
+
+
+def is_about(fact, name):
+    """Whether the fact is about the thing of that name, or about a part of it."""
+    return bool(re.match(rf"{re.escape(name)}($|[ .:(])", fact))
+
+
+@pytest.mark.parametrize("release", SURFACES)
+def test_nothing_is_lost_but_what_the_changelog_names(release):
+    today, removed = set(surface(ROOT)), removals()
     # What was required may become optional.
     today |= {fact.replace(": optional", ": required") for fact in today}
-    assert [fact for fact in released if fact not in today] == []
+    lost = [fact for fact in released_surface(release) if fact not in today]
+    assert [fact for fact in lost if not any(is_about(fact, name) for name in removed)] == []
 
 
-def test_nothing_released_has_gained_a_required_argument():
-    released = set((RELEASED / "surface.txt").read_text().splitlines())
+def test_what_the_changelog_calls_removed_was_released_and_is_gone():
+    released = [fact for release in SURFACES for fact in released_surface(release)]
+    today = surface(ROOT)
+    for name in removals():
+        assert any(is_about(fact, name) for fact in released), name
+        assert not any(is_about(fact, name) for fact in today), name
+
+
+@pytest.mark.parametrize("release", SURFACES)
+def test_nothing_released_has_gained_a_required_argument(release):
+    released = set(released_surface(release))
     gained = [
         fact for fact in surface(ROOT) if fact.endswith(": required") and fact not in released
     ]

@@ -144,8 +144,7 @@ class SignoffWorld(World):
         return self.comment_event(comment, "deleted")
 
     def announce_push(self):
-        payload = {"action": "synchronize", "pull_request": self.pull}
-        return self.event("pull_request_target", payload)
+        return self.infx("--renew", "--pr-number", 7)
 
     def relay(self, actor="red-owner", **fields):
         return self.event("workflow_run", relay_payload(self.pull, actor, **fields))

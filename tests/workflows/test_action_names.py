@@ -1,21 +1,14 @@
-"""From label to comment, however a repository's workflows name our actions."""
-
-import pytest
+"""From label to comment, with every action taken from one repository."""
 
 from tests.support.act import Pipeline
 from tests.support.act_example import example_repository, small_change
-from tests.support.released import released_repository
 
 LABEL = "full-sweep-enabled"
 
 
-def with_one_actions_repository(root):
-    return example_repository(root, "--actions-repo", "team/copy@v2")
-
-
-@pytest.mark.parametrize("start", [with_one_actions_repository, released_repository])
-def test_a_label_leads_to_the_aggregates_and_the_comment(start, server, tools, tmp_path):
-    pipeline = Pipeline(start(tmp_path / "origin"), server, tools, tmp_path)
+def test_a_label_leads_to_the_aggregates_and_the_comment(server, tools, tmp_path):
+    repository = example_repository(tmp_path / "origin", "--actions-repo", "team/copy@v2")
+    pipeline = Pipeline(repository, server, tools, tmp_path)
     pipeline.open_pull(7, small_change(pipeline.repository), labels=[LABEL])
     run = pipeline.pull_request(7, "labeled", label=LABEL)
     assert run.code == 0

@@ -1,10 +1,7 @@
 """From a label to the comment and the statuses, under act."""
 
-from tests.support.act import Pipeline
 from tests.support.act_example import posing_as_real, small_change, with_entry
-from tests.support.released import released_repository
 from tests.support.reuse_world import comment_payload
-from tests.support.signoff_routes import SignoffRoutes
 
 LABEL = "full-sweep-enabled"
 
@@ -56,23 +53,3 @@ def test_a_slower_change_is_named_in_the_comment_and_fails_the_gate(pipeline, st
     )
     assert pipeline.run("issue_comment", comment_payload(7, accept), "reuse-comment.yml").code == 0
     assert statuses.of_head()["state"] == "success"
-
-
-def test_the_first_releases_workflows_still_use_pull_request_target(server, tools, tmp_path):
-    pipeline = Pipeline(released_repository(tmp_path / "origin"), server, tools, tmp_path)
-    routes = SignoffRoutes(server)
-    pull = pipeline.open_pull(7, small_change(pipeline.repository))
-    for workflow in ("remind.yml", "signoff.yml"):
-        assert pipeline.pull_request(7, "opened", target=workflow).code == 0
-    assert f"`{LABEL}`" in server.bodies(7)[0]
-    assert routes.states(pull["head"]["sha"]) == ["success"]
-
-
-def test_the_first_releases_sweep_still_gets_its_comment(server, tools, tmp_path):
-    pipeline = Pipeline(released_repository(tmp_path / "origin"), server, tools, tmp_path)
-    pipeline.open_pull(7, small_change(pipeline.repository), labels=[LABEL])
-    sweep = pipeline.pull_request(7, "labeled", label=LABEL)
-    (comment,) = server.bodies(7)
-    assert sweep.code == 0
-    assert "| wren / 8k1k / h200 vllm / fp8" in comment
-    assert f"/actions/runs/{sweep.id}" in comment.partition("View unofficial run")[2]

@@ -26,11 +26,6 @@ outputs:
   reused-run-id:
     description: The run that replaces this event's sweep, for the dispatch action; else empty.
     value: ${{ steps.reuse.outputs.reused-run-id }}
-  blocks-merge:
-    description: >-
-      Whether a merge would fail even if this event's sweep passes, `true` or `false`. The
-      sweep-result action reads it from the job `reuse-sweep-gate`.
-    value: ${{ steps.reuse.outputs.blocks-merge }}
   reuse-enabled:
     description: Whether this is a merge that reuses a run, `true` or `false`.
     value: ${{ steps.reuse.outputs.reuse-enabled }}

@@ -19,9 +19,6 @@ from infx_actions.commands.init.old_workflows import (
 from infx_actions.commands.init.starter import Starter, starter_files, with_first_settings
 from infx_actions.core.project import Project
 
-# What the first release wrote, and `init` writes no longer.
-_FORMER_WORKFLOWS = ("remind.yml",)
-
 
 class Setup(NamedTuple):
     files: list[Starter]
@@ -44,8 +41,7 @@ def plan_setup(
 ) -> Setup:
     workflows = read_workflows(project.revision)
     old = find_old_workflows(project, workflows)
-    ours = (*WORKFLOWS, *_FORMER_WORKFLOWS)
-    paths = {name: f"{WORKFLOW_FOLDER}/{name}" for name in ours if name in workflows}
+    paths = {name: f"{WORKFLOW_FOLDER}/{name}" for name in WORKFLOWS if name in workflows}
     earlier = {path: workflows[name] for name, path in paths.items() if path not in old.moves}
     in_use = repo_named_in(earlier.values())
     # A workflow that is added later takes the same actions as those that are there.

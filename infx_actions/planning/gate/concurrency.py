@@ -23,9 +23,6 @@ def label_drift(workflow: str, labels: Labels) -> list[Finding]:
     if not found:
         return []
     differing = {n.casefold() for n in found[0]} ^ {n.casefold() for n in labels.names}
-    # The first release's workflow carries nothing, and knows neither of these labels.
-    if "/carry-over@" not in workflow:
-        differing -= {name.casefold() for name in labels.spending_labels}
     if not differing:
         return []
     wanted = json.dumps(labels.names, ensure_ascii=False).replace("'", "''")

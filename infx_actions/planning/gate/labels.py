@@ -30,12 +30,8 @@ class Labels:
 
     @property
     def names(self) -> list[str]:
-        return [*self.primary_labels, *self.modifier_labels.values(), *self.spending_labels]
-
-    @property
-    def spending_labels(self) -> list[str]:
-        """They restart a sweep and change none of its jobs."""
-        return [self.fresh_label, self.budget_label]
+        modifiers = self.modifier_labels.values()
+        return [*self.primary_labels, *modifiers, self.fresh_label, self.budget_label]
 
     def concerns(self, label: str) -> bool:
         return bool(among(self.names, [label]))

@@ -31,8 +31,6 @@ from infx_actions.pulls.reuse.syntax import near_miss, parse_command
 from infx_actions.pulls.reuse.target import MergePlan
 from infx_actions.pulls.reuse.views import MOST_ROWS_IN_REPLY, as_markdown
 
-STATUS_WORKFLOW = ".github/workflows/sweep-status.yml"
-
 
 class Unanswered(OutsideError):
     """An outside failure, with the answer that tells the comment's author of it."""
@@ -97,8 +95,7 @@ def _on_request(
         raise Unanswered(
             error, unmet(f"The request could not be checked. {error} {CHECK_AGAIN}")
         ) from None
-    renews_status = (finder.root / STATUS_WORKFLOW).exists()
-    return _answered(for_comment(choice, renews_status=renews_status), request, comments)
+    return _answered(for_comment(choice), request, comments)
 
 
 def on_pull_request(finder: RunFinder, event: Payload, *, swept: bool) -> NextStep:

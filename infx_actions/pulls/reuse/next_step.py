@@ -20,8 +20,6 @@ class NextStep:
     fails: bool = False
     # The sweep goes ahead although there is a request.
     sweeps: bool = False
-    # The request will be unmet even if that sweep passes.
-    blocks_merge: bool = False
     # A sentence that the choice alone does not say.
     advice: str = ""
     reply: Reply | None = None
@@ -41,7 +39,6 @@ class NextStep:
             **choice.outputs(),
             **({"skip-pr-sweep": "false"} if self.sweeps else {}),
             "reused-run-id": str(self.reused_run_id or ""),
-            "blocks-merge": self.blocks_merge or self.fails,
         }
 
 
@@ -53,17 +50,13 @@ def without_request(choice: RunChoice, settings: ReuseSettings, *, swept: bool) 
     return NextStep(choice, advice=advice if swept or fails else "")
 
 
-def for_comment(choice: RunChoice, *, renews_status: bool) -> NextStep:
-    """With the first release's workflows a comment starts no check, so a red one stays red."""
+def for_comment(choice: RunChoice) -> NextStep:
     if choice.unmet:
         advice = (
             f"A merge would fail until a run can be reused or the request is deleted. {CHECK_AGAIN}"
         )
         return NextStep(choice, fails=True, advice=advice)
-    source = choice.source
-    if renews_status or (source and source.complete and source.run.conclusion == "success"):
-        return NextStep(choice)
-    return NextStep(choice, advice="If the required check is red, remove the sweep label.")
+    return NextStep(choice)
 
 
 def for_pull_request(
@@ -81,15 +74,14 @@ def for_pull_request(
 
 
 def _sweeping(choice: RunChoice, kind: SweepKind) -> NextStep:
-    blocks = choice.unmet and bool(forbidden_modifiers(kind) or kind.trim_conc)
-    if blocks:
+    if choice.unmet and (forbidden_modifiers(kind) or kind.trim_conc):
         effect = "This kind of sweep cannot be reused, so the required check and a merge will fail."
     elif choice.pinned:
         effect = f"Reuse keeps to the pinned run until someone comments `{LONG_NAME}`."
     else:
         effect = "If it passes, it will be reused."
     advice = f"A label asks for a sweep, so one is running. {effect}"
-    return NextStep(choice, sweeps=True, blocks_merge=blocks, advice=advice)
+    return NextStep(choice, sweeps=True, advice=advice)
 
 
 def for_merge(choice: RunChoice, settings: ReuseSettings) -> NextStep:

@@ -50,8 +50,6 @@ class Responder:
         self.response.reason = trigger.reason
         if reason := self._why_not(trigger, default_branch):
             return Response(reason)
-        if trigger.new_commit:
-            self._await_signoff(trigger.new_commit)
         lapsed = self._lapsed_verdicts() if trigger.withdrawn or trigger.maybe_withdrawn else {}
         if lapsed or trigger.withdrawn:
             self._await_signoff(self.pull.head_sha)

@@ -26,8 +26,6 @@ class Trigger:
     signoff: Posting | None = None
     # A person asked for it, so the pull request's state does not matter.
     by_hand: bool = False
-    # The pull request has a new commit, which no verdict covers.
-    new_commit: str = ""
     # A sign-off is gone; or, after a relayed review, only may be.
     withdrawn: bool = False
     maybe_withdrawn: bool = False
@@ -51,11 +49,6 @@ def from_event(github: GitHub, name: str, event: Payload, settings: SignoffSetti
             raise UsageError("`pr-number` is a pull request's number. Give only its digits.")
         url = str(inputs.get("comment_url") or "").strip()
         return by_hand(github, url, int(number or 0), settings.phrase)
-    if name in ("pull_request", "pull_request_target"):
-        number = event.need("pull_request.number", int)
-        if event.text("action") not in ("opened", "reopened", "synchronize"):
-            return Trigger(reason="The pull request has no new commit.")
-        return Trigger(number, new_commit=event.need("pull_request.head.sha", str))
     return Trigger(reason=f"A `{name}` event holds no sign-off.")
 
 

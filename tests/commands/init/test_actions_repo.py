@@ -47,14 +47,6 @@ def test_the_flag_repoints_edited_workflows_and_changes_nothing_else(tmp_path):
     assert repository.read(SWEEP) == before.removesuffix(own).replace("@old", "@new") + own
 
 
-def test_the_first_releases_reminder_is_repointed_too(tmp_path):
-    reminder = ".github/workflows/remind.yml"
-    repository = Repository.create(tmp_path, {reminder: "- uses: infx/remind@v1\n"})
-    done = repository.infx("init", "--actions-repo", "team/copy@new", "--format", "table")
-    assert f"repointed {reminder}" in done.stdout
-    assert repository.read(reminder) == "- uses: team/copy/.github/actions/remind@new\n"
-
-
 def test_a_workflow_that_is_written_again_follows_the_others(tmp_path):
     repository = Repository.create(tmp_path)
     repository.infx("init", "--actions-repo", "team/copy")

@@ -148,7 +148,7 @@ def test_a_sweep_that_cannot_meet_the_request_blocks_the_merge(world, labels, bl
     world.ask()
     world.label(*labels)
     done = world.pull_event("labeled")
-    assert (done.code, done.json["reused-run-id"], done.json["blocks-merge"]) == (0, "", blocks)
+    assert (done.code, done.json["reused-run-id"]) == (0, "")
     assert ("This kind of sweep cannot be reused" in world.replies[0]) == blocks
 
 
@@ -172,15 +172,6 @@ def test_an_early_request_is_not_told_to_cancel_the_sweep(world):
     world.comment_event(world.ask())
     assert "Wait for it" in world.replies[0]
     assert "label" not in world.replies[0]
-
-
-def test_a_pin_on_a_failed_run_says_how_to_turn_the_first_releases_check_green(world):
-    (world.checkout.root / ".github/workflows/sweep-status.yml").unlink()
-    world.sweep(50, conclusion="failure")
-    world.comment_event(world.ask("/use 50"))
-    assert "remove the sweep label" in world.replies[0]
-    done = world.pull_event("unlabeled", "--sweep", "false")
-    assert (done.code, done.json["blocks-merge"]) == (0, False)
 
 
 def test_a_sweep_without_a_request_warns_of_the_merge(world):

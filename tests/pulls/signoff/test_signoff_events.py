@@ -245,6 +245,8 @@ def test_untrusted_text_stays_text(world, tmp_path):
     shown = world.infx(
         "--pr-number", 7, "--format=table", GITHUB_OUTPUT=outputs, GITHUB_ACTIONS="true"
     )
+    signed = world.head
+    world.push({"later.md": "Words.\n"})
     world.announce_push()
 
     (body,) = world.verdicts
@@ -255,7 +257,7 @@ def test_untrusted_text_stays_text(world, tmp_path):
     assert re.findall(r"@\w+", html) == ["@red"]
     assert not re.search(r"(?m)^\s*::error::x", shown.stdout + shown.stderr)
     assert "victim" not in outputs.read_text()
-    assert world.states == ["failure", "pending"]
+    assert (world.github.states(signed), world.states) == (["failure"], ["pending"])
 
 
 @pytest.mark.parametrize(
