@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from infx_actions.core.document import dig
-from infx_actions.measurements.points.values import number, whole
+from infx_actions.measurements.points.values import first_stated
+from infx_actions.measurements.points.work import Work
 
 _PER_GPU = ("request_metrics", "throughput", "per_gpu")
 # Where each format keeps a figure: result rows, then vLLM's client and its kin, then aiperf.
@@ -19,16 +20,6 @@ _OUTPUT = (
     ("output_throughput",),
     ("output_token_throughput", "avg"),
 )
-_SUCCEEDED = (
-    ("num_requests_successful",),
-    ("request_accounting", "records_profiled"),
-    ("benchmark_outcome", "completed"),
-    ("completed",),
-    ("request_count", "avg"),
-)
-_FAILED = (("benchmark_outcome", "failed"), ("failed",), ("error_request_count", "avg"))
-_REQUESTED = (("benchmark_outcome", "requested"), ("num_prompts",))
-_SECONDS = (("request_metrics", "throughput", "duration_seconds"), ("duration_seconds",))
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,59 +31,27 @@ class Figures:
     throughput: object
     client_throughput: object
     output: object
-    succeeded: int | None
-    failed: int | None
-    seconds: float | None
+    work: Work
     calls_itself_failed: bool
+
+    @property
+    def succeeded(self) -> int | None:
+        return self.work.succeeded
+
+    @property
+    def failed(self) -> int | None:
+        return self.work.failed
+
+    @property
+    def seconds(self) -> float | None:
+        return self.work.seconds
 
     @classmethod
     def stated(cls, result: Mapping[str, Any]) -> "Figures":
-        succeeded, failed = _request_counts(result)
         return cls(
-            throughput=_first(result, _THROUGHPUT_PER_GPU),
-            client_throughput=_first(result, _CLIENT_THROUGHPUT),
-            output=_first(result, _OUTPUT),
-            succeeded=succeeded,
-            failed=failed,
-            seconds=number(_first(result, _SECONDS)),
+            throughput=first_stated(result, _THROUGHPUT_PER_GPU),
+            client_throughput=first_stated(result, _CLIENT_THROUGHPUT),
+            output=first_stated(result, _OUTPUT),
+            work=Work.stated(result),
             calls_itself_failed=dig(result, "benchmark_outcome", "status") == "failed",
         )
-
-
-def _request_counts(result: Mapping[str, Any]) -> tuple[int | None, int | None]:
-    """How many requests succeeded, and how many failed. `num_requests_total` holds the warm-up."""
-    if isinstance(benchmarks := result.get("benchmarks"), list):
-        return _guidellm_count(benchmarks, "successful"), _guidellm_count(benchmarks, "errored")
-    succeeded = whole(_first(result, _SUCCEEDED))
-    failed = _measured_errors(result.get("request_accounting"))
-    if failed is None:
-        failed = whole(_first(result, _FAILED))
-    requested = whole(_first(result, _REQUESTED))
-    if failed is None and requested is not None and succeeded is not None:
-        failed = max(requested - succeeded, 0)
-    return succeeded, failed
-
-
-def _measured_errors(accounting: object) -> int | None:
-    """An agentic row counts its warm-up's errors too. Where its sums show them, they are spared."""
-    errors, total, profiled, dropped, warm_up = (
-        whole(dig(accounting, f"records_{name}"))
-        for name in ("error_dropped", "total", "profiled", "dropped_total", "warmup_dropped")
-    )
-    if errors is None or profiled is None or dropped is None or warm_up is None:
-        return errors
-    adds_up = total == profiled + dropped and max(errors, warm_up) <= dropped
-    return min(errors, dropped - warm_up) if adds_up else errors
-
-
-def _guidellm_count(benchmarks: list[object], state: str) -> int | None:
-    counts = [whole(dig(each, "metrics", "request_totals", state)) for each in benchmarks]
-    known = [count for count in counts if count is not None]
-    return sum(known) if known else None
-
-
-def _first(result: Mapping[str, Any], paths: tuple[tuple[str, ...], ...]) -> object:
-    for path in paths:
-        if (value := dig(result, *path)) is not None:
-            return value
-    return None

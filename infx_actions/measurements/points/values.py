@@ -3,7 +3,9 @@
 import json
 import re
 import sys
+from collections.abc import Iterable
 
+from infx_actions.core.document import dig
 from infx_actions.core.text import shorten
 
 
@@ -55,3 +57,8 @@ def shown(value: object) -> str:
     if isinstance(value, dict | list):
         return "an object" if isinstance(value, dict) else "a list"
     return shorten(json.dumps(value, ensure_ascii=False), 40)
+
+
+def first_stated(result: object, paths: Iterable[tuple[str, ...]]) -> object:
+    """The value at the first of these paths that has one."""
+    return next((value for path in paths if (value := dig(result, *path)) is not None), None)
