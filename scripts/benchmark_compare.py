@@ -1,8 +1,8 @@
 """Time `results compare` for a whole sweep against its weekly history: half a year, then a year.
 
-    python scripts/benchmark_compare.py PATH_OF_AN_INFERENCEX_CHECKOUT
+    python -m scripts.benchmark_compare PATH_OF_AN_INFERENCEX_CHECKOUT
 
-The checkout's configs are the yardstick, as in `infx benchmark`. The rows are made up.
+The checkout's configs are the yardstick, as in `scripts/benchmark`. The rows are made up.
 """
 
 import os
@@ -13,12 +13,12 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from infx_actions.commands.benchmark.cases import SAFE_LOAD
 from infx_actions.core.files import write_json
 from infx_actions.core.git import Git
 from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.branch import HistoryBranch
 from infx_actions.measurements.history.files import HistoryEntry, HistoryFile
+from scripts.benchmark.cases import SAFE_LOAD
 
 POINTS = 1820
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from infx_actions.commands.explain.entries import rule_entries
-from infx_actions.commands.release.trees import action_files
 from infx_actions.core.files import write_bytes
 from infx_actions.core.schemas import schema
 from infx_actions.core.text import markdown_table
 from infx_actions.core.yaml_loader import load_yaml
+from scripts.release import action_files
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = "<!-- Written by scripts/generate_docs.py. Edit its sources instead. -->"

@@ -21,7 +21,6 @@ _SECTIONS = {
         "signoff",
         "status",
     ),
-    "Working on infx itself": ("benchmark", "release"),
 }
 COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
 

@@ -15,10 +15,10 @@ import pytest
 
 from infx_actions import api
 from infx_actions.commands import cli
-from infx_actions.commands.release.trees import action_files
 from infx_actions.core.schemas import schema, validated
 from infx_actions.core.settings import parse_settings
 from infx_actions.core.yaml_loader import parse_yaml
+from scripts.release import action_files
 from tests.support.commands import ROOT, clean_environment
 from tests.support.containers import pretend_machine
 from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, entry, log

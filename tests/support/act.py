@@ -22,8 +22,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from infx_actions.commands.init.actions_repo import repo_named_in
+from scripts.release import build_trees
 from tests.support import act_namespace, act_stand_in
-from tests.support.commands import ROOT, clean_environment, infx, need
+from tests.support.commands import ROOT, clean_environment, need
 from tests.support.github_server import TOKEN
 from tests.support.github_server_state import user
 from tests.support.reuse_routes import ReuseRoutes
@@ -49,9 +50,7 @@ class Tools:
         need(self.act and WHEELS.exists(), "act and a wheel folder; run .ci/install-tools")
         need(act_namespace.available(), "a network namespace (unshare and ip)")
         self.folder = folder
-        released = infx("release", folder / "trees", cwd=folder)
-        assert released.code == 0, released.stderr
-        self.trees = released.json
+        self.trees = {name: str(tree) for name, tree in build_trees(ROOT, folder / "trees").items()}
         self.whole_repository = folder / "whole-repository"
         shutil.copytree(self.trees["validate-changelog"], self.whole_repository)
         shutil.copytree(ROOT / ".github/actions", self.whole_repository / ".github/actions")

@@ -10,7 +10,7 @@ import shutil
 import zipfile
 from importlib import metadata
 
-from infx_actions.commands.release.trees import SHARED
+from scripts.release import SHARED
 from tests.support.commands import ROOT
 
 

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from infx_actions.commands.init.copied import WORKFLOWS
-from infx_actions.commands.release.trees import action_files
 from infx_actions.core.settings import Settings
 from infx_actions.github.events import Payload
 from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.planning.gate.rules import decide
 from infx_actions.pulls.status.runs import RecordedEvent, parse_record
+from scripts.release import action_files
 from tests.support.commands import ROOT
 from tests.support.github_parser import hears
 

@@ -4,7 +4,7 @@ import shutil
 
 import yaml
 
-from infx_actions.commands.release.trees import SHARED
+from scripts.release import SHARED
 from tests.support.act import Pipeline
 from tests.support.act_example import with_entry
 from tests.support.commands import ROOT

@@ -10,13 +10,13 @@ import yaml
 from infx_actions.commands.cli import infx
 from infx_actions.commands.console.options import variable_for
 from infx_actions.commands.init import copied
-from infx_actions.commands.release.trees import action_files
 from infx_actions.core.settings import Settings
 from infx_actions.github.events import PullRequest
 from infx_actions.planning.gate.concurrency import listed_labels
 from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.planning.gate.manual import fork_inputs
 from infx_actions.pulls.status.renewal import CONTEXT
+from scripts.release import action_files
 from tests.support.act_stand_in import INPUTS
 from tests.support.commands import ROOT
 

@@ -1,4 +1,4 @@
-"""`infx benchmark`."""
+"""Times the commands on any repository: `python -m scripts.benchmark PATH`."""
 
 import os
 import tempfile
@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
-from infx_actions.commands.benchmark.cases import SCALE, YARDSTICK, build_cases
-from infx_actions.commands.benchmark.measure import Cost, measure
 from infx_actions.commands.console.options import Command, format_option
 from infx_actions.commands.console.output import emit, table
+from infx_actions.commands.console.run import run
 from infx_actions.core.project import local_project
 from infx_actions.planning.configs.fleet import Fleet
+from scripts.benchmark.cases import SCALE, YARDSTICK, build_cases
+from scripts.benchmark.measure import Cost, measure
 
 _NOT_PASSED_ON = ("GITHUB_", "GIT_", "INFX_", "INFERENCEX_", "PYTHONDONTWRITEBYTECODE")
 
@@ -49,3 +50,7 @@ def _row(name: str, costs: dict[str, Cost]) -> dict[str, Any]:
         "scaled-time": scaled and round(scaled.seconds / own.seconds, 1),
         "scaled-memory": scaled and round(scaled.megabytes / own.megabytes, 1),
     }
+
+
+if __name__ == "__main__":
+    run(command, "python -m scripts.benchmark")

@@ -1,14 +1,24 @@
 """The released trees."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
-from tests.support.commands import ROOT, infx
+from tests.support.commands import ROOT, clean_environment
+
+
+def release(out):
+    command = [sys.executable, "-m", "scripts.release", out]
+    return subprocess.run(command, cwd=ROOT, env=clean_environment(), capture_output=True)
 
 
 @pytest.fixture(scope="module")
 def trees(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    return {name: folder / tree for name, tree in infx("release", "out", cwd=folder).json.items()}
+    built = release(tmp_path_factory.mktemp("release"))
+    return {name: Path(tree) for name, tree in json.loads(built.stdout).items()}
 
 
 def test_every_action_gets_a_tree_that_stays_within_itself(trees):
@@ -23,6 +33,5 @@ def test_every_action_gets_a_tree_that_stays_within_itself(trees):
 
 def test_nothing_is_overwritten(tmp_path):
     (tmp_path / "mine").write_text("")
-    assert infx("release", tmp_path, cwd=tmp_path).code == 1
-    assert infx("release", "out", "--source", ".", cwd=tmp_path).code == 2
+    assert release(tmp_path).returncode == 1
     assert [path.name for path in tmp_path.iterdir()] == ["mine"]

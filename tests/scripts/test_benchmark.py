@@ -1,13 +1,17 @@
 """That the benchmark measures the right work. How long the work takes is no test's business."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 
 from infx_actions import api
-from infx_actions.commands.benchmark.cases import build_cases
-from infx_actions.commands.benchmark.measure import TimedCommand, measure
 from infx_actions.core.project import local_project
 from infx_actions.planning.configs.fleet import Fleet
-from tests.support.commands import ROOT, clean_environment, infx
+from scripts.benchmark.cases import build_cases
+from scripts.benchmark.measure import TimedCommand, measure
+from tests.support.commands import ROOT, clean_environment
 
 
 def test_the_scaled_copy_has_ten_times_the_rows_and_a_real_change(tmp_path):
@@ -29,7 +33,9 @@ def test_a_command_that_fails_is_not_timed(tmp_path):
 
 
 def test_each_command_is_reported_against_the_yardstick():
-    yardstick, *others = infx("benchmark", "--rounds", 1, cwd=ROOT).json
+    command = [sys.executable, "-m", "scripts.benchmark", "--rounds", "1"]
+    printed = subprocess.check_output(command, cwd=ROOT, env=clean_environment())
+    yardstick, *others = json.loads(printed)
     assert (yardstick["command"], yardstick["yardsticks"]) == ("yardstick", 1)
     assert [row["command"].split()[0] for row in others] == [
         "matrix",

@@ -1,14 +1,23 @@
-"""`owner/name@v1` needs action.yml at a repository's root, so each action gets a whole tree."""
+"""Builds the tree to publish for each action: `python -m scripts.release OUT`.
+
+`owner/name@v1` needs action.yml at a repository's root, so each action gets a whole tree.
+"""
 
 import shutil
 import tempfile
 from pathlib import Path
 
+import click
+
 from infx_actions import __version__
+from infx_actions.commands.console.options import Command, format_option
+from infx_actions.commands.console.output import emit, table
+from infx_actions.commands.console.run import run
 from infx_actions.commands.init.actions_repo import ROOT_ACTION
 from infx_actions.core.errors import InfxError, UsageError
 from infx_actions.core.yaml_loader import load_yaml
 
+ROOT = Path(__file__).resolve().parent.parent
 SHARED = (
     "infx_actions",
     "schemas",
@@ -28,8 +37,6 @@ def action_files(source: Path) -> dict[str, Path]:
 
 def build_trees(source: Path, out: Path) -> dict[str, Path]:
     """Write `out/<name>` for every action: all of them, or none."""
-    if missing := [name for name in ("action.yml", *SHARED) if not (source / name).exists()]:
-        raise UsageError(f"{source} has no {missing[0]}. Give --source a checkout of infx_actions.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InfxError(f"{out} is in use. Remove it, or name a new folder.")
     out = out.resolve()
@@ -63,7 +70,20 @@ def _build(source: Path, name: str, file: Path, tree: Path) -> None:
     (tree / "README.md").write_text(
         f"# {action['name']}\n\n{action['description']}\n\n"
         f"Use it as `infx/{name}@v{__version__.partition('.')[0]}`; [action.yml](action.yml) "
-        f"describes its inputs and outputs. `infx release` built this tree from infx_actions "
+        f"describes its inputs and outputs. This tree was built from infx_actions "
         f"{__version__}, so make changes there.\n",
         encoding="utf-8",
     )
+
+
+@click.command(cls=Command)
+@click.argument("out", type=click.Path(path_type=Path))
+@format_option
+def command(out: Path, output_format: str) -> None:
+    """Build in OUT, for each action, the tree to publish as the repository infx/NAME."""
+    trees = {name: str(tree) for name, tree in build_trees(ROOT, out).items()}
+    emit(output_format, trees, lambda: table(["Action", "Tree"], trees.items()))
+
+
+if __name__ == "__main__":
+    run(command, "python -m scripts.release")

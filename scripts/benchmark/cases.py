@@ -8,7 +8,6 @@ from infx_actions.checks.changelog.draft import entry_text
 from infx_actions.checks.golden.library import Library
 from infx_actions.checks.lint.reading.deployments import Reader
 from infx_actions.checks.lint.settings import lint_settings
-from infx_actions.commands.benchmark.measure import TimedCommand
 from infx_actions.core.errors import InfxError
 from infx_actions.core.files import decode, write_bytes
 from infx_actions.core.git import Git
@@ -16,6 +15,7 @@ from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.planning.advice.recipes import recipe_findings
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.expansion.expand import expand
+from scripts.benchmark.measure import TimedCommand
 
 YARDSTICK = "yardstick"
 SCALE = 10

@@ -1,1 +1,0 @@
-"""Building the tree that each published action needs."""

@@ -1,3 +1,0 @@
-from infx_actions.entry import main
-
-main("release")
