@@ -14,12 +14,13 @@ from typing import Literal, NamedTuple
 Outcome = Literal["worse", "better", "unchanged", "unclear"]
 
 # With fewer pairs, a disturbance that happens to hit one version alone would pass for a change.
-PAIRS_TO_CONFIRM = 4
+PAIRS_TO_CONFIRM, _PAIRS_IF_UNSTEADY = 4, 7
 MOST_PAIRS = 12
 
 # These are shares of the limit, which is the smallest loss that must be seen.
 _LEAST_CHANGE = 0.55
 _USUAL_NOISE = 0.35
+_STEADY_NOISE = 0.75
 _CLOSE_AGREEMENT = 0.75
 _STEEPEST_DRIFT = 1.5
 # Standard deviations of a normal distribution. The question is asked after each pair, and a false
@@ -82,8 +83,9 @@ def paired_change(pairs: Sequence[TurnPair], limit: float) -> PairedChange:
 def _outcome(pairs: Sequence[TurnPair], fit: _Fit, limit: float) -> Outcome:
     least, at_best = _LEAST_CHANGE * limit, _gain_at_best(pairs, fit.drift)
     is_certain = abs(fit.gain) > fit.margin(limit, _WEIGHT_TO_CONFIRM, _Z_TO_CONFIRM)
-    has_enough = fit.kept >= PAIRS_TO_CONFIRM
-    if has_enough and is_certain and abs(fit.gain) >= least and at_best / fit.gain > 1 / 3:
+    is_steady = fit.variance(limit, _WEIGHT_TO_CONFIRM) < (_STEADY_NOISE * limit) ** 2
+    is_certain &= fit.kept >= (PAIRS_TO_CONFIRM if is_steady else _PAIRS_IF_UNSTEADY)
+    if is_certain and abs(fit.gain) >= least and at_best / fit.gain > 1 / 3:
         return "worse" if fit.gain < 0 else "better"
     margin = fit.margin(limit, _WEIGHT_TO_CLEAR, _Z_TO_CLEAR)
     if fit.gain <= -least or fit.gain - margin <= -limit or at_best <= -limit:
@@ -92,7 +94,7 @@ def _outcome(pairs: Sequence[TurnPair], fit: _Fit, limit: float) -> Outcome:
         # It is no loss, but a few more pairs may show that it is a gain.
         return "unchanged" if len(pairs) >= 2 * PAIRS_TO_CONFIRM else "unclear"
     agree_closely = fit.kept > 1 and margin < _CLOSE_AGREEMENT * limit and fit.gain < least
-    return "unchanged" if has_enough or agree_closely else "unclear"
+    return "unchanged" if fit.kept >= PAIRS_TO_CONFIRM or agree_closely else "unclear"
 
 
 def _fits(pairs: Sequence[TurnPair], limit: float) -> Iterator[_Fit]:
