@@ -19,7 +19,8 @@ from infx_actions.planning.expansion.sweep import SweepRequest, build_sweep, key
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
-from infx_actions.planning.rows import DEFAULT_SCENARIOS, SCENARIOS, Row
+from infx_actions.planning.rows import Row
+from infx_actions.planning.workloads import DEFAULT_SCENARIOS, SCENARIOS
 
 __all__ = [
     "Configs",

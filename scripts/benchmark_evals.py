@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from infx_actions.github.runner import SUMMARY_BYTES
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import assemble
 
 MOST_MEGABYTES = 150
@@ -53,7 +54,9 @@ def generate(folder: Path, count: int) -> None:
         for name in ("samples_gsm8k.jsonl", "samples_gsm8k.json"):
             os.mkfifo(artifact / name)
         rows.append(DEPLOYMENT | PLANNED | {"conc": conc})
-    plan = assemble([], rows, {"base_ref": "a", "head_ref": "b", "entries": []})
+    plan = assemble(
+        (Job(row).as_eval() for row in rows), {"base_ref": "a", "head_ref": "b", "entries": []}
+    )
     (folder / "plan.json").write_text(json.dumps(plan))
 
 

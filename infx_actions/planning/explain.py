@@ -8,9 +8,9 @@ from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.expansion.expand import Filters, expand
 from infx_actions.planning.expansion.sweep import eval_policy, marked_for_evals
-from infx_actions.planning.params import ParamsKey, params_key
-from infx_actions.planning.rows import SCENARIOS, concurrencies, gpu_count, workload
+from infx_actions.planning.params import ParamsKey
 from infx_actions.planning.tables import deployment
+from infx_actions.planning.workloads import SCENARIOS
 
 
 def explain(fleet: Fleet, key: str) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def explain(fleet: Fleet, key: str) -> dict[str, Any]:
     jobs = marked_for_evals(expand([config], Filters(SCENARIOS)), eval_policy(fleet), False)
     deployments: dict[tuple[int, ParamsKey], list[MatrixJob]] = {}
     for job in jobs:
-        deployments.setdefault((id(job.item), params_key(job.row)), []).append(job)
+        deployments.setdefault((id(job.item), job.params_key), []).append(job)
     return {
         "config": key,
         "file": config.document.file,
@@ -32,18 +32,17 @@ def explain(fleet: Fleet, key: str) -> dict[str, Any]:
 
 def _item(jobs: list[MatrixJob]) -> dict[str, Any]:
     """The jobs of one item, at one value of each param."""
-    item, row, _ = jobs[0]
+    job, item = jobs[0], jobs[0].item
     return {
         "line": item.written.document.line(item.written.path),
-        "workload": workload(row),
-        "deployment": deployment(row),
-        "gpus": gpu_count(row),
-        "nodes": row.get("node-count"),
-        "offloads": row.get("kv-offloading") == "dram",
+        "workload": job.workload_name,
+        "deployment": deployment(job),
+        "gpus": job.gpu_count,
+        "nodes": job.node_count,
+        "offloads": job.kv_offloading == "dram",
         "dram": [_budget(field, budget) for field, budget in item.budgets.items()],
         "evals": [
-            {"conc": concurrencies(j.row), "chosen": j.row["run-eval"], "reason": j.eval_reason}
-            for j in jobs
+            {"conc": j.concurrencies, "chosen": j.runs_eval, "reason": j.eval_reason} for j in jobs
         ],
     }
 

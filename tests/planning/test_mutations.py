@@ -15,8 +15,8 @@ from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.expansion import sweep
 from infx_actions.planning.expansion.expand import Filters
 from infx_actions.planning.explain import explain, explanation_text
-from infx_actions.planning.plan.defaults import planned_row
-from infx_actions.planning.rows import SCENARIOS
+from infx_actions.planning.plan.defaults import with_defaults
+from infx_actions.planning.workloads import SCENARIOS
 from tests.support import fleets
 from tests.support.fleets import AGENTIC, DISAGG, DRAM, WORKERS, config
 
@@ -85,7 +85,7 @@ def use(root, rng):
         jobs = sweep.build_sweep(fleet, [key], request).jobs
         tables.sweep_table(jobs)
         explanation_text(explain(fleet, key))
-        for row in map(planned_row, jobs):
+        for row in (with_defaults(job).row for job in jobs):
             assert conforms("plan#row", row), row
         sound += 1
     return sound

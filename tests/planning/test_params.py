@@ -6,9 +6,10 @@ import pytest
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import local_project
-from infx_actions.jobs.dispatch.config_keys import config_keys
 from infx_actions.jobs.dispatch.names import job_title, result_name
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks
+from infx_actions.planning.job import Job
+from infx_actions.planning.plan.config_keys import with_configs
 from infx_actions.sweeps.results.pareto import curves_of
 from tests.measurements.evals.samples import LIMITS, benchmark, measurements, plan, planned
 from tests.support.act_example import example_repository
@@ -41,8 +42,8 @@ def test_lists_multiply_and_an_items_value_wins(tmp_path):
         (4, {"batch": 8, "eager": True, "mode": "a"}),
         (4, {"batch": 8, "eager": True, "mode": "b"}),
     ]
-    assert job_title(found[0]).endswith("TP8 batch=1 eager=true c16")
-    assert "_conc16_batch-1-eager-true_" in result_name(found[0], "box_0", "0" * 8)
+    assert job_title(Job(found[0])).endswith("TP8 batch=1 eager=true c16")
+    assert "_conc16_batch-1-eager-true_" in result_name(Job(found[0]), "box_0", "0" * 8)
 
 
 def test_empty_params_leave_a_row_as_it_was(tmp_path):
@@ -136,7 +137,8 @@ def test_each_row_of_a_plan_finds_its_config(tmp_path):
     repository.write({CHANGELOG: log(OLD, entry("beta", "gamma", "several"))})
     found = throughput(repository.infx("plan", "--base-ref", "HEAD").json)
     found.append(found[0] | {"image": "another"})
-    keys = config_keys(local_project(tmp_path), found, ["beta", "gam*", "several"])
+    jobs = with_configs(local_project(tmp_path), [*map(Job, found)], ["beta", "gam*", "several"])
+    keys = [job.config_key for job in jobs]
     assert keys == ["beta", "gamma", "several", ""]
 
 

@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from infx_actions.jobs.dispatch.names import result_name
+from infx_actions.planning.job import Job
 from tests.support.act_example import example_repository, small_change
 from tests.support.reuse_routes import ReuseRoutes
 
@@ -80,7 +81,7 @@ class CarryWorld:
         artifacts, jobs = {"sweep-plan": {"jobs.json": planned}}, []
         for job in running(planned):
             row, fails = job["row"], job["name"].endswith(tuple(failing))
-            name = result_name(row, "example_00", job["id"], attempt)
+            name = result_name(Job(row), "example_00", job["id"], attempt)
             listed = listed_job(job["name"], "failure" if fails else "success", minutes_ago)
             jobs.append(listed | {"run_attempt": attempt})
             if row.get("eval-only"):

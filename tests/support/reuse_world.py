@@ -7,10 +7,9 @@ from infx_actions.core.project import local_project
 from infx_actions.measurements.points.planned import planned_evals
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
-from infx_actions.planning.plan.file import throughput_rows
+from infx_actions.planning.plan.file import benchmark_jobs
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
-from infx_actions.planning.rows import concurrencies
 from infx_actions.pulls.reuse.finder import RunFinder
 from tests.measurements.evals.samples import LIMITS
 from tests.support.act_example import example_repository, with_entry
@@ -32,23 +31,23 @@ def _stated(row, conc):
 
 def benchmark_rows(plan):
     return [
-        _stated(row, conc)
+        _stated(job.row, conc)
         | {
-            "infmax_model_prefix": row["model-prefix"],
-            "image": row["image"],
-            "scenario_type": row.get("scenario-type", "fixed-seq-len"),
-            "recipe_fingerprint": row["recipe-fingerprint"],
+            "infmax_model_prefix": job.row["model-prefix"],
+            "image": job.row["image"],
+            "scenario_type": job.row.get("scenario-type", "fixed-seq-len"),
+            "recipe_fingerprint": job.row["recipe-fingerprint"],
             "tput_per_gpu": 100.0 + conc,
         }
-        for row in throughput_rows(plan)
-        for conc in concurrencies(row)
+        for job in benchmark_jobs(plan)
+        for conc in job.concurrencies
     ]
 
 
 def eval_rows(plan):
     return [
-        _stated(point.row, point.conc)
-        | {"model_prefix": point.row["model-prefix"], "task": "gsm8k", "score": 0.95}
+        _stated(point.job.row, point.conc)
+        | {"model_prefix": point.job.model_prefix, "task": "gsm8k", "score": 0.95}
         | {"source": f"eval_{place}/results.json"}
         for place, point in enumerate(planned_evals(plan, LIMITS))
     ]

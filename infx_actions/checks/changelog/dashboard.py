@@ -24,7 +24,7 @@ from infx_actions.planning.plan.alignment import link_of
 from infx_actions.planning.plan.entries import Entry
 from infx_actions.planning.plan.log_change import entries_of
 from infx_actions.planning.plan.planner import Analysis
-from infx_actions.planning.rows import DEFAULT_SCENARIOS, FIXED, concurrencies, scenario
+from infx_actions.planning.workloads import DEFAULT_SCENARIOS, FIXED
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ def lost_points(analysis: Analysis) -> Iterator[Finding]:
     # The first joins the published curve, and the second keeps the run off the dashboard.
     if any(entry.has("append-only") or entry.has("evals-only") for entry in entries):
         return
-    jobs = [job for job in analysis.selection.throughput if scenario(job.row) in DEFAULT_SCENARIOS]
+    jobs = [job for job in analysis.selection.throughput if job.scenario in DEFAULT_SCENARIOS]
     swept = _curves(jobs, settings)
     before = _curves(_neighbours(comparison.base, jobs, settings), settings)
     merged = entries_of(analysis.log.base) if analysis.log else []
@@ -145,8 +145,8 @@ def _curves(jobs: Iterable[MatrixJob], settings: Settings) -> Curves:
     aliases = _results(settings)["framework_aliases"]
     curves: Curves = {}
     for job in jobs:
-        deployment = Deployment.planned(job.row, measurement)
-        points = (ConfigPoint(job.key, deployment, conc) for conc in concurrencies(job.row))
+        deployment = Deployment.planned(job, measurement)
+        points = (ConfigPoint(job.config_key, deployment, conc) for conc in job.concurrencies)
         curves.setdefault(_replaced_together(deployment, aliases), []).extend(points)
     return curves
 

@@ -9,7 +9,7 @@ from infx_actions.core.yaml_scalars import plain_value
 from infx_actions.planning.diff.diff import ConfigDiff
 from infx_actions.planning.diff.views import field_changes, sentence
 from infx_actions.planning.plan.planner import Analysis
-from infx_actions.planning.rows import SCENARIOS, VIDEO
+from infx_actions.planning.workloads import SCENARIOS, VIDEO
 
 _BARE = re.compile(r"[A-Za-z][\w.*/+-]*|https://[\w./-]+", re.ASCII)
 # JSON leaves these as they are; YAML refuses them or takes them for line breaks.

@@ -41,7 +41,7 @@ from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.diff.diff import diffs
 from infx_actions.planning.expansion.expand import Filters, expand
-from infx_actions.planning.rows import SCENARIOS
+from infx_actions.planning.workloads import SCENARIOS
 
 # The causes of findings whose level no setting changes.
 _EXEMPT = "exempt"
@@ -125,21 +125,23 @@ class Linter:
         found = [] if comparison.file_faults() else diffs(comparison)
         jobs = [point.job for diff in found for point in diff.pairing.added]
         jobs += [*(point.job for diff in found for _, point in diff.pairing.changed), *swept]
-        keys = dict.fromkeys(job.key for job in jobs)
+        keys = dict.fromkeys(job.config_key for job in jobs)
         moved = origins(change, filter(head.kind, changed))
 
         whole = head.of_jobs(jobs_of(head.fleet, keys))
         files = [deployment for path in sorted(moved) for deployment in head.of_file(path)]
         # A recipe or script means more beside a config that runs it: its model, its pins.
         others = (key for key in head.fleet.keys if moved and key not in keys)
-        users = dict.fromkeys(j.key for j in jobs_of(head.fleet, others) if head.runs(j, moved))
+        users = dict.fromkeys(
+            j.config_key for j in jobs_of(head.fleet, others) if head.runs(j, moved)
+        )
         beside = Reader(comparison.head, self.rules).of_jobs(jobs_of(head.fleet, users))
         added = self._added(change, base, head, [*whole, *files, *beside], moved)
 
         of_jobs = head.of_jobs(jobs)
         in_jobs = list(self._remarks(head.fleet, of_jobs))
         # New runners or settings can change a config's rows without submitting it.
-        own = [*(job for job in jobs if job.key in comparison.edited), *swept]
+        own = [*(job for job in jobs if job.config_key in comparison.edited), *swept]
         remarks = [*in_jobs, *self._remarks(head.fleet, files), *self._deprecations(own, whole)]
         # Earlier runs grant no right to run what is retired or forbidden, or cannot be checked.
         added += [
@@ -252,8 +254,8 @@ class Linter:
             return
         by_name = _by_name(deployments)
         for job in {job.item.written.path: job for job in jobs}.values():
-            siblings = by_name.get(job.key, [])
-            yield from self._exempted(job.key, deprecated(job, siblings, models, self.today))
+            siblings = by_name.get(job.config_key, [])
+            yield from self._exempted(job.config_key, deprecated(job, siblings, models, self.today))
 
     def _exempted(self, name: str, remarks: Iterable[Remark]) -> Iterator[Remark]:
         for remark in remarks:

@@ -26,7 +26,6 @@ from infx_actions.jobs.running.uploads import as_outputs
 from infx_actions.planning.gate.decision import Decision, read_decision
 from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.planning.plan.file import PLAN_BYTES, parse_plan
-from infx_actions.planning.rows import eval_concurrencies
 from infx_actions.pulls.reuse.finder import RunFinder
 from infx_actions.sweeps.carry.artifacts import EarlierArtifacts
 from infx_actions.sweeps.carry.copy import fetch_artifacts
@@ -105,7 +104,7 @@ def fetch(jobs_file: Path, job_id: str, output: Path, output_format: str) -> int
     outputs = as_outputs(list(uploads.values()))
     if "eval" in uploads:
         outputs["eval-path"] = uploads["eval"].patterns[0]
-        outputs["eval-concs"] = " ".join(map(str, eval_concurrencies(job.row)))
+        outputs["eval-concs"] = " ".join(map(str, job.eval_concurrencies))
     Runner.from_environment().set_outputs(outputs)
     emit(output_format, outputs, lambda: f"{job.name} was measured in {job.origin}.")
     return 0

@@ -30,8 +30,8 @@ from infx_actions.github.runner import Runner
 from infx_actions.planning.diff.views import diff_markdown
 from infx_actions.planning.plan.log_change import read_log_files
 from infx_actions.planning.plan.planner import analyse
-from infx_actions.planning.rows import SCENARIOS
 from infx_actions.planning.tables import totals
+from infx_actions.planning.workloads import SCENARIOS
 
 _TITLE = "Changelog check"
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -90,7 +90,7 @@ def _publish_plan(checked: Checked, passed: bool, printed: bool) -> None:
     if jobs and passed and (printed or runner.summary_file):
         from infx_actions.jobs.cost.estimate import estimate_in
 
-        line += f"\n{estimate_in(change.head, (job.row for job in jobs))}"
+        line += f"\n{estimate_in(change.head, jobs)}"
     if passed and printed:
         print_text(line)
     if runner.summary_file:

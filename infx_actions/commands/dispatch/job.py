@@ -20,7 +20,6 @@ from infx_actions.core.findings import Finding, errors
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.schemas import check_shape
 from infx_actions.github.runner import Runner
-from infx_actions.jobs.dispatch.config_keys import config_keys
 from infx_actions.jobs.dispatch.jobs import RunFacts, read_schedule
 from infx_actions.jobs.dispatch.schedule import job_ids
 from infx_actions.jobs.dispatch.settings import dispatch_settings
@@ -33,7 +32,8 @@ from infx_actions.jobs.running.process import run_command
 from infx_actions.jobs.running.settings import job_settings, secret_names
 from infx_actions.jobs.running.uploads import as_outputs
 from infx_actions.jobs.running.variables import variable_findings
-from infx_actions.planning.rows import eval_concurrencies
+from infx_actions.planning.job import Job
+from infx_actions.planning.plan.config_keys import with_configs
 
 _runner_name_option = click.option(
     "--runner-name", envvar="RUNNER_NAME", help="Default: RUNNER_NAME, or `local`."
@@ -64,21 +64,22 @@ def _choose(
 ) -> PreparedJob:
     if row_json and not job_id:
         row, facts = parse_json(os.fsencode(row_json), "--row"), RunFacts()
-        job_id, key = next(job_ids([row])), ""
+        job = Job(row)
+        job_id = next(job_ids([job]))
     elif job_id and jobs_file and not row_json:
         planned = read_schedule(jobs_file)
-        job = planned.job(job_id)
-        row, facts, key = job.row, planned.run, job.config_key
+        job, facts = planned.job(job_id), planned.run
     else:
         raise UsageError("Give either --row, or --jobs-file and --job.")
-    check_shape("plan#row", row, "row", "A row is one item of the output of `infx matrix`.")
+    check_shape("plan#row", job.row, "row", "A row is one item of the output of `infx matrix`.")
     allowed = dispatch_settings(project.settings).allowed_overrides
-    if faults := errors(variable_findings(row, allowed)):
+    if faults := errors(variable_findings(job, allowed)):
         raise InputError(faults)
     facts = replace(facts, agentx_fast=facts.agentx_fast or agentx_fast)
     placement = Placement.on_this_machine(runner_name, find_root() / project.folder, os.environ)
-    key = key or config_keys(project, [row])[0]
-    return prepare_job(project, row, job_id, facts, placement, key)
+    if not job.config_key:
+        [job] = with_configs(project, [job])
+    return prepare_job(project, job, job_id, facts, placement)
 
 
 @click.command(cls=Command)
@@ -131,7 +132,7 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
     staging = Path(tempfile.mkdtemp(prefix="infx-job-", dir=os.environ.get("RUNNER_TEMP")))
     environment = with_secrets(os.environ, job.settings.secrets, secret_names(project.settings))
     launch = Launch(job, environment, staging, say)
-    concs = " ".join(map(str, eval_concurrencies(job.row))) if job.evaluates else ""
+    concs = " ".join(map(str, job.eval_concurrencies)) if job.evaluates else ""
     facts = {"result-filename": job.name, "eval-concs": concs}
     # Set now as well: a cancelled job may be killed, and its logs are still wanted.
     runner.set_outputs(facts | as_outputs(launch.uploads()))

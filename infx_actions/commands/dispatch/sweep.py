@@ -14,18 +14,22 @@ from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.files import parse_json, read_bytes, write_bytes, write_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
-from infx_actions.core.project import find_root, local_project
+from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.text import markdown_message
 from infx_actions.github.runner import Runner
 from infx_actions.jobs.cost.estimate import estimate_in
 from infx_actions.jobs.dispatch.budget import OVER_BUDGET, deciding_project, why_held
 from infx_actions.jobs.dispatch.carried import read_carry_over
-from infx_actions.jobs.dispatch.config_keys import config_keys, keys_in_entries
 from infx_actions.jobs.dispatch.jobs import read_schedule
-from infx_actions.jobs.dispatch.manual import plan_of_rows, split_arguments, with_options
+from infx_actions.jobs.dispatch.manual import (
+    as_planned,
+    plan_without_entries,
+    split_arguments,
+    with_options,
+)
 from infx_actions.jobs.dispatch.priority import CRITERIA, Priorities, read_weights
 from infx_actions.jobs.dispatch.queue import known_runners, queue_findings
-from infx_actions.jobs.dispatch.schedule import plan_rows, schedule, workflow_outputs
+from infx_actions.jobs.dispatch.schedule import schedule, workflow_outputs
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.dispatch.summary import HEADERS, explanation, overview, summary_markdown
 from infx_actions.jobs.dispatch.verdict import judge
@@ -34,7 +38,9 @@ from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.variables import variable_findings
 from infx_actions.planning.gate.decision import Decision, read_decision
 from infx_actions.planning.gate.labels import SweepKind
-from infx_actions.planning.plan.file import PLAN_BYTES, PlanJson, parse_plan
+from infx_actions.planning.job import Job
+from infx_actions.planning.plan.config_keys import jobs_with_configs
+from infx_actions.planning.plan.file import PLAN_BYTES, PlanJson, assemble, parse_plan
 
 PATH = click.Path(path_type=Path)
 PREVIEW = Decision(True, "No decision was given, so this is a full sweep.", SweepKind(canary=True))
@@ -65,32 +71,30 @@ def jobs(
     decision = read_decision(decision_path) if decision_path else PREVIEW
     if matrix_arguments:
         decision = replace(decision, matrix_arguments=matrix_arguments)
-    plan, written = _plan(plan_path, decision.matrix_arguments)
+    plan, jobs, written = _plan(project, plan_path, decision.matrix_arguments)
     if decision.options.alter_rows:
-        plan, written = with_options(plan, decision.options), None
+        jobs = [with_options(job, decision.options) for job in jobs]
+        plan, written = assemble(jobs, plan["changelog_metadata"]), None
     deciding = deciding_project(project, decision)
     decision = _with_commits(decision, plan).replaced_by(reused_run_id)
-    rows = plan_rows(plan)
     priorities = Priorities(
         read_weights(project, settings), decision.event, decision.labels, criteria
     )
     run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
-    asked_for = [*keys_in_entries(plan), *split_arguments(decision.matrix_arguments)]
-    keys = config_keys(project, rows, asked_for)
     carry_over = read_carry_over(carry_over_path) if carry_over_path else None
-    planned = schedule(rows, decision, priorities, project.settings, run_key, keys, carry_over)
+    planned = schedule(jobs, decision, priorities, project.settings, run_key, carry_over)
     allowed = settings.allowed_overrides
-    findings = [f for job in planned.jobs for f in variable_findings(job.row, allowed)]
+    findings = [f for job in planned.jobs for f in variable_findings(job, allowed)]
     if errors(findings):
         raise InputError(findings)
     # A fault in the settings would otherwise show only after the queue.
     here = Placement.on_this_machine(None, find_root(), os.environ)
     for job in planned.jobs:
-        prepare_job(project, job.row, job.id, planned.run, here, job.config_key)
+        prepare_job(project, job, job.id, planned.run, here)
     fast = decision.kind.agentx_fast
     findings += queue_findings(planned, known_runners(project), settings.usual_job_minutes, fast)
     warn("Dispatch", [*findings, *secret_findings(project)])
-    cost = estimate_in(deciding, (job.row for job in planned.jobs), fast)
+    cost = estimate_in(deciding, planned.jobs, fast)
     planned = replace(planned, cost=cost)
     if output:
         if written is None:
@@ -112,7 +116,7 @@ def jobs(
     runner.set_outputs(
         workflow_outputs(planned)
         | {key: decision.to_json()[key] for key in ("fail-fast", "checkout-sha", "reused-run-id")}
-        | {"ingest": decision.event == "push" and bool(rows)}
+        | {"ingest": decision.event == "push" and bool(jobs)}
     )
     runner.add_summary(summary_markdown(planned, decision, plan))
     why = " ".join(explanation(planned, decision))
@@ -120,16 +124,20 @@ def jobs(
     return 0
 
 
-def _plan(path: Path | None, arguments: str) -> tuple[PlanJson, bytes | None]:
-    """The plan, and its bytes if it came from a file."""
+def _plan(
+    project: Project, path: Path | None, arguments: str
+) -> tuple[PlanJson, list[Job], bytes | None]:
+    """The plan, its jobs, and its bytes if it came from a file."""
     if bool(path) == bool(arguments):
         raise UsageError("Give either --plan or --matrix-arguments.")
     if path:
         written = read_bytes(path, most=PLAN_BYTES)
-        return parse_plan(written, str(path)), written
-    from infx_actions.commands.matrix.command import rows_for_arguments
+        plan = parse_plan(written, str(path))
+        return plan, jobs_with_configs(project, plan), written
+    from infx_actions.commands.matrix.command import jobs_for_arguments
 
-    return plan_of_rows(rows_for_arguments(split_arguments(arguments)), _commit("HEAD")), None
+    jobs = as_planned(jobs_for_arguments(split_arguments(arguments)))
+    return plan_without_entries(jobs, _commit("HEAD")), jobs, None
 
 
 def _commit(ref: str) -> str:

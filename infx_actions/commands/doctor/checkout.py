@@ -37,7 +37,7 @@ def checkout_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Findi
     yield from _placeholder_findings(fleet)
     yield from _missing_recipes(fleet, jobs)
     yield from _script_findings(fleet, jobs)
-    if any(job.row.get("run-eval") for job in jobs):
+    if any(job.runs_eval for job in jobs):
         try:
             chosen_thresholds(fleet.project, None)
         except InputError as error:
@@ -78,7 +78,7 @@ def _changelog_findings(project: Project) -> Iterator[Finding]:
 
 def _missing_recipes(fleet: Fleet, jobs: Sequence[MatrixJob]) -> list[Finding]:
     """Of a recipe's faults, this one stops a sweep however old it is."""
-    configs = map(fleet.config, dict.fromkeys(job.key for job in jobs))
+    configs = map(fleet.config, dict.fromkeys(job.config_key for job in jobs))
     findings = (finding for config in configs for finding in recipe_findings(fleet, config))
     missing = (finding for finding in findings if finding.rule == "recipe-missing")
     return with_levels(missing, fleet.project.settings.rule_levels)
@@ -102,7 +102,7 @@ def _script_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Findin
     project, preflight = fleet.project, Preflight(fleet)
     missing: dict[str, str] = {}
     for job in one_of_each_kind(jobs):
-        start = preflight.starts.of(job.row)
+        start = preflight.starts.of(job)
         if _EXAMPLE_LAUNCHER in start.settings.launcher:
             message = (
                 "The example's launcher makes its numbers up. For a real one, run `infx init "

@@ -81,7 +81,7 @@ def _label_findings(github: GitHub, project: Project, create: bool, dry_run: boo
 def _repository_findings(
     github: GitHub, project: Project, jobs: Sequence[MatrixJob]
 ) -> Iterator[Finding]:
-    labels = dispatch_settings(project.settings).runs_on or {job.row["runner"] for job in jobs}
+    labels = dispatch_settings(project.settings).runs_on or {job.runner for job in jobs}
     yield from repository.runner_findings(github, labels)
     statuses = [CONTEXT]
     if any(project.revision.exists(path) for path in LOCATIONS):

@@ -13,10 +13,8 @@ from infx_actions.core.change import last_commit_instead, open_change
 from infx_actions.core.project import find_root
 from infx_actions.jobs.dispatch.jobs import RunFacts
 from infx_actions.jobs.inputs.keys import JobInputs, job_inputs
-from infx_actions.planning.plan.file import eval_rows, throughput_rows
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
-from infx_actions.planning.rows import concurrencies, topology
 
 
 @click.command("inputs", cls=Command)
@@ -42,10 +40,14 @@ def command(
     if not base_ref and (last := last_commit_instead(change)):
         say(f"Nothing differs from {change.base_ref}, so these are the jobs of its last commit.")
         change = last
-    plan = analyse(change, Modifiers(**modifiers)).plan()
-    rows = [*throughput_rows(plan), *eval_rows(plan)]
-    jobs = job_inputs(change.head, rows, RunFacts(agentx_fast))
-    emit(output_format, {"jobs": [job._asdict() for job in jobs]}, lambda: _readable(jobs))
+    planned = analyse(change, Modifiers(**modifiers)).jobs()
+    jobs = job_inputs(change.head, planned, RunFacts(agentx_fast))
+    emit(output_format, {"jobs": [*map(_to_json, jobs)]}, lambda: _readable(jobs))
+
+
+def _to_json(inputs: JobInputs) -> dict[str, object]:
+    fields = inputs._asdict()
+    return {"row": fields.pop("job").row, **fields}
 
 
 def _readable(jobs: list[JobInputs]) -> str:
@@ -64,8 +66,8 @@ def _readable(jobs: list[JobInputs]) -> str:
     return "\n\n".join(parts) or "The change plans no job."
 
 
-def _cells(job: JobInputs) -> list[str]:
-    row = job.row
-    name = f"{row['exp-name']} eval" if row.get("eval-only") else row["exp-name"]
-    concs = " ".join(map(str, concurrencies(row)))
-    return [name, row["runner"], topology(row), concs, job.key[:12]]
+def _cells(inputs: JobInputs) -> list[str]:
+    job = inputs.job
+    name = f"{job.exp_name} eval" if job.is_eval else job.exp_name
+    concs = " ".join(map(str, job.concurrencies))
+    return [name, job.runner, job.topology, concs, inputs.key[:12]]

@@ -23,9 +23,10 @@ from infx_actions.core.project import find_root, local_project
 from infx_actions.core.revisions import WorkingTree
 from infx_actions.planning import tables
 from infx_actions.planning.configs.fleet import Fleet
+from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.expansion import sweep
 from infx_actions.planning.expansion.expand import Filters
-from infx_actions.planning.rows import DEFAULT_SCENARIOS, SCENARIOS, Row, length_name
+from infx_actions.planning.workloads import DEFAULT_SCENARIOS, SCENARIOS, length_name
 
 Options = dict[str, Any]
 
@@ -106,7 +107,7 @@ def _keys_option(required: bool) -> Decorator:
     )
 
 
-# The filters of `full-sweep` and `test-config` together, for `selected_rows`.
+# The filters of `full-sweep` and `test-config` together, for `selected_jobs`.
 selection_options = stacked(
     _keys_option(required=False), _config_filters, _bounds, _row_filters, _row_options
 )
@@ -209,20 +210,20 @@ def diff_configs(base_ref: str | None, head_ref: str | None, output_format: str)
     return 1 if faults else 0
 
 
-def rows_for_arguments(words: Sequence[str]) -> list[Row]:
+def jobs_for_arguments(words: Sequence[str]) -> list[MatrixJob]:
     """The rows, with fingerprints, of `full-sweep ...` or `test-config ...`."""
     chosen = {"full-sweep": full_sweep, "test-config": test_config}.get(words[0] if words else "")
     if chosen is None:
         raise UsageError("The matrix arguments must start with `full-sweep` or `test-config`.")
     with chosen.make_context(words[0], list(words[1:]), help_option_names=[]) as context:
-        return selected_rows(context.params)
+        return selected_jobs(context.params)
 
 
-def selected_rows(options: Options) -> list[Row]:
+def selected_jobs(options: Options) -> list[MatrixJob]:
     """The rows, with fingerprints, that these options select."""
     result = _sweep(options, fingerprints=True)
     warn("Configs", result.findings)
-    return [job.row for job in result.jobs]
+    return result.jobs
 
 
 def _fleet(options: Options) -> Fleet:

@@ -76,7 +76,7 @@ def _readable(analysis: Analysis) -> str:
     jobs = analysis.selection.throughput + analysis.selection.evals
     if not jobs:
         return totals(jobs)
-    cost = estimate_in(analysis.comparison.change.head, (job.row for job in jobs))
+    cost = estimate_in(analysis.comparison.change.head, jobs)
     return f"{table(*sweep_table(jobs))}\n\n{totals(jobs)}\n{cost}"
 
 

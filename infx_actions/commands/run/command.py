@@ -20,7 +20,7 @@ from infx_actions.commands.console.options import (
 )
 from infx_actions.commands.console.output import emit, say, table, warn
 from infx_actions.commands.console.summary import finish
-from infx_actions.commands.matrix.command import selected_rows, selection_options
+from infx_actions.commands.matrix.command import selected_jobs, selection_options
 from infx_actions.commands.run.progress import ProgressLines
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.files import write_json
@@ -28,17 +28,17 @@ from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.text import listing, plural
-from infx_actions.jobs.dispatch.config_keys import config_keys, keys_in_entries
 from infx_actions.jobs.dispatch.jobs import Schedule
-from infx_actions.jobs.dispatch.manual import plan_of_rows
+from infx_actions.jobs.dispatch.manual import as_planned, plan_without_entries
 from infx_actions.jobs.dispatch.names import job_title
 from infx_actions.jobs.dispatch.priority import EQUAL_WEIGHTS, Priorities
-from infx_actions.jobs.dispatch.schedule import plan_rows, schedule
+from infx_actions.jobs.dispatch.schedule import schedule
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.jobs.running.variables import variable_findings
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.sweeps.local.collect import write_aggregates
 from infx_actions.sweeps.local.folder import RunFolder
@@ -102,12 +102,12 @@ def command(
         raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
     if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
         raise UsageError("The run would overwrite its own baseline. Give another --output.")
-    plan = _plan(root, base_ref, selection)
+    plan, jobs = _plan(root, base_ref, selection)
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
-    planned = _schedule(project, plan, decision, selection["config_keys"] or ())
-    titles = [job_title(job.row) for job in planned.jobs]
-    if not (selection["no_evals"] or any(job.row.get("run-eval") for job in planned.jobs)):
+    planned = _schedule(project, jobs, decision)
+    titles = [job_title(job) for job in planned.jobs]
+    if not (selection["no_evals"] or any(job.runs_eval for job in planned.jobs)):
         say(_NO_EVAL)
     if dry_run:
         emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
@@ -130,7 +130,9 @@ def command(
     return code if ended else INTERRUPTED
 
 
-def _plan(root: Path, base_ref: str | None, selection: dict[str, Any]) -> PlanJson:
+def _plan(
+    root: Path, base_ref: str | None, selection: dict[str, Any]
+) -> tuple[PlanJson, Sequence[Job]]:
     # These narrow a selection down; on their own they apply to the configs of the change.
     narrowing = ("conc", "min_conc", "max_conc", "seq_lens", "no_evals", "trim_conc")
     selects = any(value for name, value in selection.items() if name not in narrowing)
@@ -141,28 +143,25 @@ def _plan(root: Path, base_ref: str | None, selection: dict[str, Any]) -> PlanJs
         say(change.explanation)
         if change.plan and not any(selection.values()):
             warn("Plan", change.findings)
-            return change.plan
+            return change.plan, change.jobs
         selection = selection | {"config_keys": change.config_keys}
-    return plan_of_rows(selected_rows(selection), "")
+    jobs = as_planned(selected_jobs(selection))
+    return plan_without_entries(jobs, ""), jobs
 
 
-def _schedule(
-    project: Project, plan: PlanJson, decision: Decision, asked_for: Sequence[str]
-) -> Schedule:
-    rows = plan_rows(plan)
+def _schedule(project: Project, jobs: Sequence[Job], decision: Decision) -> Schedule:
     allowed = dispatch_settings(project.settings).allowed_overrides
-    findings = [finding for row in rows for finding in variable_findings(row, allowed)]
+    findings = [finding for job in jobs for finding in variable_findings(job, allowed)]
     if errors(findings):
         raise InputError(findings)
-    if len(labels := sorted({row["runner"] for row in rows})) > 1:
+    if len(labels := sorted({job.runner for job in jobs})) > 1:
         message = (
             f"The jobs are for {listing(labels)}. All run on this machine, and their results carry "
             "those names. To run one kind, give --runner-type."
         )
         findings.append(Finding("several-runners", "warning", "", 0, message))
     warn("Run", findings)
-    keys = config_keys(project, rows, [*keys_in_entries(plan), *asked_for])
-    return schedule(rows, decision, Priorities(EQUAL_WEIGHTS), project.settings, "", keys)
+    return schedule(jobs, decision, Priorities(EQUAL_WEIGHTS), project.settings, "")
 
 
 def _new_folder(root: Path) -> Path:

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from infx_actions.core.text import shorten
 from infx_actions.github.runner import inert
-from infx_actions.jobs.dispatch.jobs import Job
+from infx_actions.jobs.dispatch.jobs import ScheduledJob
 from infx_actions.jobs.dispatch.names import job_title
 from infx_actions.sweeps.local.folder import JobRecord
 
@@ -29,15 +29,15 @@ class ProgressLines:
         self._count = 0
         self._stop_ticking: Callable[[], None] = lambda: None
 
-    def kept(self, job: Job) -> None:
+    def kept(self, job: ScheduledJob) -> None:
         self.remark(f"{self._next(job)}: kept from the earlier run")
 
-    def started(self, job: Job, log: Path) -> None:
+    def started(self, job: ScheduledJob, log: Path) -> None:
         self.remark(self._next(job))
         if self._stream.isatty():
             self._tick(log)
 
-    def ended(self, job: Job, record: JobRecord, log: Path) -> None:
+    def ended(self, job: ScheduledJob, record: JobRecord, log: Path) -> None:
         self._stop_ticking()
         took = _duration(record.seconds)
         if record.passed:
@@ -55,9 +55,9 @@ class ProgressLines:
         clear = _CLEAR_LINE if self._stream.isatty() else ""
         print(clear + inert(text), file=self._stream, flush=True)
 
-    def _next(self, job: Job) -> str:
+    def _next(self, job: ScheduledJob) -> str:
         self._count += 1
-        return f"[{self._count}/{self._total}] {job_title(job.row)}"
+        return f"[{self._count}/{self._total}] {job_title(job)}"
 
     def _tick(self, log: Path) -> None:
         start, stop = time.monotonic(), threading.Event()

@@ -13,7 +13,7 @@ from infx_actions.measurements.points.deployment import BASELINE_LABELS, Deploym
 from infx_actions.measurements.points.eval_score import is_eval_row
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
 from infx_actions.measurements.points.values import whole
-from infx_actions.planning.rows import Row, concurrencies, eval_concurrencies
+from infx_actions.planning.job import Job
 
 RUNS_COUNTED = 5
 
@@ -31,11 +31,11 @@ class Durations:
                 point = (deployment, whole(entry.row.get("conc")), is_eval_row(entry.row))
                 self._seconds[point].append(seconds)
 
-    def seconds(self, row: Row) -> float | None:
+    def seconds(self, job: Job) -> float | None:
         """None if the history has none of the row's points."""
-        is_eval = bool(row.get("eval-only"))
-        deployment = Deployment.planned(row, self.settings).key(BASELINE_LABELS)
-        concs = eval_concurrencies(row) if is_eval else concurrencies(row)
+        is_eval = job.is_eval
+        deployment = Deployment.planned(job, self.settings).key(BASELINE_LABELS)
+        concs = job.eval_concurrencies if is_eval else job.concurrencies
         recorded = [self._seconds.get((deployment, conc, is_eval)) for conc in concs]
         # Each point of a job has the time of the whole job.
         return max((median(times[-RUNS_COUNTED:]) for times in recorded if times), default=None)

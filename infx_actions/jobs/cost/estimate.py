@@ -8,7 +8,7 @@ from infx_actions.core.text import plural
 from infx_actions.jobs.cost.durations import Durations, recorded_durations
 from infx_actions.jobs.cost.settings import cost_settings
 from infx_actions.measurements.points.validity import seconds_given
-from infx_actions.planning.rows import Row, gpu_count
+from infx_actions.planning.job import Job
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +28,8 @@ class CostEstimate:
         )
 
 
-def gpu_hours(row: Row, seconds: float) -> float:
-    return gpu_count(row) * seconds / 3600
+def gpu_hours(job: Job, seconds: float) -> float:
+    return job.gpu_count * seconds / 3600
 
 
 def gpu_hours_text(hours: float) -> str:
@@ -37,24 +37,24 @@ def gpu_hours_text(hours: float) -> str:
 
 
 def estimate(
-    rows: Iterable[Row], durations: Durations, least_job_minutes: float, agentx_fast: bool = False
+    jobs: Iterable[Job], durations: Durations, least_job_minutes: float, agentx_fast: bool = False
 ) -> CostEstimate:
     """An eval's row must say `eval-only`."""
     total, unknown = 0.0, 0
-    for row in rows:
-        is_timed = "duration" in row and not row.get("eval-only")
-        given = seconds_given(row, durations.settings, agentx_fast) if is_timed else None
+    for job in jobs:
+        is_timed = job.seconds and not job.is_eval
+        given = seconds_given(job, durations.settings, agentx_fast) if is_timed else None
         # The history holds no shortened job.
-        recorded = None if is_timed and agentx_fast else durations.seconds(row)
+        recorded = None if is_timed and agentx_fast else durations.seconds(job)
         if recorded is None:
             unknown += 1
-            total += gpu_hours(row, given or least_job_minutes * 60)
+            total += gpu_hours(job, given or least_job_minutes * 60)
         else:
-            total += gpu_hours(row, max(recorded, given or 0))
+            total += gpu_hours(job, max(recorded, given or 0))
     return CostEstimate(total, unknown, least_job_minutes)
 
 
-def estimate_in(project: Project, rows: Iterable[Row], agentx_fast: bool = False) -> CostEstimate:
+def estimate_in(project: Project, jobs: Iterable[Job], agentx_fast: bool = False) -> CostEstimate:
     """By this project's settings, and its history as this clone last fetched it."""
     least = cost_settings(project.settings).least_job_minutes
-    return estimate(rows, recorded_durations(project), least, agentx_fast)
+    return estimate(jobs, recorded_durations(project), least, agentx_fast)

@@ -12,8 +12,8 @@ from infx_actions.core.schemas import check_shape
 from infx_actions.jobs.cost.estimate import CostEstimate
 from infx_actions.jobs.dispatch.carried import JobOrigin
 from infx_actions.jobs.running.cleanup import Cleanup
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import PLAN_BYTES
-from infx_actions.planning.rows import Row
 
 STAGES = ("benchmarks", "evals")
 # Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
@@ -23,7 +23,9 @@ COPY_PREFIX = "carry "
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class ScheduledJob(Job):
+    """A job with its place in a run."""
+
     id: str
     name: str
     priority: str
@@ -31,9 +33,7 @@ class Job:
     skip_queue_pr: int | None
     runs_on: list[str]
     timeout_minutes: int
-    row: Row
     cleanup: Cleanup = field(default_factory=Cleanup)
-    config_key: str = ""
     # The digest of all that the job reads; empty unless carry-over is on.
     key: str = ""
     # Only a carried job has one.
@@ -49,7 +49,7 @@ class Job:
         return _to_json(self) | {"cleanup": _to_json(self.cleanup), "origin": origin}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Job":
+    def from_json(cls, data: dict[str, Any]) -> "ScheduledJob":
         values = _known_fields(cls, {"skip-queue-pr": None, **data})
         values["cleanup"] = Cleanup(**_known_fields(Cleanup, data.get("cleanup", {})))
         if data.get("origin"):
@@ -96,20 +96,20 @@ class Shard:
     id: str
     name: str
     stage: str
-    jobs: list[Job]
+    jobs: list[ScheduledJob]
 
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    canary: Job | None
+    canary: ScheduledJob | None
     shards: list[Shard]
     run: RunFacts
-    carried: list[Job] = field(default_factory=list)
+    carried: list[ScheduledJob] = field(default_factory=list)
     # Of the jobs that run.
     cost: CostEstimate | None = None
 
     @property
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self) -> Iterator[ScheduledJob]:
         """Those that run, and so not the carried ones."""
         yield from [self.canary] if self.canary else []
         for shard in self.shards:
@@ -120,7 +120,7 @@ class Schedule:
         """Of the carried jobs, by their ids."""
         return {job.id: job.origin for job in self.carried if job.origin}
 
-    def job(self, job_id: str) -> Job:
+    def job(self, job_id: str) -> ScheduledJob:
         if found := next((job for job in self.jobs if job.id == job_id), None):
             return found
         raise UsageError(f"The plan has no job `{job_id}`. Re-run all jobs of the workflow.")
@@ -134,7 +134,12 @@ class Schedule:
         return {
             "canary": self.canary and self.canary.to_json(),
             "shards": [
-                {"id": s.id, "name": s.name, "stage": s.stage, "jobs": [*map(Job.to_json, s.jobs)]}
+                {
+                    "id": s.id,
+                    "name": s.name,
+                    "stage": s.stage,
+                    "jobs": [*map(ScheduledJob.to_json, s.jobs)],
+                }
                 for s in self.shards
             ],
             "carried": [job.to_json() for job in self.carried],
@@ -151,11 +156,16 @@ def parse_schedule(content: bytes, name: str) -> Schedule:
     data = parse_json(content, name)
     check_shape("jobs", data, name, "This file is written by `infx dispatch jobs`.")
     shards = [
-        Shard(shard["id"], shard["name"], shard["stage"], [*map(Job.from_json, shard["jobs"])])
+        Shard(
+            shard["id"],
+            shard["name"],
+            shard["stage"],
+            [*map(ScheduledJob.from_json, shard["jobs"])],
+        )
         for shard in data["shards"]
     ]
-    canary = data["canary"] and Job.from_json(data["canary"])
-    carried = [Job.from_json(job) for job in data.get("carried", [])]
+    canary = data["canary"] and ScheduledJob.from_json(data["canary"])
+    carried = [ScheduledJob.from_json(job) for job in data.get("carried", [])]
     cost = CostEstimate(**_known_fields(CostEstimate, data["cost"])) if data.get("cost") else None
     return Schedule(canary, shards, RunFacts(**_known_fields(RunFacts, data)), carried, cost)
 

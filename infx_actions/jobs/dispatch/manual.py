@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from infx_actions.core.errors import InfxError, UsageError
 from infx_actions.planning.gate.decision import ManualOptions
-from infx_actions.planning.plan.file import PlanJson, assemble, eval_rows, throughput_rows
-from infx_actions.planning.rows import AGENTIC, EVAL_FIELDS, Row, scenario, without
+from infx_actions.planning.job import Job
+from infx_actions.planning.plan.file import PlanJson, assemble, in_plan_order
+from infx_actions.planning.rows import EVAL_FIELDS
 
 
 def split_arguments(text: str) -> list[str]:
@@ -16,26 +17,27 @@ def split_arguments(text: str) -> list[str]:
         raise UsageError(f"The matrix arguments cannot be split: {error}. Close it.") from None
 
 
-def plan_of_rows(rows: Iterable[Row], commit: str) -> PlanJson:
-    """A row that is marked for an eval is benchmarked too, in a job of its own, as in any plan."""
-    throughput, evals = [], []
-    for row in rows:
-        if not row.get("eval-only"):
-            throughput.append(without(row, EVAL_FIELDS) | {"run-eval": False})
-        if row.get("run-eval") or row.get("eval-only"):
-            evals.append(without(row, {"require-power"}) | {"run-eval": True, "eval-only": True})
-    if not (throughput or evals):
+def as_planned(marked: Iterable[Job]) -> list[Job]:
+    """A job that is marked for an eval is benchmarked too, in a job of its own, as in any plan."""
+    jobs = []
+    for job in marked:
+        if not job.is_eval:
+            jobs.append(job.with_fields({"run-eval": False}, drop=EVAL_FIELDS))
+        if job.evaluates:
+            jobs.append(job.with_fields({}, drop=["require-power"]).as_eval())
+    if not jobs:
         raise InfxError("The matrix arguments select no row. Try them with `infx matrix`.")
-    return assemble(throughput, evals, {"base_ref": commit, "head_ref": commit, "entries": []})
+    return in_plan_order(jobs)
 
 
-def with_options(plan: PlanJson, options: ManualOptions) -> PlanJson:
-    """The rows as they will run, so that whoever reads the plan later expects just that."""
+def plan_without_entries(jobs: Iterable[Job], commit: str) -> PlanJson:
+    return assemble(jobs, {"base_ref": commit, "head_ref": commit, "entries": []})
 
-    def timed(row: Row) -> Row:
-        overridden = options.duration_override and scenario(row) == AGENTIC
-        return row | {"duration": options.duration_override} if overridden else row
 
-    power = {"require-power": True} if options.require_power else {}
-    throughput = [timed(row) | power for row in throughput_rows(plan)]
-    return assemble(throughput, [timed(row) for row in eval_rows(plan)], plan["changelog_metadata"])
+def with_options(job: Job, options: ManualOptions) -> Job:
+    """The job as it will run, so that whoever reads the plan later expects just that."""
+    if options.duration_override and job.workload.is_timed:
+        job = job.with_fields({"duration": options.duration_override})
+    if options.require_power and not job.is_eval:
+        job = job.with_fields({"require-power": True})
+    return job

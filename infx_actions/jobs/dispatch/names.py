@@ -1,20 +1,9 @@
 """The names of matrices, jobs and results."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
-from infx_actions.planning.params import params_key
-from infx_actions.planning.rows import (
-    FIXED,
-    Row,
-    concurrencies,
-    eval_concurrencies,
-    is_multinode,
-    scenario,
-    topology,
-    workload,
-)
+from infx_actions.planning.job import Job
+from infx_actions.planning.workers import Worker
 
 FILE_NAME_BYTES = 255
 # The rest of a file name is left for what launchers and post-processing put around it.
@@ -23,43 +12,39 @@ JOB_NAME_CHARACTERS = 160
 _PARAMS_CHARACTERS = 80
 
 
-def is_eval(row: Row) -> bool:
-    return bool(row.get("eval-only"))
-
-
-def matrix_name(row: Row) -> str:
+def matrix_name(job: Job) -> str:
     """InferenceX's prefix for the row's job."""
-    fixed = scenario(row) == FIXED
-    nodes = "multi-node" if is_multinode(row) else "single-node" if fixed else ""
-    if not is_eval(row):
-        return f"{nodes} {workload(row)}".strip()
-    words = [nodes if is_multinode(row) else "", "" if fixed else workload(row), "eval"]
+    fixed = job.workload.has_lengths
+    nodes = "multi-node" if job.is_multinode else "single-node" if fixed else ""
+    if not job.is_eval:
+        return f"{nodes} {job.workload_name}".strip()
+    words = [nodes if job.is_multinode else "", "" if fixed else job.workload_name, "eval"]
     return " ".join(filter(None, words))
 
 
-def canary_name(row: Row) -> str:
-    return "multi-node canary" if is_multinode(row) else "canary"
+def canary_name(job: Job) -> str:
+    return "multi-node canary" if job.is_multinode else "canary"
 
 
-def job_name(row: Row, priority: str) -> str:
-    return f"p{priority} | {job_title(row)}"[:JOB_NAME_CHARACTERS]
+def job_name(job: Job, priority: str) -> str:
+    return f"p{priority} | {job_title(job)}"[:JOB_NAME_CHARACTERS]
 
 
-def job_title(row: Row) -> str:
-    points = eval_concurrencies(row) if is_eval(row) else concurrencies(row)
+def job_title(job: Job) -> str:
+    points = job.eval_concurrencies if job.is_eval else job.concurrencies
     words = [
-        *(row[key] for key in ("model-prefix", "precision", "runner", "framework")),
-        workload(row),
-        topology(row),
-        row["spec-decoding"],
-        row.get("kv-offloading", ""),
+        *(job.model_prefix, job.precision, job.runner, job.framework),
+        job.workload_name,
+        job.topology,
+        job.spec_decoding,
+        job.kv_offloading,
     ]
-    params = " ".join("=".join(map(_plain, pair)) for pair in params_key(row))
+    params = " ".join("=".join(map(_plain, pair)) for pair in job.params_key)
     parts = [
         _plain(" ".join(word for word in words if word not in ("", "none"))),
         params[:_PARAMS_CHARACTERS],
         f"c{_joined(points)}",
-        _plain(row.get("eval-suite") or "eval") if is_eval(row) else "",
+        _plain(job.eval_suite or "eval") if job.is_eval else "",
     ]
     return " ".join(filter(None, parts))
 
@@ -68,37 +53,34 @@ def _plain(text: str) -> str:
     return re.sub(r"[^\w .:+-]|::+", "-", text, flags=re.ASCII)
 
 
-def result_name(row: Row, runner_name: str, job_id: str, attempt: int = 1) -> str:
+def result_name(job: Job, runner_name: str, job_id: str, attempt: int = 1) -> str:
     """InferenceX's RESULT_FILENAME. The id ends it, so cutting never makes two names equal."""
-    if is_multinode(row):
-        shape = "_".join(
-            f"{role}-{_sizes(row[role], 'dp')}-nw{row[role]['num-worker']}"
-            for role in ("prefill", "decode")
-        )
+    if job.is_multinode:
+        shape = "_".join(f"{w.role}-{_sizes(w, 'dp')}-nw{w.replicas}" for w in job.workers)
     else:
-        shape = _sizes(row, "dpa") if "tp" in row else f"g{row['gpus']}"
+        shape = _sizes(job.workers[0], "dpa") if job.workload.makes_tokens else f"g{job.gpu_count}"
     described = (
-        f"{row['exp-name']}_{row['precision']}_{row['framework']}_{shape}_"
-        f"disagg-{_flag(row.get('disagg'))}_spec-{row['spec-decoding']}_"
-        f"conc{_joined(concurrencies(row))}"
+        f"{job.exp_name}_{job.precision}_{job.framework}_{shape}_"
+        f"disagg-{_flag(job.disagg)}_spec-{job.spec_decoding}_"
+        f"conc{_joined(job.concurrencies)}"
     )
-    if params := params_key(row):
+    if params := job.params_key:
         # The long form would leave the params no room.
-        engine = f"{row['precision']}_{row['framework']}_{topology(row).lower()}"
+        engine = f"{job.precision}_{job.framework}_{job.topology.lower()}"
         values = "-".join(f"{name}-{value}" for name, value in params).replace("_", "-")
-        described = f"{row['exp-name']}_{engine}_conc{_joined(concurrencies(row))}_{values}"
+        described = f"{job.exp_name}_{engine}_conc{_joined(job.concurrencies)}_{values}"
     rerun = f"_attempt{attempt}" if attempt > 1 else ""
     ending = f"_{file_safe(runner_name)[:40]}{rerun}_{job_id}"
     return file_safe(described).lstrip(".-")[: RESULT_NAME_BYTES - len(ending)] + ending
 
 
-def _sizes(worker: Mapping[str, Any], attention: str) -> str:
-    keys = {"tp": "tp", "pp": "pp", "dcp": "dcp-size", "pcp": "pcp-size"}
-    if worker.get("dwdp-size", 1) > 1:
-        keys["dwdp"] = "dwdp-size"
-    keys["ep"] = "ep"
-    sizes = "-".join(f"{name}{worker.get(key, 1)}" for name, key in keys.items())
-    return f"{sizes}-{attention}{_flag(worker.get('dp-attn'))}"
+def _sizes(worker: Worker, attention: str) -> str:
+    sizes = (
+        f"{name.removesuffix('-size')}{size}"
+        for name, size in worker.sizes.items()
+        if name != "dwdp-size" or size > 1
+    )
+    return "-".join([*sizes, f"{attention}{_flag(worker.dp_attention)}"])
 
 
 def _flag(value: object) -> str:

@@ -9,7 +9,7 @@ from infx_actions.core.project import Project
 from infx_actions.core.schemas import validated
 from infx_actions.jobs.dispatch.settings import DispatchSettings
 from infx_actions.planning.gate.labels import among
-from infx_actions.planning.rows import AGENTIC, Row, is_multinode, scenario
+from infx_actions.planning.job import Job
 
 CRITERIA = ("patchwork", "checklist-complete")
 EQUAL_WEIGHTS: Mapping[str, Any] = {"base-score": 1}
@@ -24,10 +24,10 @@ class Priorities:
     labels: Collection[str] = ()
     criteria: Collection[str] = ()
 
-    def of(self, row: Row) -> str:
+    def of(self, job: Job) -> str:
         """Three decimals, half up."""
         fixed = self._patchwork_score()
-        terms = self._terms(row) if fixed is None else [_exact(fixed)]
+        terms = self._terms(job) if fixed is None else [_exact(fixed)]
         # Adding zero turns -0.000 into 0.000.
         return str(sum(terms, Decimal()).quantize(Decimal("0.001"), ROUND_HALF_UP) + 0)
 
@@ -48,21 +48,23 @@ class Priorities:
         score = self.weights.get("patchwork-score", self._rule("patchwork").get("score"))
         return score if self._applies("patchwork") else None
 
-    def _terms(self, row: Row) -> list[Decimal]:
+    def _terms(self, job: Job) -> list[Decimal]:
         by = self.weights.get("adjustments", {})
         checklist = by.get("checklist-complete", self._rule("checklist-complete").get("adjustment"))
         frameworks = by.get("framework-prefix", {}).items()
         terms = [
             self.weights["base-score"],
             by.get("event", {}).get(self.event),
-            is_multinode(row) and by.get("multi-node"),
-            scenario(row) == AGENTIC and by.get("agentic"),
-            row.get("eval-only") and by.get("eval-only"),
-            *(by.get(k, {}).get(row[k]) for k in ("precision", "spec-decoding", "model-prefix")),
-            next((v for k, v in frameworks if f"{row['framework']}-".startswith(f"{k}-")), None),
+            job.is_multinode and by.get("multi-node"),
+            job.workload.is_timed and by.get("agentic"),
+            job.is_eval and by.get("eval-only"),
+            by.get("precision", {}).get(job.precision),
+            by.get("spec-decoding", {}).get(job.spec_decoding),
+            by.get("model-prefix", {}).get(job.model_prefix),
+            next((v for k, v in frameworks if f"{job.framework}-".startswith(f"{k}-")), None),
             self._applies("checklist-complete") and checklist,
         ]
-        nodes = _exact(by.get("additional-node", 0)) * (int(row.get("node-count", 1)) - 1)
+        nodes = _exact(by.get("additional-node", 0)) * ((job.node_count or 1) - 1)
         return [*(_exact(term) for term in terms if term), nodes]
 
 

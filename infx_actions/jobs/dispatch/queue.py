@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.core.text import plural
-from infx_actions.jobs.dispatch.jobs import STAGES, Job, Schedule
+from infx_actions.jobs.dispatch.jobs import STAGES, Schedule, ScheduledJob
 from infx_actions.planning.configs.runners import load_runners
 
 LONGEST_WAIT_HOURS = 24
@@ -24,9 +24,9 @@ def queue_findings(
 ) -> list[Finding]:
     """A warning for each label whose last job would wait too long, even with no other sweep."""
 
-    def hours(job: Job) -> float:
-        is_timed = "duration" in job.row and not (agentx_fast or job.row.get("eval-only"))
-        return float(job.row["duration"] / 3600 if is_timed else usual_minutes / 60)
+    def hours(job: ScheduledJob) -> float:
+        is_timed = job.seconds and not (agentx_fast or job.is_eval)
+        return job.seconds / 3600 if is_timed else usual_minutes / 60
 
     findings = []
     # Evals are queued only when throughput has ended.
@@ -46,13 +46,13 @@ def queue_findings(
     return findings
 
 
-def _by_label(planned: Schedule, stage: str) -> dict[str, list[Job]]:
+def _by_label(planned: Schedule, stage: str) -> dict[str, list[ScheduledJob]]:
     found = defaultdict(list)
     for shard in planned.shards:
         for job in shard.jobs:
             # The settings may send every job to other runners than its row's.
-            if shard.stage == stage and job.row["runner"] in job.runs_on:
-                found[job.row["runner"]].append(job)
+            if shard.stage == stage and job.runner in job.runs_on:
+                found[job.runner].append(job)
     return found
 
 

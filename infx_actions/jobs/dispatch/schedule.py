@@ -11,32 +11,26 @@ from infx_actions.core.settings import Settings
 from infx_actions.core.text import shorten
 from infx_actions.jobs.dispatch.canary import choose_canary
 from infx_actions.jobs.dispatch.carried import CarryOver
-from infx_actions.jobs.dispatch.jobs import ATTEMPT, STAGES, Job, RunFacts, Schedule, Shard
-from infx_actions.jobs.dispatch.names import canary_name, is_eval, job_name, matrix_name
+from infx_actions.jobs.dispatch.jobs import ATTEMPT, STAGES, RunFacts, Schedule, ScheduledJob, Shard
+from infx_actions.jobs.dispatch.names import canary_name, job_name, matrix_name
 from infx_actions.jobs.dispatch.priority import Priorities
 from infx_actions.jobs.dispatch.settings import DispatchSettings, dispatch_settings
 from infx_actions.jobs.running.settings import job_settings
 from infx_actions.planning.gate.decision import Decision
-from infx_actions.planning.plan.file import PlanJson, eval_rows, throughput_rows
-from infx_actions.planning.rows import Row, digest
+from infx_actions.planning.job import Job
+from infx_actions.planning.rows import digest
 
 MATRIX_JOBS = 256
 # With this, 256 entries stay far below the size of one job's outputs.
 LABEL_CHARACTERS = 256
 
 
-def plan_rows(plan: PlanJson) -> list[Row]:
-    """Every row. One in an eval list is an eval job, whether or not it says so."""
-    flags = {"run-eval": True, "eval-only": True}
-    return [*throughput_rows(plan), *(row | flags for row in eval_rows(plan))]
-
-
-def job_ids(rows: Iterable[Row]) -> Iterator[str]:
-    """An id for each row that depends on its content, and differs even for equal rows."""
+def job_ids(jobs: Iterable[Job]) -> Iterator[str]:
+    """An id for each job that depends on its row, and differs even for equal rows."""
     used: set[str] = set()
     tries: Counter[str] = Counter()
-    for row in rows:
-        content = digest(row)
+    for job in jobs:
+        content = digest(job.row)
         while (candidate := digest([content, tries[content]])[:8]) in used:
             tries[content] += 1
         used.add(candidate)
@@ -44,37 +38,36 @@ def job_ids(rows: Iterable[Row]) -> Iterator[str]:
 
 
 def schedule(
-    rows: Sequence[Row],
+    planned: Sequence[Job],
     decision: Decision,
     priorities: Priorities,
     settings: Settings,
     run_key: str,
-    config_keys: Sequence[str] = (),
     carry_over: CarryOver | None = None,
 ) -> Schedule:
-    """`run_key` tells this run and attempt from every other. `config_keys` has each row's."""
-    rows = rows if decision.sweep else []
+    """`run_key` tells this run and attempt from every other."""
+    planned = planned if decision.sweep else []
     carry_over = carry_over or CarryOver()
     sweep_settings = dispatch_settings(settings)
     skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
     skip_queue_pr = decision.pr_number if skips_queue else None
     jobs = []
-    for place, (row, job_id) in enumerate(zip(rows, job_ids(rows), strict=True)):
-        priority, token = priorities.of(row), digest([run_key, job_id])[:32]
-        labels = _runs_on(row, f"ci-job-{priority}-{token}", skip_queue_pr, sweep_settings)
-        own = job_settings(settings, row)
+    for job, job_id in zip(planned, job_ids(planned), strict=True):
+        priority, token = priorities.of(job), digest([run_key, job_id])[:32]
+        labels = _runs_on(job, f"ci-job-{priority}-{token}", skip_queue_pr, sweep_settings)
+        own = job_settings(settings, job)
         jobs.append(
-            Job(
+            ScheduledJob(
                 id=job_id,
-                name=job_name(row, priority),
+                name=job_name(job, priority),
                 priority=priority,
                 queue_token=token,
                 skip_queue_pr=skip_queue_pr,
                 runs_on=labels,
                 timeout_minutes=own.timeout_minutes,
-                row=row,
+                row=job.row,
                 cleanup=own.runner_cleanup,
-                config_key=config_keys[place] if config_keys else "",
+                config_key=job.config_key,
                 key=carry_over.keys.get(job_id, ""),
                 origin=carry_over.origins.get(job_id),
             )
@@ -84,7 +77,7 @@ def schedule(
     jobs = [replace(j, name=f"{j.name} [{j.id}]") if uses[j.name] > 1 else j for j in jobs]
     carried = [job for job in jobs if job.origin]
     jobs = [job for job in jobs if not job.origin]
-    index = choose_canary([job.row for job in jobs]) if decision.kind.canary else None
+    index = choose_canary(jobs) if decision.kind.canary else None
     canary = None if index is None else jobs.pop(index)
     return Schedule(canary, _shards(jobs), run_facts(decision), carried)
 
@@ -107,9 +100,9 @@ def run_facts(decision: Decision) -> RunFacts:
 
 
 def _runs_on(
-    row: Row, queue_label: str, skip_queue_pr: int | None, settings: DispatchSettings
+    job: Job, queue_label: str, skip_queue_pr: int | None, settings: DispatchSettings
 ) -> list[str]:
-    labels = list(settings.runs_on) or [row["runner"]]
+    labels = list(settings.runs_on) or [job.runner]
     for label in labels:
         if not re.fullmatch(rf"[\w .:/@+=-]{{1,{LABEL_CHARACTERS}}}", label):
             raise InfxError(
@@ -119,20 +112,20 @@ def _runs_on(
     if settings.runs_on or not settings.scheduler:
         return labels
     skipping = [f"ci-skip-queue-pr-{skip_queue_pr}"] if skip_queue_pr else []
-    nodes = [f"nodes:{row.get('node-count', 1)}"] if settings.node_label else []
+    nodes = [f"nodes:{job.node_count or 1}"] if settings.node_label else []
     return ["self-hosted", *labels, *nodes, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
 
 
-def _shards(jobs: Iterable[Job]) -> list[Shard]:
-    matrices: dict[str, list[Job]] = {}
+def _shards(jobs: Iterable[ScheduledJob]) -> list[Shard]:
+    matrices: dict[str, list[ScheduledJob]] = {}
     # GitHub queues a matrix in its order, so priorities count even without a scheduler.
     for job in sorted(jobs, key=lambda job: -Decimal(job.priority)):
-        matrices.setdefault(matrix_name(job.row), []).append(job)
+        matrices.setdefault(matrix_name(job), []).append(job)
     shards = [
         Shard(
             f"{name.replace(' ', '-')}-{start // MATRIX_JOBS + 1}",
             name,
-            STAGES[is_eval(members[0].row)],
+            STAGES[members[0].is_eval],
             members[start : start + MATRIX_JOBS],
         )
         for name, members in matrices.items()
@@ -150,15 +143,15 @@ def _shards(jobs: Iterable[Job]) -> list[Shard]:
 def workflow_outputs(planned: Schedule) -> dict[str, object]:
     """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
     every_job = [*planned.jobs, *planned.carried]
-    evals = sum(is_eval(job.row) for job in every_job)
+    evals = sum(job.is_eval for job in every_job)
     outputs: dict[str, object] = {
         stage: [{"id": s.id, "name": s.name} for s in planned.shards if s.stage == stage] or None
         for stage in STAGES
     }
     canary = planned.canary
     outputs["canary"] = canary and canary.matrix_entry() | {
-        "name": f"{canary_name(canary.row)} / {canary.name}"
+        "name": f"{canary_name(canary)} / {canary.name}"
     }
-    copies = [{"id": j.id, "name": j.copy_name, "eval": is_eval(j.row)} for j in planned.carried]
+    copies = [{"id": j.id, "name": j.copy_name, "eval": j.is_eval} for j in planned.carried]
     outputs["carried"] = copies or None
     return outputs | {"jobs": len(every_job), "eval-jobs": evals}

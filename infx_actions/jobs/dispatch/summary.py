@@ -10,19 +10,18 @@ from infx_actions.core.text import (
     markdown_text,
     shorten,
 )
-from infx_actions.jobs.dispatch.jobs import Job, Schedule
+from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
 from infx_actions.jobs.dispatch.names import canary_name, job_title
 from infx_actions.jobs.dispatch.usage import usage_sentences
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.plan.file import PlanJson
-from infx_actions.planning.rows import gpu_count
 from infx_actions.planning.tables import count_jobs
 
 HEADERS = ("Matrix", "Jobs", "Shards", "Most GPUs in a job", "Runners")
 
 
-def _matrices(planned: Schedule) -> dict[str, list[list[Job]]]:
-    found = {canary_name(planned.canary.row): [[planned.canary]]} if planned.canary else {}
+def _matrices(planned: Schedule) -> dict[str, list[list[ScheduledJob]]]:
+    found = {canary_name(planned.canary): [[planned.canary]]} if planned.canary else {}
     for shard in planned.shards:
         found.setdefault(shard.name, []).append(shard.jobs)
     return found
@@ -30,9 +29,9 @@ def _matrices(planned: Schedule) -> dict[str, list[list[Job]]]:
 
 def overview(planned: Schedule) -> Iterator[tuple[str, int, int, int, str]]:
     for name, shards in _matrices(planned).items():
-        rows = [job.row for jobs in shards for job in jobs]
-        runners = listing(sorted({row["runner"] for row in rows}), 4)
-        yield name, len(rows), len(shards), max(map(gpu_count, rows)), runners
+        jobs = [job for members in shards for job in members]
+        runners = listing(sorted({job.runner for job in jobs}), 4)
+        yield name, len(jobs), len(shards), max(job.gpu_count for job in jobs), runners
 
 
 def explanation(planned: Schedule, decision: Decision) -> list[str]:
@@ -58,12 +57,12 @@ def explanation(planned: Schedule, decision: Decision) -> list[str]:
 
 def summary_markdown(planned: Schedule, decision: Decision, plan: PlanJson) -> str:
     parts = [
-        f"### {count_jobs(job.row for job in planned.jobs)} will run",
+        f"### {count_jobs([*planned.jobs])} will run",
         markdown_message(" ".join(explanation(planned, decision))),
     ]
     if planned.carried:
         carried = [
-            (markdown_text(job_title(job.row)), markdown_code(job.id), markdown_text(job.origin))
+            (markdown_text(job_title(job)), markdown_code(job.id), markdown_text(job.origin))
             for job in planned.carried
         ]
         parts.append(markdown_table(["Carried job", "Id", "Measured in"], carried))

@@ -13,14 +13,14 @@ def carried_sentence(planned: Schedule) -> str:
     """Empty if nothing was carried."""
     if not (origins := planned.origins):
         return ""
-    saved = sum(gpu_hours(job.row, job.origin.seconds) for job in planned.carried if job.origin)
+    saved = sum(gpu_hours(job, job.origin.seconds) for job in planned.carried if job.origin)
     return f"{origins_sentence(origins.values())} That saves {gpu_hours_text(saved)}."
 
 
 def used_sentence(planned: Schedule, executions: Iterable[ListedJob]) -> str:
     """Failed jobs and every attempt count. Empty if GitHub lists none of the sweep's jobs."""
-    rows = {job.name: job.row for job in planned.jobs}
-    used = [gpu_hours(rows[job.name], job.seconds) for job in executions if job.name in rows]
+    jobs = {job.name: job for job in planned.jobs}
+    used = [gpu_hours(jobs[job.name], job.seconds) for job in executions if job.name in jobs]
     return f"Used: {gpu_hours_text(sum(used))} in {plural(len(used), 'job')}." if used else ""
 
 

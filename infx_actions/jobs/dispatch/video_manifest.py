@@ -4,8 +4,8 @@ from typing import Any
 
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
-from infx_actions.planning.plan.file import PlanJson, throughput_rows
-from infx_actions.planning.rows import VIDEO, scenario
+from infx_actions.planning.plan.file import PlanJson, benchmark_jobs
+from infx_actions.planning.workloads import VIDEO
 
 MANIFEST_FILE = "sweep_manifest.json"
 _FULL_SWEEP = SweepKind(canary=True, fail_fast=True)
@@ -18,7 +18,7 @@ def video_manifest(
     kind = decision.kind
     if not decision.sweep or kind.evals_only or kind.agentx_fast:
         return None
-    if not any(scenario(row) == VIDEO for row in throughput_rows(plan)):
+    if not any(job.scenario == VIDEO for job in benchmark_jobs(plan)):
         return None
     return {
         "head": decision.head_sha or decision.checkout_sha,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
-from infx_actions.jobs.dispatch.names import is_eval
 from infx_actions.jobs.inputs.mentions import Mentions, mentions
 from infx_actions.jobs.inputs.patterns import Patterns, for_any_job
 from infx_actions.jobs.inputs.recipes import RecipePlaces, recipe_names
@@ -23,7 +22,7 @@ from infx_actions.jobs.running.settings import (
 )
 from infx_actions.jobs.running.variables import additional_variables
 from infx_actions.planning.configs.runners import Runners
-from infx_actions.planning.rows import Row
+from infx_actions.planning.job import Job
 
 # Files in which a path is more likely prose or data than something that gets run.
 _NOT_FOLLOWED = (".md", ".json", ".jsonl", ".csv", ".txt", ".lock", ".toml", ".jinja", ".patch")
@@ -51,44 +50,48 @@ class InputFiles(NamedTuple):
     unknown: str
 
 
-def sources_of(starts: Starts, job: JobStart, finder: "FileFinder") -> Sources:
-    settings, row = job.settings, job.row
+def sources_of(starts: Starts, begun: JobStart, finder: "FileFinder") -> Sources:
+    settings = begun.settings
     requirements = [python.get("requirements", "") for python in settings.interpreters.values()]
-    commands = [*job.commands.values(), settings.before_checkout, settings.verify]
+    commands = [*begun.commands.values(), settings.before_checkout, settings.verify]
     commands += [settings.source, requirements]
     declared = [*settings.inputs.values()]
-    if row.get("run-eval") and not is_eval(row):
+    if begun.job.runs_eval and not begun.job.is_eval:
         # One job both benchmarks and evaluates.
-        as_eval = job_settings(starts.project.settings, row | {"eval-only": True})
+        as_eval = job_settings(starts.project.settings, begun.job.as_eval())
         declared += as_eval.inputs.values()
     groups, lines = [], []
-    for start in job.fleets:
+    for start in begun.fleets:
         values = start.placeholders
         groups += [starts.filled("inputs", group, values) for group in declared]
         lines += [fill(" ".join(command), values) for command in commands]
-    variables = {**settings.variables, **settings.derived_variables, **additional_variables(row)}
+    variables = {
+        **settings.variables,
+        **settings.derived_variables,
+        **additional_variables(begun.job),
+    }
     named = [value for name, value in variables.items() if not name.endswith("CONFIG_FILE")]
     return Sources(
         groups=tuple(dict.fromkeys(groups)),
         not_inputs=tuple(settings.not_inputs),
         commands="\n".join(dict.fromkeys(lines)),
-        values="\n".join([*named, row.get("spec", "")]),
-        scripts=tuple(dict.fromkeys(path for start in job.fleets for path in start.scripts)),
-        recipes=recipe_names(row),
-        doubt=_doubt(job) or finder.misspelt_input,
+        values="\n".join([*named, begun.job.video_spec]),
+        scripts=tuple(dict.fromkeys(path for start in begun.fleets for path in start.scripts)),
+        recipes=recipe_names(begun.job),
+        doubt=_doubt(begun) or finder.misspelt_input,
     )
 
 
 def files_read(
-    project: Project, runners: Runners, rows: Iterable[Row], watched: Sequence[str]
+    project: Project, runners: Runners, jobs: Iterable[Job], watched: Sequence[str]
 ) -> set[str]:
-    """What any of the rows reads, bar the recipes of others.
+    """What any of the jobs reads, bar the recipes of others.
 
     `watched` adds patterns, which then stand for the inputs that are not known.
     """
     starts, recipes = Starts(project, runners), RecipePlaces(project)
     finder, read = FileFinder(project, read_tree(project.revision)), set[str]()
-    for sources in {sources_of(starts, starts.of(row), finder) for row in rows}:
+    for sources in {sources_of(starts, starts.of(job), finder) for job in jobs}:
         groups = (*sources.groups, tuple(watched))
         read.update(finder.files(sources._replace(groups=groups, doubt="")).paths)
         if sources.doubt and not watched:
@@ -96,12 +99,12 @@ def files_read(
     return read
 
 
-def _doubt(job: JobStart) -> str:
-    if not any(job.settings.inputs.values()):
+def _doubt(begun: JobStart) -> str:
+    if not any(begun.settings.inputs.values()):
         return "`dispatch.inputs` declares none"
-    for start in job.fleets:
+    for start in begun.fleets:
         if not start.is_followed:
-            return f"the launcher of `{start.fleet or job.row['runner']}` cannot be followed"
+            return f"the launcher of `{start.fleet or begun.job.runner}` cannot be followed"
         if start.script_names and not start.scripts:
             return f"its script on `{start.fleet}` was not found"
     return ""

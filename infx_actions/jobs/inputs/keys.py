@@ -15,14 +15,15 @@ from infx_actions.jobs.running.settings import JobSettings
 from infx_actions.jobs.running.variables import row_variables
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.configs.runners import load_runners
-from infx_actions.planning.rows import Row, digest
+from infx_actions.planning.job import Job
+from infx_actions.planning.rows import digest
 
 # What these say shows in the job's files, and reaches the job in no other way.
 _DECLARATIONS = ("inputs", "not_inputs", "script", "launcher_holds")
 
 
 class JobInputs(NamedTuple):
-    row: Row
+    job: Job
     key: str
     # Paths of the repository, sorted. A link and its target are both here.
     files: tuple[str, ...]
@@ -34,13 +35,13 @@ class JobInputs(NamedTuple):
 
 def job_inputs(
     project: Project,
-    rows: Iterable[Row],
+    jobs: Iterable[Job],
     run: RunFacts | None = None,
     *,
     tree: FileTree | None = None,
     runner_name: str = "",
 ) -> list[JobInputs]:
-    """The inputs of each row of a plan, in order, at the project's revision.
+    """The inputs of each job of a plan, in order, at the project's revision.
 
     Of `run`, only the options count: neither the commit nor the pull request's number does.
     """
@@ -57,21 +58,21 @@ def job_inputs(
     }
     known: dict[Sources, tuple[InputFiles, str]] = {}
     found = []
-    for row in rows:
-        start = starts.of(row)
+    for job in jobs:
+        start = starts.of(job)
         sources = sources_of(starts, start, finder)
         if sources not in known:
             files = finder.files(sources)
             known[sources] = files, digest([(path, *tree.state(path)) for path in files.paths])
         files, content = known[sources]
         own = {
-            "row": row,
+            "row": job.row,
             "files": content,
             "fleets": [each.fleet for each in start.fleets],
             "settings": _reaching_the_job(start.settings),
-            "variables": row_variables(row, "", "", run.agentx_fast),
+            "variables": row_variables(job, "", "", run.agentx_fast),
         }
-        found.append(JobInputs(row, digest(for_all | own), *files))
+        found.append(JobInputs(job, digest(for_all | own), *files))
     return found
 
 

@@ -22,7 +22,7 @@ _MOST_SOURCE_LINES = 50
 
 def one_of_each_kind(jobs: Iterable[MatrixJob]) -> list[MatrixJob]:
     """The rows of one item differ in their concurrency. The highest meets every `min-conc`."""
-    return list({(job.item.written.path, job.row.get("eval-only")): job for job in jobs}.values())
+    return list({(job.item.written.path, job.is_eval): job for job in jobs}.values())
 
 
 class Preflight:
@@ -37,7 +37,7 @@ class Preflight:
         """A fault is an error if a job fails wherever it lands, and else a warning."""
         found: dict[tuple[str, str, str], Finding] = {}
         for job in one_of_each_kind(jobs):
-            faults = [[*self._faults(job, start)] for start in self.starts.of(job.row).fleets]
+            faults = [[*self._faults(job, start)] for start in self.starts.of(job).fleets]
             for fault in (fault for on_one_fleet in faults for fault in on_one_fleet):
                 if all(faults):
                     earlier = found.get(fault.identity)
@@ -45,7 +45,7 @@ class Preflight:
                         earlier if earlier and earlier.level == "error" else fault
                     )
                 else:
-                    note = f"Jobs fail only on some runners of `{job.row['runner']}`."
+                    note = f"Jobs fail only on some runners of `{job.runner}`."
                     found.setdefault(fault.identity, fault.at_most_warning(note))
         return list(found.values())
 
@@ -91,7 +91,7 @@ class Preflight:
 
     def _is_sure_of_fleet(self, job: MatrixJob, start: FleetStart) -> bool:
         """Of a label that the runners file lacks, only a cluster's tells its runners' names."""
-        runners, label = self._fleet.runners, job.row["runner"]
+        runners, label = self._fleet.runners, job.runner
         if not start.fleet or start.fleet not in (start.launcher or "") or runners.knows(label):
             return True
         named_after_their_cluster = all(
@@ -115,7 +115,7 @@ class Preflight:
             f"Its jobs would fail at once: there is no {what} `{first}`{nor}. "
             f"Add it, or correct the config. {guess}"
         )
-        finding = self._fleet.config(job.key).finding("missing-script", "", message.strip())
+        finding = self._fleet.config(job.config_key).finding("missing-script", "", message.strip())
         return replace(finding, cause=first)
 
     def _find_text_faults(self, started: str, launcher: str | None) -> list[Finding]:

@@ -2,19 +2,19 @@
 
 from infx_actions.core.project import Project
 from infx_actions.jobs.running.variables import additional_settings
+from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.tree import RecipeTree
-from infx_actions.planning.rows import Row
 from infx_actions.planning.settings import MatrixSettings
 
 
-def recipe_names(row: Row) -> tuple[str, ...]:
+def recipe_names(job: Job) -> tuple[str, ...]:
     """The paths as the launcher gets them, without their selectors."""
-    names = [row.get("srt-recipe")]
+    names = [job.recipe]
     settings = ["CONFIG_FILE"]
-    if row.get("run-eval") or row.get("eval-only"):
-        names.append(row.get("eval-srt-recipe"))
+    if job.evaluates:
+        names.append(job.eval_recipe)
         settings.append("EVAL_CONFIG_FILE")
-    for text in additional_settings(row):
+    for text in additional_settings(job):
         setting, _, value = text.partition("=")
         if setting in settings:
             names.append(value)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
-from infx_actions.jobs.dispatch.names import is_eval
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.inputs.mentions import without_comments
 from infx_actions.jobs.running.placeholders import fill, unknown_placeholders
 from infx_actions.jobs.running.settings import JobSettings, job_settings
 from infx_actions.jobs.running.variables import additional_variables, row_variables
 from infx_actions.planning.configs.runners import CLUSTER, Runners
-from infx_actions.planning.rows import FIXED, Row, scenario
+from infx_actions.planning.job import Job
 
 _SCRIPT = re.compile(r"[^\s{}$*/-][^\s{}$*]*\.(sh|bash|py)")
 
@@ -34,7 +33,7 @@ class FleetStart(NamedTuple):
 
 
 class JobStart(NamedTuple):
-    row: Row
+    job: Job
     settings: JobSettings
     fleets: list[FleetStart]
 
@@ -43,7 +42,7 @@ class JobStart(NamedTuple):
         """What the job is sure to run in the checkout, by setting."""
         settings = self.settings
         commands = {"launcher": settings.launcher, "cleanup": settings.cleanup}
-        if scenario(self.row) == FIXED and not is_eval(self.row):
+        if self.job.workload.has_lengths and not self.job.is_eval:
             commands["post-process"] = settings.post_process_all or settings.post_process
         return commands
 
@@ -58,14 +57,14 @@ class Starts:
         self._code: dict[str, str | None] = {}
         self._fleets_by_label: dict[str, list[str | None]] = {}
 
-    def of(self, row: Row) -> JobStart:
-        settings = job_settings(self.project.settings, row)
-        own = row_variables(row, "", "", False)
+    def of(self, job: Job) -> JobStart:
+        settings = job_settings(self.project.settings, job)
+        own = row_variables(job, "", "", False)
         del own["RUNNER_NAME"], own["RESULT_FILENAME"]
         variables = own | dict(settings.variables) | {k: v for k, v in own.items() if v}
-        variables |= additional_variables(row) | {"folder": "."}
-        fleets = [self._on(fleet, settings, variables) for fleet in self._fleets(row["runner"])]
-        return JobStart(row, settings, fleets)
+        variables |= additional_variables(job) | {"folder": "."}
+        fleets = [self._on(fleet, settings, variables) for fleet in self._fleets(job.runner)]
+        return JobStart(job, settings, fleets)
 
     def code(self, path: str) -> str | None:
         """A file's text without its comment lines, or None if there is no such file."""

@@ -41,7 +41,7 @@ def unlisted_scripts(analysis: Analysis, starts: Starts) -> Iterator[Finding]:
 
 
 def _own_scripts(job: MatrixJob, starts: Starts) -> set[str]:
-    fleets = starts.of(job.row).fleets
+    fleets = starts.of(job).fleets
     return {start.scripts[0] for start in fleets if start.is_followed and start.scripts}
 
 

@@ -11,34 +11,27 @@ from pathlib import Path
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_json, write_json
 from infx_actions.measurements.clients.rows import job_labels
+from infx_actions.planning.job import Job
 from infx_actions.planning.params import PARAMS
-from infx_actions.planning.rows import FINGERPRINT, Row, eval_concurrencies, is_multinode
 
-# Each label of the metadata, and the field of a row or of its worker that the label repeats.
-_NAMES = {
-    "recipe_fingerprint": FINGERPRINT,
-    "infmax_model_prefix": "model-prefix",
-    "hw": "runner",
-    "framework": "framework",
-    "precision": "precision",
-    "spec_decoding": "spec-decoding",
-}
+# The labels of the metadata that a launcher fills in from its variables.
+_NAMES = (
+    "recipe_fingerprint",
+    "infmax_model_prefix",
+    "hw",
+    "framework",
+    "precision",
+    "spec_decoding",
+)
 _LENGTHS = ("isl", "osl")
-_SIZES = {
-    "tp": "tp",
-    "ep": "ep",
-    "pp": "pp",
-    "dcp_size": "dcp-size",
-    "pcp_size": "pcp-size",
-    "num_workers": "num-worker",
-}
+_SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size")
 
 
-def write_metadata(path: Path, row: Row, results: Sequence[Path]) -> None:
+def write_metadata(path: Path, job: Job, results: Sequence[Path]) -> None:
     """For a launcher that left only the harness's results."""
-    concs = eval_concurrencies(row)
-    metadata = job_labels(row) | {"conc": concs[0]}
-    if suite := row.get("eval-suite"):
+    concs = job.eval_concurrencies
+    metadata = job_labels(job) | {"conc": concs[0]}
+    if suite := job.eval_suite:
         metadata["eval_suite"] = suite
     if len(concs) > 1:
         done = [c for c in concs if any(file.stem.endswith(f"_conc{c}") for file in results)]
@@ -50,7 +43,7 @@ def write_metadata(path: Path, row: Row, results: Sequence[Path]) -> None:
     write_json(path, metadata)
 
 
-def restore_labels(path: Path, row: Row, lost: Collection[str]) -> list[str]:
+def restore_labels(path: Path, job: Job, lost: Collection[str]) -> list[str]:
     """Returns the labels that it changed. A missing or damaged file is left for its readers."""
     try:
         metadata = read_json(path)
@@ -60,11 +53,11 @@ def restore_labels(path: Path, row: Row, lost: Collection[str]) -> list[str]:
         return []
     restored = {
         label: planned
-        for label, planned, defaults in _planned_labels(row)
+        for label, planned, defaults in _planned_labels(job)
         if label in lost and metadata.get(label) in defaults and planned not in (None, *defaults)
     }
-    if row.get(PARAMS) and not metadata.get(PARAMS):
-        restored[PARAMS] = row[PARAMS]
+    if job.params and not metadata.get(PARAMS):
+        restored[PARAMS] = job.params
     if restored:
         try:
             write_json(path, metadata | restored)
@@ -73,14 +66,16 @@ def restore_labels(path: Path, row: Row, lost: Collection[str]) -> list[str]:
     return list(restored)
 
 
-def _planned_labels(row: Row) -> list[tuple[str, object, tuple[object, ...]]]:
+def _planned_labels(job: Job) -> list[tuple[str, object, tuple[object, ...]]]:
     """Each label, its planned value, and what stands there if its variable was not set."""
+    planned = job_labels(job)
     labels: list[tuple[str, object, tuple[object, ...]]] = []
-    labels += [(label, row.get(field), ("", "unknown")) for label, field in _NAMES.items()]
-    labels += [(label, str(row.get(label, 0)), (0, "0")) for label in _LENGTHS]
+    labels += [(label, planned[label] or None, ("", "unknown")) for label in _NAMES]
+    labels += [(label, str(planned[label]), (0, "0")) for label in _LENGTHS]
     # The metadata states a layout three times. One node has one; of several, prefill's comes first.
-    prefill, decode = (row["prefill"], row["decode"]) if is_multinode(row) else (row, row)
+    prefill, decode = job.workers[0], job.workers[-1]
     for prefix, worker in (("", prefill), ("prefill_", prefill), ("decode_", decode)):
-        labels += [(prefix + label, worker.get(field), (1,)) for label, field in _SIZES.items()]
-        labels.append((f"{prefix}dp_attention", worker.get("dp-attn"), (False, "false")))
+        labels += [(prefix + label, getattr(worker, label), (1,)) for label in _SIZES]
+        labels.append((f"{prefix}num_workers", worker.replicas, (1,)))
+        labels.append((f"{prefix}dp_attention", worker.dp_attention, (False, "false")))
     return labels

@@ -20,14 +20,14 @@ def require_measurements(
     job: PreparedJob, results: list[Path], raw_files: list[Path], say: Callable[[str], None]
 ) -> None:
     """Raises an `InputError` with the figures unless every concurrency was measured."""
-    seconds = seconds_given(job.row, job.limits, job.run.agentx_fast)
+    seconds = seconds_given(job, job.limits, job.run.agentx_fast)
     rows = {path.name: _read_result(path) for path in results}
-    findings = job_findings(job.row, rows, job.limits, seconds)
+    findings = job_findings(job, rows, job.limits, seconds)
     # Post-processing drops the client's request counts.
     for path in [] if findings else sorted(set(raw_files) - set(results)):
         # Only the post-processor needs to be able to read a raw file.
         with contextlib.suppress(InputError):
-            found = job_findings(job.row, {path.name: _read_result(path)}, job.limits, seconds)
+            found = job_findings(job, {path.name: _read_result(path)}, job.limits, seconds)
             findings += (finding for finding in found if finding.file == path.name)
     if findings:
         raise InputError(findings)

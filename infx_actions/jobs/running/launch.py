@@ -8,7 +8,6 @@ from pathlib import Path
 
 from infx_actions.core.errors import InfxError
 from infx_actions.core.text import listing
-from infx_actions.jobs.dispatch.names import is_eval
 from infx_actions.jobs.running.environment import after_sourcing, make_interpreters
 from infx_actions.jobs.running.eval_labels import restore_labels, write_metadata
 from infx_actions.jobs.running.files import JobFiles
@@ -20,7 +19,6 @@ from infx_actions.jobs.running.process import Cancelled, run_command, stop_group
 from infx_actions.jobs.running.silence import SilenceWatch
 from infx_actions.jobs.running.uploads import Upload, uploads
 from infx_actions.jobs.running.variables import additional_variables
-from infx_actions.planning.rows import FIXED, VIDEO, is_multinode, scenario
 
 EVAL_METADATA = "meta_env.json"
 EVAL_RESULTS = "results*.json"
@@ -108,7 +106,7 @@ class Launch:
             if name not in present:
                 self._say(f"warning: There is no `{name}` to source. See `dispatch.source`.")
         # A row's additional settings have the last word, also over what is sourced.
-        added = additional_variables(job.row)
+        added = additional_variables(job)
         before = {name: value for name, value in self._environment.items() if name not in added}
         environment = after_sourcing(present, job.folder, before) | added
         minutes = job.settings.silence_minutes
@@ -133,7 +131,7 @@ class Launch:
             if self._is_fixed and not has_command:
                 # These rows keep the request counts, so the clients' files need no judging.
                 results = raw_files = read_clients(self.job, raw_files, self._say)
-            add_params(self.job.row, results)
+            add_params(self.job, results)
             require_measurements(self.job, results, raw_files, self._say)
         except InfxError:
             # Under the usual name a dashboard would publish them.
@@ -143,10 +141,10 @@ class Launch:
 
     def _take_eval(self, files: JobFiles) -> None:
         if (results := files.fresh(EVAL_RESULTS)) and not files.fresh(EVAL_METADATA):
-            write_metadata(self.job.folder / EVAL_METADATA, self.job.row, results)
+            write_metadata(self.job.folder / EVAL_METADATA, self.job, results)
         self._set_aside("eval", files.fresh(*self.job.settings.artifacts["eval"].files))
         uploaded, lost = self.staging / "eval" / EVAL_METADATA, self.job.settings.lost_eval_labels
-        if restored := restore_labels(uploaded, self.job.row, lost):
+        if restored := restore_labels(uploaded, self.job, lost):
             self._say(f"`{EVAL_METADATA}` had defaults, and gets the plan's {listing(restored)}.")
 
     @property
@@ -155,16 +153,16 @@ class Launch:
 
     @property
     def _is_fixed(self) -> bool:
-        return scenario(self.job.row) == FIXED
+        return self.job.workload.has_lengths
 
     @property
     def _leaves_rows(self) -> bool:
-        return not is_eval(self.job.row) and bool(self.job.settings.artifacts["result"].name)
+        return not self.job.is_eval and bool(self.job.settings.artifacts["result"].name)
 
     @property
     def _raw_patterns(self) -> list[str]:
-        row, name = self.job.row, self.job.name
-        if is_multinode(row) or scenario(row) == VIDEO:
+        job, name = self.job, self.job.name
+        if job.is_multinode or job.workload.whole_item_on_one_node:
             return [f"{name}_*.json", f"{name}.json"]
         return [f"{name}.json"]
 

@@ -17,8 +17,8 @@ from infx_actions.measurements.clients.files import chosen_runs, read_client_fil
 from infx_actions.measurements.clients.rows import RoleGpus, doubts, result_row
 from infx_actions.measurements.points.synthetic import is_marked_synthetic
 from infx_actions.measurements.points.validity import is_result_row
+from infx_actions.planning.job import Job
 from infx_actions.planning.params import PARAMS
-from infx_actions.planning.rows import Row, concurrencies, is_multinode
 
 
 def post_process(
@@ -51,8 +51,8 @@ def _run_post_processor(
         return files.wait_for("post-process-all", rows)
     for raw in raw_files:
         own = {"RESULT_FILENAME": raw.stem}
-        if is_multinode(job.row):
-            own |= role_gpus(job.row, raw.stem.removeprefix(job.name))
+        if job.is_multinode:
+            own |= role_gpus(job, raw.stem.removeprefix(job.name))
         # The row of `_conc_16` must not pass for that of `_conc_1`.
         earlier = {path for path in files.fresh(rows) if path.name != f"agg_{raw.name}"}
         values = {**job.placeholders, **own}
@@ -71,20 +71,20 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
     file = read_client_file(read_bytes(raw, raw.name, RESULT_BYTES), raw.name)
     if file is None:
         return [raw]
-    runs = chosen_runs(file, concurrencies(job.row))
+    runs = chosen_runs(file, job.concurrencies)
     if len(file.runs) > len(runs):
         say(
             f"`{raw.name}` holds {len(file.runs)} runs. Only the last at concurrency "
             f"{listing(runs)} is used."
         )
-    gpus, written = _gpus_that_ran(job.row, raw.stem.removeprefix(job.name)), []
+    gpus, written = _gpus_that_ran(job, raw.stem.removeprefix(job.name)), []
     if not any(gpus):
         raise InfxError(f"The name `{raw.name}` says that no GPU ran. Correct the launcher.")
     for conc, run in runs.items():
-        row = result_row(job.row, run, gpus)
+        row = result_row(job, run, gpus)
         if file.synthetic:
             row["synthetic"] = True
-        for doubt in doubts(job.row, run):
+        for doubt in doubts(job, run):
             say(f"warning: `{raw.name}` {doubt}")
         ending = f"_conc{conc}" if len(runs) > 1 else ""
         written.append(raw.with_name(f"agg_{raw.stem}{ending}.json"))
@@ -92,10 +92,10 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
     return written
 
 
-def add_params(row: Row, results: list[Path]) -> None:
+def add_params(job: Job, results: list[Path]) -> None:
     """A launcher's own rows need not state the job's `params`, which tell points apart."""
-    if row.get(PARAMS):
-        _add_label(results, PARAMS, row[PARAMS])
+    if job.params:
+        _add_label(results, PARAMS, job.params)
 
 
 def _add_label(results: list[Path], name: str, value: object) -> None:
@@ -106,17 +106,17 @@ def _add_label(results: list[Path], name: str, value: object) -> None:
             write_bytes(path, json.dumps(result | {name: value}, indent=2).encode())
 
 
-def role_gpus(row: Row, name_ending: str) -> dict[str, str]:
-    gpus = _gpus_that_ran(row, name_ending)
+def role_gpus(job: Job, name_ending: str) -> dict[str, str]:
+    gpus = _gpus_that_ran(job, name_ending)
     return {"PREFILL_GPUS": str(gpus.prefill), "DECODE_GPUS": str(gpus.decode)}
 
 
-def _gpus_that_ran(row: Row, name_ending: str) -> RoleGpus:
+def _gpus_that_ran(job: Job, name_ending: str) -> RoleGpus:
     """A launcher says in a result's name how many GPUs really ran, which the row only implies."""
     stated = {tag: int(n) for tag, n in re.findall(r"_(gpus|ctx|gen)_(\d+)", name_ending)}
     if "gpus" in stated and not {"ctx", "gen"} <= stated.keys():
         return RoleGpus(stated["gpus"], 0)
-    planned = RoleGpus.planned(row)
+    planned = RoleGpus.planned(job)
     return RoleGpus(stated.get("ctx", planned.prefill), stated.get("gen", planned.decode))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.jobs.dispatch.jobs import RunFacts
-from infx_actions.jobs.dispatch.names import is_eval, result_name
+from infx_actions.jobs.dispatch.names import result_name
 from infx_actions.jobs.running.placeholders import fill, unknown_placeholders
 from infx_actions.jobs.running.settings import JobSettings, job_settings
 from infx_actions.jobs.running.uploads import MOST_EXTRAS, extra_kinds
@@ -20,7 +20,7 @@ from infx_actions.jobs.running.variables import (
     row_variables,
 )
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
-from infx_actions.planning.rows import Row
+from infx_actions.planning.job import Job
 from infx_actions.planning.settings import MatrixSettings
 
 _NUMERIC = {"true": "1", "false": "0"}
@@ -64,8 +64,9 @@ class Placement:
 
 
 @dataclass(frozen=True, slots=True)
-class PreparedJob:
-    row: Row
+class PreparedJob(Job):
+    """A job with all that it needs to start on one runner."""
+
     # RESULT_FILENAME.
     name: str
     settings: JobSettings
@@ -75,35 +76,31 @@ class PreparedJob:
     variables: Mapping[str, str]
     placeholders: Mapping[str, str]
 
-    @property
-    def evaluates(self) -> bool:
-        return is_eval(self.row) or bool(self.row.get("run-eval"))
-
 
 def prepare_job(
     project: Project,
-    row: Row,
+    job: Job,
     job_id: str,
     run: RunFacts,
     placement: Placement,
-    config_key: str = "",
 ) -> PreparedJob:
     """Check the row with `variable_findings` first."""
-    settings = job_settings(project.settings, row)
-    name = result_name(row, placement.runner_name, job_id, placement.attempt)
-    own = row_variables(row, name, placement.runner_name, run.agentx_fast)
-    own["CONFIG_KEY"] = config_key
-    own |= _extra_variables(project, row, own)
+    settings = job_settings(project.settings, job)
+    name = result_name(job, placement.runner_name, job_id, placement.attempt)
+    own = row_variables(job, name, placement.runner_name, run.agentx_fast)
+    own["CONFIG_KEY"] = job.config_key
+    own |= _extra_variables(project, job, own)
     variables = {**own, **settings.variables, **_with_values(own), **run.variables}
     for flag in settings.numeric_flags:
         if flag in variables:
             variables[flag] = _NUMERIC.get(variables[flag], variables[flag])
-    facts = placement.placeholders | run.placeholders | row_placeholders(row)
+    facts = placement.placeholders | run.placeholders | row_placeholders(job)
     known = variables | facts
     variables |= {key: fill(text, known) for key, text in settings.derived_variables.items()}
-    variables |= additional_variables(row)
-    job = PreparedJob(
-        row=row,
+    variables |= additional_variables(job)
+    prepared = PreparedJob(
+        row=job.row,
+        config_key=job.config_key,
         name=name,
         settings=settings,
         limits=measurement_settings(project.settings),
@@ -112,14 +109,14 @@ def prepare_job(
         variables=variables,
         placeholders=variables | facts,
     )
-    if fault := next(_faults(job), ""):
+    if fault := next(_faults(prepared), ""):
         raise project.settings.fault(("dispatch",), fault)
-    return job
+    return prepared
 
 
-def _extra_variables(project: Project, row: Row, own: Mapping[str, str]) -> dict[str, str]:
+def _extra_variables(project: Project, job: Job, own: Mapping[str, str]) -> dict[str, str]:
     fields = project.settings.section("matrix", MatrixSettings).extra_fields
-    variables = extra_variables(row, fields)
+    variables = extra_variables(job, fields)
     for name in variables:
         if name in own or is_reserved(name):
             message = f"`{name}` belongs to the shell, the runner or the job. Rename its field."
@@ -141,7 +138,7 @@ def _faults(job: PreparedJob) -> Iterator[str]:
     for text in texts:
         for name in unknown_placeholders(text, job.placeholders):
             remedy = did_you_mean(name, job.placeholders) or "See `infx dispatch env`."
-            yield f"`{text}` names `{name}`, which a job of `{job.row['exp-name']}` lacks. {remedy}"
+            yield f"`{text}` names `{name}`, which a job of `{job.exp_name}` lacks. {remedy}"
     if len(extras := extra_kinds(settings)) > MOST_EXTRAS:
         yield (
             f"A job has {len(extras)} artifacts beside `result`, `eval`, `raw` and `logs`, and the "

@@ -8,7 +8,8 @@ from infx_actions.core.schemas import schema
 from infx_actions.core.settings import Settings
 from infx_actions.jobs.running.cleanup import Cleanup
 from infx_actions.jobs.running.variables import additional_variables
-from infx_actions.planning.rows import AGENTIC, VIDEO, Row, concurrencies, is_multinode, scenario
+from infx_actions.planning.job import Job
+from infx_actions.planning.workloads import WORKLOADS
 
 Layer = Mapping[str, Any]
 
@@ -59,11 +60,11 @@ class JobSettings:
         return Cleanup(self.before_checkout, self.cancel_slurm_jobs, self.remove_containers)
 
 
-def job_settings(settings: Settings, row: Row | None) -> JobSettings:
-    """Without a row, only what holds for every kind of job."""
+def job_settings(settings: Settings, job: Job | None) -> JobSettings:
+    """Without a job, only what holds for every kind of job."""
     values: dict[str, Any] = {}
     for rule in _rules(settings):
-        if _applies(rule.get("when", {}), row):
+        if _applies(rule.get("when", {}), job):
             _refine(values, rule)
     values["artifacts"] = {
         kind: ArtifactSettings(**_as_keywords(artifact))
@@ -110,32 +111,32 @@ def _rules(settings: Settings) -> Iterator[Layer]:
 def _shorthands(layer: Layer) -> Iterator[Layer]:
     if "logs" in layer:
         yield {"artifacts": {"logs": {"files": layer["logs"]}}}
-    for key, kind in (("traces", AGENTIC), ("video-files", VIDEO)):
-        if key in layer:
-            when = {"scenario": kind, "eval": False}
+    for workload in WORKLOADS.values():
+        if (key := workload.raw_files_setting) in layer:
+            when = {"scenario": workload.scenario, "eval": False}
             yield {"when": when, "artifacts": {"raw": {"files": layer[key]}}}
 
 
-def _applies(when: Layer, row: Row | None) -> bool:
-    if row is None:
+def _applies(when: Layer, job: Job | None) -> bool:
+    if job is None:
         return not when
     facts = {
-        **row,
-        "nodes": "several" if is_multinode(row) else "one",
-        "scenario": scenario(row),
-        "eval": bool(row.get("eval-only")),
-        "recipe": "recipe" in when and _names_a_recipe(row),
+        **job.row,
+        "nodes": "several" if job.is_multinode else "one",
+        "scenario": job.scenario,
+        "eval": job.is_eval,
+        "recipe": "recipe" in when and _names_a_recipe(job),
     }
-    if max(concurrencies(row)) < when.get("min-conc", 0):
+    if max(job.concurrencies) < when.get("min-conc", 0):
         return False
     # Neither GitHub's runner labels nor a result's labels depend on letter case.
     wanted = ((key, value) for key, value in when.items() if key != "min-conc")
     return all(str(facts.get(key, "")).lower() == str(value).lower() for key, value in wanted)
 
 
-def _names_a_recipe(row: Row) -> bool:
+def _names_a_recipe(job: Job) -> bool:
     # A bare file name is for the job's own script to find.
-    return bool(row.get("srt-recipe")) or "/" in additional_variables(row).get("CONFIG_FILE", "")
+    return bool(job.recipe) or "/" in additional_variables(job).get("CONFIG_FILE", "")
 
 
 def _refine(values: dict[str, Any], rule: Layer) -> None:

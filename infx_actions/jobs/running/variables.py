@@ -7,22 +7,12 @@ from typing import Any
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import shorten
-from infx_actions.planning.params import PARAMS, param_variable
-from infx_actions.planning.rows import (
-    AGENTIC,
-    FIXED,
-    VIDEO,
-    Row,
-    concurrencies,
-    eval_concurrencies,
-    gpu_count,
-    is_multinode,
-    scenario,
-)
+from infx_actions.planning.job import Job
+from infx_actions.planning.params import param_variable
+from infx_actions.planning.workers import ROLES, Worker
 
 # Linux refuses a longer `NAME=value`.
 VARIABLE_BYTES = 128 * 1024 - 1
-ROLES = ("prefill", "decode")
 
 # Each of these fields is exported under its own name: `model-prefix` as MODEL_PREFIX.
 _FIELDS = """
@@ -31,8 +21,6 @@ _FIELDS = """
     srt-recipe eval-srt-recipe node-count eval-framework eval-suite
 """
 _FLAGS = ("disagg", "run-eval", "eval-only", "power", "cpu-power", "require-power")
-_SIZES = {"TP": "tp", "PP_SIZE": "pp", "DCP_SIZE": "dcp-size", "PCP_SIZE": "pcp-size"}
-_SUBFOLDERS = {FIXED: "fixed_seq_len/", AGENTIC: "agentic/", VIDEO: "video/"}
 # Names that steer the shell, the loader, an interpreter or the runner.
 _RESERVED = re.compile(
     r"PATH|HOME|ENV|IFS|PS4|CI|CDPATH|SHELL|SHELLOPTS|GLOBIGNORE|PROMPT_COMMAND|NODE_OPTIONS"
@@ -40,96 +28,106 @@ _RESERVED = re.compile(
 )
 
 
-def row_variables(row: Row, result: str, runner_name: str, agentx_fast: bool) -> dict[str, str]:
-    kind = scenario(row)
-    backend = row.get("kv-offload-backend")
-    values = {_upper(field): row.get(field) for field in _FIELDS.split()}
-    values |= {_upper(flag): bool(row.get(flag)) for flag in _FLAGS}
-    if kind != FIXED:
+def row_variables(job: Job, result: str, runner_name: str, agentx_fast: bool) -> dict[str, str]:
+    workload = job.workload
+    values = {_upper(field): job.row.get(field) for field in _FIELDS.split()}
+    values |= {_upper(flag): bool(job.row.get(flag)) for flag in _FLAGS}
+    if not workload.has_lengths:
         values |= dict.fromkeys(("ISL", "OSL", "MAX_MODEL_LEN"), 0)
     values |= {
         "RUNNER_NAME": runner_name,
-        "RUNNER_TYPE": row["runner"],
+        "RUNNER_TYPE": job.runner,
         "RESULT_FILENAME": result,
-        "ROUTER_METADATA": row.get("router"),
+        "ROUTER_METADATA": job.row.get("router"),
         "RANDOM_RANGE_RATIO": 0.8,
-        "SCENARIO_TYPE": kind,
-        "SCENARIO_SUBDIR": _SUBFOLDERS[kind],
-        "IS_AGENTIC": int(kind == AGENTIC),
-        "IS_MULTINODE": is_multinode(row),
-        "KV_OFFLOAD_BACKEND": backend and backend["name"],
-        "KV_OFFLOAD_BACKEND_METADATA": backend,
-        "AIPERF_EXPERIMENTAL_FAST": int(
-            agentx_fast and kind == AGENTIC and not values["EVAL_ONLY"]
-        ),
+        "SCENARIO_TYPE": workload.scenario,
+        "SCENARIO_SUBDIR": f"{workload.script_folder}/",
+        "IS_AGENTIC": int(workload.is_timed),
+        "IS_MULTINODE": job.is_multinode,
+        "KV_OFFLOAD_BACKEND": job.kv_offload_backend,
+        "KV_OFFLOAD_BACKEND_METADATA": job.row.get("kv-offload-backend"),
+        "AIPERF_EXPERIMENTAL_FAST": int(agentx_fast and workload.is_timed and not job.is_eval),
     }
-    values |= _multi_node(row) if is_multinode(row) else _single_node(row)
-    values |= {param_variable(name): value for name, value in row.get(PARAMS, {}).items()}
+    values |= _multi_node(job) if job.is_multinode else _single_node(job)
+    values |= {param_variable(name): value for name, value in job.params.items()}
     return {name: _text(value) for name, value in values.items()}
 
 
-def extra_variables(row: Row, extra_fields: Collection[str]) -> dict[str, str]:
+def extra_variables(job: Job, extra_fields: Collection[str]) -> dict[str, str]:
     """Those of `matrix.extra-fields`, which are empty where the row lacks the field."""
-    return {_upper(field): _text(row.get(field)) for field in extra_fields}
+    return {_upper(field): _text(job.row.get(field)) for field in extra_fields}
 
 
 def is_reserved(name: str) -> bool:
     return bool(_RESERVED.fullmatch(name))
 
 
-def _single_node(row: Row) -> dict[str, Any]:
-    values = {"CONC": concurrencies(row)[0], "GPU_COUNT": gpu_count(row)}
-    if "tp" not in row:
-        video = {"VIDEO_SPEC": row.get("spec"), "VIDEO_SET": row.get("set")}
-        return values | video | {"CONC_LIST": concurrencies(row)}
-    values |= {name: row.get(key, 1) for name, key in (_SIZES | {"EP_SIZE": "ep"}).items()}
-    return values | {"DP_ATTENTION": bool(row.get("dp-attn"))}
+def _single_node(job: Job) -> dict[str, Any]:
+    values = {"CONC": job.concurrencies[0], "GPU_COUNT": job.gpu_count}
+    if not job.workload.makes_tokens:
+        video = {"VIDEO_SPEC": job.video_spec, "VIDEO_SET": job.video_set}
+        return values | video | {"CONC_LIST": job.concurrencies}
+    [worker] = job.workers
+    return values | _sizes(worker) | {"EP_SIZE": worker.ep, "DP_ATTENTION": worker.dp_attention}
 
 
-def _multi_node(row: Row) -> dict[str, Any]:
-    evaluated = row.get("run-eval") or row.get("eval-only")
-    values = {
-        "CONC_LIST": concurrencies(row),
-        "CONC": concurrencies(row)[0] if scenario(row) == AGENTIC else None,
-        "EVAL_CONC": eval_concurrencies(row) if evaluated else None,
+def _multi_node(job: Job) -> dict[str, Any]:
+    values: dict[str, Any] = {
+        "CONC_LIST": job.concurrencies,
+        "CONC": None if job.workload.whole_item_on_several_nodes else job.concurrencies[0],
+        "EVAL_CONC": job.eval_concurrencies if job.evaluates else None,
     }
-    sizes = _SIZES | {"NUM_WORKERS": "num-worker", "EP": "ep", "DWDP_SIZE": "dwdp-size"}
-    for role in ROLES:
-        worker = row[role]
-        own = {name: worker.get(key, 1) for name, key in sizes.items()}
-        own |= {_upper(key): worker.get(key) for key in ("dp-attn", "hardware", "gpus-per-worker")}
-        values |= {f"{role.upper()}_{name}": value for name, value in own.items()}
+    for worker in job.workers:
+        own = _sizes(worker) | {
+            "NUM_WORKERS": worker.replicas,
+            "EP": worker.ep,
+            "DWDP_SIZE": worker.dwdp_size,
+            "DP_ATTN": worker.dp_attention,
+            "HARDWARE": worker.hardware,
+            # Empty unless the config states it.
+            "GPUS_PER_WORKER": job.row[worker.role].get("gpus-per-worker"),
+        }
+        values |= {f"{worker.role.upper()}_{name}": value for name, value in own.items()}
     return values
 
 
-def additional_settings(row: Row) -> list[str]:
-    return [text for role in ROLES for text in row.get(role, {}).get("additional-settings", ())]
+def _sizes(worker: Worker) -> dict[str, Any]:
+    return {
+        "TP": worker.tp,
+        "PP_SIZE": worker.pp,
+        "DCP_SIZE": worker.dcp_size,
+        "PCP_SIZE": worker.pcp_size,
+    }
 
 
-def additional_variables(row: Row) -> dict[str, str]:
+def additional_settings(job: Job) -> list[str]:
+    return [text for worker in job.workers for text in worker.settings]
+
+
+def additional_variables(job: Job) -> dict[str, str]:
     """Check the row with `variable_findings` first."""
-    added = (text.partition("=") for text in additional_settings(row))
+    added = (text.partition("=") for text in additional_settings(job))
     return {name: value for name, _, value in added}
 
 
-def row_placeholders(row: Row) -> dict[str, str]:
+def row_placeholders(job: Job) -> dict[str, str]:
     """Facts of a row that only some launchers take, for `derived-variables` to name."""
-    settings = {role: row.get(role, {}).get("additional-settings") for role in ROLES}
+    settings = {role: job.row.get(role, {}).get("additional-settings") for role in ROLES}
     return {
-        "top-conc": str(max(concurrencies(row))),
+        "top-conc": str(max(job.concurrencies)),
         **{f"{role}-settings": json.dumps(value) for role, value in settings.items()},
     }
 
 
-def variable_findings(row: Row, allowed: Collection[str]) -> Iterator[Finding]:
+def variable_findings(job: Job, allowed: Collection[str]) -> Iterator[Finding]:
     """What would stop the row's variables from being exported as they are written."""
 
     def finding(message: str, level: Level = "error") -> Finding:
-        where = f"In a row of `{shorten(row['exp-name'])}` on `{shorten(row['runner'])}`"
+        where = f"In a row of `{shorten(job.exp_name)}` on `{shorten(job.runner)}`"
         return Finding("launcher-variable", level, "", 0, f"{where}, {message}")
 
-    own, seen = row_variables(row, "", "", False), dict[str, str]()
-    for text in additional_settings(row):
+    own, seen = row_variables(job, "", "", False), dict[str, str]()
+    for text in additional_settings(job):
         name, equals, value = text.partition("=")
         taken = is_reserved(name) or own.get(name, value) != value
         if not (equals and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)):
@@ -142,7 +140,7 @@ def variable_findings(row: Row, allowed: Collection[str]) -> Iterator[Finding]:
         elif seen.get(name, value) != value:
             yield finding(f"`{name}` is given two values and the last wins. Keep one.", "warning")
         seen[name] = value
-    if len(params := row.get(PARAMS, {})) > len(set(map(param_variable, params))):
+    if len(params := job.params) > len(set(map(param_variable, params))):
         yield finding("two `params` would be the same variable. Rename one.")
     for name, value in (own | seen).items():
         if re.search("[\0\ud800-\udfff]", value):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from infx_actions.measurements.clients.summary import ClientSummary
-from infx_actions.measurements.points.deployment import ROLES
 from infx_actions.measurements.points.values import number
-from infx_actions.planning.rows import FINGERPRINT, Row, is_multinode, worker_gpus
+from infx_actions.planning.job import Job
+from infx_actions.planning.workers import Worker
 
-_SIZES = {"tp": "tp", "ep": "ep", "pp": "pp", "dcp_size": "dcp-size", "pcp_size": "pcp-size"}
+_SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size")
 # A result states these only if its job has them.
 _OPTIONAL = ("router", "kv-p2p-transfer", "kv-offloading", "kv-offload-backend", "params")
 # Chat templates and drawn lengths move a mean, but by less than this factor.
@@ -22,50 +22,49 @@ class RoleGpus(NamedTuple):
     decode: int
 
     @classmethod
-    def planned(cls, row: Row) -> "RoleGpus":
-        if not is_multinode(row):
-            return cls(worker_gpus(row), 0)
-        return cls(*(row[role]["num-worker"] * worker_gpus(row[role]) for role in ROLES))
+    def planned(cls, job: Job) -> "RoleGpus":
+        prefill, *decode = (worker.all_gpus for worker in job.workers)
+        return cls(prefill, sum(decode))
 
 
-def job_labels(row: Row) -> dict[str, Any]:
+def job_labels(job: Job) -> dict[str, Any]:
     """What ran, under the names that result rows and an eval's metadata share."""
     labels = {
-        "hw": row["runner"],
-        "image": row["image"],
-        "model": row["model"],
-        "infmax_model_prefix": row["model-prefix"],
-        "framework": row["framework"],
-        "precision": row["precision"],
-        "spec_decoding": row["spec-decoding"],
-        "disagg": row.get("disagg", False),
-        "recipe_fingerprint": row.get(FINGERPRINT, ""),
-        "isl": row.get("isl", 0),
-        "osl": row.get("osl", 0),
-        "is_multinode": is_multinode(row),
+        "hw": job.runner,
+        "image": job.image,
+        "model": job.model,
+        "infmax_model_prefix": job.model_prefix,
+        "framework": job.framework,
+        "precision": job.precision,
+        "spec_decoding": job.spec_decoding,
+        "disagg": job.disagg,
+        "recipe_fingerprint": job.fingerprint,
+        "isl": job.isl,
+        "osl": job.osl,
+        "is_multinode": job.is_multinode,
     }
-    labels |= {field.replace("-", "_"): row[field] for field in _OPTIONAL if row.get(field)}
-    if not is_multinode(row):
-        return labels | _worker_labels(row)
-    for role in ROLES:
-        own = _worker_labels(row[role]) | {"num_workers": row[role]["num-worker"]}
-        if hardware := row[role].get("hardware"):
-            own["hw"] = hardware
-        labels |= {f"{role}_{name}": value for name, value in own.items()}
+    labels |= {field.replace("-", "_"): job.row[field] for field in _OPTIONAL if job.row.get(field)}
+    if not job.is_multinode:
+        return labels | _worker_labels(job.workers[0])
+    for worker in job.workers:
+        own = _worker_labels(worker) | {"num_workers": worker.replicas}
+        if worker.hardware:
+            own["hw"] = worker.hardware
+        labels |= {f"{worker.role}_{name}": value for name, value in own.items()}
     return labels
 
 
-def _worker_labels(worker: Row) -> dict[str, Any]:
-    labels = {label: worker.get(field, 1) for label, field in _SIZES.items()}
-    if "dwdp-size" in worker:
-        labels["dwdp_size"] = worker["dwdp-size"]
+def _worker_labels(worker: Worker) -> dict[str, Any]:
+    labels: dict[str, Any] = {size: getattr(worker, size) for size in _SIZES}
+    if worker.dwdp_size > 1:
+        labels["dwdp_size"] = worker.dwdp_size
     # Text, as in InferenceX's rows.
-    return labels | {"dp_attention": "true" if worker.get("dp-attn") else "false"}
+    return labels | {"dp_attention": "true" if worker.dp_attention else "false"}
 
 
-def result_row(row: Row, run: ClientSummary, gpus: RoleGpus) -> dict[str, Any]:
-    result = job_labels(row) | {"conc": run.conc, "client": run.client}
-    if is_multinode(row):
+def result_row(job: Job, run: ClientSummary, gpus: RoleGpus) -> dict[str, Any]:
+    result = job_labels(job) | {"conc": run.conc, "client": run.client}
+    if job.is_multinode:
         result |= {"num_prefill_gpu": gpus.prefill, "num_decode_gpu": gpus.decode}
     total, output = run.total_throughput or 0, run.output_throughput or 0
     all_gpus = gpus.prefill + gpus.decode
@@ -89,7 +88,7 @@ def _stated(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def doubts(row: Row, run: ClientSummary) -> Iterator[str]:
+def doubts(job: Job, run: ClientSummary) -> Iterator[str]:
     """What makes the row less useful than its labels promise, though it is a measurement."""
     if not run.succeeded:
         return
@@ -103,10 +102,11 @@ def doubts(row: Row, run: ClientSummary) -> Iterator[str]:
             "has no end-to-end latency, which curves are drawn by. Give `vllm bench serve` the "
             "flag `--percentile-metrics ttft,tpot,itl,e2el`."
         )
-    for label, tokens in (("isl", run.input_tokens), ("osl", run.output_tokens)):
+    lengths = (("isl", job.isl, run.input_tokens), ("osl", job.osl, run.output_tokens))
+    for label, planned, tokens in lengths:
         mean = (tokens or 0) / run.succeeded
-        if mean and not row[label] / _LENGTH_FACTOR <= mean <= row[label] * _LENGTH_FACTOR:
+        if mean and not planned / _LENGTH_FACTOR <= mean <= planned * _LENGTH_FACTOR:
             yield (
-                f"has {mean:,.0f} tokens a request where the job's `{label}` is {row[label]:,}. "
+                f"has {mean:,.0f} tokens a request where the job's `{label}` is {planned:,}. "
                 "Give the client the job's lengths, and make the server ignore end-of-sequence."
             )

@@ -24,7 +24,6 @@ from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.planning.params import ParamsKey, params_name
-from infx_actions.planning.rows import VIDEO
 
 # Straight lines between points are only a guess at a frontier, so it gets twice a curve's limit.
 _FRONTIER_MARGIN = 2
@@ -53,7 +52,7 @@ def compare(
     settings: CompareSettings,
     scope: CurveScope,
 ) -> BaselineComparison:
-    plotted = [each for each in measurements if each.deployment.scenario != VIDEO]
+    plotted = [each for each in measurements if each.deployment.workload.makes_tokens]
     by_curve: defaultdict[Key, list[BaselinePair[Measurement]]] = defaultdict(list)
     for pair in pair_with_baseline(plotted, baseline.measurements):
         by_curve[pair.result.curve_key(baseline.framework_aliases)].append(pair)

@@ -31,7 +31,7 @@ from infx_actions.measurements.points.folders import artifact_folder, earlier_at
 from infx_actions.measurements.points.planned import planned_evals
 from infx_actions.measurements.points.reconcile import PointIndex
 from infx_actions.measurements.points.settings import MeasurementSettings
-from infx_actions.planning.plan.file import PlanJson, eval_rows
+from infx_actions.planning.plan.file import PlanJson, eval_jobs
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def collect(
     root: Path, settings: MeasurementSettings, plan: PlanJson | None = None
 ) -> CollectedScores:
     """The scores of a whole run. Results without metadata cannot be placed, and are left out."""
-    level: Level = "error" if plan and any(eval_rows(plan)) else "warning"
+    level: Level = "error" if plan and eval_jobs(plan) else "warning"
     if not root.is_dir():
         if plan and level == "warning":
             return CollectedScores([], [])

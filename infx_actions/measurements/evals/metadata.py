@@ -8,10 +8,10 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
 from infx_actions.measurements.evals.scores import TaskScores
-from infx_actions.measurements.points.deployment import ROLES
 from infx_actions.measurements.points.synthetic import is_marked_synthetic
 from infx_actions.measurements.points.values import flag, whole
 from infx_actions.planning.params import PARAMS
+from infx_actions.planning.workers import ROLES
 
 METADATA_FILE = "meta_env.json"
 # Kept in rows where a job states them, since they tell two deployments apart.

@@ -11,8 +11,10 @@ from infx_actions.core.document import dig
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import flag, text, whole
 from infx_actions.planning.configs.runners import CLUSTER
+from infx_actions.planning.job import Job
 from infx_actions.planning.params import ParamsKey, params_key, params_name
-from infx_actions.planning.rows import AGENTIC, FIXED, Row, is_multinode, length_name, scenario
+from infx_actions.planning.workers import ROLES, Worker
+from infx_actions.planning.workloads import AGENTIC, FIXED, Workload, length_name, workload_of
 
 Key = tuple[object, ...]
 
@@ -35,7 +37,6 @@ POINT_LABELS = (*BASELINE_LABELS, "hardware", "image")
 _USUAL = {"spec_decoding": "none", "disagg": False, "kv_offloading": "none"}
 _SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size", "dwdp_size")
 _OLD_OFFLOAD = {"on": "dram", "off": "none"}
-ROLES = ("prefill", "decode")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,27 +97,26 @@ class Deployment:
     params: ParamsKey | None
 
     @classmethod
-    def planned(cls, row: Row, settings: MeasurementSettings) -> "Deployment":
-        hardware = _hardware(row["runner"])
-        roles = [(role, row[role]) for role in ROLES] if is_multinode(row) else [("", row)]
+    def planned(cls, job: Job, settings: MeasurementSettings) -> "Deployment":
+        hardware = _hardware(job.runner)
         return cls(
-            model_prefix=_word(row["model-prefix"]),
-            model_name=row["model"],
+            model_prefix=_word(job.model_prefix),
+            model_name=job.model,
             hardware=hardware,
             gpu=gpu_of(hardware, settings),
-            framework=_word(row["framework"]),
-            precision=_word(row["precision"]),
-            spec_decoding=_word(row["spec-decoding"]),
-            image=_image(row["image"]),
-            scenario=scenario(row),
-            isl=row.get("isl"),
-            osl=row.get("osl"),
-            disagg=row.get("disagg", False),
-            kv_offloading=_word(row.get("kv-offloading", "none")),
-            kv_offload_backend=_backend(row.get("kv-offload-backend")),
-            is_multinode=is_multinode(row),
-            workers=tuple(_planned_workers(role, written) for role, written in roles),
-            params=params_key(row) or None,
+            framework=_word(job.framework),
+            precision=_word(job.precision),
+            spec_decoding=_word(job.spec_decoding),
+            image=_image(job.image),
+            scenario=job.scenario,
+            isl=job.isl or None,
+            osl=job.osl or None,
+            disagg=job.disagg,
+            kv_offloading=_word(job.kv_offloading),
+            kv_offload_backend=_backend(job.kv_offload_backend),
+            is_multinode=job.is_multinode,
+            workers=tuple(map(_planned_workers, job.workers)),
+            params=job.params_key or None,
         )
 
     @classmethod
@@ -138,8 +138,8 @@ class Deployment:
             spec_decoding=_word(result.get("spec_decoding")) or old_spec,
             image=_image(result.get("image")),
             scenario=kind,
-            isl=(whole(result.get("isl")) or None) if kind == FIXED else None,
-            osl=(whole(result.get("osl")) or None) if kind == FIXED else None,
+            isl=(whole(result.get("isl")) or None) if workload_of(kind).has_lengths else None,
+            osl=(whole(result.get("osl")) or None) if workload_of(kind).has_lengths else None,
             disagg=flag(result.get("disagg")),
             kv_offloading=_word(result.get("kv_offloading")) or old_offload,
             kv_offload_backend=_backend(result.get("kv_offload_backend")),
@@ -152,6 +152,10 @@ class Deployment:
     def model(self) -> str | None:
         """Harnesses record a served name or a local path, so the prefix is the better witness."""
         return self.model_prefix or self.model_name
+
+    @property
+    def workload(self) -> Workload:
+        return workload_of(self.scenario)
 
     @property
     def is_aggregated(self) -> bool:
@@ -173,7 +177,7 @@ class Deployment:
         return replace(
             self,
             framework=framework_aliases.get(self.framework or "", self.framework),
-            spec_decoding=self.spec_decoding if self.scenario == FIXED else None,
+            spec_decoding=self.spec_decoding if self.workload.method_splits_curves else None,
         )
 
     @property
@@ -190,9 +194,9 @@ class Deployment:
 
     @property
     def workload_name(self) -> str:
-        if self.scenario != FIXED:
-            return "agentic" if self.scenario == AGENTIC else self.scenario
-        return length_name(self.isl, self.osl) if self.isl and self.osl else "fixed-length"
+        if self.isl and self.osl:
+            return length_name(self.isl, self.osl)
+        return self.workload.short_name
 
     @property
     def layout_name(self) -> str:
@@ -225,12 +229,12 @@ class Deployment:
         return " ".join(filter(None, words))
 
 
-def _planned_workers(role: str, written: Mapping[str, Any]) -> Workers:
-    if written.get("num-worker") == 0:
-        return Workers(role, 0)
-    sizes = {size: written.get(size.replace("_", "-"), 1) for size in _SIZES}
-    attention = written.get("dp-attn", False)
-    return Workers(role, written.get("num-worker"), dp_attention=attention, **sizes)
+def _planned_workers(worker: Worker) -> Workers:
+    if not worker.replicas:
+        return Workers(worker.role, 0)
+    sizes = {size: getattr(worker, size) for size in _SIZES}
+    count = worker.replicas if worker.role else None
+    return Workers(worker.role, count, dp_attention=worker.dp_attention, **sizes)
 
 
 def _stated_workers(role: str, result: Mapping[str, Any]) -> Workers:

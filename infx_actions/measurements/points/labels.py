@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.values import shown
 from infx_actions.planning.params import params_name
-from infx_actions.planning.rows import FIXED
 
 # A result must repeat these as planned, if it states them.
 PLAIN_LABELS = (
@@ -41,7 +40,7 @@ def contradictions(stated: Deployment, planned: Deployment) -> list[Contradictio
     if not _is_same_hardware(stated, planned):
         pairs.append(("hw", stated.hardware, planned.hardware))
     # A result that gives no sign of its scenario is only taken to be fixed-length.
-    if stated.scenario != FIXED:
+    if not stated.workload.has_lengths:
         pairs.append(("scenario_type", stated.scenario, planned.scenario))
     # November's post-processing never calls workers disaggregated that have no decode role.
     if not planned.is_aggregated:

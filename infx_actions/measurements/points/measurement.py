@@ -17,7 +17,6 @@ from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import is_marked_synthetic, marked
 from infx_actions.measurements.points.validity import Defect, figure_defects, stated_conc
 from infx_actions.measurements.points.values import positive, text
-from infx_actions.planning.rows import AGENTIC, VIDEO
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,7 +37,9 @@ class Measurement:
         cls, raw: Mapping[str, Any], source: str, settings: MeasurementSettings
     ) -> "Measurement":
         deployment, figures = Deployment.stated(raw, settings), Figures.stated(raw)
-        defects = figure_defects(figures, settings, needs_throughput=deployment.scenario != VIDEO)
+        defects = figure_defects(
+            figures, settings, needs_throughput=deployment.workload.makes_tokens
+        )
         fingerprint, conc = text(raw.get("recipe_fingerprint")), stated_conc(raw) or 0
         return cls(deployment, conc, fingerprint, figures, tuple(defects), source, raw)
 
@@ -64,7 +65,7 @@ class Measurement:
     @property
     def curve_statistic(self) -> str:
         """Which end-to-end latency it is plotted by."""
-        return "p90" if self.deployment.scenario == AGENTIC else "median"
+        return self.deployment.workload.curve_statistic
 
     def curve_key(self, framework_aliases: Mapping[str, str]) -> Key:
         return self.on_curve(framework_aliases).key(CURVE_LABELS)

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from infx_actions.measurements.points.deployment import BASELINE_LABELS, Deployment, Key
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.validity import seconds_given
-from infx_actions.planning.plan.file import PlanJson, eval_rows, throughput_rows
-from infx_actions.planning.rows import FINGERPRINT, Row, concurrencies, eval_concurrencies, shape
+from infx_actions.planning.job import Job
+from infx_actions.planning.plan.file import (
+    PlanJson,
+    benchmark_jobs,
+    eval_jobs,
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PlannedPoint:
-    """One concurrency of a plan's row."""
+    """One concurrency of a planned job."""
 
     deployment: Deployment
     conc: int
@@ -22,7 +26,7 @@ class PlannedPoint:
     seconds: float | None
     # All that the row says of its deployment, which is more than a result can state.
     shape: str
-    row: Row
+    job: Job
 
     @property
     def key(self) -> Key:
@@ -42,29 +46,29 @@ def planned_benchmarks(
     plan: PlanJson, settings: MeasurementSettings, agentx_fast: bool = False
 ) -> list[PlannedPoint]:
     points = []
-    for row in throughput_rows(plan):
-        seconds = seconds_given(row, settings, agentx_fast)
-        points += _points(row, concurrencies(row), settings, seconds=seconds)
+    for job in benchmark_jobs(plan):
+        seconds = seconds_given(job, settings, agentx_fast)
+        points += _points(job, job.concurrencies, settings, seconds=seconds)
     return _distinct(points)
 
 
 def planned_evals(plan: PlanJson, settings: MeasurementSettings) -> list[PlannedPoint]:
     points = []
-    for row in eval_rows(plan):
-        points += _points(row, eval_concurrencies(row), settings, suite=row.get("eval-suite", ""))
+    for job in eval_jobs(plan):
+        points += _points(job, job.eval_concurrencies, settings, suite=job.eval_suite)
     return _distinct(points)
 
 
 def _points(
-    row: Row,
+    job: Job,
     concs: Iterable[int],
     settings: MeasurementSettings,
     suite: str = "",
     seconds: float | None = None,
 ) -> list[PlannedPoint]:
-    deployment, own_shape = Deployment.planned(row, settings), shape(row)
-    fingerprint = row.get(FINGERPRINT, "")
-    return [PlannedPoint(deployment, c, fingerprint, suite, seconds, own_shape, row) for c in concs]
+    deployment, own_shape = Deployment.planned(job, settings), job.shape
+    fingerprint = job.fingerprint
+    return [PlannedPoint(deployment, c, fingerprint, suite, seconds, own_shape, job) for c in concs]
 
 
 def _distinct(points: Iterable[PlannedPoint]) -> list[PlannedPoint]:

@@ -14,7 +14,6 @@ from infx_actions.measurements.points.planned import PlannedPoint, planned_bench
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.validity import plan_defects
 from infx_actions.planning.plan.file import PlanJson
-from infx_actions.planning.rows import VIDEO
 
 
 def reconcile_benchmarks(
@@ -30,12 +29,12 @@ def reconcile_benchmarks(
         fitting = index.fitting(measurement)
         options.append((_judged_beside(fitting, measurement, settings), fitting))
     coverage = _reconcile("point", index.points, options)
-    if any(point.deployment.scenario == VIDEO for point, _ in coverage.found):
+    if any(not point.deployment.workload.makes_tokens for point, _ in coverage.found):
         return coverage
     return replace(
         coverage,
-        missing=tuple(p for p in coverage.missing if p.deployment.scenario != VIDEO),
-        unchecked=tuple(p for p in coverage.missing if p.deployment.scenario == VIDEO),
+        missing=tuple(p for p in coverage.missing if p.deployment.workload.makes_tokens),
+        unchecked=tuple(p for p in coverage.missing if not p.deployment.workload.makes_tokens),
     )
 
 

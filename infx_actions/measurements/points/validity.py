@@ -15,7 +15,7 @@ from infx_actions.measurements.points.figures import Figures
 from infx_actions.measurements.points.labels import contradictions
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import positive, shown, text, whole
-from infx_actions.planning.rows import AGENTIC, VIDEO, Row, concurrencies, scenario
+from infx_actions.planning.job import Job
 
 _CONC_IN_NAME = re.compile(r"_conc(?:urrency)?_?([0-9]{1,9})(?=[_.])")
 
@@ -44,12 +44,11 @@ def is_result_row(value: object) -> bool:
     return bool(model and text(value.get("hw")) and stated_conc(value))
 
 
-def seconds_given(row: Row, settings: MeasurementSettings, agentx_fast: bool) -> float | None:
+def seconds_given(job: Job, settings: MeasurementSettings, agentx_fast: bool) -> float | None:
     """How long a row's benchmark is to run. Only an agentic one runs for a set time."""
-    if scenario(row) != AGENTIC or "duration" not in row:
+    if not job.seconds:
         return None
-    seconds: int = row["duration"]
-    return min(seconds, settings.fast_seconds) if agentx_fast else seconds
+    return min(job.seconds, settings.fast_seconds) if agentx_fast else job.seconds
 
 
 def figure_defects(
@@ -95,7 +94,7 @@ def plan_defects(
     """The signs that show only beside the plan. `seconds` is the time that the job was given."""
     defects = []
     ran, share = figures.seconds, settings.min_duration_share
-    if planned.scenario == AGENTIC and seconds and ran is not None and ran < seconds * share:
+    if planned.workload.is_timed and seconds and ran is not None and ran < seconds * share:
         sentence = (
             f"It ran for {ran:,.0f} of {seconds:,.0f} seconds, under the {share * 100:g}% that "
             "`measurement.min-duration-share` asks for."
@@ -108,17 +107,17 @@ def plan_defects(
 
 
 def job_findings(
-    row: Row, files: Mapping[str, Any], settings: MeasurementSettings, seconds: float | None
+    job: Job, files: Mapping[str, Any], settings: MeasurementSettings, seconds: float | None
 ) -> list[Finding]:
     """Why a throughput job must fail, given its result files by name; nothing if it measured.
 
     Give a client's raw files too: a post-processed row may have lost their request counts.
     """
-    planned, findings = Deployment.planned(row, settings), []
+    planned, findings = Deployment.planned(job, settings), []
     results = {name: value for name, value in files.items() if isinstance(value, dict)}
     for name, result in results.items():
         figures, is_row = Figures.stated(result), is_result_row(result)
-        needs_throughput = is_row and planned.scenario != VIDEO
+        needs_throughput = is_row and planned.workload.makes_tokens
         defects = figure_defects(figures, settings, needs_throughput=needs_throughput)
         # A client's own file is published under the job's labels, whatever words it holds itself.
         stated = Deployment.stated(result, settings) if is_row else planned
@@ -126,7 +125,7 @@ def job_findings(
         for defect in defects:
             message = f"`{name}` is no measurement. {defect.sentence} {_remedy(defect)}"
             findings.append(Finding("failed-result", "error", name, 1, message, name, defect.cause))
-    return findings + _missing_concurrencies(row, results)
+    return findings + _missing_concurrencies(job, results)
 
 
 def _remedy(defect: Defect) -> str:
@@ -135,8 +134,8 @@ def _remedy(defect: Defect) -> str:
     return "Read the launcher's output and the server logs."
 
 
-def _missing_concurrencies(row: Row, results: Mapping[str, Mapping[str, Any]]) -> list[Finding]:
-    wanted = set(concurrencies(row))
+def _missing_concurrencies(job: Job, results: Mapping[str, Mapping[str, Any]]) -> list[Finding]:
+    wanted = set(job.concurrencies)
     found = {_conc_of(name, result, wanted) for name, result in results.items()}
     # A file that does not say what it measured may hold any of them.
     if None in found or not (missing := sorted(wanted - found)):
@@ -147,7 +146,7 @@ def _missing_concurrencies(row: Row, results: Mapping[str, Mapping[str, Any]]) -
         + (f"; the job left results for {measured}. " if measured else ". ")
         + "Read the launcher's output and the server logs."
     )
-    return [Finding("missing-result", "error", "", 0, message, row["exp-name"], "no-result")]
+    return [Finding("missing-result", "error", "", 0, message, job.exp_name, "no-result")]
 
 
 def _conc_of(name: str, result: Mapping[str, Any], wanted: set[int]) -> int | None:

@@ -10,7 +10,7 @@ from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import Config, ConfigItem, MatrixJob
 from infx_actions.planning.configs.runners import CLUSTER, family, label_findings
 from infx_actions.planning.expansion.expand import Filters, expand
-from infx_actions.planning.rows import SCENARIOS, concurrencies, parallelism, shape, topology
+from infx_actions.planning.workloads import SCENARIOS
 
 _PRECISION = re.compile(r"(?:nv|mx)?(?:fp|bf|int)[0-9]{1,2}|w[0-9]{1,2}a[0-9]{1,2}")
 _AT_A_GLANCE = ("image", "model", "model-prefix", "runner", "framework", "spec-decoding", "dp-attn")
@@ -49,24 +49,24 @@ def repeated_points(jobs: Iterable[MatrixJob]) -> Iterator[Finding]:
     # A whole shape is slow to work out, so only rows that are alike at a glance are compared.
     alike: dict[tuple[int, Hashable], list[MatrixJob]] = {}
     for job in jobs:
-        worker = job.row.get("prefill", job.row)
-        glance = (*map(job.row.get, _AT_A_GLANCE), *map(worker.get, ("tp", "ep", "num-worker")))
-        for value in concurrencies(job.row):
+        worker = job.workers[0]
+        glance = (*map(job.row.get, _AT_A_GLANCE), worker.tp, worker.ep, worker.replicas)
+        for value in job.concurrencies:
             alike.setdefault((value, glance), []).append(job)
     first: dict[tuple[str, int], str] = {}
     repeats: dict[tuple[int, str], tuple[ConfigItem, list[int]]] = {}
     for (value, _), group in alike.items():
         for job in group if len(group) > 1 else ():
-            if (point := (shape(job.row), value)) in first:
+            if (point := (job.shape, value)) in first:
                 repeats.setdefault((id(job.item), first[point]), (job.item, []))[1].append(value)
-            first.setdefault(point, job.key)
+            first.setdefault(point, job.config_key)
     for (_, key), (item, values) in repeats.items():
         where = "twice" if key == item.written.key else f"here and in `{key}`"
         message = (
-            f"{topology(item.template)} runs concurrency {listing(sorted(set(values)))} {where}, "
+            f"{item.template.topology} runs concurrency {listing(sorted(set(values)))} {where}, "
             "which costs a second job. Keep one."
         )
-        cause = f"{key} {parallelism(item.template)} {sorted(set(values))}"
+        cause = f"{key} {item.template.parallelism} {sorted(set(values))}"
         yield item.written.finding("duplicate-point", (), message, "warning", cause)
 
 

@@ -26,7 +26,7 @@ from infx_actions.planning.recipes.facts import (
 )
 from infx_actions.planning.recipes.roles import read_role
 from infx_actions.planning.recipes.tree import Variant, select_variants
-from infx_actions.planning.rows import SCENARIOS, concurrencies, is_multinode, parallelism, topology
+from infx_actions.planning.workloads import SCENARIOS
 
 
 def tree_findings(fleet: Fleet, configs: Iterable[Config]) -> list[Finding]:
@@ -34,7 +34,7 @@ def tree_findings(fleet: Fleet, configs: Iterable[Config]) -> list[Finding]:
     naming = next((item for config in configs for item in config.items if item.recipes), None)
     if not naming or fleet.recipes.present:
         return []
-    folder = fleet.recipes.path(fleet.recipes.folder(is_multinode(naming.template)))
+    folder = fleet.recipes.path(fleet.recipes.folder(naming.template.is_multinode))
     effect = " and node counts are estimates" if fleet.has_recipes else ""
     message = f"There is no `{folder}`, so recipes go unchecked{effect}. Check out the whole tree."
     return [naming.written.finding("no-recipe-tree", naming.recipes[0].field, message, "warning")]
@@ -81,7 +81,7 @@ class _Run(NamedTuple):
 
 
 def _deployment(run: _Run) -> Iterator[Finding]:
-    for conflict in deployment_conflicts(run.variant.data, run.job.row):
+    for conflict in deployment_conflicts(run.variant.data, run.job):
         yield run.mismatch(conflict)
 
 
@@ -99,21 +99,21 @@ def _nodes(run: _Run) -> Iterator[Finding]:
 
 
 def _concurrencies(run: _Run) -> Iterator[Finding]:
-    lacking = unlisted_concurrencies(run.variant.data, run.job.row)
+    lacking = unlisted_concurrencies(run.variant.data, run.job)
     if lacking and not run.reference.for_evals:
         complaint = f"lists no concurrency {listing(lacking)}. Add it, or drop the point."
         yield run.finding("recipe-variant", f"concurrency {lacking}", complaint)
 
 
 def _context(run: _Run) -> Iterator[Finding]:
-    for what, stated, needed in context_conflicts(run.variant.data, run.job.row):
+    for what, stated, needed in context_conflicts(run.variant.data, run.job):
         complaint = f"has {what} `{stated}`, but the config's requests need {needed}. Raise it."
         yield run.finding("recipe-context", what, complaint)
 
 
 def _other_labels(run: _Run) -> Iterator[Finding]:
     for compare in (identity_conflicts, gpu_conflicts, offload_conflicts):
-        for conflict in compare(run.variant.data, run.job.row):
+        for conflict in compare(run.variant.data, run.job):
             yield run.mismatch(conflict)
 
 
@@ -135,7 +135,7 @@ def _checked(fleet: Fleet, config: Config, checks: Sequence[_Check]) -> list[Fin
                     for fault in error.findings
                 ]
                 continue
-            fitting = variants_for(variants, job.row)
+            fitting = variants_for(variants, job)
             if variants and len(fitting) != 1:
                 findings.append(_no_single_variant(job, reference, variants[0].document, fitting))
             for variant in fitting:
@@ -148,14 +148,14 @@ def _checked(fleet: Fleet, config: Config, checks: Sequence[_Check]) -> list[Fin
 def _no_single_variant(
     job: MatrixJob, reference: Reference, bundle: Document, fitting: list[Variant]
 ) -> Finding:
-    values = concurrencies(job.row)
+    values = job.concurrencies
     fault = (
         f"fits {listing((f'`{v.name}`' for v in fitting), 4)}. Name one with a selector."
         if fitting
         else "has no variant. Add one, or drop the point."
     )
-    message = f"In `{bundle.file}`, {topology(job.row)} at concurrency {listing(values)} {fault}"
-    cause = f"{reference.full_name} {parallelism(job.row)} {values}"
+    message = f"In `{bundle.file}`, {job.topology} at concurrency {listing(values)} {fault}"
+    cause = f"{reference.full_name} {job.parallelism} {values}"
     return job.item.written.finding("recipe-variant", reference.field, message, "warning", cause)
 
 
@@ -186,7 +186,7 @@ def _unused_variants(
             for reference in job.item.recipes:
                 if reference.path == path:
                     selected = select_variants(document, reference.selector)
-                    used |= {variant.name for variant in variants_for(selected, job.row)}
+                    used |= {variant.name for variant in variants_for(selected, job)}
     for variant in select_variants(document, ""):
         if variant.name not in {*used, "base"}:
             message = f"No point runs `{variant.name}`. Remove it, or add its point to a config."

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from infx_actions.core.document import Document
-from infx_actions.planning.rows import AGENTIC, FIXED, SCENARIOS
+from infx_actions.planning.workloads import AGENTIC, FIXED, SCENARIOS
 
 ROLES = ("prefill", "decode", "worker")
 

@@ -9,9 +9,11 @@ from infx_actions.planning.configs.model import ConfigItem, Reference, WrittenIt
 from infx_actions.planning.configs.nodes import node_count
 from infx_actions.planning.configs.own_fields import param_values
 from infx_actions.planning.configs.runners import Runners
+from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.tree import RecipeTree
-from infx_actions.planning.rows import AGENTIC, FIXED, VIDEO, Row, worker_gpus
+from infx_actions.planning.rows import Row
 from infx_actions.planning.settings import MatrixSettings
+from infx_actions.planning.workloads import WORKLOADS
 
 _HEAD = ("image", "model", "model-prefix", "precision", "framework", "runner")
 _SIZES = {"pp": 1, "dcp-size": 1, "pcp-size": 1}
@@ -35,24 +37,25 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
     stated = config | item
     row |= {key: stated[key] for key in context.settings.extra_fields if key in stated}
     if not config["multinode"]:
-        _require_fit(written, row, context.runners)
-    budgets = _budgets(written, row, context)
+        _require_fit(written, Job(row), context.runners)
+    budgets = _budgets(written, Job(row), context)
     row |= _scenario_fields(written, budgets, context.settings)
     if written.format.has_recipes:
         for reference in references:
             context.recipes.variants(written, reference)
         if config["multinode"]:
             row["node-count"] = node_count(
-                written, row, references, context.recipes, context.runners
+                written, Job(row), references, context.recipes, context.runners
             )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
     concs = tuple(item.get("conc-list", ()))
-    return ConfigItem(written, row, concs, bounds, budgets, references, param_values(written))
+    template = Job(row, config_key=written.key)
+    return ConfigItem(written, template, concs, bounds, budgets, references, param_values(written))
 
 
 def _deployment(written: WrittenItem) -> Row:
     item = written.item
-    if written.scenario == VIDEO:
+    if not WORKLOADS[written.scenario].makes_tokens:
         return {"gpus": item["gpus"], "dp-attn": False}
     if not written.config["multinode"]:
         stated = {"gpus-per-worker": item["gpus-per-worker"]} if "gpus-per-worker" in item else {}
@@ -90,27 +93,27 @@ def _optional_fields(written: WrittenItem, references: tuple[Reference, ...]) ->
 def _scenario_fields(
     written: WrittenItem, budgets: dict[str, Budget], settings: MatrixSettings
 ) -> Row:
-    block = written.block
-    if written.scenario == AGENTIC:
+    block, workload = written.block, WORKLOADS[written.scenario]
+    if workload.is_timed:
         row = {"kv-offloading": written.item.get("kv-offloading", "none")}
         if _has_dram_budget(written, settings):
             row["total-cpu-dram-gb"] = 0
         row |= {field: budget.total_gb for field, budget in budgets.items()}
-        return row | {"duration": settings.agentic_duration, "scenario-type": AGENTIC}
+        return row | {"duration": settings.agentic_duration, "scenario-type": workload.scenario}
     common = {"disagg": written.config.get("disagg", False), "run-eval": False}
-    if written.scenario == FIXED:
+    if workload.has_lengths:
         longest = block["isl"] + block["osl"] + settings.model_len_margin
         return {"isl": block["isl"], "osl": block["osl"], "max-model-len": longest} | common
-    return {"spec": block["spec"], "set": block["set"], "scenario-type": VIDEO} | common
+    return {"spec": block["spec"], "set": block["set"], "scenario-type": workload.scenario} | common
 
 
-def _require_fit(written: WrittenItem, row: Row, runners: Runners) -> None:
-    most = runners.most_gpus(row["runner"])
-    if most and worker_gpus(row) > most:
+def _require_fit(written: WrittenItem, job: Job, runners: Runners) -> None:
+    most = runners.most_gpus(job.runner)
+    if most and job.gpu_count > most:
         raise _fault(
             written,
             "tp",
-            f"The item needs {worker_gpus(row)} GPUs, but a `{row['runner']}` node has {most}. "
+            f"The item needs {job.gpu_count} GPUs, but a `{job.runner}` node has {most}. "
             "Use fewer, or make the config multi-node.",
         )
 
@@ -120,13 +123,13 @@ def _has_dram_budget(written: WrittenItem, settings: MatrixSettings) -> bool:
     return bool(written.format.dram_fields) and not is_left_to_recipe
 
 
-def _budgets(written: WrittenItem, row: Row, context: ConfigContext) -> dict[str, Budget]:
+def _budgets(written: WrittenItem, job: Job, context: ConfigContext) -> dict[str, Budget]:
     """The DRAM budgets of a row, by the field that carries each."""
     if written.item.get("kv-offloading") != "dram" or not _has_dram_budget(
         written, context.settings
     ):
         return {}
-    label, nodes = row["runner"], context.runners.nodes
+    label, nodes = job.runner, context.runners.nodes
     node = nodes.get(label)
     if not (node and node.dram_mib):
         hint = (not node and did_you_mean(label, nodes)) or "Add it to the runners file."
@@ -134,10 +137,10 @@ def _budgets(written: WrittenItem, row: Row, context: ConfigContext) -> dict[str
         raise _fault(written, "kv-offloading", message)
     budgets = {}
     for field, role in written.format.dram_fields.items():
-        if role == "decode" and not row.get("disagg"):
+        if role == "decode" and not job.disagg:
             continue
-        gpus = worker_gpus(row.get(role, row))
-        used = gpus_on_a_node(gpus, node.gpus) if role in row else gpus
+        gpus = job.workers[role == "decode"].gpus
+        used = gpus_on_a_node(gpus, node.gpus) if job.is_multinode else gpus
         if used is None:
             message = (
                 f"A worker of {gpus} GPUs neither divides nor fills nodes of {node.gpus}, so it "

@@ -1,13 +1,15 @@
 """The one model that every config format is read into."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.findings import Finding, Level
 from infx_actions.planning.configs.dram import Budget
 from infx_actions.planning.configs.formats import Format
-from infx_actions.planning.rows import Row
+from infx_actions.planning.job import Job
+from infx_actions.planning.rows import Row, without
 
 
 class WrittenItem(NamedTuple):
@@ -64,8 +66,8 @@ class ConfigItem(NamedTuple):
     """One deployment, and the concurrencies to run it at."""
 
     written: WrittenItem
-    # Every field of its rows but the concurrency, the params and the name.
-    template: Row
+    # All that its jobs share: everything but the concurrency, the params and the name.
+    template: Job
     # The list as written; empty when the item gives a range.
     conc_list: tuple[int, ...]
     conc_range: tuple[int, int] | None
@@ -94,17 +96,19 @@ class Config(NamedTuple):
         return self.document.finding(rule, path, text, level, subject=self.key, cause=cause)
 
 
-class MatrixJob(NamedTuple):
-    """A row, and where it came from."""
+@dataclass(frozen=True, slots=True)
+class MatrixJob(Job):
+    """A job as expansion makes it, with the item that it came from."""
 
     item: ConfigItem
-    row: Row
-    # Why the row was or was not chosen for an eval.
+    # Why the job was or was not chosen for an eval.
     eval_reason: str = ""
 
-    @property
-    def key(self) -> str:
-        return self.item.written.key
+    def with_fields(self, fields: Row, drop: Collection[str] = ()) -> Self:
+        # Planning copies every job several times, and `dataclasses.replace` is slow.
+        return self.marked(fields, self.eval_reason, drop)
 
-    def with_row(self, row: Row) -> "MatrixJob":
-        return MatrixJob(self.item, row, self.eval_reason)
+    def marked(self, fields: Row, eval_reason: str, drop: Collection[str] = ()) -> Self:
+        """As `with_fields`, with another reason."""
+        row = (without(self.row, drop) if drop else self.row) | fields
+        return type(self)(row, self.item, eval_reason, config_key=self.config_key)

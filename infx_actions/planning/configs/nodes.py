@@ -7,13 +7,14 @@ from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.planning.configs.model import Reference, WrittenItem
 from infx_actions.planning.configs.runners import Runners
+from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.tree import RecipeTree, Variant
-from infx_actions.planning.rows import Row, worker_gpus
+from infx_actions.planning.workers import Worker
 
 
 def node_count(
     written: WrittenItem,
-    row: Row,
+    job: Job,
     references: tuple[Reference, ...],
     tree: RecipeTree,
     runners: Runners,
@@ -27,13 +28,13 @@ def node_count(
     for reference in named.values():
         for variant in tree.variants(written, reference):
             # An aggregated stage C item has no other source, but its recipe need not list roles.
-            optional = not (written.format.has_recipe_dir and row["disagg"])
+            optional = not (written.format.has_recipe_dir and job.disagg)
             usable = variant.data.get("schema") == 2 and ("roles" in variant.data or not optional)
             if usable and variant.name == reference.selector:
                 return recipe_nodes(variant)
             if not (variant.name or optional):
                 raise _recipe_fault(variant, "The recipe lacks `schema: 2`. Add it.")
-    return sum(_estimate(written, row, role, runners) for role in ("prefill", "decode"))
+    return sum(_estimate(written, job, worker, runners) for worker in job.workers)
 
 
 def recipe_nodes(variant: Variant) -> int:
@@ -70,17 +71,16 @@ def _dedicated_nodes(variant: Variant, services: list[Any]) -> int:
     return count if dig(recipe, "benchmark", "colocate_with_frontend") is False else min(count, 1)
 
 
-def _estimate(written: WrittenItem, row: Row, role: str, runners: Runners) -> int:
-    worker, prefix = row[role], f"{role.upper()}_NODES="
-    settings = worker.get("additional-settings", ())
+def _estimate(written: WrittenItem, job: Job, worker: Worker, runners: Runners) -> int:
+    prefix, settings = f"{worker.role.upper()}_NODES=", worker.settings
     if stated := {text.removeprefix(prefix) for text in settings if text.startswith(prefix)}:
         value = stated.pop()
         if stated or not (value.isdecimal() and len(value) < 10 and int(value)):
             raise _fault(written, f"Give `{prefix}` once, with a whole number above 0.")
         return int(value)
-    if not worker["num-worker"]:
+    if not worker.replicas:
         return 0
-    label = worker.get("hardware", row["runner"])
+    label = worker.hardware or job.runner
     sizes = runners.gpus_per_node(label)
     if len(sizes) != 1:
         raise _fault(
@@ -88,7 +88,7 @@ def _estimate(written: WrittenItem, row: Row, role: str, runners: Runners) -> in
             f"The runners file gives no single `gpus-per-node` for `{label}`, so its nodes "
             f"cannot be counted. Use a `cluster:` label, or set `{prefix}`.",
         )
-    return math.ceil(int(worker["num-worker"]) * worker_gpus(worker) / sizes.pop())
+    return math.ceil(worker.all_gpus / sizes.pop())
 
 
 def _fault(written: WrittenItem, message: str) -> InputError:

@@ -11,7 +11,7 @@ from infx_actions.planning.configs.items import ConfigContext, read_item
 from infx_actions.planning.configs.model import Config, WrittenItem
 from infx_actions.planning.configs.own_fields import config_schema_faults
 from infx_actions.planning.configs.rules import config_faults, item_faults
-from infx_actions.planning.rows import SCENARIOS
+from infx_actions.planning.workloads import SCENARIOS
 
 # Faults in these fields, or within one item, leave the other items fit to be checked.
 _INERT_FIELDS = {"image", "model", "model-prefix", "precision", "framework", "router"}

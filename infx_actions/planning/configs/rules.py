@@ -12,8 +12,8 @@ from infx_actions.core.document import KeyPath
 from infx_actions.planning.configs.formats import ROLES, Format
 from infx_actions.planning.configs.model import WrittenItem
 from infx_actions.planning.configs.runners import CLUSTER
-from infx_actions.planning.rows import FIXED, VIDEO
 from infx_actions.planning.settings import MatrixSettings
+from infx_actions.planning.workloads import FIXED, WORKLOADS
 
 Faults = Iterator[tuple[KeyPath, str]]
 
@@ -58,7 +58,7 @@ def item_faults(written: WrittenItem) -> Faults:
         for role in ROLES:
             if role in written.item:
                 yield from _worker(written, (role,), written.item[role])
-    elif written.scenario != VIDEO:
+    elif WORKLOADS[written.scenario].makes_tokens:
         yield from _worker(written, (), written.item)
 
 

@@ -9,8 +9,8 @@ from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.diff.points import ComparedPoint, Pairing, pair_up, points_of
 from infx_actions.planning.expansion.expand import Filters, expand
 from infx_actions.planning.expansion.sweep import eval_policy, marked_for_evals
-from infx_actions.planning.rows import SCENARIOS, gpu_count, scenario, topology, workload
 from infx_actions.planning.tables import count_points, deployment
+from infx_actions.planning.workloads import SCENARIOS
 
 
 class Counts(NamedTuple):
@@ -38,7 +38,7 @@ class ConfigDiff(NamedTuple):
         return [*added, *removed, *(new for _, new in changed)]
 
     def scenarios(self) -> set[str]:
-        return {scenario(point.job.row) for point in self.points()}
+        return {point.job.scenario for point in self.points()}
 
 
 def diffs(comparison: Comparison) -> list[ConfigDiff]:
@@ -66,7 +66,7 @@ def diffs(comparison: Comparison) -> list[ConfigDiff]:
 
 
 def _names(points: list[ComparedPoint]) -> dict[tuple[str, str], str]:
-    short = {(workload(p.job.row), deployment(p.job.row)): topology(p.job.row) for p in points}
+    short = {(p.job.workload_name, deployment(p.job)): p.job.topology for p in points}
     sharing = Counter((kind, name) for (kind, _), name in short.items())
     several = len({kind for kind, _ in short}) > 1
     names = {}
@@ -80,5 +80,5 @@ def _counts(fleet: Fleet, key: str) -> Counts:
     if key not in fleet.sources:
         return Counts()
     jobs = expand([fleet.config(key)], Filters(SCENARIOS))
-    evals = sum(job.row["run-eval"] for job in marked_for_evals(jobs, eval_policy(fleet), False))
-    return Counts(count_points(jobs), len(jobs), evals, sum(gpu_count(job.row) for job in jobs))
+    evals = sum(job.runs_eval for job in marked_for_evals(jobs, eval_policy(fleet), False))
+    return Counts(count_points(jobs), len(jobs), evals, sum(job.gpu_count for job in jobs))

@@ -8,17 +8,9 @@ from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.expansion.expand import Filters, expand
 from infx_actions.planning.expansion.fingerprints import resolved_recipes
-from infx_actions.planning.rows import (
-    POINT_FIELDS,
-    SCENARIOS,
-    concurrencies,
-    digest,
-    is_multinode,
-    topology,
-    without,
-    workload,
-)
+from infx_actions.planning.rows import POINT_FIELDS, digest, without
 from infx_actions.planning.tables import deployment
+from infx_actions.planning.workloads import SCENARIOS
 
 
 class ComparedPoint(NamedTuple):
@@ -45,7 +37,7 @@ def points_of(fleet: Fleet, key: str) -> list[ComparedPoint]:
             for index, recipe in enumerate(resolved_recipes(job, fleet.recipes, for_evals)):
                 fields.update(_flattened(f"{name}{f'[{index}]' if index else ''}.", recipe))
         identity = digest(fields)
-        points += [ComparedPoint(job, conc, fields, identity) for conc in concurrencies(job.row)]
+        points += [ComparedPoint(job, conc, fields, identity) for conc in job.concurrencies]
     return points
 
 
@@ -63,17 +55,17 @@ def changed_fields(before: ComparedPoint, after: ComparedPoint) -> dict[str, tup
 
 
 def _tensor_sizes(point: ComparedPoint) -> Hashable:
-    row = point.job.row
-    if is_multinode(row):
-        return row["prefill"]["tp"], row["decode"]["tp"]
-    return row.get("tp"), row.get("gpus")
+    job = point.job
+    return (
+        tuple(worker.tp for worker in job.workers) if job.workload.makes_tokens else job.gpu_count
+    )
 
 
 # Ever looser ways for two points to be the same one, before and after an edit.
 _LIKENESSES: tuple[Callable[[ComparedPoint], Hashable], ...] = (
     lambda point: point.identity,
-    lambda point: deployment(point.job.row),
-    lambda point: topology(point.job.row),
+    lambda point: deployment(point.job),
+    lambda point: point.job.topology,
     _tensor_sizes,
 )
 
@@ -83,10 +75,10 @@ def pair_up(before: list[ComparedPoint], after: list[ComparedPoint]) -> Pairing:
     for likeness in _LIKENESSES:
         waiting: dict[Hashable, deque[int]] = {}
         for index, point in removed.items():
-            slot = (workload(point.job.row), point.conc, likeness(point))
+            slot = (point.job.workload_name, point.conc, likeness(point))
             waiting.setdefault(slot, deque()).append(index)
         for index, point in list(added.items()):
-            if partners := waiting.get((workload(point.job.row), point.conc, likeness(point))):
+            if partners := waiting.get((point.job.workload_name, point.conc, likeness(point))):
                 old, new = removed.pop(partners.popleft()), added.pop(index)
                 if old.identity != new.identity:
                     changed[index] = (old, new)

@@ -15,7 +15,6 @@ from infx_actions.core.text import (
 from infx_actions.planning.diff.diff import ConfigDiff
 from infx_actions.planning.diff.points import ComparedPoint, changed_fields
 from infx_actions.planning.params import PARAMS
-from infx_actions.planning.rows import workload
 from infx_actions.planning.tables import deployment
 
 NO_CHANGE = "No config's points change."
@@ -103,14 +102,14 @@ def diff_json(diffs: list[ConfigDiff]) -> list[dict[str, Any]]:
 
 
 def _point(point: ComparedPoint) -> dict[str, Any]:
-    row = point.job.row
-    return {"workload": workload(row), "deployment": deployment(row), "conc": point.conc}
+    job = point.job
+    return {"workload": job.workload_name, "deployment": deployment(job), "conc": point.conc}
 
 
 def _by_deployment(points: Iterable[ComparedPoint], diff: ConfigDiff) -> dict[str, str]:
     values: dict[str, set[int]] = {}
     for point in points:
-        name = diff.names[workload(point.job.row), deployment(point.job.row)]
+        name = diff.names[point.job.workload_name, deployment(point.job)]
         values.setdefault(name, set()).add(point.conc)
     return {name: listing(sorted(found), 20) for name, found in values.items()}
 

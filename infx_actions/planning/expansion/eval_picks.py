@@ -7,20 +7,11 @@ from infx_actions.core.text import listing
 from infx_actions.planning.configs.formats import EvalRules
 from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.expansion.engine_environment import engine_environment
-from infx_actions.planning.params import PARAMS, params_key
+from infx_actions.planning.job import Job
+from infx_actions.planning.params import PARAMS
 from infx_actions.planning.recipes.tree import RecipeTree
-from infx_actions.planning.rows import (
-    AGENTIC,
-    FIXED,
-    Row,
-    concurrencies,
-    is_multinode,
-    length_name,
-    scenario,
-    shape,
-    without,
-)
 from infx_actions.planning.settings import MatrixSettings
+from infx_actions.planning.workloads import length_name
 
 _FAMILY = ("model", "runner", "framework", "precision")
 _VARIANT = (*_FAMILY, "spec-decoding", "dp-attn")
@@ -32,18 +23,18 @@ class EvalPolicy(NamedTuple):
     rules: EvalRules
     recipes: RecipeTree
 
-    def can_score(self, row: Row) -> bool:
-        if scenario(row) == FIXED:
-            return [row["isl"], row["osl"]] in self.settings.eval_lengths
-        return scenario(row) == AGENTIC
+    def can_score(self, job: Job) -> bool:
+        if job.workload.has_lengths:
+            return [job.isl, job.osl] in self.settings.eval_lengths
+        return job.workload.makes_tokens
 
     def why_unscored(self) -> str:
         names = [length_name(*pair) for pair in self.settings.eval_lengths]
         return f"only {listing([*names, 'agentic'])} rows get evals"
 
-    def vendor_suite(self, row: Row) -> dict[str, str] | None:
-        applies = self.rules.has_suites and scenario(row) == AGENTIC
-        return self.settings.vendor_suites.get(row["model-prefix"]) if applies else None
+    def vendor_suite(self, job: Job) -> dict[str, str] | None:
+        applies = self.rules.has_suites and job.workload.is_timed
+        return self.settings.vendor_suites.get(job.model_prefix) if applies else None
 
 
 class Picks:
@@ -51,44 +42,44 @@ class Picks:
 
     def __init__(self, jobs: list[MatrixJob], policy: EvalPolicy, with_agentic: bool) -> None:
         self.jobs = jobs
-        # What groups are formed from: each row, with the facts about it that it does not hold.
-        self._rows = [job.row for job in jobs]
+        # What groups are formed from: each job, with the facts about it that its row does not hold.
+        self._facts = list(jobs)
         self.least = policy.settings.eval_min_conc
         self.chosen: list[int] = []
         self.reasons = [policy.why_unscored()] * len(jobs)
-        self.tops = [max(concurrencies(job.row)) for job in jobs]
-        kinds: dict[tuple[str, bool], list[int]] = {
-            (kind, multinode): [] for kind in (FIXED, AGENTIC) for multinode in (False, True)
-        }
+        self.tops = [max(job.concurrencies) for job in jobs]
+        # The jobs that can be scored, by whether they span nodes.
+        fixed: dict[bool, list[int]] = {False: [], True: []}
+        agentic: dict[bool, list[int]] = {False: [], True: []}
         for index, job in enumerate(jobs):
-            if policy.can_score(job.row):
-                kinds[scenario(job.row), is_multinode(job.row)].append(index)
-        self._top_and_median(self._high_enough(kinds[FIXED, False]))
-        self._top_by_shape(kinds[FIXED, True])
+            if policy.can_score(job):
+                (fixed if job.workload.has_lengths else agentic)[job.is_multinode].append(index)
+        self._top_and_median(self._high_enough(fixed[False]))
+        self._top_by_shape(fixed[True])
         if not with_agentic:
-            for index in kinds[AGENTIC, False] + kinds[AGENTIC, True]:
+            for index in agentic[False] + agentic[True]:
                 self.reasons[index] = "agentic rows get evals only in a plan or with --evals-only"
             return
         single_node_key = (*_FAMILY, *policy.rules.agentic_group_fields)
         fallback_key: tuple[str, ...] = _FAMILY
         if policy.settings.split_evals_by_environment:
-            for index in kinds[AGENTIC, False] + kinds[AGENTIC, True]:
+            for index in agentic[False] + agentic[True]:
                 environment = engine_environment(jobs[index], policy.recipes)
-                self._rows[index] = jobs[index].row | {_ENVIRONMENT: environment}
+                self._facts[index] = jobs[index].with_fields({_ENVIRONMENT: environment})
             single_node_key += (_ENVIRONMENT,)
             fallback_key += (_ENVIRONMENT,)
-        self._top_by_fields(kinds[AGENTIC, False], single_node_key)
-        self._top_by_shape(kinds[AGENTIC, True])
+        self._top_by_fields(agentic[False], single_node_key)
+        self._top_by_shape(agentic[True])
         if policy.rules.has_fallback:
             chosen = set(self.chosen)
-            for group in self._groups(kinds[AGENTIC, True], _values_of(fallback_key)):
+            for group in self._groups(agentic[True], _values_of(fallback_key)):
                 if chosen.isdisjoint(group):
                     self._top_by_fields(group, fallback_key)
 
-    def _groups(self, indices: list[int], key: Callable[[Row], Hashable]) -> Iterable[list[int]]:
+    def _groups(self, indices: list[int], key: Callable[[Job], Hashable]) -> Iterable[list[int]]:
         groups: dict[Hashable, list[int]] = {}
         for index in indices:
-            groups.setdefault(key(self._rows[index]), []).append(index)
+            groups.setdefault(key(self._facts[index]), []).append(index)
         return groups.values()
 
     def _high_enough(self, indices: list[int]) -> list[int]:
@@ -118,24 +109,24 @@ class Picks:
                 self._settle(eligible, [max(eligible, key=self.tops.__getitem__)], "deployment")
 
     def _named(self, fields: tuple[str, ...], group: list[int]) -> str:
-        return listing([*fields, PARAMS] if PARAMS in self._rows[group[0]] else fields)
+        return listing([*fields, PARAMS] if self.jobs[group[0]].params else fields)
 
     def _settle(self, group: list[int], winners: list[int], common: str) -> None:
         self.chosen += winners
-        keys = dict.fromkeys(self.jobs[index].key for index in winners)
+        keys = dict.fromkeys(self.jobs[index].config_key for index in winners)
         at = listing(sorted({self.tops[index] for index in winners}))
         lost = f"the eval for its {common} runs at concurrency {at}"
         for index in group:
-            own = self.jobs[index].key in keys
+            own = self.jobs[index].config_key in keys
             self.reasons[index] = lost if own else f"{lost}, on `{next(iter(keys))}`"
         for index in winners:
             self.reasons[index] = f"the highest concurrency for its {common}"
 
 
-def _deployment(row: Row) -> str:
-    return shape(without(row, [_ENVIRONMENT]))
+def _deployment(job: Job) -> str:
+    return job.with_fields({}, drop=[_ENVIRONMENT]).shape
 
 
-def _values_of(fields: tuple[str, ...]) -> Callable[[Row], Hashable]:
+def _values_of(fields: tuple[str, ...]) -> Callable[[Job], Hashable]:
     """Nothing says which params can change a model's answers, so they split every group."""
-    return lambda row: (*map(row.get, fields), params_key(row))
+    return lambda job: (*map(job.row.get, fields), job.params_key)

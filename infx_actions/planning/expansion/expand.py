@@ -8,17 +8,11 @@ from typing import Any, NamedTuple
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 from infx_actions.planning.configs.model import Config, ConfigItem, MatrixJob
+from infx_actions.planning.job import Job
 from infx_actions.planning.params import PARAMS
-from infx_actions.planning.rows import (
-    AGENTIC,
-    DEFAULT_SCENARIOS,
-    FIXED,
-    VIDEO,
-    Row,
-    is_multinode,
-    scenario,
-    workload,
-)
+from infx_actions.planning.rows import Row
+from infx_actions.planning.workers import Worker
+from infx_actions.planning.workloads import DEFAULT_SCENARIOS
 
 
 class Filters(NamedTuple):
@@ -52,13 +46,14 @@ def expand(
     jobs: list[MatrixJob] = []
     for config in configs:
         for item in config.items:
-            label = item.template["runner"]
+            label = item.template.runner
             every_row = _rows(item, filters, [label] if runners is None else runners[label])
             rows = list(islice(every_row, limits.ROWS + 1))
             if len(jobs) + len(rows) * prod(map(len, item.params.values())) > limits.ROWS:
                 message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
                 raise InputError([item.written.finding("limit", (), message)])
-            jobs += (MatrixJob(item, row) for row in _with_params(rows, item.params))
+            rows = _with_params(rows, item.params)
+            jobs += (MatrixJob(row, item, config_key=config.key) for row in rows)
     return jobs
 
 
@@ -73,32 +68,35 @@ def _with_params(rows: list[Row], params: dict[str, list[Any]]) -> list[Row]:
 
 
 def _rows(item: ConfigItem, filters: Filters, runners: list[str]) -> Iterator[Row]:
-    template, kind = item.template, item.written.scenario
-    if kind not in filters.scenarios:
+    template, workload = item.template, item.template.workload
+    if workload.scenario not in filters.scenarios:
         return
-    if kind == FIXED and filters.seq_lens and workload(template) not in filters.seq_lens:
+    if workload.has_lengths and filters.seq_lens and template.workload_name not in filters.seq_lens:
         return
-    if kind == FIXED and not is_multinode(template):
-        if filters.max_tp and template["tp"] > filters.max_tp:
+    if workload.has_lengths and not template.is_multinode and (filters.max_tp or filters.max_ep):
+        [worker] = template.workers
+        if filters.max_tp and worker.tp > filters.max_tp:
             return
-        template = template | {"ep": min(template["ep"], filters.max_ep or template["ep"])}
-    values = _concurrencies(item, filters)
-    field = "conc-list" if kind == VIDEO else "conc"
-    points: Sequence[Any] = values
-    if kind == AGENTIC and is_multinode(template):
-        points = [[value] for value in values]
-    elif values and (kind == VIDEO or is_multinode(template)):
-        points = [values]
-    for point in points:
+        template = template.with_fields({"ep": min(worker.ep, filters.max_ep or worker.ep)})
+    field = "conc-list" if workload.whole_item_on_one_node else "conc"
+    for point in _points(template, _concurrencies(item, filters)):
         name = _exp_name(template, point[0] if isinstance(point, list) else point)
         for runner in runners:
-            yield {**template, "runner": runner, field: point, "exp-name": name}
+            yield {**template.row, "runner": runner, field: point, "exp-name": name}
+
+
+def _points(template: Job, values: list[int]) -> Sequence[int | list[int]]:
+    """What each job of an item measures. On several nodes even one concurrency is a list."""
+    workload, several = template.workload, template.is_multinode
+    if workload.whole_item_on_several_nodes if several else workload.whole_item_on_one_node:
+        return [values] if values else []
+    return [[value] for value in values] if several else values
 
 
 def _concurrencies(item: ConfigItem, filters: Filters) -> list[int]:
     low, high = filters.min_conc or 1, filters.max_conc or 10**18
-    fixed = item.written.scenario == FIXED
-    if item.conc_range and fixed and not is_multinode(item.template):
+    fixed = item.template.workload.has_lengths
+    if item.conc_range and fixed and not item.template.is_multinode:
         start, end = item.conc_range
         # The bounds move this kind of range's ends, so it is stepped from another start.
         values = stepped(max(start, low), min(end, high), filters.step_size) if end >= low else []
@@ -113,24 +111,25 @@ def _concurrencies(item: ConfigItem, filters: Filters) -> list[int]:
     return [value for value in values if not filters.only_conc or value in filters.only_conc]
 
 
-def _exp_name(row: Row, conc: int) -> str:
-    prefix, kind = row["model-prefix"], scenario(row)
-    if kind == FIXED:
-        return f"{prefix}_{workload(row)}"
-    if kind == VIDEO:
-        return f"{prefix}_video_{row['spec'].rpartition('.')[0]}_{row['set']}_g{row['gpus']}"
-    backend = row.get("kv-offload-backend")
-    offload = f"_kvdram-{backend['name']}" if backend else ""
-    if is_multinode(row):
-        return f"{prefix}_p{_tag(row['prefill'])}_d{_tag(row['decode'])}_conc{conc}{offload}"
-    method = f"_spec-{row['spec-decoding']}" if row["spec-decoding"] != "none" else ""
-    return f"{prefix}_tp{row['tp']}_conc{conc}{offload or '_kvnone'}{method}"
+def _exp_name(job: Job, conc: int) -> str:
+    prefix = job.model_prefix
+    if job.workload.has_lengths:
+        return f"{prefix}_{job.workload_name}"
+    if not job.workload.makes_tokens:
+        spec = job.video_spec.rpartition(".")[0]
+        return f"{prefix}_{job.workload_name}_{spec}_{job.video_set}_g{job.gpu_count}"
+    offload = f"_kvdram-{job.kv_offload_backend}" if job.kv_offload_backend else ""
+    if job.is_multinode:
+        prefill, decode = map(_tag, job.workers)
+        return f"{prefix}_p{prefill}_d{decode}_conc{conc}{offload}"
+    method = f"_spec-{job.spec_decoding}" if job.spec_decoding != "none" else ""
+    return f"{prefix}_tp{job.workers[0].tp}_conc{conc}{offload or '_kvnone'}{method}"
 
 
-def _tag(worker: Row) -> str:
+def _tag(worker: Worker) -> str:
     return (
-        f"{worker['num-worker']}x{worker['tp']}"
-        + (f"ep{worker['ep']}" if worker["ep"] != 1 else "")
-        + ("dpa" if worker["dp-attn"] else "")
-        + (f"dwdp{worker['dwdp-size']}" if worker.get("dwdp-size", 1) > 1 else "")
+        f"{worker.replicas}x{worker.tp}"
+        + (f"ep{worker.ep}" if worker.ep != 1 else "")
+        + ("dpa" if worker.dp_attention else "")
+        + (f"dwdp{worker.dwdp_size}" if worker.dwdp_size > 1 else "")
     )

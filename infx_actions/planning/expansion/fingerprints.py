@@ -4,15 +4,10 @@ from typing import Any
 
 from infx_actions.core.errors import InputError
 from infx_actions.planning.configs.model import MatrixJob
+from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.facts import variants_for
 from infx_actions.planning.recipes.tree import RecipeTree, merged
-from infx_actions.planning.rows import (
-    FINGERPRINT,
-    POINT_FIELDS,
-    Row,
-    digest,
-    without,
-)
+from infx_actions.planning.rows import FINGERPRINT, POINT_FIELDS, digest, without
 
 # Names, concurrencies and ports tell runs apart, not deployments.
 _INCIDENTAL = (
@@ -29,7 +24,7 @@ def with_fingerprint(job: MatrixJob, tree: RecipeTree) -> MatrixJob:
     identity = without(job.row, POINT_FIELDS)
     recipes = resolved_recipes(job, tree) if job.item.written.format.has_recipes else []
     hashed = {"row": identity, "recipe": recipes} if recipes else identity
-    return job.with_row(job.row | {FINGERPRINT: digest(hashed)})
+    return job.with_fields({FINGERPRINT: digest(hashed)})
 
 
 def resolved_recipes(
@@ -44,18 +39,16 @@ def resolved_recipes(
     except InputError:
         # Only a classic config gets here, and the recipe checks report it.
         return []
-    shared = _shared_block(job.row, tree) if job.item.written.format.has_recipes else {}
-    recipes = [
-        merged(shared, variant.data) for variant in variants_for(variants, job.row) or variants
-    ]
+    shared = _shared_block(job, tree) if job.item.written.format.has_recipes else {}
+    recipes = [merged(shared, variant.data) for variant in variants_for(variants, job) or variants]
     for path in _INCIDENTAL:
         recipes = [_dropped(recipe, path) for recipe in recipes]
     return recipes
 
 
-def _shared_block(row: Row, tree: RecipeTree) -> dict[str, Any]:
+def _shared_block(job: Job, tree: RecipeTree) -> dict[str, Any]:
     block: dict[str, Any] = {}
-    for document in tree.shared_blocks(row, *(["telemetry-dcgm"] if row.get("power") else [])):
+    for document in tree.shared_blocks(job, *(["telemetry-dcgm"] if job.measures_power else [])):
         block = merged(block, document.data)
     return block
 

@@ -151,11 +151,11 @@ def _node_names(
 
 
 def _named(jobs: list[MatrixJob], names: Sequence[str]) -> list[MatrixJob]:
-    counts = Counter(job.row["exp-name"] for job in jobs)
+    counts = Counter(job.exp_name for job in jobs)
     for name, times in Counter(names).items():
         if times > 1:
             raise UsageError(f"--exp-names repeats `{name}`. Give it once.")
         if counts[name] != 1:
             remedy = "Narrow it with --conc." if counts[name] else did_you_mean(name, counts)
             raise UsageError(f"`{name}` names {counts[name]} rows, not one. {remedy}".rstrip())
-    return [job for job in jobs if job.row["exp-name"] in names]
+    return [job for job in jobs if job.exp_name in names]

@@ -9,32 +9,23 @@ from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.diff.diff import ConfigDiff
 from infx_actions.planning.diff.points import ComparedPoint, points_of
 from infx_actions.planning.diff.views import field_changes
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.entries import Entry
-from infx_actions.planning.rows import (
-    FIXED,
-    VIDEO,
-    Row,
-    concurrencies,
-    scenario,
-    shape,
-    with_concurrencies,
-    workload,
-)
 from infx_actions.planning.tables import deployment
+from infx_actions.planning.workloads import VIDEO
 
 RULE = "append-only"
-_CURVE = ("model", "model-prefix", "precision", "framework", "runner", "isl", "osl")
 _WAY_OUT = "Undo that, or drop `append-only` to rerun the curve."
 
 
 def added_jobs(jobs: list[MatrixJob], base_points: list[ComparedPoint]) -> list[MatrixJob]:
     """The jobs cut down to the concurrencies that the base did not run."""
-    known = {(point.job.key, shape(point.job.row), point.conc) for point in base_points}
+    known = {(point.job.config_key, point.job.shape, point.conc) for point in base_points}
     added = []
     for job in jobs:
-        deployed = shape(job.row)
-        if values := [c for c in concurrencies(job.row) if (job.key, deployed, c) not in known]:
-            added.append(job.with_row(with_concurrencies(job.row, values)))
+        deployed = job.shape
+        if values := [c for c in job.concurrencies if (job.config_key, deployed, c) not in known]:
+            added.append(job.at(values))
     return added
 
 
@@ -43,7 +34,7 @@ def selected_base_points(entries: list[Entry], comparison: Comparison) -> list[C
         point
         for key, scenarios in _selection(entries).items()
         for point in points_of(comparison.base, key)
-        if scenario(point.job.row) in scenarios
+        if point.job.scenario in scenarios
     ]
 
 
@@ -87,16 +78,16 @@ def curve_refusals(
         yield first.finding(RULE, RULE, "The change adds no point. Add one, or drop `append-only`.")
     images: dict[Hashable, set[str]] = {}
     for point in base_points:
-        images.setdefault(_curve(point.job.row), set()).add(point.job.row["image"])
+        images.setdefault(_curve(point.job), set()).add(point.job.image)
     for job in added:
-        known = images.get(_curve(job.row))
-        if known != {job.row["image"]}:
+        known = images.get(_curve(job))
+        if known != {job.image}:
             cause = (
                 f"joins a curve measured on {listing(f'`{image}`' for image in sorted(known))}"
                 if known
                 else "starts a curve: no earlier point has its lengths, offload, GPU and method"
             )
-            message = f"{deployment(job.row)} {cause}. Drop `append-only`."
+            message = f"{deployment(job)} {cause}. Drop `append-only`."
             yield job.item.written.finding(RULE, (), message)
 
 
@@ -108,16 +99,14 @@ def _selection(entries: list[Entry]) -> dict[str, set[str]]:
     return selection
 
 
-def _curve(row: Row) -> Hashable:
+def _curve(job: Job) -> Hashable:
     return (
-        *map(row.get, _CURVE),
-        row.get("disagg", False),
-        scenario(row),
-        row.get("kv-offloading", "none") != "none",
-        *(row.get(role, {}).get("hardware") for role in ("prefill", "decode")),
-        row["spec-decoding"] if scenario(row) == FIXED else None,
+        (job.model, job.model_prefix, job.precision, job.framework, job.runner),
+        (job.scenario, job.isl, job.osl, job.disagg, job.kv_offloading != "none"),
+        tuple(worker.hardware for worker in job.workers if worker.hardware),
+        job.spec_decoding if job.workload.method_splits_curves else None,
     )
 
 
 def _named(point: ComparedPoint) -> str:
-    return f"{workload(point.job.row)} {deployment(point.job.row)} at {point.conc}"
+    return f"{point.job.workload_name} {deployment(point.job)} at {point.conc}"

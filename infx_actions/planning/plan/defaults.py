@@ -6,20 +6,20 @@ from typing import Any
 
 from infx_actions.planning.configs.formats import Format
 from infx_actions.planning.configs.model import MatrixJob
-from infx_actions.planning.rows import Row, is_multinode, scenario
+from infx_actions.planning.workers import ROLES
 
 
-def planned_row(job: MatrixJob) -> Row:
+def with_defaults(job: MatrixJob) -> MatrixJob:
     row, format = dict(job.row), job.item.written.format
     for default in format.plan_defaults:
-        if scenario(row) in (default.multi_node if is_multinode(row) else default.single_node):
+        if job.scenario in (default.multi_node if job.is_multinode else default.single_node):
             row.setdefault(default.field, default.value)
-    if is_multinode(row):
-        for role in ("prefill", "decode"):
+    if job.is_multinode:
+        for role in ROLES:
             row[role] = _filled(row[role], deepcopy(format.worker_defaults))
         if "total-cpu-dram-gb" in row:
             row = _filled(row, dict.fromkeys(format.dram_fields, 0))
-    return row
+    return job.with_fields(row)
 
 
 def planned_entry(data: dict[str, Any], format: Format) -> dict[str, Any]:

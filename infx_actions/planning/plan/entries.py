@@ -10,7 +10,7 @@ from infx_actions.core.findings import Finding, Level
 from infx_actions.core.schemas import schema_findings
 from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.plan.log_change import LogChange
-from infx_actions.planning.rows import DEFAULT_SCENARIOS, SCENARIOS
+from infx_actions.planning.workloads import DEFAULT_SCENARIOS, SCENARIOS
 
 _EVAL_OPTIONS = ("evals-only", "all-evals", "eval-min-prefill-ep")
 _EXCLUDES = {

@@ -9,21 +9,10 @@ from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.diff.diff import ConfigDiff
 from infx_actions.planning.diff.views import sentence
 from infx_actions.planning.expansion.sweep import eval_policy, marked_for_evals
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.entries import Entry
 from infx_actions.planning.plan.selection import Selection
-from infx_actions.planning.rows import (
-    DEFAULT_SCENARIOS,
-    VIDEO,
-    Row,
-    concurrencies,
-    eval_concurrencies,
-    is_multinode,
-    parallelism,
-    scenario,
-    topology,
-)
-
-_SERVED = ("model", "runner", "framework", "precision", "spec-decoding")
+from infx_actions.planning.workloads import DEFAULT_SCENARIOS
 
 
 def unlisted(entries: list[Entry], diffs: list[ConfigDiff], fleet: Fleet) -> Iterator[Finding]:
@@ -42,8 +31,8 @@ def unbenchmarked(
     entries: list[Entry], diffs: list[ConfigDiff], chosen: Selection
 ) -> Iterator[Finding]:
     """New points of a config that an entry's option leaves with evals alone."""
-    benchmarked = {(job.key, scenario(job.row)) for job in chosen.throughput}
-    added = {diff.key: {scenario(point.job.row) for point in diff.pairing.added} for diff in diffs}
+    benchmarked = {(job.config_key, job.scenario) for job in chosen.throughput}
+    added = {diff.key: {point.job.scenario for point in diff.pairing.added} for diff in diffs}
     for entry in entries:
         option = next(filter(entry.has, ("evals-only", "all-evals")), None)
         if not option:
@@ -71,15 +60,15 @@ def hidden_benchmarks(entries: list[Entry], chosen: Selection, fleet: Fleet) -> 
 
 
 def configs_without_evals(chosen: Selection, fleet: Fleet) -> Iterator[Finding]:
-    with_evals = {job.key for job in chosen.evals}
+    with_evals = {job.config_key for job in chosen.evals}
     passed_over: dict[str, list[MatrixJob]] = {}
     for job in chosen.considered:
-        if scenario(job.row) != VIDEO and job.key not in with_evals:
-            passed_over.setdefault(job.key, []).append(job)
+        if job.workload.makes_tokens and job.config_key not in with_evals:
+            passed_over.setdefault(job.config_key, []).append(job)
     for key, jobs in passed_over.items():
         reasons = list(dict.fromkeys(job.eval_reason for job in jobs))
         alone = marked_for_evals(jobs, eval_policy(fleet), everything=False)
-        if any(job.row["run-eval"] for job in alone):
+        if any(job.runs_eval for job in alone):
             remedy = "Give it an entry of its own if it needs one."
         else:
             remedy = "Add a point that qualifies if it needs one."
@@ -93,37 +82,36 @@ def topologies_without_evals(chosen: Selection, fleet: Fleet) -> Iterator[Findin
     Losing to a higher concurrency is the policy, and a notice. Losing a tie is down to the order of
     the items, and a warning.
     """
-    evaluated = {_served(job.row) for job in chosen.evals}
+    evaluated = {_served(job) for job in chosen.evals}
     eval_points: dict[tuple[str, str], set[int]] = {}
     for job in chosen.evals:
-        eval_points.setdefault((job.key, scenario(job.row)), set()).update(
-            eval_concurrencies(job.row)
-        )
+        eval_points.setdefault((job.config_key, job.scenario), set()).update(job.eval_concurrencies)
     passed_over: dict[Hashable, list[MatrixJob]] = {}
     for job in chosen.considered:
-        could_run = eval_policy(fleet).can_score(job.row) and not is_multinode(job.row)
-        if could_run and _served(job.row) not in evaluated:
-            passed_over.setdefault((job.key, _served(job.row)), []).append(job)
+        could_run = eval_policy(fleet).can_score(job) and not job.is_multinode
+        if could_run and _served(job) not in evaluated:
+            passed_over.setdefault((job.config_key, _served(job)), []).append(job)
     for jobs in passed_over.values():
-        top = max(jobs, key=lambda job: concurrencies(job.row))
-        if not (points := eval_points.get((top.key, scenario(top.row)))):
+        top = max(jobs, key=lambda job: job.concurrencies)
+        if not (points := eval_points.get((top.config_key, top.scenario))):
             continue
         message = (
-            f"{topology(top.row)} gets no eval: {top.eval_reason}. "
+            f"{top.topology} gets no eval: {top.eval_reason}. "
             "The `all-evals` label runs one, if it needs it."
         )
-        level: Level = "warning" if top.row["conc"] == max(points) else "notice"
-        cause = str(parallelism(top.row))
+        level: Level = "warning" if top.concurrencies == [max(points)] else "notice"
+        cause = str(top.parallelism)
         yield top.item.written.finding("topology-no-eval", (), message, level, cause)
 
 
-def _served(row: Row) -> Hashable:
-    return *map(row.get, _SERVED), scenario(row), parallelism(row)
+def _served(job: Job) -> Hashable:
+    engine = (job.model, job.runner, job.framework, job.precision, job.spec_decoding)
+    return *engine, job.scenario, job.parallelism
 
 
 def idle_configs(entries: list[Entry], chosen: Selection, fleet: Fleet) -> Iterator[Finding]:
     """Named configs that get no job while others do. Broken ones are reported elsewhere."""
-    with_jobs = {job.key for job in chosen.evals + chosen.throughput}
+    with_jobs = {job.config_key for job in chosen.evals + chosen.throughput}
     for entry in entries if with_jobs else ():
         for key in entry.keys:
             if key in with_jobs or fleet.config(key).faults:

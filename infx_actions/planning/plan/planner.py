@@ -6,6 +6,7 @@ from infx_actions.core.change import Change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.planning.configs.fleet import Fleet
+from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.diff.diff import ConfigDiff, diffs
 from infx_actions.planning.expansion.fingerprints import with_fingerprint
@@ -13,9 +14,9 @@ from infx_actions.planning.expansion.trim import trimmed
 from infx_actions.planning.plan import append_only, gaps
 from infx_actions.planning.plan.advice import config_advice
 from infx_actions.planning.plan.alignment import PULL_URL, link_of
-from infx_actions.planning.plan.defaults import planned_entry, planned_row
+from infx_actions.planning.plan.defaults import planned_entry, with_defaults
 from infx_actions.planning.plan.entries import Entry, read_entries
-from infx_actions.planning.plan.file import PlanJson, assemble
+from infx_actions.planning.plan.file import PlanJson, assemble, in_plan_order
 from infx_actions.planning.plan.log_change import LogChange, LogFiles, compare_logs, read_log_files
 from infx_actions.planning.plan.selection import Modifiers, Selection, select
 
@@ -44,17 +45,19 @@ class Analysis(NamedTuple):
     selection: Selection
     findings: list[Finding]
 
-    def plan(self) -> PlanJson:
+    def jobs(self) -> list[MatrixJob]:
+        """The plan's jobs, in its order. A refusal raises `InputError`."""
         if errors(self.findings):
             raise InputError(self.findings)
+        recipes = self.comparison.head.recipes
+        throughput = (with_fingerprint(job, recipes) for job in self.selection.throughput)
+        return in_plan_order(map(with_defaults, (*throughput, *self.selection.evals)))
+
+    def plan(self) -> PlanJson:
         change, fleet = self.comparison.change, self.comparison.head
-        throughput = (with_fingerprint(job, fleet.recipes) for job in self.selection.throughput)
         entries = [planned_entry(entry.data, fleet.oldest_format) for entry in self.entries]
-        return assemble(
-            [*map(planned_row, throughput)],
-            [*map(planned_row, self.selection.evals)],
-            {"base_ref": change.base_ref, "head_ref": change.head_ref, "entries": entries},
-        )
+        metadata = {"base_ref": change.base_ref, "head_ref": change.head_ref, "entries": entries}
+        return assemble(self.jobs(), metadata)
 
 
 def analyse(

@@ -10,7 +10,6 @@ from infx_actions.planning.expansion.eval_marks import selected, without_collisi
 from infx_actions.planning.expansion.expand import Filters, expand
 from infx_actions.planning.expansion.sweep import eval_policy, marked_for_evals
 from infx_actions.planning.plan.entries import Entry
-from infx_actions.planning.rows import is_multinode
 
 
 class Modifiers(NamedTuple):
@@ -63,7 +62,7 @@ def _claim(entry: Entry, fleet: Fleet, claimed: set[tuple[str, str]]) -> list[li
 
 def _wide_enough(job: MatrixJob, entry: Entry) -> MatrixJob:
     least = entry.data.get("eval-min-prefill-ep", 1)
-    if job.row["run-eval"] and is_multinode(job.row) and job.row["prefill"]["ep"] < least:
+    if job.runs_eval and job.is_multinode and job.workers[0].ep < least:
         reason = f"its prefill ep is below the entry's eval-min-prefill-ep of {least}"
-        return MatrixJob(job.item, job.row | {"run-eval": False}, reason)
+        return job.marked({"run-eval": False}, reason)
     return job

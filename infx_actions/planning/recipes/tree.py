@@ -15,8 +15,8 @@ from infx_actions.core.text import did_you_mean
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.planning.configs.formats import ROLES
 from infx_actions.planning.configs.model import Reference, WrittenItem
+from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.copies import Copy, renaming_copies
-from infx_actions.planning.rows import AGENTIC, FIXED, Row, is_multinode, scenario
 from infx_actions.planning.settings import MatrixSettings
 
 _ZIP_SELECTOR = re.compile(r"(zip_override_[\w-]+)\[([0-9]{1,6})\]")
@@ -109,10 +109,11 @@ class RecipeTree:
             raise InputError.at("schema", document.file, 1, "A recipe is a mapping. Fill it in.")
         return document
 
-    def shared_blocks(self, row: Row, *others: str) -> list[Document]:
+    def shared_blocks(self, job: Job, *others: str) -> list[Document]:
         """The block that a row's recipe inherits its settings from, then the others named."""
-        nodes = "multi" if is_multinode(row) else "single"
-        own = {FIXED: [f"fixed-sequence-{nodes}"], AGENTIC: ["agentic"]}.get(scenario(row), [])
+        nodes = "multi" if job.is_multinode else "single"
+        block = job.workload.recipe_block
+        own = [block.format(nodes=nodes)] if block else []
         folder = self.project.layout.shared_recipe_blocks
         return [d for name in (*own, *others) if (d := self.document(f"{folder}/{name}.yaml"))]
 

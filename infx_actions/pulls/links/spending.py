@@ -26,7 +26,7 @@ def spending_text(github: GitHub, run_id: int, findings: list[Finding]) -> str:
     if not planned.carried:
         return text
     lines = [
-        [markdown_text(shorten(cell, 100)) for cell in (job_title(job.row), str(job.origin))]
+        [markdown_text(shorten(cell, 100)) for cell in (job_title(job), str(job.origin))]
         for job in planned.carried[:SHOWN_JOBS]
     ]
     table = markdown_table(["Job", "Measured in"], lines)

@@ -17,15 +17,12 @@ from infx_actions.measurements.points.reconcile import reconcile_benchmarks, rec
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import synthetic_sentence
 from infx_actions.measurements.points.validity import sentences
-from infx_actions.planning.plan.file import PlanJson, eval_rows, throughput_rows
-from infx_actions.planning.rows import (
-    EVAL_FIELDS,
-    FINGERPRINT,
-    POINT_FIELDS,
-    Row,
-    shape,
-    without,
+from infx_actions.planning.plan.file import (
+    PlanJson,
+    benchmark_jobs,
+    eval_jobs,
 )
+from infx_actions.planning.rows import EVAL_FIELDS, POINT_FIELDS, Row, without
 from infx_actions.sweeps.results.files import Results
 
 Kind = Literal["benchmark", "eval"]
@@ -178,7 +175,7 @@ class _History:
         """Of several look-alikes, the nearest is taken for the point's earlier self."""
         earlier = self.gone.get((kind, point.baseline_key, point.suite))
         if earlier and not self._is_unchanged(point):
-            keys = min((_changed_fields(old.row, point.row) for old in earlier), key=len)
+            keys = min((_changed_fields(old.job.row, point.job.row) for old in earlier), key=len)
             return listing(f"`{key}` changed" for key in keys) or "its recipe changed"
         if kind == "benchmark" and (results := self.unmatched.get(point.baseline_key)):
             keys = min((_changed_labels(each, point) for each in results), key=len)
@@ -204,7 +201,7 @@ def _points(plan: PlanJson, settings: MeasurementSettings) -> Iterator[tuple[Kin
 
 def _fingerprints(plan: PlanJson) -> dict[str, set[str]]:
     """Each shape with its fingerprints, which cover its recipe. An eval row has none."""
-    found: dict[str, set[str]] = {shape(row): set() for row in eval_rows(plan)}
-    for row in throughput_rows(plan):
-        found.setdefault(shape(row), set()).update(filter(None, [row.get(FINGERPRINT)]))
+    found: dict[str, set[str]] = {job.shape: set() for job in eval_jobs(plan)}
+    for job in benchmark_jobs(plan):
+        found.setdefault(job.shape, set()).update(filter(None, [job.fingerprint]))
     return found

@@ -52,12 +52,11 @@ def _read_by_jobs(ran: str, target: MergePlan, policy: Project) -> set[str]:
     """What the plan's jobs read now, or read in the run. A file may have come or gone."""
     now = target.change.head._replace(settings=policy.settings)
     then = open_project(Commit(target.change.git, ran), policy.settings)
-    rows = [job.row for job in target.jobs]
     runners = load_runners(now)
     watched = reuse_settings(policy.settings).watched_files
     read = set()
     for project in (now, then._replace(settings=policy.settings)):
-        read |= files_read(project, runners, rows, watched)
+        read |= files_read(project, runners, target.jobs, watched)
     # Scores are judged again, so their thresholds never count.
     read.discard(now.path(policy.settings.section("evals", EvalSettings).thresholds))
     # Before the merge a plan is made by the base's settings, so it cannot show an edit to them.
@@ -66,7 +65,7 @@ def _read_by_jobs(ran: str, target: MergePlan, policy: Project) -> set[str]:
 
 def _recipes(target: MergePlan) -> tuple[set[str], set[str]]:
     """The recipe files that the plan runs, and those of them that only hashed rows run."""
-    benchmarked = {job.item.written.path for job in target.jobs if not job.row.get("eval-only")}
+    benchmarked = {job.item.written.path for job in target.jobs if not job.is_eval}
     used, unhashed = set(), set()
     for job in target.jobs:
         is_hashed = job.item.written.format.has_recipes and job.item.written.path in benchmarked

@@ -10,7 +10,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.gate.labels import SweepKind, sweep_labels
-from infx_actions.planning.rows import AGENTIC
+from infx_actions.planning.workloads import AGENTIC
 from infx_actions.pulls.reuse.choice import Source
 from infx_actions.pulls.reuse.coverage import RunCoverage, compare
 from infx_actions.pulls.reuse.drift import drift_since

@@ -13,7 +13,7 @@ from infx_actions.github.change import CommitGone, fetch_history
 from infx_actions.github.events import is_sha
 from infx_actions.github.pulls import Pull
 from infx_actions.planning.configs.model import MatrixJob
-from infx_actions.planning.plan.file import PlanJson, eval_rows, throughput_rows
+from infx_actions.planning.plan.file import PlanJson, plan_jobs
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
 from infx_actions.planning.rows import digest
@@ -129,7 +129,7 @@ class Clone:
 
 
 def _rows(plan: PlanJson) -> set[str]:
-    return {digest(row) for row in (*throughput_rows(plan), *eval_rows(plan))}
+    return {digest(job.row) for job in plan_jobs(plan)}
 
 
 def planned(change: Change, modifiers: Modifiers = Modifiers()) -> MergePlan:  # noqa: B008 - immutable

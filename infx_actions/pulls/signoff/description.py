@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from infx_actions.checks.lint.rules.engines import plain_image
 from infx_actions.core.text import plural
 from infx_actions.planning.configs.model import MatrixJob
-from infx_actions.planning.rows import concurrencies, topology, workload
 from infx_actions.pulls.signoff.case import Case
 from infx_actions.pulls.signoff.verdict import Result, some
 
@@ -45,7 +44,7 @@ def _images(text: str, jobs: list[MatrixJob], before: list[MatrixJob]) -> Iterat
 def _tags(jobs: Iterable[MatrixJob]) -> defaultdict[str, set[str]]:
     tags = defaultdict(set)
     for job in jobs:
-        name, _, tag = plain_image(job.row["image"]).partition("@")[0].rpartition(":")
+        name, _, tag = plain_image(job.image).partition("@")[0].rpartition(":")
         if name:
             tags[name].add(tag)
     return tags
@@ -65,7 +64,7 @@ def _point_sets(jobs: Iterable[MatrixJob]) -> dict[tuple[object, ...], set[int]]
     """The concurrencies of each item, topology, workload and config."""
     sets: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
     for job in jobs:
-        scenario = (job.key, workload(job.row))
-        for key in (job.item.written.path, (*scenario, topology(job.row)), scenario, (job.key,)):
-            sets[key].update(concurrencies(job.row))
+        scenario = (job.config_key, job.workload_name)
+        for key in (job.item.written.path, (*scenario, job.topology), scenario, (job.config_key,)):
+            sets[key].update(job.concurrencies)
     return sets

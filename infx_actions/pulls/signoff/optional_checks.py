@@ -54,10 +54,10 @@ def recipe_faults(comparison: Comparison, submitted: Iterable[str]) -> list[Find
 
 def check_overview(case: Case) -> Result:
     pairs = dict.fromkeys(
-        f"`{job.row['model-prefix']}` on {engine}"
+        f"`{job.model_prefix}` on {engine}"
         for job in case.submission.jobs
-        if (engine := case.rules.upstream_engine(job.row["framework"]))
-        and any(fnmatchcase(family(job.row["runner"]), p) for p in case.settings.overview_hardware)
+        if (engine := case.rules.upstream_engine(job.framework))
+        and any(fnmatchcase(family(job.runner), p) for p in case.settings.overview_hardware)
     )
     if not pairs:
         return Result("N/A", "The change submits no vLLM or SGLang config on NVIDIA's hardware.")

@@ -71,7 +71,7 @@ def _owns(case: Case, owners: tuple[str, ...], paths: list[str]) -> Result:
 
 
 def check_recipe(case: Case) -> Result:
-    frameworks = {job.row["framework"] for job in case.submission.jobs}
+    frameworks = {job.framework for job in case.submission.jobs}
     if not frameworks and case.submission.faults:
         return Result("FAIL", "Not verified: the change cannot be planned; see Check 1.")
     if not frameworks:

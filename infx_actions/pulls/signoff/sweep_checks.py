@@ -10,7 +10,6 @@ from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.synthetic import synthetic_sentence
 from infx_actions.measurements.points.values import fraction
-from infx_actions.planning.rows import VIDEO, scenario
 from infx_actions.pulls.signoff.case import Case
 from infx_actions.pulls.signoff.rule_checks import located
 from infx_actions.pulls.signoff.verdict import Result, gravest, some
@@ -23,7 +22,9 @@ def check_sweep(case: Case) -> Result:
     submission, sweep = case.submission, case.sweep
     if submission.faults:
         return Result("FAIL", f"The change cannot be planned. {located(submission.faults)}")
-    unswept = {job.key for job in submission.jobs} - {job.key for job in submission.swept}
+    unswept = {job.config_key for job in submission.jobs} - {
+        job.config_key for job in submission.swept
+    }
     names = listing((f"`{key}`" for key in sorted(unswept)), 3)
     if not sweep:
         if unswept:
@@ -60,7 +61,7 @@ def check_evals(case: Case) -> Result:
     planned = [point for point in source.coverage.points if point.kind == "eval"]
     judgement, link = case.sweep.evals, source.run.url
     if not (planned or source.contents.results.evals):
-        if submission.append_only or all(scenario(j.row) == VIDEO for j in submission.swept):
+        if submission.append_only or all(not j.workload.makes_tokens for j in submission.swept):
             return Result("N/A", "A change of this kind runs no evals.")
         return Result("WARN", "The change plans no eval, so nothing shows its accuracy.")
     if made_up := sum(score.is_synthetic for score in source.contents.results.evals):
@@ -78,7 +79,7 @@ def check_evals(case: Case) -> Result:
     doubts += _laggards(scored)
     # An eval's result records no image, so the run's plan or commit has to show it.
     if source.contents.plan or source.drift:
-        images = listing((f"`{i}`" for i in sorted({p.point.row["image"] for p in planned})), 3)
+        images = listing((f"`{i}`" for i in sorted({p.point.job.image for p in planned})), 3)
         reason += f" They ran on {images}." if images else ""
     else:
         doubts.append("Nothing shows which image the evals ran on.")
@@ -104,8 +105,8 @@ def _laggards(verdicts: Sequence[ScoreVerdict]) -> Iterator[str]:
 
 def check_pareto(case: Case) -> Result:
     submission = case.submission
-    throughput = [job for job in submission.swept if not job.row.get("eval-only")]
-    if not (submission.faults or any(scenario(job.row) != VIDEO for job in throughput)):
+    throughput = [job for job in submission.swept if not job.is_eval]
+    if not (submission.faults or any(job.workload.makes_tokens for job in throughput)):
         return Result("N/A", "The change measures no throughput curve.")
     curves = case.sweep.curves if case.sweep else []
     results = [Result(c.status, f"`{c.curve.name}`: {c.reason}") for c in curves]

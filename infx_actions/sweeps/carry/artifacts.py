@@ -7,7 +7,6 @@ from infx_actions.core.project import Project
 from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.carried import CarriedArtifact
 from infx_actions.jobs.dispatch.jobs import RunFacts
-from infx_actions.jobs.dispatch.names import is_eval
 from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.uploads import artifact_names
 from infx_actions.sweeps.carry.rules import EarlierAttempt, KeyedJob
@@ -36,7 +35,7 @@ class EarlierArtifacts:
         stored = self._listing(attempt.run_id)
         found = {kind: stored[name] for kind, name in names.items() if name in stored}
         is_usable = (
-            ("eval" if is_eval(job.row) else "result") in found
+            ("eval" if job.is_eval else "result") in found
             and not any(artifact.expired for artifact in found.values())
             and sum(artifact.size for artifact in found.values()) <= JOB_ARCHIVE_BYTES
         )
@@ -47,7 +46,7 @@ class EarlierArtifacts:
         return [CarriedArtifact(each.id, copies[kind], kind) for kind, each in found.items()]
 
     def _names(self, job: KeyedJob, run: RunFacts, placement: Placement) -> dict[str, str]:
-        prepared = prepare_job(self._project, job.row, job.id, run, placement, job.config_key)
+        prepared = prepare_job(self._project, job, job.id, run, placement)
         return artifact_names(prepared.settings, prepared.placeholders)
 
     def _listing(self, run_id: int) -> dict[str, Artifact]:

@@ -11,7 +11,7 @@ from infx_actions.jobs.dispatch.jobs import RunFacts
 from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import Labels, among
-from infx_actions.planning.rows import Row
+from infx_actions.planning.job import Job
 from infx_actions.sweeps.carry.images import is_fixed
 from infx_actions.sweeps.carry.settings import CarrySettings
 from infx_actions.sweeps.stored.artifacts import MOST_DOWNLOADS
@@ -43,12 +43,10 @@ class EarlierAttempt:
 
 
 @dataclass(frozen=True, slots=True)
-class KeyedJob:
+class KeyedJob(Job):
     id: str
-    row: Row
     key: str
     reads_outside: bool = False
-    config_key: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +96,7 @@ def _choice(
 ) -> CarryChoice:
     if job.reads_outside:
         return CarryChoice(job, cause="outside")
-    if not is_fixed(job.row["image"], settings.fixed_images):
+    if not is_fixed(job.image, settings.fixed_images):
         return CarryChoice(job, cause="moving-image")
     same_row = [attempt for attempt in newest_first if attempt.job_id in (job.id, "")]
     newest = next((each for each in same_row if each.key in (job.key, "")), None)
@@ -122,7 +120,7 @@ def _choice(
 def _within_limits(choices: list[CarryChoice]) -> list[CarryChoice]:
     """Carried jobs are one matrix, and each artifact costs a request. The dearest go first."""
     carried = [(choice.job, choice.origin) for choice in choices if choice.origin]
-    carried.sort(key=lambda pair: gpu_hours(pair[0].row, pair[1].seconds), reverse=True)
+    carried.sort(key=lambda pair: gpu_hours(pair[0], pair[1].seconds), reverse=True)
     kept: set[str] = set()
     downloads = 0
     for job, origin in carried:

@@ -15,7 +15,7 @@ from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.findings import errors
 from infx_actions.core.project import Project
 from infx_actions.core.revisions import WorkingTree
-from infx_actions.jobs.dispatch.jobs import Job, Schedule
+from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
 from infx_actions.jobs.inputs.keys import job_inputs
 from infx_actions.jobs.inputs.tree import tree_on_disk
 from infx_actions.jobs.running.cleanup import free_runner
@@ -27,15 +27,14 @@ from infx_actions.jobs.running.settings import secret_names
 from infx_actions.measurements.evals.check import check_job
 from infx_actions.measurements.evals.thresholds import chosen_thresholds
 from infx_actions.planning.configs.runners import load_runners
-from infx_actions.planning.rows import eval_concurrencies
 from infx_actions.sweeps.local.folder import JobRecord, RunFolder
 from infx_actions.sweeps.local.snapshot import checkout_files, copy_files
 
 
 class Progress(Protocol):
-    def kept(self, job: Job) -> None: ...
-    def started(self, job: Job, log: Path) -> None: ...
-    def ended(self, job: Job, record: JobRecord, log: Path) -> None: ...
+    def kept(self, job: ScheduledJob) -> None: ...
+    def started(self, job: ScheduledJob, log: Path) -> None: ...
+    def ended(self, job: ScheduledJob, record: JobRecord, log: Path) -> None: ...
     def interrupted(self, record: JobRecord) -> None: ...
     def remark(self, text: str) -> None: ...
 
@@ -101,19 +100,17 @@ class LocalSweep:
             if self.options.fail_fast:
                 return
 
-    def _prepare(self, job: Job) -> PreparedJob:
-        label = job.row["runner"]
+    def _prepare(self, job: ScheduledJob) -> PreparedJob:
+        label = job.runner
         runner_name = self.options.runner_name or next(iter(self._runners.get(label, ())), label)
         placement = Placement(runner_name, self._workspace / self.project.folder)
-        return prepare_job(
-            self.project, job.row, job.id, self.planned.run, placement, job.config_key
-        )
+        return prepare_job(self.project, job, job.id, self.planned.run, placement)
 
     def _keys(self, prepared: Mapping[str, PreparedJob], paths: list[str]) -> dict[str, str]:
         """By the snapshot, which is what the jobs will read."""
         inputs = job_inputs(
             self.project,
-            (job.row for job in prepared.values()),
+            prepared.values(),
             self.planned.run,
             tree=tree_on_disk(WorkingTree(self._snapshot), paths),
             runner_name=self.options.runner_name or "",
@@ -134,7 +131,7 @@ class LocalSweep:
         for job_id in outdated:
             self.folder.set_aside(job_id)
 
-    def _run_one(self, job: Job, prepared: PreparedJob, key: str) -> bool:
+    def _run_one(self, job: ScheduledJob, prepared: PreparedJob, key: str) -> bool:
         log, start = self.folder.logs / f"{prepared.name}.log", time.monotonic()
         secrets = secret_names(self.project.settings)
         environment = with_secrets(os.environ, prepared.settings.secrets, secrets)
@@ -178,10 +175,10 @@ class LocalSweep:
         if job.evaluates:
             checked = check_job(
                 self._staging / "eval",
-                eval_concurrencies(job.row),
+                job.eval_concurrencies,
                 job.limits,
                 lambda: chosen_thresholds(self.project, None),
-                fallback_prefix=job.row["model-prefix"],
+                fallback_prefix=job.model_prefix,
             )
             if faults := errors(checked.findings):
                 # The staged file is about to move. The run's ending names it where it is kept.

@@ -10,15 +10,15 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
 from infx_actions.jobs.dispatch.github_jobs import started_jobs
 from infx_actions.jobs.dispatch.names import job_title
-from infx_actions.jobs.dispatch.schedule import job_ids, plan_rows
+from infx_actions.jobs.dispatch.schedule import job_ids
 from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.files import HistoryEntry, HistoryFile, in_utc
 from infx_actions.measurements.points.coverage import Coverage
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import text
-from infx_actions.planning.plan.file import PlanJson
-from infx_actions.planning.rows import Row, digest
+from infx_actions.planning.plan.file import PlanJson, plan_jobs
+from infx_actions.planning.rows import digest
 from infx_actions.sweeps.recording.rows import kept_rows
 from infx_actions.sweeps.results.run_stats import list_jobs
 from infx_actions.sweeps.stored.artifacts import (
@@ -53,7 +53,7 @@ def merge_results(
     try:
         record = read_record(github, run.id)
         plan, decision = record.plan, record.decision
-        if not (plan and decision and plan_rows(plan)):
+        if not (plan and decision and plan_jobs(plan)):
             return None
         source = decision.reused_run_id or run.id
         contents = read_run(github, source, limits)
@@ -86,15 +86,10 @@ def _entries(
         reconcile_evals(plan, results.evals, limits),
     ]
     for coverage in coverages:
-        rows = {result: point.row for point, result in coverage.found}
+        keys = {result: digest(point.job.row) for point, result in coverage.found}
         for result in kept_rows(coverage.results, findings):
-            key = digest(_as_job(rows[result], coverage)) if result in rows else ""
-            job = jobs.get(key, JobFacts())
+            job = jobs.get(keys.get(result, ""), JobFacts())
             yield HistoryEntry(result.raw, job.seconds, job.carried_from)
-
-
-def _as_job(row: Row, coverage: Coverage[Any]) -> Row:
-    return row | {"run-eval": True, "eval-only": True} if coverage.noun == "eval" else row
 
 
 def job_facts(
@@ -104,14 +99,16 @@ def job_facts(
     if contents.plan is None:
         return {}
     seconds = _seconds_by_title(github, run_id, findings)
-    rows, facts = plan_rows(contents.plan), {}
-    for row, job_id in zip(rows, job_ids(rows), strict=True):
+    jobs, facts = plan_jobs(contents.plan), {}
+    for job, job_id in zip(jobs, job_ids(jobs), strict=True):
         if origin := contents.origins.get(job_id):
-            facts[digest(row)] = JobFacts(origin.seconds, origin.run_id)
+            facts[digest(job.row)] = JobFacts(origin.seconds, origin.run_id)
         else:
             # The id stands in a name only where two jobs would share it.
-            title = job_title(row)
-            facts[digest(row)] = JobFacts(seconds.get(f"{title} [{job_id}]", seconds.get(title)))
+            title = job_title(job)
+            facts[digest(job.row)] = JobFacts(
+                seconds.get(f"{title} [{job_id}]", seconds.get(title))
+            )
     return facts
 
 

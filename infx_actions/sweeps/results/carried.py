@@ -5,10 +5,10 @@ from pathlib import Path
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
-from infx_actions.jobs.dispatch.jobs import Job, read_schedule
+from infx_actions.jobs.dispatch.jobs import ScheduledJob, read_schedule
 
 
-def carried_beside(plan_file: Path | None, findings: list[Finding]) -> list[Job]:
+def carried_beside(plan_file: Path | None, findings: list[Finding]) -> list[ScheduledJob]:
     """From the jobs.json that stands beside the plan, if one does."""
     if not (plan_file and (path := plan_file.with_name("jobs.json")).is_file()):
         return []
@@ -19,7 +19,7 @@ def carried_beside(plan_file: Path | None, findings: list[Finding]) -> list[Job]
         return []
 
 
-def carried_notices(carried: Iterable[Job]) -> list[Finding]:
+def carried_notices(carried: Iterable[ScheduledJob]) -> list[Finding]:
     notices = []
     for job in carried:
         message = f"`{job.name}` was carried over. It was measured in {job.origin}."

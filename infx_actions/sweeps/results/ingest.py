@@ -11,8 +11,8 @@ from infx_actions.measurements.points.coverage import Coverage
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.synthetic import synthetic_sentence
-from infx_actions.planning.plan.file import PlanJson, throughput_rows
-from infx_actions.planning.rows import AGENTIC, VIDEO, scenario
+from infx_actions.planning.plan.file import PlanJson, benchmark_jobs
+from infx_actions.planning.workloads import AGENTIC, VIDEO
 from infx_actions.sweeps.results.settings import ResultSettings
 
 
@@ -80,7 +80,7 @@ def ingest_events(
 ) -> list[IngestEvent]:
     """The source run holds the rows; it is the merge's own run unless a sweep is reused."""
     measured = {each.deployment.scenario for each in benchmarks if not each.defects}
-    planned = {scenario(row) for row in throughput_rows(plan)} if plan else set()
+    planned = {job.scenario for job in benchmark_jobs(plan)} if plan else set()
     source, merge = str(source_run_id), str(merge_run_id)
     events = []
     if measured - {VIDEO} or any(not score.defects for score in evals):

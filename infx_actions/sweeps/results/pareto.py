@@ -12,7 +12,6 @@ from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.synthetic import synthetic_sentence
 from infx_actions.measurements.points.values import positive, text
-from infx_actions.planning.rows import VIDEO
 from infx_actions.sweeps.results.settings import ResultSettings
 
 CANONICAL = "isOnNormalizedInteractivityFrontier"
@@ -109,7 +108,7 @@ def curves_of(
     """Image, topology and offload never split a curve. Video results are on none."""
     groups: defaultdict[tuple[Key, str], list[Measurement]] = defaultdict(list)
     for each in measurements:
-        if each.deployment.scenario != VIDEO:
+        if each.deployment.workload.makes_tokens:
             groups[each.curve_key(aliases), str(each.raw.get("run_id") or "")].append(each)
     curves = []
     for (key, run), group in groups.items():

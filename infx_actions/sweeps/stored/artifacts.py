@@ -24,7 +24,7 @@ from infx_actions.measurements.points.validity import sentences
 from infx_actions.planning.gate.decision import Decision, parse_decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson, parse_plan
-from infx_actions.planning.rows import AGENTIC
+from infx_actions.planning.workloads import AGENTIC
 from infx_actions.sweeps.results.files import Results
 
 PLAN, IDENTITY = "sweep-plan", "source-identity"

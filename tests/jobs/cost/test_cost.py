@@ -8,14 +8,14 @@ from infx_actions.core.settings import Settings
 from infx_actions.jobs.cost.durations import Durations
 from infx_actions.jobs.cost.estimate import estimate
 from infx_actions.jobs.dispatch.github_jobs import started_jobs
-from infx_actions.jobs.dispatch.jobs import Job, RunFacts, Schedule
+from infx_actions.jobs.dispatch.jobs import RunFacts, Schedule, ScheduledJob
 from infx_actions.jobs.dispatch.usage import used_sentence
 from infx_actions.measurements.clients.rows import job_labels
 from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
 from infx_actions.measurements.history.files import HistoryEntry, HistoryFile
 from infx_actions.measurements.points.settings import measurement_settings
-from infx_actions.planning.rows import gpu_count
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import AGENTIC, single
 from tests.support.act_example import example_repository, small_change
 from tests.support.carry_world import listed_job
@@ -32,13 +32,13 @@ from tests.support.carry_world import listed_job
 )
 def test_without_a_history_the_cost_is_a_lower_bound(fields, fast, seconds):
     row = single() | fields
-    cost = estimate([row], Durations([], measurement_settings(Settings())), 5, fast)
-    assert cost.gpu_hours == pytest.approx(gpu_count(row) * seconds / 3600)
+    cost = estimate([Job(row)], Durations([], measurement_settings(Settings())), 5, fast)
+    assert cost.gpu_hours == pytest.approx(Job(row).gpu_count * seconds / 3600)
     assert "at least" in str(cost)
 
 
 def test_the_hours_used_count_failed_attempts_and_no_hosted_job():
-    job = Job("0000000a", "p1.000 | a", "1.000", "", None, [], 1, single() | {"tp": 8})
+    job = ScheduledJob(single() | {"tp": 8}, "0000000a", "p1.000 | a", "1.000", "", None, [], 1)
     listed = [
         listed_job(f"canary / {job.name}", "failure", 200),
         listed_job(f"canary / {job.name}", "success", 100),
@@ -69,6 +69,6 @@ def test_the_plan_and_the_check_take_durations_from_the_history(tmp_path):
 
 @pytest.mark.parametrize("seconds", [-60, 10**400], ids=["negative", "huge"])
 def test_a_damaged_duration_leaves_its_job_unknown(seconds):
-    row, limits = job_labels(single()) | {"conc": 4}, measurement_settings(Settings())
-    assert Durations([HistoryEntry(row, 60)], limits).seconds(single()) == 60
-    assert Durations([HistoryEntry(row, seconds)], limits).seconds(single()) is None
+    row, limits = job_labels(Job(single())) | {"conc": 4}, measurement_settings(Settings())
+    assert Durations([HistoryEntry(row, 60)], limits).seconds(Job(single())) == 60
+    assert Durations([HistoryEntry(row, seconds)], limits).seconds(Job(single())) is None

@@ -4,6 +4,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.project import local_project
 from infx_actions.jobs.dispatch.priority import Priorities, read_weights
 from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import AGENTIC, EVAL, multi, single
 from tests.support.commands import shared
 from tests.support.repository import Repository
@@ -50,16 +51,16 @@ def weights_in(folder):
     ],
 )
 def test_each_adjustment(row, run, priority):
-    assert Priorities(CLASSIC, **run).of(row) == priority
+    assert Priorities(CLASSIC, **run).of(Job(row)) == priority
 
 
 def test_inferencexs_own_files():
     row = multi(model_prefix="dsr1", precision="fp4", framework="dynamo-sglang", node_count=5)
     old, new = (weights_in(shared(f"data/{name}")) for name in ("snapshot", "recipe-format"))
-    assert Priorities(old).of(row) == "4.250"
-    assert Priorities(new, labels=["ci-patchwork"]).of(row) == "2.896"
-    assert Priorities(new, criteria=["checklist-complete"]).of(row) == "3.146"
-    assert Priorities(new, criteria=["patchwork"]).of(row) == "0.000"
+    assert Priorities(old).of(Job(row)) == "4.250"
+    assert Priorities(new, labels=["ci-patchwork"]).of(Job(row)) == "2.896"
+    assert Priorities(new, criteria=["checklist-complete"]).of(Job(row)) == "3.146"
+    assert Priorities(new, criteria=["patchwork"]).of(Job(row)) == "0.000"
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from infx_actions.jobs.running.post_process import role_gpus
 from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.settings import job_settings
 from infx_actions.measurements.points.bundles import bundles_among
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import AGENTIC, EVAL, multi, single, video
 from tests.jobs.dispatch.shaped import august, november
 from tests.support.act_stand_in import uploaded_files
@@ -46,7 +47,7 @@ def prepared(root, files, row):
     Repository(root).write(files)
     project = open_project(WorkingTree(root))
     placement = Placement("fleet_01", root / project.folder, "55")
-    return prepare_job(project, row, "0123abcd", FACTS, placement)
+    return prepare_job(project, Job(row), "0123abcd", FACTS, placement)
 
 
 @pytest.fixture
@@ -277,7 +278,7 @@ def test_the_power_stamp_comes_from_the_input_or_else_the_file(run, given, stamp
     [("_conc4", "8 8"), ("_conc4_gpus_24", "24 0"), ("_conc4_gpus_24_ctx_4_gen_20", "4 20")],
 )
 def test_gpu_counts_come_from_the_results_name(ending, gpus):
-    assert " ".join(role_gpus(multi(), ending).values()) == gpus
+    assert " ".join(role_gpus(Job(multi()), ending).values()) == gpus
 
 
 @pytest.mark.parametrize(
@@ -302,7 +303,7 @@ def test_gpu_counts_come_from_the_results_name(ending, gpus):
     ],
 )  # fmt: skip
 def test_minutes(profile, row, minutes):
-    assert job_settings(Settings(profile=profile), row).timeout_minutes == minutes
+    assert job_settings(Settings(profile=profile), Job(row)).timeout_minutes == minutes
 
 
 def test_a_repository_without_a_profile_gets_nothing_of_inferencexs(tmp_path):
@@ -337,7 +338,7 @@ dispatch:
 
 def test_a_written_post_processor_replaces_the_one_that_runs_once():
     settings = Settings({"dispatch": {"post-process": ["mine"]}}, profile=NOVEMBER)
-    own = job_settings(settings, multi())
+    own = job_settings(settings, Job(multi()))
     assert (own.post_process, own.post_process_all) == (["mine"], [])
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from infx_actions.jobs.dispatch.queue import queue_findings
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import assemble
 from tests.jobs.dispatch.rows import AGENTIC, EVAL, single
 from tests.jobs.dispatch.test_schedule import METADATA, scheduled
@@ -36,7 +37,7 @@ def test_only_jobs_that_wait_for_the_same_runners_add_up():
 
 def test_the_summary_warns(tmp_path):
     repository = Repository.create(tmp_path / "repository")
-    plan = assemble(hour_long(119), [], METADATA)
+    plan = assemble(map(Job, hour_long(119)), METADATA)
     runners = json.dumps({"labels": RUNNERS})
     repository.commit({"configs/runners.yaml": runners, "plan.json": json.dumps(plan)})
     summary = tmp_path / "summary"

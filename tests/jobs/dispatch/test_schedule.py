@@ -8,12 +8,13 @@ import pytest
 from infx_actions.core.errors import InfxError
 from infx_actions.core.settings import Settings
 from infx_actions.jobs.dispatch.canary import choose_canary
-from infx_actions.jobs.dispatch.manual import plan_of_rows
+from infx_actions.jobs.dispatch.manual import as_planned
 from infx_actions.jobs.dispatch.names import result_name
 from infx_actions.jobs.dispatch.priority import EQUAL_WEIGHTS, Priorities
-from infx_actions.jobs.dispatch.schedule import plan_rows, schedule, workflow_outputs
+from infx_actions.jobs.dispatch.schedule import schedule, workflow_outputs
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import assemble
 from infx_actions.planning.rows import digest
 from tests.jobs.dispatch.rows import AGENTIC, EVAL, multi, single, video
@@ -27,7 +28,9 @@ METADATA = {"base_ref": "a", "head_ref": "b", "entries": []}
 
 def scheduled(rows, priorities=EQUAL, run="1:1", profile="", **settings):
     written = {key.replace("_", "-"): value for key, value in settings.items()}
-    return schedule(rows, SWEEP, priorities, Settings({"dispatch": written}, profile=profile), run)
+    return schedule(
+        [*map(Job, rows)], SWEEP, priorities, Settings({"dispatch": written}, profile=profile), run
+    )
 
 
 def outputs_of(path):
@@ -41,7 +44,7 @@ def assert_fits_github(rows, written):
     assert len({shard["id"] for shard in written["shards"]}) == len(written["shards"])
     for key in ("id", "name", "queue-token"):
         assert len({job[key] for job in jobs}) == len(rows)
-    names = [result_name(job["row"], "mi355x-amds_04", job["id"]) for job in jobs]
+    names = [result_name(Job(job["row"]), "mi355x-amds_04", job["id"]) for job in jobs]
     assert len(set(names)) == len(rows)
     assert all(re.fullmatch(r"[\w.-]{1,120}", name, re.ASCII) for name in names)
 
@@ -64,14 +67,14 @@ def assert_fits_github(rows, written):
     ],
 )
 def test_the_canary(rows, index):
-    assert choose_canary(rows) == index
+    assert choose_canary([*map(Job, rows)]) == index
 
 
 def test_matrices_keep_inferencex_prefixes():
     agentic = [single(1, AGENTIC), multi(scenario=AGENTIC)]
     rows = [single(), single(isl=1024), multi(), multi(isl=1024), *agentic, video(), single(osl=9)]
     rows += [row | EVAL for row in (single(), multi(), *agentic)]
-    shards = schedule(rows, Decision(True, ""), EQUAL, Settings(), "").shards
+    shards = schedule([*map(Job, rows)], Decision(True, ""), EQUAL, Settings(), "").shards
     assert [shard.name for shard in shards] == [
         *("single-node 8k1k", "single-node 1k1k", "multi-node 8k1k", "multi-node 1k1k"),
         *("agentic", "multi-node agentic", "video", "single-node 8192_9"),
@@ -115,25 +118,26 @@ def test_runner_labels():
 
 
 def test_result_names_are_inferencexs_with_an_id():
-    assert result_name(single(), "h200_01", "0a") == (
+    assert result_name(Job(single()), "h200_01", "0a") == (
         "wren_8k1k_fp8_vllm_tp4-pp1-dcp1-pcp1-ep1-dpafalse_disagg-false_spec-none_conc4_h200_01_0a"
     )
-    assert result_name(multi(4, 8), "gb_1", "0a", attempt=2) == (
+    assert result_name(Job(multi(4, 8)), "gb_1", "0a", attempt=2) == (
         "wren_8k1k_fp8_vllm_prefill-tp4-pp1-dcp1-pcp1-ep1-dpfalse-nw2_decode-tp8-pp1-dcp1-pcp1-ep8-"
         "dptrue-nw1_di_gb_1_attempt2_0a"
     )
 
 
 def test_a_manual_row_that_is_marked_for_an_eval_is_benchmarked_too():
-    rows = plan_rows(plan_of_rows([single(4), single(16, run_eval=True), single(32) | EVAL], ""))
+    marked = [single(4), single(16, run_eval=True), single(32) | EVAL]
+    rows = [job.row for job in as_planned(map(Job, marked))]
     kinds = [(row["conc"], row["run-eval"]) for row in rows]
     assert kinds == [(4, False), (16, False), (16, True), (32, True)]
     with pytest.raises(InfxError, match="no row"):
-        plan_of_rows([], "")
+        as_planned([])
 
 
 def dispatch_jobs(folder, rows, *more, event="push"):
-    (folder / "plan.json").write_text(json.dumps(assemble(rows, [], METADATA)))
+    (folder / "plan.json").write_text(json.dumps(assemble(map(Job, rows), METADATA)))
     (folder / "gate.json").write_text(json.dumps({"sweep": True, "reason": "", "event": event}))
     arguments = ("--plan", "plan.json", "--decision", "gate.json", "--output", "out", *more)
     return infx("dispatch", "jobs", *arguments, cwd=folder, env={"GITHUB_OUTPUT": "outputs"})

@@ -10,6 +10,7 @@ from infx_actions.core.project import local_project, open_project
 from infx_actions.core.revisions import Commit
 from infx_actions.jobs.dispatch.jobs import RunFacts
 from infx_actions.jobs.inputs.keys import job_inputs
+from infx_actions.planning.job import Job
 from tests.support.fleets import CHANGELOG, MASTER, config
 from tests.support.repository import Repository
 from tests.support.scripted_project import (
@@ -60,7 +61,7 @@ def rows_of(repository):
 def inputs(repository, run=None, rows=None):
     git, rows = Git(repository.root), rows or rows_of(repository)
     project = open_project(Commit(git, git.commit("HEAD")))
-    return dict(zip(rows, job_inputs(project, rows.values(), run), strict=True))
+    return dict(zip(rows, job_inputs(project, map(Job, rows.values()), run), strict=True))
 
 
 def changed(before, after):
@@ -217,7 +218,9 @@ def test_novembers_jobs_read_the_launchers_package_and_their_recipe(repository):
 
 def test_a_clean_working_tree_has_the_keys_of_its_commit(repository):
     rows = rows_of(repository).values()
-    assert job_inputs(local_project(repository.root), rows) == [*inputs(repository).values()]
+    assert job_inputs(local_project(repository.root), map(Job, rows)) == [
+        *inputs(repository).values()
+    ]
 
 
 def test_the_command_lists_every_planned_job(repository):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from infx_actions.jobs.running.eval_labels import restore_labels
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import EVAL, multi, single
 from tests.measurements.evals.samples import metadata, plan, result
 from tests.support.repository import Repository
@@ -66,7 +67,7 @@ def test_only_what_a_profile_knows_to_be_lost_is_restored(tmp_path, profile, tp,
 def test_only_defaults_give_way_to_the_plan(tmp_path, row, stated, restored):
     path = tmp_path / "meta_env.json"
     path.write_text(json.dumps(stated))
-    assert sorted(restore_labels(path, row, lost=list(stated))) == sorted(restored)
+    assert sorted(restore_labels(path, Job(row), lost=list(stated))) == sorted(restored)
     assert json.loads(path.read_text()) == stated | restored
 
 
@@ -74,5 +75,5 @@ def test_only_defaults_give_way_to_the_plan(tmp_path, row, stated, restored):
 def test_a_damaged_file_is_uploaded_as_it_is(tmp_path, text):
     path = tmp_path / "meta_env.json"
     path.write_text(text)
-    assert restore_labels(path, single(), ["tp"]) == []
+    assert restore_labels(path, Job(single()), ["tp"]) == []
     assert path.read_text() == text

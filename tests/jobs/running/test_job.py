@@ -13,6 +13,7 @@ from infx_actions.jobs.running.variables import (
     row_variables,
     variable_findings,
 )
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import AGENTIC, EVAL, multi, single, video
 from tests.support.commands import STARTER, clean_environment, need
 from tests.support.repository import Repository
@@ -22,7 +23,7 @@ RESULT = """echo '{"ok": 1}' >"$RESULT_FILENAME.json"\n"""
 
 
 def exported(row, fast=False):
-    return row_variables(row, "R", "fleet_01", fast) | additional_variables(row)
+    return row_variables(Job(row), "R", "fleet_01", fast) | additional_variables(Job(row))
 
 
 def project(folder, launcher, settings="  post-process: []\n", **files):
@@ -110,12 +111,12 @@ def test_eval_concurrencies():
     ids=lambda setting: setting[:12],
 )
 def test_settings_that_cannot_be_exported_as_written_are_errors(setting):
-    assert [f.level for f in variable_findings(multi(settings=[setting]), [])] == ["error"]
+    assert [f.level for f in variable_findings(Job(multi(settings=[setting])), [])] == ["error"]
 
 
 def test_an_override_can_be_allowed_and_a_repeat_is_a_warning():
     row = multi(settings=["MODEL=other", "PRECISION=fp8", "A=1", "A=2"])
-    assert [finding.level for finding in variable_findings(row, ["MODEL"])] == ["warning"]
+    assert [finding.level for finding in variable_findings(Job(row), ["MODEL"])] == ["warning"]
     assert (exported(row)["MODEL"], exported(row)["A"]) == ("other", "2")
 
 

@@ -12,6 +12,7 @@ from infx_actions.jobs.dispatch.video_manifest import video_manifest
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind, sweep_labels
 from infx_actions.planning.gate.manual import decide_manual
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import assemble
 from tests.jobs.dispatch.rows import multi, single, video
 from tests.support.repository import Repository
@@ -65,13 +66,14 @@ def test_november_tells_the_scheduler_the_nodes_and_skips_no_queue():
     weights = {**EQUAL_WEIGHTS, "labels": {"skip-queue": {"name": "skip"}}}
     settings = Settings({"dispatch": {"scheduler": True}}, profile="inferencex-november")
     rows, decision = [single(), multi(node_count=3)], Decision(True, "", pr_number=7)
-    jobs = schedule(rows, decision, Priorities(weights, labels=["skip"]), settings, "").jobs
+    planned = [*map(Job, rows)]
+    jobs = schedule(planned, decision, Priorities(weights, labels=["skip"]), settings, "").jobs
     assert [(job.runs_on[2], len(job.runs_on)) for job in jobs] == [("nodes:1", 5), ("nodes:3", 5)]
 
 
 def test_only_a_whole_sweep_with_video_has_a_manifest():
     def manifest(row, **kind):
-        plan = assemble([row], [], {"entries": []})
+        plan = assemble([Job(row)], {"entries": []})
         return video_manifest(plan, Decision(True, "", SweepKind(**kind), head_sha="h"), 55, 2)
 
     whole = manifest(video(), canary=True, fail_fast=True)

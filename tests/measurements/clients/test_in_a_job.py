@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from infx_actions.jobs.running.post_process import add_params
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import EVAL, multi, single
 from tests.measurements.clients import samples
 from tests.support.repository import Repository
@@ -60,7 +61,7 @@ def test_a_finished_row_is_kept_as_it_is(tmp_path):
 def test_a_finished_row_gets_the_jobs_params(tmp_path):
     path = tmp_path / "R.json"
     path.write_text(json.dumps(ROW))
-    add_params(single(params={"batch": 8}), [path])
+    add_params(Job(single(params={"batch": 8})), [path])
     assert json.loads(path.read_bytes()) == ROW | {"params": {"batch": 8}}
 
 

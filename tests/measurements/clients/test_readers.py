@@ -9,6 +9,7 @@ from infx_actions.core.schemas import schema_faults
 from infx_actions.measurements.clients.files import chosen_runs, read_client_file
 from infx_actions.measurements.clients.rows import RoleGpus, doubts, result_row
 from infx_actions.measurements.points.figures import Figures
+from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import multi, single
 from tests.measurements.clients import samples
 from tests.support.commands import shared
@@ -26,7 +27,7 @@ def run_in(data, conc=4):
 
 def row_of(data, job=None, conc=4):
     job = job or single(conc)
-    return result_row(job, run_in(data, conc), RoleGpus.planned(job))
+    return result_row(Job(job), run_in(data, conc), RoleGpus.planned(Job(job)))
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -59,7 +60,7 @@ def test_real_files(file, conc, requests, figures):
     ):
         assert value is None or row[key] == pytest.approx(value, rel=1e-4)
     assert row["benchmark_outcome"] == {"completed": requests, "failed": 0}
-    assert list(doubts(job, run_in(data, conc))) == []
+    assert list(doubts(Job(job), run_in(data, conc))) == []
 
 
 def test_each_role_is_divided_by_its_own_gpus():
@@ -108,7 +109,7 @@ def test_refusals(record, cause):
     ],
 )
 def test_doubts(record, doubt):
-    [found] = doubts(single(), run_in(lines(record)))
+    [found] = doubts(Job(single()), run_in(lines(record)))
     assert doubt in found
 
 

@@ -6,6 +6,7 @@ from infx_actions.core.settings import Settings
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import assemble
 
 LIMITS = measurement_settings(Settings())
@@ -98,7 +99,7 @@ def planned_agentic(**changes):
 
 def plan(throughput=(), evals=()):
     changelog = {"base_ref": "main", "head_ref": "topic", "entries": [{"config-keys": ["wren"]}]}
-    return assemble(list(throughput), list(evals), changelog)
+    return assemble([*map(Job, throughput), *(Job(row).as_eval() for row in evals)], changelog)
 
 
 def benchmark(conc=64, tput=1000.0, e2el=10.0, **changes):

@@ -13,6 +13,7 @@ from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history import files
 from infx_actions.measurements.history.branch import HistoryBranch
 from infx_actions.measurements.history.files import HistoryEntry, HistoryFile
+from infx_actions.planning.job import Job
 from tests.measurements.compare.test_compare import curve
 from tests.measurements.evals.samples import benchmark, plan, planned
 from tests.support.carry_world import carried_record
@@ -136,8 +137,8 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
         "results_bmk": {"agg_bmk.json": [benchmark(16), benchmark(8, tput=0)]},
     }
     if carried:
-        swept["sweep-plan"]["jobs.json"] = carried_record(row, next(job_ids([row])))
-    job = {"name": f"canary / {job_name(row, '1.000')}", "conclusion": "success"}
+        swept["sweep-plan"]["jobs.json"] = carried_record(row, next(job_ids([Job(row)])))
+    job = {"name": f"canary / {job_name(Job(row), '1.000')}", "conclusion": "success"}
     job |= {"started_at": "2026-03-01T10:00:00Z", "completed_at": "2026-03-01T10:25:00Z"}
     with GitHubServer() as server:
         routes = ReuseRoutes(server)

@@ -8,8 +8,7 @@ import pytest
 
 from infx_actions.measurements.evals.metadata import deployment_fields
 from infx_actions.measurements.points import reconcile
-from infx_actions.planning.plan.file import eval_rows, throughput_rows
-from infx_actions.planning.rows import concurrencies, eval_concurrencies
+from infx_actions.planning.plan.file import benchmark_jobs, eval_jobs
 from tests.measurements.evals.samples import (
     LIMITS,
     benchmark,
@@ -77,7 +76,7 @@ def test_offload_and_cluster_tell_points_apart():
     dram = planned_agentic(kv_offloading="dram", kv_offload_backend={"name": "lmcache"})
     rows = [planned_agentic(kv_offloading="none"), dram, dram | {"runner": "cluster:h200-b"}]
     row = nested_agentic(hw="cluster:h200-b", kv_offloading="dram", kv_offload_backend="lmcache")
-    assert [point.row for point in reconcile_results(plan(rows), [row]).missing] == rows[:2]
+    assert [point.job.row for point in reconcile_results(plan(rows), [row]).missing] == rows[:2]
 
 
 def test_a_good_rerun_makes_up_for_a_failure_and_identical_rows_are_one_point():
@@ -112,12 +111,12 @@ def launched(row, conc):
     return fields
 
 
-def distinct(rows, concs):
+def distinct(jobs, concs):
     apart = ("conc", "exp-name", "run-eval", "eval-only", "eval-conc", "eval-all-concs")
     return {
-        (json.dumps({k: v for k, v in row.items() if k not in apart}), conc): (row, conc)
-        for row in rows
-        for conc in concs(row)
+        (json.dumps({k: v for k, v in job.row.items() if k not in apart}), c): (job.row, c)
+        for job in jobs
+        for c in getattr(job, concs)
     }.values()
 
 
@@ -132,12 +131,12 @@ def test_in_real_plans_each_withheld_result_is_one_missing_point():
             launched(row, conc)
             | {"tput_per_gpu": 1.0, "scenario_type": row.get("scenario-type")}
             | {"recipe_fingerprint": row.get("recipe-fingerprint") if stamped else ""}
-            for row, conc in distinct(throughput_rows(real), concurrencies)
+            for row, conc in distinct(benchmark_jobs(real), "concurrencies")
         ]
         evals = [
             deployment_fields(launched(row, conc))
             | {"task": "gsm8k", "score": 1.0, "source": f"eval_{n}/results.json"}
-            for n, (row, conc) in enumerate(distinct(eval_rows(real), eval_concurrencies))
+            for n, (row, conc) in enumerate(distinct(eval_jobs(real), "eval_concurrencies"))
         ]
         for match, rows in ((reconcile_results, benchmarks), (reconcile_evals, evals)):
             kept = rng.sample(rows, max(len(rows) - rng.randint(0, 2), 0))

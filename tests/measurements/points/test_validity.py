@@ -7,6 +7,7 @@ from infx_actions.measurements.points.deployment import BASELINE_LABELS, Deploym
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.validity import job_findings, seconds_given
+from infx_actions.planning.job import Job
 from tests.measurements.evals.samples import (
     LIMITS,
     benchmark,
@@ -21,7 +22,7 @@ WORKER = {"num-worker": 1, "tp": 4, "ep": 4, "dp-attn": True}
 
 def causes(row, *results, seconds=None, limits=LIMITS):
     files = {f"{n}.json": result for n, result in enumerate(results)}
-    return [finding.cause for finding in job_findings(row, files, limits, seconds)]
+    return [finding.cause for finding in job_findings(Job(row), files, limits, seconds)]
 
 
 def multinode(decode_workers=1, make=planned, **changes):
@@ -74,7 +75,7 @@ def test_failed_requests_leave_out_the_warm_up_and_the_message_gives_the_figures
     row = planned_agentic()
     assert causes(row, accounted(663, 2, warm_up=1086)) == []
     assert causes(row, accounted(663, 200, warm_up=1086, in_warm_up=200)) == []
-    (finding,) = job_findings(row, {"r.json": accounted(49, 931)}, LIMITS, None)
+    (finding,) = job_findings(Job(row), {"r.json": accounted(49, 931)}, LIMITS, None)
     assert "931 of 980 requests failed (95.0%)" in finding.message
     lenient = measurement_settings(Settings({"measurement": {"max-failed-share": 0.96}}))
     assert causes(row, accounted(49, 931), limits=lenient) == []
@@ -82,15 +83,15 @@ def test_failed_requests_leave_out_the_warm_up_and_the_message_gives_the_figures
 
 def test_an_agentic_result_must_last_the_time_that_it_was_given():
     row, result = planned_agentic(duration=3600), nested_agentic(duration_seconds=1190)
-    assert causes(row, result, seconds=seconds_given(row, LIMITS, False)) == ["stopped-early"]
-    assert causes(row, result, seconds=seconds_given(row, LIMITS, True)) == []
+    assert causes(row, result, seconds=seconds_given(Job(row), LIMITS, False)) == ["stopped-early"]
+    assert causes(row, result, seconds=seconds_given(Job(row), LIMITS, True)) == []
 
 
 def test_every_concurrency_needs_a_result():
     row = multinode(conc=[4, 16, 64])
     files = {f"r_conc4x16x64_{n}.json": {"max_concurrency": n} for n in (4, 128)}
     files["r_conc4x16x64_lab_conc16_gpus_8.json"] = {"total": 1}
-    (finding,) = job_findings(row, files, LIMITS, None)
+    (finding,) = job_findings(Job(row), files, LIMITS, None)
     assert finding.message.startswith("Concurrency 64 has no result")
     assert causes(row, {"all": "three"}) == []
 
@@ -136,4 +137,4 @@ def test_keys_tell_dwdp_sizes_and_gpus_apart_but_not_clusters():
     assert key(hw="rtx-4090") != key(hw="rtx-5090")
     assert key(hw="cluster:MI355X-amds") == key(hw="mi355x")
     assert key(pp=1, disagg=False, image="other") == key()
-    assert Deployment.planned(planned(), LIMITS).key(BASELINE_LABELS) == key()
+    assert Deployment.planned(Job(planned()), LIMITS).key(BASELINE_LABELS) == key()

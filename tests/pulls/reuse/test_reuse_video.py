@@ -2,7 +2,7 @@
 
 import pytest
 
-from infx_actions.planning.plan.file import throughput_rows
+from infx_actions.planning.plan.file import benchmark_jobs
 from tests.support.act_example import with_entry
 
 CONFIG = """
@@ -39,7 +39,7 @@ def record(world):
 
 
 def bundles(record):
-    rows = throughput_rows(record["sweep-plan"]["plan.json"])
+    rows = [job.row for job in benchmark_jobs(record["sweep-plan"]["plan.json"])]
     return [(f"clips-50-1-{row['recipe-fingerprint']}", b"unread") for row in rows]
 
 

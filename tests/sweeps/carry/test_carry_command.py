@@ -9,6 +9,7 @@ import pytest
 from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.names import result_name
 from infx_actions.measurements.points.attempts import superseded
+from infx_actions.planning.job import Job
 from infx_actions.pulls.links.spending import spending_text
 from infx_actions.sweeps.carry.earlier import MOST_RUNS
 from tests.support.carry_world import listed_job, running
@@ -43,7 +44,7 @@ def test_a_copy_of_a_third_attempt_gives_way_to_a_job_that_is_run_after_it(world
     world.sweep(attempt=3)
     job = world.set_up().json["carried"][0]
     copies = [artifact["name"] for artifact in job["origin"]["artifacts"]]
-    first, again = (result_name(job["row"], "example_00", job["id"], n) for n in (1, 2))
+    first, again = (result_name(Job(job["row"]), "example_00", job["id"], n) for n in (1, 2))
     assert sorted(copies) == [f"bmk_{first}", f"server_logs_{first}"]
     assert superseded([*copies, f"bmk_{again}"], {}) == {f"bmk_{first}": f"bmk_{again}"}
 

@@ -10,7 +10,7 @@ from infx_actions.sweeps.carry.rules import CAUSES, EarlierAttempt, KeyedJob, ch
 from infx_actions.sweeps.carry.settings import CarrySettings
 from tests.jobs.dispatch.rows import single
 
-JOB = KeyedJob("0000000a", single() | {"image": "vllm/vllm-openai:v0.20.0"}, "key")
+JOB = KeyedJob(single() | {"image": "vllm/vllm-openai:v0.20.0"}, "0000000a", "key")
 RESULT = CarriedArtifact(1, "bmk_R", "result")
 
 

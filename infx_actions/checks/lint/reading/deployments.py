@@ -32,7 +32,7 @@ from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.configs.runners import family
 from infx_actions.planning.recipes.facts import variants_for
 from infx_actions.planning.recipes.tree import Variant, select_variants
-from infx_actions.planning.rows import AGENTIC, is_multinode, scenario
+from infx_actions.planning.workloads import AGENTIC
 
 _PATCH_FILES = (".patch", ".diff")
 _RECIPE_FILES = (".yaml", ".yml")
@@ -73,7 +73,7 @@ class LintTarget:
 
     @cached_property
     def speculative(self) -> bool:
-        declared = self.job is not None and self.job.row.get("spec-decoding", "none") != "none"
+        declared = self.job is not None and self.job.spec_decoding != "none"
         if declared or (self.job and not self.has_recipe):
             # One script may serve items with and without a draft.
             return declared
@@ -196,7 +196,7 @@ class Reader:
                     continue
                 document = self._document(tree.path(reference.path))
                 variants = select_variants(document, reference.selector) if document else []
-            for variant in variants_for(variants, job.row) or variants:
+            for variant in variants_for(variants, job) or variants:
                 if not any(other and other[:2] == variant[:2] for other, _ in found):
                     found.append((variant, reference.for_evals))
         return found
@@ -215,12 +215,12 @@ class Reader:
             sources = self._launch_script(job)
             parts += map(self._script, sources)
         return LintTarget(
-            job.key,
+            job.config_key,
             written.document.file,
             written.document.line(written.path),
             joined(parts),
             self.rules,
-            scenario(job.row) == AGENTIC,
+            job.scenario == AGENTIC,
             job,
             tuple(sources),
             tuple(unseen),
@@ -229,7 +229,7 @@ class Reader:
 
     def _recipe(self, job: MatrixJob, variant: Variant) -> Statements:
         has_blocks = job.item.written.format.has_recipes
-        shared = self.fleet.recipes.shared_blocks(job.row) if has_blocks else []
+        shared = self.fleet.recipes.shared_blocks(job) if has_blocks else []
         self._used.add((variant.document.file, variant.name))
         key = (variant.document.file, variant.name, *(document.file for document in shared))
         if key not in self._recipes:
@@ -249,15 +249,14 @@ class Reader:
         return held, unseen
 
     def _launch_script(self, job: MatrixJob) -> list[str]:
-        row = job.row
         words = {
-            "nodes": "multi_node" if is_multinode(row) else "single_node",
-            "scenario": "agentic" if scenario(row) == AGENTIC else "fixed_seq_len",
-            "prefix": row["model-prefix"],
-            "precision": row["precision"],
-            "gpu": family(row["runner"]),
-            "framework": row["framework"],
-            "spec": "" if row.get("spec-decoding", "none") == "none" else "_mtp",
+            "nodes": "multi_node" if job.is_multinode else "single_node",
+            "scenario": job.workload.script_folder,
+            "prefix": job.model_prefix,
+            "precision": job.precision,
+            "gpu": family(job.runner),
+            "framework": job.framework,
+            "spec": "" if job.spec_decoding == "none" else "_mtp",
         }
         paths = (
             self.project.path(re.sub(r"\{(\w+)\}", lambda m: words.get(m[1], m[0]), template))

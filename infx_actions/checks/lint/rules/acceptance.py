@@ -181,7 +181,7 @@ def _needs(deployment: LintTarget, pin: Setting, engine: Engine) -> Iterator[Fin
 
 def _query(deployment: LintTarget, library: Library) -> Query:
     if deployment.job:
-        model = deployment.job.row["model-prefix"]
+        model = deployment.job.model_prefix
     else:
         words = re.split("[/_]", deployment.name.lower())
         model = next(

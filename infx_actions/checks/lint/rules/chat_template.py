@@ -7,7 +7,6 @@ from infx_actions.checks.lint.outcome import Note, Remark
 from infx_actions.checks.lint.reading.deployments import LintTarget
 from infx_actions.checks.lint.reading.statements import ScriptLine
 from infx_actions.core.findings import Finding
-from infx_actions.planning.rows import is_multinode
 
 RULE = "chat-template"
 _SWITCH = "use-chat-template"
@@ -38,7 +37,7 @@ def chat_template(deployment: LintTarget) -> Iterator[Remark]:
             "Add `--use-chat-template`."
         )
         yield Finding(RULE, "error", clients[0].file, clients[0].line, message, _SWITCH, "absent")
-    elif job and job.item.written.format.has_recipes and not is_multinode(job.row):
+    elif job and job.item.written.format.has_recipes and not job.is_multinode:
         yield Note(RULE, "unseen", "The launcher sets the template for single-node recipes.")
     elif (kind := deployment.stated("benchmark.type")) and kind[0].value != "custom":
         message = (

@@ -10,7 +10,6 @@ from infx_actions.checks.lint.reading.statements import quoted
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import did_you_mean
 from infx_actions.planning.configs.model import MatrixJob
-from infx_actions.planning.rows import workload
 
 RULE = "deprecated"
 
@@ -19,11 +18,12 @@ def deprecated(
     job: MatrixJob, siblings: Sequence[LintTarget], models: Models, today: date
 ) -> Iterator[Remark]:
     """`siblings` are the deployments of the job's config."""
-    row = job.row
-    prefix = row["model-prefix"].lower()
-    name = models.lengths.get((row.get("isl", 0), row.get("osl", 0)), workload(row))
+    prefix = job.model_prefix.lower()
+    name = models.lengths.get((job.isl, job.osl), job.workload_name)
     # A config that drops its draft at some concurrencies is still the speculative arm.
-    drafts = any(d.speculative for d in siblings if d.job and workload(d.job.row) == workload(row))
+    drafts = any(
+        d.speculative for d in siblings if d.job and d.job.workload_name == job.workload_name
+    )
     line, active = models.active.get(prefix, (0, set()))
     fitting = [
         retirement
@@ -32,13 +32,13 @@ def deprecated(
         # A model's own row can keep a scenario that is retired for the others.
         and (retirement.prefix or retirement.binds_all or name not in active)
         and retirement.workload in ("", name)
-        and (not retirement.precisions or row["precision"].lower() in retirement.precisions)
+        and (not retirement.precisions or job.precision.lower() in retirement.precisions)
         and not (retirement.plain_arm and drafts)
     ]
     if due := _due(fitting, today):
         since = f" since {due.since}" if due.since else ""
         message = (
-            f"`{prefix}` at {row['precision']} on {name} is deprecated{since}: "
+            f"`{prefix}` at {job.precision} on {name} is deprecated{since}: "
             f"{quoted(due.text)} ({models.file}:{due.line}). Remove it, or have that line changed."
         )
         # A row that calls a scenario both active and deprecated means some part of it.
@@ -52,7 +52,7 @@ def deprecated(
         remedy = did_you_mean(prefix, models.active) or "Add its row."
         message = f"`{prefix}` has no row in {models.file}, so its status is unknown. {remedy}"
         yield job.item.written.document.finding(
-            RULE, (job.key, "model-prefix"), f"{job.key}: {message}", "warning"
+            RULE, (job.config_key, "model-prefix"), f"{job.config_key}: {message}", "warning"
         )
     elif name in active or fitting:
         yield Note(RULE, "verified", f"`{prefix}` on {name} is active on {today}.")
@@ -78,4 +78,4 @@ def _is_partial(retirement: Retirement) -> bool:
 def _finding(job: MatrixJob, message: str, level: Level) -> Finding:
     """At the scenario's block, so that its items make one finding."""
     written = job.item.written
-    return written.document.finding(RULE, written.path[:4], f"{job.key}: {message}", level)
+    return written.document.finding(RULE, written.path[:4], f"{job.config_key}: {message}", level)

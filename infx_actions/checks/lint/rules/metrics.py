@@ -13,7 +13,7 @@ def dynamo_metrics(deployment: LintTarget) -> Iterator[Remark]:
     rules, job = deployment.rules, deployment.job
     if not job or deployment.for_evals:
         return
-    if not any(fnmatchcase(job.row["framework"], name) for name in rules.metrics_frameworks):
+    if not any(fnmatchcase(job.framework, name) for name in rules.metrics_frameworks):
         return
     collecting = deployment.enabled(*rules.metrics_collectors)
     for setting in deployment.stated(*rules.metrics_collectors):

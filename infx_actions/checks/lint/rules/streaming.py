@@ -6,7 +6,7 @@ from infx_actions.checks.lint.outcome import Note, Remark
 from infx_actions.checks.lint.reading.deployments import LintTarget
 from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.configs.runners import family
-from infx_actions.planning.rows import AGENTIC, scenario
+from infx_actions.planning.workloads import AGENTIC
 
 RULE = "stream-interval"
 
@@ -33,10 +33,9 @@ def stream_interval(deployment: LintTarget) -> Iterator[Remark]:
 
 def on_same_curves(jobs: Iterable[MatrixJob], swept: Iterable[MatrixJob]) -> list[MatrixJob]:
     """The agentic jobs that the dashboard draws on one curve with a swept one."""
-    curves = {_curve(job) for job in swept if scenario(job.row) == AGENTIC}
-    return [job for job in jobs if scenario(job.row) == AGENTIC and _curve(job) in curves]
+    curves = {_curve(job) for job in swept if job.scenario == AGENTIC}
+    return [job for job in jobs if job.scenario == AGENTIC and _curve(job) in curves]
 
 
 def _curve(job: MatrixJob) -> tuple[str, ...]:
-    row = job.row
-    return row["model-prefix"], family(row["runner"]), row["framework"], row["precision"]
+    return job.model_prefix, family(job.runner), job.framework, job.precision

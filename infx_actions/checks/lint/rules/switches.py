@@ -21,7 +21,7 @@ def architecture_override(deployment: LintTarget) -> Iterator[Remark]:
                 "sign-off why it removes no FLOPs."
             )
             yield setting.finding(rule, "warning", message)
-    prefix = deployment.job.row["model-prefix"] if deployment.job else ""
+    prefix = deployment.job.model_prefix if deployment.job else ""
     for name, models in rules.forbidden_by_model.items():
         if prefix and any(fnmatchcase(prefix, model) for model in models):
             for setting in deployment.enabled(name):
