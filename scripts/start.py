@@ -32,8 +32,9 @@ ROOT = Path(__file__).resolve().parent.parent
 ON_DEMAND = {
     "ghapi": ("ghapi", "httpx2"),
     "httpx2": ("ghapi", "httpx2"),
-    "jsonschema": ("jsonschema",),
     "markdown_it": ("markdown-it-py",),
+    "tree_sitter": ("tree-sitter", "tree-sitter-bash"),
+    "tree_sitter_bash": ("tree-sitter", "tree-sitter-bash"),
 }
 # Wheels that suit one of these may not suit another.
 INTERPRETER = f"{sysconfig.get_config_var('SOABI')}-{sysconfig.get_platform()}"

@@ -35,11 +35,20 @@ def read_bytes(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> byt
 def decode(data: bytes, name: str) -> str:
     """Text with LF line ends and no byte order mark, from UTF-8, UTF-16 or UTF-32."""
     try:
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+        return _text(data, "strict")
     except UnicodeDecodeError as error:
         message = f"Byte 0x{error.object[error.start]:02X} is not UTF-8. Save the file as UTF-8."
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError.at("encoding", name, line, message) from None
+
+
+def decode_leniently(data: bytes) -> str:
+    """The text that `decode` gives, with U+FFFD in place of each byte that it would refuse."""
+    return _text(data, "replace")
+
+
+def _text(data: bytes, errors: str) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
 
 
 def parse_json(data: bytes, name: str) -> Any:

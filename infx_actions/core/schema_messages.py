@@ -1,15 +1,15 @@
-"""jsonschema's errors, reworded for the person who wrote the file.
+"""The validator's errors, reworded for the person who wrote the file.
 
 A schema may give its own words for a failed `pattern`, `not` or `anyOf` in `errorMessage`.
 """
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import islice
-from typing import Any
-
-from jsonschema.validators import validator_for
+from operator import getitem
+from typing import Any, NamedTuple
 
 from infx_actions.core.document import KeyPath
 from infx_actions.core.text import did_you_mean, listing, nearest, shorten
@@ -32,36 +32,57 @@ _BOUNDS = {
 }
 
 
-def explain(schema: dict[str, Any], value: Any) -> list[tuple[KeyPath, str]]:
-    errors = islice(validator_for(schema)(schema).iter_errors(value), _MOST_FAULTS)
+class _Violation(NamedTuple):
+    """One keyword of a schema that a value breaks."""
+
+    path: KeyPath
+    found: Any
+    # The part of the schema that holds the keyword.
+    rule: dict[str, Any]
+    keyword: str
+    validator_message: str
+
+
+def explain(errors: Iterable[Any], schema: dict[str, Any], value: Any) -> list[tuple[KeyPath, str]]:
+    """The place and the message of each fault that the validator's errors on `value` show."""
+    violations = [_violation(error, schema, value) for error in islice(errors, _MOST_FAULTS)]
     faults: dict[tuple[KeyPath, str], None] = {}
     mistyped = set()
-    for error in sorted(errors, key=lambda error: error.validator != "type"):
-        path = tuple(error.absolute_path)
-        if path not in mistyped:
-            faults.update(dict.fromkeys(_faults(error, path)))
-        if error.validator == "type":
-            mistyped.add(path)
+    for violation in sorted(violations, key=lambda violation: violation.keyword != "type"):
+        if violation.path not in mistyped:
+            faults.update(dict.fromkeys(_faults(violation)))
+        if violation.keyword == "type":
+            mistyped.add(violation.path)
     return list(faults)
 
 
-def _faults(error: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    if error.validator not in ("additionalProperties", "required"):
-        yield path, f"{_subject(path)} {_complaint(error)}"
+def _violation(error: Any, schema: dict[str, Any], value: Any) -> _Violation:
+    path = tuple(error.instance_path)
+    *to_rule, keyword = error.schema_path
+    # The error's own copy of the value has null for NaN. For a bad key, the key is the value.
+    is_of_key = "propertyNames" in to_rule
+    found = error.kind.error.instance if is_of_key else reduce(getitem, path, value)
+    return _Violation(path, found, reduce(getitem, to_rule, schema), keyword, error.message)
+
+
+def _faults(violation: _Violation) -> Iterator[tuple[KeyPath, str]]:
+    path, found, rule, keyword, _ = violation
+    if keyword not in ("additionalProperties", "required"):
+        yield path, f"{_subject(path)} {_complaint(violation)}"
         return
-    known = error.schema.get("properties", {})
-    unknown = [key for key in error.instance if key not in known]
-    if error.validator == "additionalProperties":
+    known = rule.get("properties", {})
+    unknown = [key for key in found if key not in known]
+    if keyword == "additionalProperties":
         for key in unknown:
             hint = did_you_mean(key, known)
             remedy = hint or f"The keys allowed here are {listing(map(_code, known), 30)}."
             yield (*path, key), f"{_code(key)} is not a key here. {remedy}"
         return
-    closed = error.schema.get("additionalProperties") is False
+    closed = rule.get("additionalProperties") is False
     # A misspelt key is one fault, not two.
     misspelt = {nearest(key, known) for key in unknown} if closed else set()
-    for key in error.validator_value:
-        if key not in error.instance and key not in misspelt:
+    for key in rule["required"]:
+        if key not in found and key not in misspelt:
             yield path, f"{_subject(path)} lacks `{key}`. Add it."
 
 
@@ -73,8 +94,9 @@ def _subject(path: KeyPath) -> str:
     return f"Item {path[-1] + 1}" + (f" of {_code(path[-2])}" if len(path) > 1 else "")
 
 
-def _complaint(error: Any) -> str:
-    keyword, wanted, found = error.validator, error.validator_value, error.instance
+def _complaint(violation: _Violation) -> str:
+    _, found, rule, keyword, validator_message = violation
+    wanted = rule[keyword]
     if keyword == "type":
         types = [wanted] if isinstance(wanted, str) else wanted
         names = " or ".join(_TYPES[name] for name in types)
@@ -84,18 +106,16 @@ def _complaint(error: Any) -> str:
         remedy = did_you_mean(str(found), choices) or f"Use {' or '.join(map(_code, choices))}."
         return f"cannot be {_shown(found)}. {remedy}"
     if keyword in _BOUNDS:
-        remedy = error.schema.get("errorMessage", "Correct it.")
+        remedy = rule.get("errorMessage", "Correct it.")
         return f"must be {_BOUNDS[keyword]} {wanted}, not {_shown(found)}. {remedy}"
     if keyword in ("minItems", "minLength", "minProperties") and not found:
         return "is empty. Fill it in."
     if keyword in ("maxItems", "maxProperties"):
-        remedy = error.schema.get("errorMessage", f"Keep at most {wanted:,}.")
+        remedy = rule.get("errorMessage", f"Keep at most {wanted:,}.")
         return f"has {len(found):,} entries. {remedy}"
     if keyword == "uniqueItems":
         return "repeats a value. Keep each once."
-    return (
-        f"cannot be {_shown(found)}. {error.schema.get('errorMessage') or shorten(error.message)}"
-    )
+    return f"cannot be {_shown(found)}. {rule.get('errorMessage') or shorten(validator_message)}"
 
 
 def _type_remedy(types: list[str], found: Any) -> str:

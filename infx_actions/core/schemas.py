@@ -1,4 +1,4 @@
-"""Validation against `schemas/`: a compiled validator passes, and jsonschema explains."""
+"""Validation of data against the JSON schemas in `schemas/`."""
 
 import json
 from functools import cache
@@ -10,6 +10,7 @@ from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.resources import resource
+from infx_actions.core.schema_messages import explain
 
 
 @cache
@@ -39,11 +40,10 @@ def schema_faults(name: str, value: Any) -> list[tuple[KeyPath, str]]:
     try:
         if conforms(name, value):
             return []
+        faults = explain(_compiled(name).iter_errors(value), schema(name), value)
     except ValueError:
         return [((), "The data nests too deeply or holds text that is not valid Unicode.")]
-    from infx_actions.core.schema_messages import explain
-
-    return explain(schema(name), value) or [((), f"The data does not follow the {name} schema.")]
+    return faults or [((), f"The data does not follow the {name} schema.")]
 
 
 def check_shape(name: str, value: Any, file: str, remedy: str) -> None:

@@ -3,9 +3,8 @@
 import json
 import os
 import re
-import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +26,7 @@ def inert(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Runner:
-    """Outside Actions every method does nothing."""
+    """The Actions runner of this step. Outside Actions every method does nothing."""
 
     active: bool
     output_file: str
@@ -41,8 +40,8 @@ class Runner:
             environ.get("GITHUB_STEP_SUMMARY", ""),
         )
 
-    def annotate(self, findings: Iterable[Finding]) -> None:
-        """GitHub shows ten of each level; the log and the summary hold the rest."""
+    def annotations(self, findings: Iterable[Finding]) -> Iterator[str]:
+        """The log lines that make annotations. GitHub shows only ten of each level."""
         shown: Counter[str] = Counter()
         for finding in findings if self.active else ():
             shown[finding.level] += 1
@@ -51,7 +50,7 @@ class Runner:
                     f"file={_property(finding.file)},line={finding.line}," if finding.file else ""
                 )
                 command = f"{finding.level} {place}title={_property(finding.rule)}"
-                print(f"::{command}::{_data(finding.message)}", file=sys.stderr)
+                yield f"::{command}::{_data(finding.message)}"
 
     def set_outputs(self, outputs: Mapping[str, object]) -> None:
         """Text is written as it is, None as empty, and all else as compact JSON."""

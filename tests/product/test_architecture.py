@@ -49,6 +49,7 @@ def test_imports_run_one_way():
     [
         ("click", "commands/.*"),
         ("ghapi|httpx2", "github/(client|failures).py"),
+        ("jsonschema(_rs)?", "core/schemas.py"),
         ("tabulate", "commands/console/output.py"),
     ],
 )
@@ -58,11 +59,24 @@ def test_a_library_stays_in_its_place(library, allowed):
     assert [user for user in users if not re.fullmatch(allowed, user)] == []
 
 
+def prints(path):
+    """Whether the module calls `print`, or names one of the process's streams."""
+    streams = {"print", "sys.stdout", "sys.stderr"}
+    named = (
+        n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.Name | ast.Attribute)
+    )
+    return not streams.isdisjoint([*map(ast.unparse, named), *imports(path)])
+
+
+def test_only_the_entry_points_print():
+    assert {path.relative_to(PACKAGE).parts[0] for path in MODULES if prints(path)} == {"commands"}
+
+
 def test_no_command_loads_a_slow_library_before_it_needs_it():
     modules = ", ".join(f"infx_actions.commands.{command}.command" for command in COMMANDS)
     program = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], env=clean_environment())
-    assert not {b"ghapi", b"tabulate", b"jsonschema", b"matplotlib"} & set(loaded.split())
+    assert not {b"ghapi", b"tabulate", b"tree_sitter", b"matplotlib"} & set(loaded.split())
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -12,6 +12,7 @@ from itertools import count
 
 import pytest
 
+from tests.checks.lint.samples import MODELS
 from tests.support.act import OFFLINE_PIP
 from tests.support.commands import ROOT, clean_environment, need
 from tests.support.fleets import START
@@ -83,9 +84,12 @@ def test_a_large_package_waits_until_a_command_needs_it(hosted, tmp_path):
     assert hosted.run(*CHECK, temp=temp, index=False).returncode == 0
 
     hosted.checkout.write(BAD_SETTINGS)
-    refused = hosted.run(*CHECK, temp=temp)
+    refused = hosted.run(*CHECK, temp=temp, index=False)
     assert "no-such-key" in refused.stdout + refused.stderr
-    assert "jsonschema" in installed(temp)
+
+    hosted.checkout.write({"infx.yaml": None, "MODELS.md": MODELS})
+    hosted.run("lint", "--all", temp=temp)
+    assert "markdown_it_py" in installed(temp)
     assert "ghapi" not in installed(temp)
     assert list(hosted.tool_cache.iterdir()) == []
 

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 
-LIBRARIES = ("ghapi.core", "httpx2", "jsonschema", "jsonschema_rs", "markdown_it", "tabulate")
+LIBRARIES = ("ghapi.core", "httpx2", "jsonschema_rs", "markdown_it", "tabulate")
 
 
 class ForkServer:

@@ -83,10 +83,16 @@ def mention_explain_once() -> None:
         say(_how_to_explain())
 
 
+def annotate(findings: Iterable[Finding]) -> None:
+    """Show findings as annotations, when run in Actions."""
+    for line in Runner.from_environment().annotations(findings):
+        print(line, file=sys.stderr)
+
+
 def publish_findings(title: str, findings: Sequence[Finding]) -> None:
     """Annotations and a step summary, when run in Actions."""
+    annotate(findings)
     runner = Runner.from_environment()
-    runner.annotate(findings)
     if runner.summary_file:
         runner.add_summary(findings_markdown(title, findings))
 

@@ -8,10 +8,9 @@ from typing import NoReturn
 
 import click
 
-from infx_actions.commands.console.output import say, warn
+from infx_actions.commands.console.output import annotate, say, warn
 from infx_actions.core.errors import InfxError, InputError, OutsideError
 from infx_actions.core.findings import Finding
-from infx_actions.github.runner import Runner
 
 
 def run(command: click.Command, name: str) -> NoReturn:
@@ -53,5 +52,5 @@ def _exit_code(command: click.Command, name: str) -> int:
 
 def _failed(name: str, error: InfxError) -> int:
     say(f"error: {error}")
-    Runner.from_environment().annotate([Finding(name, "error", "", 0, str(error))])
+    annotate([Finding(name, "error", "", 0, str(error))])
     return error.exit_code

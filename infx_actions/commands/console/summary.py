@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from infx_actions.commands.console.output import (
+    annotate,
     emit,
     findings_markdown,
     mention_explain_once,
@@ -37,8 +38,8 @@ def finish(
     if ordered:
         say("\n".join(map(str, ordered)))
         mention_explain_once()
+    annotate(ordered)
     runner = Runner.from_environment()
-    runner.annotate(ordered)
     if runner.summary_file:
         parts = [f"## {title}\n\n" + "\n".join(f"- {markdown_text(line)}" for line in lines)]
         parts += [findings_markdown("Findings", ordered)] if ordered else []

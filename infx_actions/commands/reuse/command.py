@@ -12,7 +12,7 @@ from infx_actions.commands.console.options import (
     dry_run_option,
     format_option,
 )
-from infx_actions.commands.console.output import emit, say, warn
+from infx_actions.commands.console.output import annotate, emit, say, warn
 from infx_actions.commands.gate.command import event_path_option
 from infx_actions.core.errors import InfxError, UsageError
 from infx_actions.core.findings import Finding, Level
@@ -156,7 +156,7 @@ def _publish(step: NextStep, output_format: str) -> int:
     gaps = choice.source and not choice.source.complete
     level: Level = "error" if step.fails else "warning" if gaps or step.sweeps else "notice"
     if level != "notice" or step.advice:
-        runner.annotate([Finding("reuse", level, "", 0, message)])
+        annotate([Finding("reuse", level, "", 0, message)])
     return int(step.fails)
 
 

@@ -1,6 +1,5 @@
 """The changelog on both sides of a change."""
 
-import codecs
 import os
 import re
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 from infx_actions.core.change import Change
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
-from infx_actions.core.files import decode
+from infx_actions.core.files import decode_leniently
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.core.revisions import WorkingTree
@@ -58,10 +57,7 @@ def read_log_files(change: Change, given: str | None) -> LogFiles:
 
 def log_text(data: bytes, path: str) -> str:
     """Bytes that are not UTF-8 are the `encoding` rule's to report, not a reason to stop."""
-    try:
-        return decode(data, path)
-    except InputError:
-        return decode(data.removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode(), path)
+    return decode_leniently(data)
 
 
 def entries_of(document: Document) -> list[Any]:

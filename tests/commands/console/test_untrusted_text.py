@@ -30,9 +30,9 @@ def test_logged_text_is_no_command(text, capsys):
 
 
 @pytest.mark.parametrize("text", HOSTILE)
-def test_an_annotation_is_one_line(text, capsys):
-    Runner(True, "", "").annotate([Finding("rule", "warning", text, 3, text)])
-    [line] = capsys.readouterr().err.splitlines()
+def test_an_annotation_is_one_line(text):
+    [annotation] = Runner(True, "", "").annotations([Finding("rule", "warning", text, 3, text)])
+    [line] = annotation.splitlines()
     assert re.fullmatch(r"::warning file=[^:,]*,line=3,title=rule::.*", line)
 
 

@@ -10,6 +10,7 @@ from infx_actions.checks.lint.outcome import Note, Remark
 from infx_actions.checks.lint.reading.deployments import LintTarget
 from infx_actions.checks.lint.reading.statements import quoted
 from infx_actions.checks.lint.settings import LintSettings, first_file
+from infx_actions.core.files import decode_leniently
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.project import Project
 
@@ -40,7 +41,7 @@ def find_waiver(
     named = (re.search(rf"{re.escape(rules.waivers)}/(\d+)\.md$", path) for path in sorted(changed))
     for name in [number] if number else [match[1] for match in named if match]:
         found = first_file(project, [f"{rules.waivers}/{name}.md"])
-        if found and found[1].decode(errors="ignore").strip("\ufeff\0 \t\r\n"):
+        if found and decode_leniently(found[1]).strip():
             return found[0]
     return ""
 
@@ -51,7 +52,7 @@ def earlier_waivers(project: Project, rules: LintSettings, files: set[str]) -> d
     found: dict[str, str] = {}
     for waiver in sorted(path for folder in folders for path in project.revision.files(folder)):
         if re.search(r"/\d+\.md$", waiver):
-            text = (project.revision.read(waiver) or b"").decode(errors="ignore")
+            text = decode_leniently(project.revision.read(waiver) or b"")
             names = {word.rstrip(".") for word in re.findall(r"[\w.-]+", text)}
             found |= {file: waiver for file in files if posixpath.basename(file) in names}
     return found
