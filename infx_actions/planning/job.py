@@ -13,6 +13,7 @@ from infx_actions.planning.rows import (
     canonical,
     without,
 )
+from infx_actions.planning.serving import Serving
 from infx_actions.planning.workers import ROLES, Worker
 from infx_actions.planning.workloads import FIXED, WORKLOADS, Workload, length_name
 
@@ -39,6 +40,8 @@ class Job:
     row: Row
     # Empty if the job was read from a plan without its project: see `plan/config_keys.py`.
     config_key: str = field(default="", kw_only=True)
+    # From its config. It is no label of a result, so the row does not hold it.
+    serving: Serving = field(default=Serving(), kw_only=True)
 
     image = _Stored("image", "")
     model = _Stored("model", "")
@@ -57,6 +60,7 @@ class Job:
     # Each of these is 0 or empty where the workload has none.
     isl = _Stored("isl", 0)
     osl = _Stored("osl", 0)
+    max_model_len = _Stored("max-model-len", 0)
     seconds = _Stored("duration", 0)
     video_spec = _Stored("spec", "")
     video_set = _Stored("set", "")

@@ -10,6 +10,13 @@ from infx_actions.core.text import shorten
 PARAMS = "params"
 _VALUE_CHARACTERS = 32
 
+# The built-in launcher gives these to its client. All others are the server's.
+REQUESTS_PER_USER, REQUEST_RATE = "requests-per-user", "request-rate"
+PROMPTS, TRACE, SHARED_PREFIX = "prompts", "trace", "shared-prefix"
+# One start of the client can vary these from point to point.
+LOAD_PARAMS = (REQUESTS_PER_USER, REQUEST_RATE)
+CLIENT_PARAMS = (*LOAD_PARAMS, SHARED_PREFIX, PROMPTS, TRACE)
+
 # Names and values, as text and in order of name.
 ParamsKey = tuple[tuple[str, str], ...]
 

@@ -14,6 +14,7 @@ from infx_actions.jobs.dispatch.carried import JobOrigin
 from infx_actions.jobs.running.cleanup import Cleanup
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import PLAN_BYTES
+from infx_actions.planning.serving import Serving
 
 STAGES = ("benchmarks", "evals")
 # Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
@@ -46,12 +47,14 @@ class ScheduledJob(Job):
 
     def to_json(self) -> dict[str, Any]:
         origin = self.origin.to_json() if self.origin else None
-        return _to_json(self) | {"cleanup": _to_json(self.cleanup), "origin": origin}
+        parts = {"cleanup": _to_json(self.cleanup), "serving": self.serving.to_json()}
+        return _to_json(self) | parts | {"origin": origin}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ScheduledJob":
         values = _known_fields(cls, {"skip-queue-pr": None, **data})
         values["cleanup"] = Cleanup(**_known_fields(Cleanup, data.get("cleanup", {})))
+        values["serving"] = Serving.from_json(data.get("serving", {}))
         if data.get("origin"):
             values["origin"] = JobOrigin.from_json(data["origin"])
         return cls(**values)

@@ -68,6 +68,7 @@ def schedule(
                 row=job.row,
                 cleanup=own.runner_cleanup,
                 config_key=job.config_key,
+                serving=job.serving,
                 key=carry_over.keys.get(job_id, ""),
                 origin=carry_over.origins.get(job_id),
             )

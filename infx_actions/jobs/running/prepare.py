@@ -101,6 +101,7 @@ def prepare_job(
     prepared = PreparedJob(
         row=job.row,
         config_key=job.config_key,
+        serving=job.serving,
         name=name,
         settings=settings,
         limits=measurement_settings(project.settings),

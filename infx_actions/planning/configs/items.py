@@ -12,6 +12,7 @@ from infx_actions.planning.configs.runners import Runners
 from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.tree import RecipeTree
 from infx_actions.planning.rows import Row
+from infx_actions.planning.serving import Serving
 from infx_actions.planning.settings import MatrixSettings
 from infx_actions.planning.workloads import WORKLOADS
 
@@ -49,7 +50,7 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
             )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
     concs = tuple(item.get("conc-list", ()))
-    template = Job(row, config_key=written.key)
+    template = Job(row, config_key=written.key, serving=Serving.from_json(config))
     return ConfigItem(written, template, concs, bounds, budgets, references, param_values(written))
 
 

@@ -111,4 +111,5 @@ class MatrixJob(Job):
     def marked(self, fields: Row, eval_reason: str, drop: Collection[str] = ()) -> Self:
         """As `with_fields`, with another reason."""
         row = (without(self.row, drop) if drop else self.row) | fields
-        return type(self)(row, self.item, eval_reason, config_key=self.config_key)
+        key, serving = self.config_key, self.serving
+        return type(self)(row, self.item, eval_reason, config_key=key, serving=serving)

@@ -53,7 +53,8 @@ def expand(
                 message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
                 raise InputError([item.written.finding("limit", (), message)])
             rows = _with_params(rows, item.params)
-            jobs += (MatrixJob(row, item, config_key=config.key) for row in rows)
+            serving = item.template.serving
+            jobs += (MatrixJob(row, item, config_key=config.key, serving=serving) for row in rows)
     return jobs
 
 

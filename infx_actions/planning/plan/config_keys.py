@@ -13,6 +13,7 @@ from infx_actions.planning.expansion.expand import Filters, expand
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import PlanJson, plan_jobs
 from infx_actions.planning.rows import digest, without
+from infx_actions.planning.serving import Serving
 from infx_actions.planning.workers import ROLES
 from infx_actions.planning.workloads import SCENARIOS
 
@@ -45,7 +46,9 @@ def with_configs(
         fitting = _fitting_keys(fleet, job, alike[_lasting_shape(job)], named) or [""]
         # Equal rows of several configs get one of those configs each.
         content = digest(job.row)
-        found.append(replace(job, config_key=fitting[repeats[content] % len(fitting)]))
+        key = fitting[repeats[content] % len(fitting)]
+        serving = Serving.from_json(fleet.config(key).data if key else {})
+        found.append(replace(job, config_key=key, serving=serving))
         repeats[content] += 1
     return found
 

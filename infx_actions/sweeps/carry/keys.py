@@ -20,5 +20,6 @@ def keyed_jobs(project: Project, plan: PlanJson, run: RunFacts) -> list[KeyedJob
     for job_id, inputs in zip(job_ids(planned), job_inputs(project, planned, run), strict=True):
         row, config = inputs.job.row, inputs.job.config_key
         key = digest([inputs.key, config, workflows])
-        jobs.append(KeyedJob(row, job_id, key, bool(inputs.outside), config_key=config))
+        outside, serving = bool(inputs.outside), inputs.job.serving
+        jobs.append(KeyedJob(row, job_id, key, outside, config_key=config, serving=serving))
     return jobs
