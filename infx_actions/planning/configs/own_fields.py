@@ -11,7 +11,9 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema, schema_faults
 from infx_actions.core.settings import Settings
 from infx_actions.core.text import did_you_mean
+from infx_actions.planning.configs.formats import ROLES
 from infx_actions.planning.configs.model import WrittenItem
+from infx_actions.planning.configs.server_gpus import gpu_count_faults
 from infx_actions.planning.params import PARAMS, param_variable, value_key
 
 # The keys of a config and of an item, as the lengths of their paths below the config.
@@ -30,7 +32,8 @@ def param_values(written: WrittenItem) -> dict[str, list[Any]]:
 def _param_findings(written: WrittenItem, values: dict[str, list[Any]]) -> Iterator[Finding]:
     def finding(rule: str, name: str, message: str) -> Finding:
         owner = written.path if name in written.item.get(PARAMS, {}) else (written.key,)
-        path, text = (*owner, PARAMS, name), f"{written.key}: {message}"
+        path = (*owner, PARAMS, name) if name else (written.key, "serve")
+        text = f"{written.key}: {message}"
         return written.document.finding(rule, path, text, subject=written.key, cause=name)
 
     names: dict[str, str] = {}
@@ -45,6 +48,12 @@ def _param_findings(written: WrittenItem, values: dict[str, list[Any]]) -> Itera
         longest = max(values, key=lambda name: len(values[name]))
         message = f"The params multiply to over {limits.ROWS:,} rows, the limit. List fewer values."
         yield finding("limit", longest, message)
+        return
+    item, command = written.item, written.config.get("serve", "")
+    for worker in (item, *(item[role] for role in ROLES if role in item)):
+        if "tp" in worker and worker.get("num-worker", 1) and (values or command):
+            for name, message in gpu_count_faults(worker, values, command):
+                yield finding("gpus-taken", name, message)
 
 
 def config_schema_faults(config: Any, extra_fields: Sequence[str]) -> list[tuple[KeyPath, str]]:
