@@ -18,6 +18,10 @@ dispatch:
           name: client_{RESULT_FILENAME}
           files: ["{RESULT_FILENAME}.json", "{RESULT_FILENAME}_*.json"]
 
+# No bar suits every model.
+evals:
+  fallback-threshold: null
+
 lint:
   standard-rules: []
 

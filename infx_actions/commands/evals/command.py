@@ -103,6 +103,8 @@ def check_command(
     else:
         statuses = [verdict.status for verdict in checked.judgement.gated]
         line = f"{statuses.count('PASS')} of {plural(len(statuses), 'task')} passed."
+        if unjudged := statuses.count("NOT JUDGED"):
+            line += f" {plural(unjudged, 'task')} not judged, for lack of a threshold."
         if made_up := sum(verdict.score.is_synthetic for verdict in checked.judgement.gated):
             line += f" {synthetic_sentence(made_up, 'score')}"
         table = verdict_table(checked.judgement.verdicts)

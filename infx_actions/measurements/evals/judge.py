@@ -6,7 +6,12 @@ from typing import Literal
 
 from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
-from infx_actions.measurements.evals.thresholds import Threshold, Thresholds
+from infx_actions.measurements.evals.thresholds import (
+    NO_THRESHOLD,
+    Misspelling,
+    Threshold,
+    Thresholds,
+)
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.validity import sentences
 
@@ -16,14 +21,21 @@ class ScoreVerdict:
     score: EvalScore
     # GROUP: a valid subtask that has no threshold of its own, so its group's score decides.
     # N/A: a made-up score that reaches its threshold, which shows nothing.
-    status: Literal["PASS", "FAIL", "GROUP", "N/A"]
+    # NOT JUDGED: a valid score that has no threshold.
+    status: Literal["PASS", "FAIL", "GROUP", "N/A", "NOT JUDGED"]
     threshold: Threshold
     # The lowest of the gated scores; None if any of them is invalid.
     lowest: float | None
 
     @property
     def margin(self) -> float:
-        return (self.lowest or 0) - self.threshold.value
+        return (self.lowest or 0) - (self.bar or 0)
+
+    @property
+    def bar(self) -> float | None:
+        """The threshold's value, if one applies."""
+        applies = self.threshold != NO_THRESHOLD and self.status != "GROUP"
+        return self.threshold.value if applies else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,14 +73,26 @@ def validity_findings(scores: Iterable[EvalScore]) -> Iterator[Finding]:
 def judge(scores: Sequence[EvalScore], thresholds: Thresholds) -> Judgement:
     findings = list(validity_findings(scores))
     scored = {(score.source, score.task) for score in scores}
+    tasks = {score.task for score in scores}
     verdicts = []
     for score in scores:
-        threshold = thresholds.lookup(score.deployment.model_prefix, score.task)
+        prefix = score.deployment.model_prefix
+        slips = [s for s in thresholds.misspellings(prefix, score.task) if s.name not in tasks]
+        findings += (f for slip in slips if (f := _misspelt(slip, score.task)) not in findings)
+        # Until the name is mended, it must not lower the bar.
+        bars = [thresholds.lookup(prefix, score.task), *(slip.threshold for slip in slips)]
+        threshold = max(bars, key=lambda bar: bar.value)
         lowest = min(score.gated.values(), default=None)
         if score.defects or lowest is None:
             verdicts.append(ScoreVerdict(score, "FAIL", threshold, None))
         elif not threshold.origin and (score.source, score.group) in scored:
             verdicts.append(ScoreVerdict(score, "GROUP", threshold, lowest))
+        elif threshold == NO_THRESHOLD:
+            is_dead = not any(score.gated.values())
+            verdicts.append(
+                ScoreVerdict(score, "FAIL" if is_dead else "NOT JUDGED", threshold, lowest)
+            )
+            findings.append(_without_threshold(score, is_dead))
         else:
             low = [key for key, value in score.gated.items() if value < threshold.value]
             reached: Literal["PASS", "N/A"] = "N/A" if score.is_synthetic else "PASS"
@@ -90,6 +114,25 @@ def concurrency_findings(scores: Sequence[EvalScore], expected: Iterable[int]) -
         for cause, concs in causes.items()
         if wanted and (named := listing(sorted(concs)))
     ]
+
+
+def _misspelt(slip: Misspelling, task: str) -> Finding:
+    message = (
+        f"`{slip.threshold.origin}` names no task that ran. Did you mean `{task}`? If both are "
+        f"tasks, give `{task}` a threshold beside it."
+    )
+    return Finding("misspelt-threshold", "error", slip.file, slip.line, message, task, slip.name)
+
+
+def _without_threshold(score: EvalScore, is_dead: bool) -> Finding:
+    if is_dead:
+        message = (
+            "scored 0, so not one answer was right. Read the samples to find what broke. If that "
+            "is expected, give the task a threshold of 0."
+        )
+        return _finding("below-threshold", "error", score, message)
+    message = "has no threshold, so only a baseline can judge it. Add one to the thresholds file."
+    return _finding("no-threshold", "notice", score, message)
 
 
 def _threshold_findings(

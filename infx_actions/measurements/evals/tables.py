@@ -69,12 +69,12 @@ def verdict_table(verdicts: Iterable[ScoreVerdict]) -> Table:
     """Failures first."""
     cells = [
         [
-            "by group" if verdict.status == "GROUP" else verdict.status,
+            {"GROUP": "by group", "NOT JUDGED": "not judged"}.get(verdict.status, verdict.status),
             _headline(verdict.score),
             verdict.score.task,
             eval_place(verdict.score),
             percent(verdict.lowest),
-            "" if verdict.status == "GROUP" else percent(verdict.threshold.value),
+            "" if verdict.bar is None else percent(verdict.bar),
             _samples(verdict.score),
         ]
         for verdict in sorted(

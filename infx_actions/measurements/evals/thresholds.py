@@ -1,9 +1,11 @@
 """The thresholds file: the lowest passing score, by model and task."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import read_bytes
 from infx_actions.core.project import Project
@@ -16,7 +18,7 @@ class EvalSettings:
     """The `evals` section of the settings."""
 
     thresholds: str
-    fallback_threshold: float
+    fallback_threshold: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,36 +28,90 @@ class Threshold:
     origin: str
 
 
+# For a task that the file does not name, where the settings have no fallback. Any bar is higher.
+NO_THRESHOLD = Threshold(-1, "")
+
+
+@dataclass(frozen=True, slots=True)
+class Misspelling:
+    """A threshold that is probably meant for a task of another name."""
+
+    name: str
+    threshold: Threshold
+    file: str
+    line: int
+
+
 @dataclass(frozen=True, slots=True)
 class Thresholds:
     default: Mapping[str, float]
     models: Mapping[str, Mapping[str, float]]
-    fallback: float
+    fallback: float | None
+    document: Document | None = None
 
     def lookup(self, prefix: str | None, task: str) -> Threshold:
-        """An unknown model gets the task's highest bar, so that lost metadata lowers none."""
-        common = Threshold(self.fallback, "")
+        """A task's threshold. An unknown model gets the highest, so lost metadata lowers none."""
+        common = NO_THRESHOLD if self.fallback is None else Threshold(self.fallback, "")
         if task in self.default:
             common = Threshold(self.default[task], f"default.{task}")
         own = [
             Threshold(tasks[task], f"models.{model}.{task}")
-            for model, tasks in self.models.items()
-            if task in tasks and (prefix is None or model.strip().lower() == prefix.lower())
+            for model, tasks in self._of_model(prefix).items()
+            if task in tasks
         ]
         choices = [common, *own] if prefix is None or not own else own
         return max(choices, key=lambda threshold: threshold.value)
 
+    def misspellings(self, prefix: str | None, task: str) -> Iterator[Misspelling]:
+        """A name that stands beside the task's anywhere in the file is a task of its own."""
+        beside = [tasks for tasks in (self.default, *self.models.values()) if task in tasks]
+        sections: dict[KeyPath, Mapping[str, float]] = {("default",): self.default}
+        sections |= {("models", model): tasks for model, tasks in self._of_model(prefix).items()}
+        for section, tasks in sections.items():
+            for name, value in tasks.items():
+                if _is_slip(name, task) and not any(name in others for others in beside):
+                    threshold = Threshold(value, ".".join(map(str, (*section, name))))
+                    yield Misspelling(name, threshold, *self._place(section, name))
 
-def parse_thresholds(data: bytes, name: str, fallback: float) -> Thresholds:
+    def _of_model(self, prefix: str | None) -> dict[str, Mapping[str, float]]:
+        return {
+            model: tasks
+            for model, tasks in self.models.items()
+            if prefix is None or model.strip().lower() == prefix.lower()
+        }
+
+    def _place(self, section: KeyPath, name: str) -> tuple[str, int]:
+        if not self.document:
+            return "", 0
+        path = (*section, name) if section[0] in self.document.data else (name,)
+        return self.document.file, self.document.line(path)
+
+
+def _is_slip(name: str, task: str) -> bool:
+    """Whether only capitals, punctuation, one letter or the order of two tell the names apart.
+
+    `nearest` is too wide for an error: `gsm8k_cot` is as near to `gsm8k` as `gms8k` is.
+    """
+    one, other = (re.sub(r"[\W_]", "", each.lower()) for each in (name, task))
+    while one and one[0] == other[:1]:
+        one, other = one[1:], other[1:]
+    # `aime24` and `aime25` are editions.
+    if one.isdecimal() and other.isdecimal():
+        return False
+    swapped = one[1::-1] + one[2:]
+    return other in (one, one[1:], swapped) or other[1:] in (one, one[1:])
+
+
+def parse_thresholds(data: bytes, name: str, fallback: float | None) -> Thresholds:
     """YAML or JSON. `fallback` is for tasks that the file does not name."""
     document = load_yaml(data, name)
     if not document.data:
         message = "The file holds no thresholds. Write some, such as `default: {gsm8k: 0.9}`."
         raise InputError.at("schema", name, 1, message)
     if isinstance(document.data, dict) and not document.data.keys() & {"default", "models"}:
-        return Thresholds(validated("thresholds#tasks", document), {}, fallback)
+        return Thresholds(validated("thresholds#tasks", document), {}, fallback, document)
     written = validated("thresholds#sections", document)
-    return Thresholds(written.get("default", {}), written.get("models", {}), fallback)
+    return Thresholds(written.get("default", {}), written.get("models", {}), fallback, document)
 
 
 def project_thresholds(project: Project) -> Thresholds:

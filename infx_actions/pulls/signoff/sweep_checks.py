@@ -70,13 +70,16 @@ def check_evals(case: Case) -> Result:
     if faults := [*(finding.message for finding in errors(judgement.findings)), *faults]:
         return Result("FAIL", some(faults), link)
     scored = [verdict for verdict in judgement.verdicts if verdict.status == "PASS"]
-    worst = min(scored, key=lambda verdict: verdict.margin)
-    reason = (
-        f"{plural(len(scored), 'score')} passed; the closest is {worst.lowest:.4f} in "
-        f"`{worst.score.task}`, against {worst.threshold.value}."
-    )
+    reason = f"{plural(len(scored), 'score')} passed."
+    if worst := min(scored, key=lambda verdict: verdict.margin, default=None):
+        reason = (
+            f"{plural(len(scored), 'score')} passed; the closest is {worst.lowest:.4f} in "
+            f"`{worst.score.task}`, against {worst.bar}."
+        )
     doubts = [finding.message for finding in judgement.findings if finding.level == "warning"]
     doubts += _laggards(scored)
+    if unjudged := sum(verdict.status == "NOT JUDGED" for verdict in judgement.verdicts):
+        doubts.append(f"No threshold judges {plural(unjudged, 'score')}.")
     # An eval's result records no image, so the run's plan or commit has to show it.
     if source.contents.plan or source.drift:
         images = listing((f"`{i}`" for i in sorted({p.point.job.image for p in planned})), 3)
