@@ -4,6 +4,7 @@
 
 dispatch:
   runs-on: [ubuntu-latest]
+  check-machine: false
   launcher: [bash, examples/starter/runners/launch_example.sh]
   post-process: [python3, examples/starter/runners/example_results.py, process]
 

@@ -11,5 +11,6 @@ dispatch:
   # once you have GPU runners: a job then runs on its config's `runner` label, and the runner
   # `NAME_00` calls runners/launch_NAME.sh.
   runs-on: [ubuntu-latest]
+  check-machine: false
   launcher: [bash, runners/launch_example.sh]
   post-process: [python3, runners/example_results.py, process]

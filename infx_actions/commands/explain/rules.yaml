@@ -401,6 +401,22 @@ Running a sweep:
       `infx run` was given jobs for several kinds of runner. All run on this machine, so some results
       may name hardware that they did not use.
     remedy: Choose one kind with `--runner-type`.
+  gpu-in-use:
+    level: error
+    means: Another process was using a GPU that the job could take, so the job did not start.
+    remedy: End that process, or give each runner of the machine its own GPUs in `CUDA_VISIBLE_DEVICES`.
+    cannot-see: A process that comes to the same GPU once the job has started, or one on a MIG instance.
+    see: operators/machine.md#the-check-before-a-job
+  other-gpus:
+    level: error
+    means: The machine has fewer GPUs than the job or its label needs, or another model than the label names.
+    remedy: Correct the config's `runner`, the runner's labels or `gpus-per-node`.
+    see: operators/machine.md#the-check-before-a-job
+  gpus-taken:
+    level: error
+    means: The server takes more or fewer GPUs than the layout has, so figures per GPU would be wrong.
+    remedy: Make the server's flags agree with the item's `tp` and `pp`.
+    see: operators/machine.md#the-gpus-that-a-server-takes
   cleanup:
     level: error
     means: The clean-up after a job failed, so a server or container may still hold the GPUs.
@@ -518,8 +534,13 @@ Evals:
     remedy: Remove the limit, such as `eval-limit`, for a full score.
   no-threshold:
     level: notice
-    means: The thresholds file has none for this task, so a general one applies.
+    means: The thresholds file has none for this task, so `evals.fallback-threshold` applies. Without that, only a baseline judges the score.
     remedy: Add one for the task.
+    see: operators/results.md#thresholds
+  misspelt-threshold:
+    level: error
+    means: A threshold names no task that ran, and differs from one that did by a slip of the hand.
+    remedy: Correct its name. If both are tasks, give the one that ran a threshold beside it.
     see: operators/results.md#thresholds
   unknown-model:
     level: warning

@@ -25,6 +25,7 @@ class ArtifactSettings:
 class JobSettings:
     """schemas/settings/dispatch.schema.json describes each field."""
 
+    check_machine: bool
     timeout_minutes: int
     silence_minutes: float
     watched_logs: Sequence[str]

@@ -8,6 +8,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import schema_faults
 from infx_actions.measurements.evals.scores import TaskScores
+from infx_actions.measurements.points.provenance import PROVENANCE, Provenance
 from infx_actions.measurements.points.synthetic import is_marked_synthetic
 from infx_actions.measurements.points.values import flag, whole
 from infx_actions.planning.params import PARAMS
@@ -92,6 +93,8 @@ def deployment_fields(meta: Mapping[str, Any]) -> dict[str, Any]:
         row["disagg"] = disagg
     if meta.get(PARAMS):
         row[PARAMS] = meta[PARAMS]
+    if provenance := Provenance.stated(meta.get(PROVENANCE)).to_json():
+        row[PROVENANCE] = provenance
     if is_marked_synthetic(meta):
         row["synthetic"] = True
     return row

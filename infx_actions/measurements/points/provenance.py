@@ -36,7 +36,7 @@ class Devices:
 class Provenance:
     """A row's `provenance`. What is not known is empty. It is no part of a point's identity."""
 
-    # When the job started, such as `2026-11-02T12:00:00Z`.
+    # When the job ended, such as `2026-11-02T12:00:00Z`.
     time: str = ""
     commit: str = ""
     # Whether the files differed from the commit's.

@@ -1,0 +1,174 @@
+"""This machine's GPUs, as NVIDIA's and AMD's own tools list them. Nothing else asks a device."""
+
+import json
+import re
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from infx_actions.core.document import dig
+
+# Without persistence mode a driver takes seconds to start. With a broken GPU it never answers.
+TOOL_SECONDS = 30
+_NVIDIA_FIELDS = (
+    "index,uuid,driver_version,memory.total,memory.used,utilization.gpu,mig.mode.current,name"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Gpu:
+    """One GPU, or one MIG instance, at one moment. A figure is None if the tool withholds it."""
+
+    vendor: Literal["NVIDIA", "AMD"]
+    # The number that its vendor's tool shows.
+    index: int
+    uuid: str
+    model: str
+    driver: str
+    memory_mib: int | None = None
+    used_mib: int | None = None
+    busy_percent: int | None = None
+    # Such as `python3 (pid 4242)`. In a container the list is often empty, whatever runs.
+    processes: tuple[str, ...] = ()
+    # Such as `1g.10gb`.
+    mig_profile: str = ""
+
+
+def list_gpus(environment: Mapping[str, str]) -> list[Gpu]:
+    """In the order in which CUDA or HIP numbers them. Empty if no tool finds any."""
+    return _nvidia_smi(environment) or _amd_smi(environment) or _rocm_smi(environment)
+
+
+def tool_output(environment: Mapping[str, str], *command: str) -> str:
+    """What a program prints, even if it fails, as nvidia-smi does when one GPU of eight is lost."""
+    try:
+        return subprocess.run(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=TOOL_SECONDS,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+
+
+def _nvidia_smi(environment: Mapping[str, str]) -> list[Gpu]:
+    listed = _nvidia_table(environment, "gpu", _NVIDIA_FIELDS)
+    if not listed:
+        return []
+    apps = _nvidia_table(environment, "compute-apps", "gpu_uuid,pid,process_name")
+    gpus = []
+    for index, uuid, driver, total, used, busy, mig_mode, model in listed:
+        if index.isdecimal():
+            processes = tuple(f"{name} (pid {pid})" for on, pid, name in apps if on == uuid)
+            figures = _figure(total), _figure(used), _figure(busy)
+            gpu = Gpu("NVIDIA", int(index), uuid, model, driver, *figures, processes)
+            gpus += _mig_instances(gpu, environment) if mig_mode == "Enabled" else [gpu]
+    return gpus
+
+
+def _nvidia_table(environment: Mapping[str, str], kind: str, fields: str) -> list[list[str]]:
+    query = f"--query-{kind}={fields}"
+    printed = tool_output(environment, "nvidia-smi", query, "--format=csv,noheader,nounits")
+    # Nothing is quoted, so the name, which may hold a comma, is asked for last.
+    commas = fields.count(",")
+    rows = (line.split(",", commas) for line in printed.splitlines())
+    return [[cell.strip() for cell in row] for row in rows if len(row) > commas]
+
+
+def _mig_instances(parent: Gpu, environment: Mapping[str, str]) -> list[Gpu]:
+    """They have no load: the tool counts memory and processes for the whole GPU."""
+    below = tool_output(environment, "nvidia-smi", "-L").partition(f"{parent.uuid})")[2]
+    found = re.findall(r"MIG (\S+) +Device +\d+: \(UUID: ([^)]+)\)", below.partition("\nGPU ")[0])
+    whole = Gpu("NVIDIA", parent.index, parent.uuid, parent.model, parent.driver)
+    return [
+        replace(whole, uuid=uuid, model=f"{parent.model} MIG {profile}", mig_profile=profile)
+        for profile, uuid in found
+    ]
+
+
+def _amd_smi(environment: Mapping[str, str]) -> list[Gpu]:
+    static = _amd_records(environment, "static", "--asic", "--driver")
+    if not static:
+        return []
+    metrics = _amd_records(environment, "metric", "--usage", "--mem-usage")
+    nodes = _amd_records(environment, "list")
+    gpus = [
+        Gpu(
+            "AMD",
+            index,
+            _amd_uuid(dig(record, "asic", "asic_serial")),
+            _name(dig(record, "asic", "market_name")),
+            _name(dig(record, "driver", "version")),
+            memory_mib=_figure(dig(metrics.get(index), "mem_usage", "total_vram")),
+            used_mib=_figure(dig(metrics.get(index), "mem_usage", "used_vram")),
+            busy_percent=_figure(dig(metrics.get(index), "usage", "gfx_activity")),
+        )
+        for index, record in static.items()
+    ]
+    # HIP numbers GPUs by their nodes in the kernel's driver, and the tools by their PCI addresses.
+    return sorted(gpus, key=lambda gpu: _figure(dig(nodes.get(gpu.index), "node_id")) or 0)
+
+
+def _amd_records(environment: Mapping[str, str], *arguments: str) -> dict[int, Any]:
+    """By the GPU's number. ROCm 6 prints a list, and ROCm 7 puts that under `gpu_data`."""
+    printed = _json_in(tool_output(environment, "amd-smi", *arguments, "--json"))
+    records = printed.get("gpu_data", [printed]) if isinstance(printed, dict) else printed
+    return {index: each for each in records if isinstance(index := dig(each, "gpu"), int)}
+
+
+def _rocm_smi(environment: Mapping[str, str]) -> list[Gpu]:
+    shown = "--showproductname --showuniqueid --showdriverversion --showuse --showmeminfo vram"
+    printed = _json_in(tool_output(environment, "rocm-smi", *shown.split(), "--json"))
+    cards = {
+        # Releases differ in their capitals.
+        int(key.removeprefix("card")): {name.lower(): value for name, value in card.items()}
+        for key, card in (printed.items() if isinstance(printed, dict) else ())
+        if re.fullmatch(r"card\d+", key) and isinstance(card, dict)
+    }
+    gpus = [
+        Gpu(
+            "AMD",
+            index,
+            _amd_uuid(card.get("unique id")),
+            _name(card.get("card series")),
+            _name(dig(printed, "system", "Driver version")),
+            memory_mib=_mebibytes(card.get("vram total memory (b)")),
+            used_mib=_mebibytes(card.get("vram total used memory (b)")),
+            busy_percent=_figure(card.get("gpu use (%)")),
+        )
+        for index, card in cards.items()
+    ]
+    return sorted(gpus, key=lambda gpu: _figure(cards[gpu.index].get("node id")) or 0)
+
+
+def _json_in(printed: str) -> Any:
+    """AMD's tools print their warnings around the JSON. An empty list if there is none."""
+    start = re.search(r"(?m)^[\[{]", printed)
+    try:
+        return json.JSONDecoder().raw_decode(printed, start.start())[0] if start else []
+    except ValueError:
+        return []
+
+
+def _amd_uuid(serial: object) -> str:
+    """As ROCR_VISIBLE_DEVICES names the GPU."""
+    return f"GPU-{digits.removeprefix('0x').zfill(16)}" if (digits := _name(serial).lower()) else ""
+
+
+def _name(value: object) -> str:
+    return value.strip() if isinstance(value, str) and value != "N/A" else ""
+
+
+def _figure(value: object) -> int | None:
+    """Reads `283`, `"283 MB"` and `{"value": 283, "unit": "MB"}`. None for `[N/A]` and the like."""
+    digits = re.match(r"[0-9]+", str(value.get("value") if isinstance(value, dict) else value))
+    return int(digits[0]) if digits else None
+
+
+def _mebibytes(value: object) -> int | None:
+    count = _figure(value)
+    return None if count is None else count // 2**20
