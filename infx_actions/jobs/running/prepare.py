@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from infx_actions.core.errors import InfxError
 from infx_actions.core.project import Project
 from infx_actions.core.text import did_you_mean
 from infx_actions.jobs.dispatch.jobs import RunFacts
@@ -19,6 +20,7 @@ from infx_actions.jobs.running.variables import (
     row_placeholders,
     row_variables,
 )
+from infx_actions.jobs.serving.fitness import unfit_reason
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
 from infx_actions.planning.job import Job
 from infx_actions.planning.settings import MatrixSettings
@@ -86,6 +88,8 @@ def prepare_job(
 ) -> PreparedJob:
     """Check the row with `variable_findings` first."""
     settings = job_settings(project.settings, job)
+    if reason := unfit_reason(job, settings):
+        raise InfxError(f"{job.config_key or job.exp_name}: {reason}")
     name = result_name(job, placement.runner_name, job_id, placement.attempt)
     own = row_variables(job, name, placement.runner_name, run.agentx_fast)
     own["CONFIG_KEY"] = job.config_key

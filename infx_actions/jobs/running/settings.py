@@ -13,6 +13,18 @@ from infx_actions.planning.workloads import WORKLOADS
 
 Layer = Mapping[str, Any]
 
+_BUILT_IN = "built-in"
+# It has the last word for the built-in launcher's jobs, which run no script of the repository.
+_BUILT_IN_LAYER: Layer = {
+    **{key: [] for key in ("launcher", "script", "launcher-holds", "required-files")},
+    **{key: [] for key in ("post-process", "verify")},
+    "artifacts": {
+        # On a runner, one artifact holds the rows of all points that shared a server.
+        "result": {"after-failure": True},
+        "raw": {"name": "client_{RESULT_FILENAME}", "files": ["{RESULT_FILENAME}.json"]},
+    },
+}
+
 
 @dataclass(frozen=True, slots=True)
 class ArtifactSettings:
@@ -57,6 +69,11 @@ class JobSettings:
     artifacts: Mapping[str, ArtifactSettings]
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether the launcher is ours, in `jobs/serving`."""
+        return not self.launcher
+
+    @property
     def runner_cleanup(self) -> Cleanup:
         return Cleanup(self.before_checkout, self.cancel_slurm_jobs, self.remove_containers)
 
@@ -67,6 +84,8 @@ def job_settings(settings: Settings, job: Job | None) -> JobSettings:
     for rule in _rules(settings):
         if _applies(rule.get("when", {}), job):
             _refine(values, rule)
+    if values["launcher"] == _BUILT_IN or (job and job.serving.names_its_server):
+        _refine(values, _BUILT_IN_LAYER)
     values["artifacts"] = {
         kind: ArtifactSettings(**_as_keywords(artifact))
         for kind, artifact in values["artifacts"].items()

@@ -9,10 +9,10 @@ from infx_actions.planning.configs.model import ConfigItem, Reference, WrittenIt
 from infx_actions.planning.configs.nodes import node_count
 from infx_actions.planning.configs.own_fields import param_values
 from infx_actions.planning.configs.runners import Runners
+from infx_actions.planning.configs.served import read_serving
 from infx_actions.planning.job import Job
 from infx_actions.planning.recipes.tree import RecipeTree
 from infx_actions.planning.rows import Row
-from infx_actions.planning.serving import Serving
 from infx_actions.planning.settings import MatrixSettings
 from infx_actions.planning.workloads import WORKLOADS
 
@@ -50,8 +50,9 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
             )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
     concs = tuple(item.get("conc-list", ()))
-    template = Job(row, config_key=written.key, serving=Serving.from_json(config))
-    return ConfigItem(written, template, concs, bounds, budgets, references, param_values(written))
+    params = param_values(written)
+    template = Job(row, config_key=written.key, serving=read_serving(written, params))
+    return ConfigItem(written, template, concs, bounds, budgets, references, params)
 
 
 def _deployment(written: WrittenItem) -> Row:

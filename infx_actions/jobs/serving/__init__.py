@@ -1,0 +1,1 @@
+"""The built-in launcher: one server and one client for all points of a deployment."""
