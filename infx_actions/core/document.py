@@ -1,7 +1,7 @@
 """Parsed YAML that remembers where each value stood."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from infx_actions.core.findings import Finding, Level
@@ -27,6 +27,8 @@ class Document:
     duplicates: tuple[Duplicate, ...] = ()
     # Whether some repeated key has two different values.
     lost_a_value: bool = False
+    # By line, what to add to a fault that a no-break space or the like may have caused.
+    odd_spaces: Mapping[int, str] = field(default_factory=dict)
 
     def line(self, path: Sequence[str | int] = ()) -> int:
         """The line of the value at `path`, or of its nearest ancestor that exists."""
@@ -49,7 +51,10 @@ class Document:
         subject: str = "",
         cause: str = "",
     ) -> Finding:
-        return Finding(rule, level, self.file, self.line(path), message, subject, cause)
+        line = self.line(path)
+        if rule == "schema" and line in self.odd_spaces:
+            message = f"{message} {self.odd_spaces[line]}"
+        return Finding(rule, level, self.file, line, message, subject, cause)
 
     def duplicate_findings(self, under: KeyPath = ()) -> list[Finding]:
         return [

@@ -6,9 +6,9 @@ import yaml
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
+from infx_actions.core.odd_spaces import ODD_SPACE, odd_space_remedy
 
 CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7}|\|{7})(?: |$)|^={7}$"
-_ODD_SPACE = "[\u00a0\u2000-\u200b\u202f\u3000\ufeff]"
 _CONTROL = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]"
 
 
@@ -50,8 +50,8 @@ def _explain(lines: list[str], error: yaml.YAMLError) -> tuple[int, str]:
         remedy = "Remove the Markdown code fence."
     elif re.search(r"(?m)^[ -]*\t", near):
         remedy = "Indent with spaces, not tabs."
-    elif odd := re.search(_ODD_SPACE, near):
-        remedy = f"Replace the invisible character U+{ord(odd[0]):04X} with a plain space."
+    elif odd := re.search(ODD_SPACE, near):
+        remedy = odd_space_remedy(odd[0])
     elif wide := re.search(r"(?m)^[ -]*[a-z][a-z\d.-]*\uff1a", near):
         index -= near.count("\n", wide.end())
         remedy = "Replace the full-width colon (U+FF1A) with `: `."

@@ -23,6 +23,7 @@ from infx_actions.core import limits
 from infx_actions.core.document import Document, Duplicate
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode
+from infx_actions.core.odd_spaces import odd_space_hints
 from infx_actions.core.yaml_errors import syntax_error, too_deep
 from infx_actions.core.yaml_scalars import plain_value
 
@@ -36,25 +37,28 @@ def load_yaml(data: bytes, file: str) -> Document:
     return parse_yaml(decode(data, file), file)
 
 
-def parse_yaml(text: str, file: str) -> Document:
+def parse_yaml(text: str, file: str, read_bare: Callable[[str], Any] = plain_value) -> Document:
+    """`read_bare` gives the value of text that has no quotes."""
     try:
-        builder = _Builder(file, yaml.CSafeLoader(text).get_event)
+        builder = _Builder(file, yaml.CSafeLoader(text).get_event, _PlainValues(read_bare))
         data = builder.stream()
     except yaml.YAMLError as error:
         raise syntax_error(file, text, error) from None
-    return Document(
-        file, text, data, builder.lines, tuple(builder.duplicates), builder.lost_a_value
-    )
+    duplicates, hints = tuple(builder.duplicates), odd_space_hints(text)
+    return Document(file, text, data, builder.lines, duplicates, builder.lost_a_value, hints)
 
 
 class _PlainValues(dict[str, Any]):
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        self._read = read
+
     def __missing__(self, text: str) -> Any:
-        value = self[text] = plain_value(text)
+        value = self[text] = self._read(text)
         return value
 
 
 class _Builder:
-    def __init__(self, file: str, next_event: Callable[[], Any]) -> None:
+    def __init__(self, file: str, next_event: Callable[[], Any], plain: _PlainValues) -> None:
         self.file = file
         self.next_event = next_event
         self.lines: dict[int, Any] = {}
@@ -62,7 +66,7 @@ class _Builder:
         self.lost_a_value = False
         # name -> (value, how many values it holds, how deep it nests)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
-        self.plain = _PlainValues()
+        self.plain = plain
         self.path: list[str | int] = []
         self.values = 0
         self.deepest = 0

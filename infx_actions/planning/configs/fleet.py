@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 
 from infx_actions.core.document import Document
@@ -18,6 +18,7 @@ from infx_actions.planning.configs.model import Config
 from infx_actions.planning.configs.own_fields import require_new_names
 from infx_actions.planning.configs.reader import read_config
 from infx_actions.planning.configs.runners import NO_RUNNERS, parse_runners
+from infx_actions.planning.configs.spelling import parse_master
 from infx_actions.planning.recipes.tree import RecipeTree
 from infx_actions.planning.settings import MatrixSettings
 
@@ -114,18 +115,18 @@ class Fleet:
             files += found
         return list(dict.fromkeys(files))
 
-    def _load(self, path: str) -> Document:
+    def _load(self, path: str, parse: Callable[[str, str], Document] = parse_yaml) -> Document:
         data = self.project.revision.read(path)
         if data is None:
             raise self.project.missing(path)
         text = decode(data, path)
         if path not in self._parsed or self._parsed[path].text != text:
-            self._parsed[path] = parse_yaml(text, path)
+            self._parsed[path] = parse(text, path)
         return self._parsed[path]
 
     def _master(self, path: str) -> Document | None:
         try:
-            document = self._load(path)
+            document = self._load(path, parse_master)
         except InputError as error:
             self.file_faults += error.findings
             return None
