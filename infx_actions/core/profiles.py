@@ -15,11 +15,13 @@ class Profile(NamedTuple):
     name: str
     # A checkout with one of these paths in the project's folder is of this kind.
     recognised_by: list[str]
+    # Text for a new settings file, by the path of the old workflow whose behaviour it keeps.
+    taken_over: Mapping[str, str]
     # Sections as in the settings file.
     settings: Mapping[str, Any]
 
 
-NO_PROFILE = Profile("", [], {})
+NO_PROFILE = Profile("", [], {}, {})
 
 
 def profile_names() -> list[str]:
@@ -32,4 +34,5 @@ def profile_names() -> list[str]:
 def read_profile(name: str) -> Profile:
     file = _FOLDER / f"{name}.yaml"
     sections = dict(load_yaml(file.read_bytes(), file.name).data)
-    return Profile(name, sections.pop("recognised-by", []), sections)
+    recognised_by, taken_over = sections.pop("recognised-by", []), sections.pop("taken-over", {})
+    return Profile(name, recognised_by, taken_over, sections)

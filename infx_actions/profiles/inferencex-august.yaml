@@ -1,6 +1,16 @@
 # InferenceX as of August 2026. Every section is one of infx.yaml, whose values win.
 recognised-by: [benchmarks/benchmark_lib.sh]
 
+# Too dangerous to follow from a file's name. `init` writes it into infx.yaml when it replaces the
+# workflow that has done the same.
+taken-over:
+  .github/workflows/benchmark-tmpl.yml: |
+    # A single-node job removes EVERY Docker container of its machine, as benchmark-tmpl.yml did.
+    dispatch:
+      jobs:
+        - when: { nodes: one }
+          remove-containers: true
+
 dispatch:
   timeout-minutes: 500
   cancel-slurm-jobs: ["{RUNNER_NAME}"]
@@ -30,7 +40,6 @@ dispatch:
         - "*.traj*"
   jobs:
     - when: { nodes: one }
-      remove-containers: true
       variables:
         HF_HUB_CACHE: /mnt/hf_hub_cache/
         RESULT_DIR: /workspace/results

@@ -156,6 +156,10 @@ def _notes(project: Project, setup: Setup) -> Iterator[str]:
             "where GitHub does not run them; delete it when you no longer need them. If branch "
             "protection requires one of their jobs, require `sweep-result` instead."
         )
+    if setup.taken_over:
+        is_written = any(setup.taken_over.encode() in file.content for file in setup.written)
+        lead = "infx.yaml asks for this" if is_written else "To keep this, add it to infx.yaml"
+        yield f"{lead}:{setup.taken_over}"
     for path, names in setup.old_workflows.mentions.items():
         yield f"Look over {path}: it stays, and mentions {', '.join(names)}."
     if setup.actions_repo:

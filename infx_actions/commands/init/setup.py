@@ -16,7 +16,12 @@ from infx_actions.commands.init.old_workflows import (
     find_old_workflows,
     read_workflows,
 )
-from infx_actions.commands.init.starter import Starter, starter_files, with_first_settings
+from infx_actions.commands.init.starter import (
+    Starter,
+    starter_files,
+    taken_over_settings,
+    with_first_settings,
+)
 from infx_actions.core.project import Project
 
 
@@ -26,6 +31,8 @@ class Setup(NamedTuple):
     actions_repo: ActionsRepo | None
     # The new content of each workflow that an earlier `init` wrote for another repository.
     repointed: dict[str, bytes]
+    # Settings that keep what the replaced workflows did.
+    taken_over: str
 
     @property
     def written(self) -> list[Starter]:
@@ -49,10 +56,11 @@ def plan_setup(
     repo = chosen or (in_use if has_pipeline else installed_from())
 
     starters = starter_files(project, main_branch, repo, launcher)
+    taken_over = "" if has_pipeline else taken_over_settings(project)
     # A repository that has the pipeline keeps its behaviour. An endpoint can change without a
     # commit, so its results must not be carried over.
     if not has_pipeline and launcher != "endpoint":
-        starters = with_first_settings(starters)
+        starters = with_first_settings(starters, taken_over)
     files = []
     for file in starters:
         # A dangling link is somebody's file too.
@@ -64,4 +72,4 @@ def plan_setup(
         for path, content in earlier.items():
             if (new_content := repointed(content, in_use, chosen)) != content:
                 changed[path] = new_content
-    return Setup(files, old, repo, changed)
+    return Setup(files, old, repo, changed, taken_over)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from infx_actions.checks.changelog.driver import attributes_line
 from infx_actions.commands.init import copied
 from infx_actions.commands.init.actions_repo import ActionsRepo, repo_named_in, repointed
+from infx_actions.core.profiles import read_profile
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
 from infx_actions.core.settings import SETTINGS_FILE
@@ -57,9 +58,16 @@ def starter_files(
     return [file._replace(content=_with_copied_schema(file)) for file in files]
 
 
-def with_first_settings(files: list[Starter]) -> list[Starter]:
+def taken_over_settings(project: Project) -> str:
+    """Settings that keep what the old workflows did, and that no profile may assume."""
+    name = project.settings.profile
+    texts = read_profile(name).taken_over if name else {}
+    return "".join(f"\n{text}" for path, text in texts.items() if project.revision.exists(path))
+
+
+def with_first_settings(files: list[Starter], taken_over: str) -> list[Starter]:
     """A repository with configs of its own gets these in place of an example's settings."""
-    own = Starter(SETTINGS_FILE, _FIRST_SETTINGS.encode())
+    own = Starter(SETTINGS_FILE, (_FIRST_SETTINGS + taken_over).encode())
     return [own if file.path == SETTINGS_FILE and file.skipped else file for file in files]
 
 

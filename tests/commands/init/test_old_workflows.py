@@ -2,6 +2,10 @@
 
 import pytest
 
+from infx_actions.core.project import local_project
+from infx_actions.jobs.running.settings import job_settings
+from infx_actions.planning.job import Job
+from tests.jobs.dispatch.rows import multi, single
 from tests.support.fleets import START
 from tests.support.repository import Repository
 
@@ -60,3 +64,26 @@ def test_the_settings_can_keep_every_workflow(checkout):
     checkout.write({"infx.yaml": "init:\n  replaces: []\n"})
     assert checkout.infx("init").json["replaced"] == {}
     assert checkout.read(FOLDER + "run-sweep.yml") == OLD["run-sweep.yml"]
+
+
+def removes_containers(repository):
+    settings = local_project(repository.root).settings
+    return [job_settings(settings, Job(row)).remove_containers for row in (single(), multi())]
+
+
+def test_the_removal_of_containers_is_taken_over_from_the_workflow_that_did_it(checkout):
+    assert removes_containers(checkout) == [False, False]
+    assert "EVERY Docker container" in checkout.infx("init").stderr
+    assert removes_containers(checkout) == [True, False]
+
+
+def test_a_file_named_like_inferencexs_asks_for_no_removal(tmp_path):
+    repository = Repository.create(tmp_path, START | {"benchmarks/benchmark_lib.sh": ""})
+    repository.infx("init")
+    assert removes_containers(repository) == [False, False]
+
+
+def test_settings_that_exist_stay_and_the_removal_is_offered(checkout):
+    checkout.write({"infx.yaml": "profile: inferencex-august\n"})
+    assert "remove-containers: true" in checkout.infx("init").stderr
+    assert removes_containers(checkout) == [False, False]

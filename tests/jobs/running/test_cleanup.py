@@ -17,6 +17,7 @@ STAND_INS = {
     "squeue": 'case "$*" in *--name=fleet_01*) cat "$STATE/jobs";; esac',
     "scancel": '[ -n "$STUCK" ] || : >"$STATE/jobs"',
 }
+ASKING = {"infx.yaml": "dispatch: {jobs: [{when: {nodes: one}, remove-containers: true}]}"}
 
 
 @pytest.fixture
@@ -37,16 +38,22 @@ def finish(machine, files, row, *flags, **env):
     return [name for name in ("containers", "jobs") if (machine / name).read_text()]
 
 
-def test_august_frees_one_node_of_both(machine):
-    assert finish(machine, august(), single(), GITHUB_ACTIONS="true") == []
+def test_august_frees_one_node_of_both_if_its_settings_ask(machine):
+    assert finish(machine, august() | ASKING, single(), GITHUB_ACTIONS="true") == []
+
+
+@pytest.mark.parametrize("settings", ["", "profile: inferencex-august"])
+def test_no_profile_removes_containers_unasked(machine, settings):
+    files = august() | {"infx.yaml": settings}
+    assert finish(machine, files, single(), GITHUB_ACTIONS="true") == ["containers"]
 
 
 def test_on_several_nodes_containers_stay(machine):
-    assert finish(machine, august(), multi(), "--clean-up") == ["containers"]
+    assert finish(machine, august() | ASKING, multi(), "--clean-up") == ["containers"]
 
 
 def test_a_workstation_is_left_alone(machine):
-    assert finish(machine, august(), single()) == ["containers", "jobs"]
+    assert finish(machine, august() | ASKING, single()) == ["containers", "jobs"]
 
 
 def test_another_repository_is_left_alone(machine):
