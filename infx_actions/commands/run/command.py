@@ -22,7 +22,7 @@ from infx_actions.commands.console.output import emit, say, table, warn
 from infx_actions.commands.console.summary import finish
 from infx_actions.commands.matrix.command import selected_jobs, selection_options
 from infx_actions.commands.run.progress import ProgressLines
-from infx_actions.core.errors import InputError, UsageError
+from infx_actions.core.errors import InputError, OutsideError, UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
@@ -165,7 +165,18 @@ def _schedule(project: Project, jobs: Sequence[Job], decision: Decision) -> Sche
 
 
 def _new_folder(root: Path) -> Path:
-    return root / RUNS_FOLDER / datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+    """A folder that no other run has, even one that started in the same second."""
+    name, number = datetime.now().strftime("%Y-%m-%d_%H-%M-%S"), 1
+    while True:
+        folder = root / RUNS_FOLDER / (f"{name}_{number}" if number > 1 else name)
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            number += 1
+        except OSError as error:
+            raise OutsideError(f"Cannot make {folder}: {error.strerror}. Give --output.") from None
+        else:
+            return folder
 
 
 def _run_until_stopped(sweep: LocalSweep) -> bool:

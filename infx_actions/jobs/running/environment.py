@@ -3,12 +3,13 @@
 import os
 import re
 import shutil
-import subprocess
+import tempfile
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
-from infx_actions.jobs.running.process import run_command
+from infx_actions.jobs.running.process import ProcessTree, run_command
 
 # An action's inputs, its outputs' file, and the tokens of a job.
 _PRIVATE = re.compile(r"(INFX|INPUT)_.*|(GH|GITHUB|ACTIONS)_\w*TOKEN\w*|GITHUB_OUTPUT")
@@ -59,22 +60,22 @@ def make_interpreters(
 
 
 def after_sourcing(
-    files: Sequence[str], folder: Path, environment: Mapping[str, str]
+    files: Sequence[str], folder: Path, environment: Mapping[str, str], job_end: ExitStack
 ) -> dict[str, str]:
-    """The environment as these shell files leave it."""
+    """The environment as these shell files leave it. What they start lives until `job_end`."""
     if not files:
         return dict(environment)
-    done = subprocess.run(
-        ["bash", "-c", _SOURCE, "bash", *files],
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-    )
-    if done.returncode or not done.stdout:
+    with tempfile.TemporaryFile() as output:
+        command = ["bash", "-c", _SOURCE, "bash", *files]
+        shell = ProcessTree(command, folder, environment, stdout=output.fileno())
+        job_end.callback(shell.stop)
+        status = shell.wait()
+        output.seek(0)
+        printed = output.read()
+    if status or not printed:
         raise InfxError(
-            f"Sourcing {' and '.join(files)} ended the shell, with status {done.returncode}. Its "
+            f"Sourcing {' and '.join(files)} ended the shell, with status {status}. Its "
             "output is above. Check `dispatch.source` in the settings."
         )
-    pairs = (entry.partition("=") for entry in os.fsdecode(done.stdout).split("\0") if entry)
+    pairs = (entry.partition("=") for entry in os.fsdecode(printed).split("\0") if entry)
     return {name: value for name, _, value in pairs}

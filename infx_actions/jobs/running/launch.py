@@ -12,12 +12,13 @@ from infx_actions.jobs.running.environment import after_sourcing, make_interpret
 from infx_actions.jobs.running.eval_labels import restore_labels, write_metadata
 from infx_actions.jobs.running.files import JobFiles
 from infx_actions.jobs.running.judge import require_measurements
+from infx_actions.jobs.running.masking import SecretMask
 from infx_actions.jobs.running.placeholders import fill
 from infx_actions.jobs.running.post_process import add_params, post_process, read_clients
 from infx_actions.jobs.running.prepare import PreparedJob
-from infx_actions.jobs.running.process import Cancelled, run_command, stop_group
+from infx_actions.jobs.running.process import Cancelled, run_command
 from infx_actions.jobs.running.silence import SilenceWatch
-from infx_actions.jobs.running.uploads import Upload, uploads
+from infx_actions.jobs.running.uploads import SET_ASIDE, Upload, uploads
 from infx_actions.jobs.running.variables import additional_variables
 
 EVAL_METADATA = "meta_env.json"
@@ -38,31 +39,65 @@ class Launch:
         self._inherited = dict(inherited)
         self._say = say
         self._passed = False
-        self._launcher_group: int | None = None
+        self.mask = SecretMask(inherited.get(name, "") for name in job.settings.secrets)
+        # Closing it stops what the job's commands left running, which would hold the GPUs.
+        self._job_end = contextlib.ExitStack()
 
     def run(self) -> None:
         """Returns only if the job has measured all that it was asked to."""
-        settings = self.job.settings
+        try:
+            with self._job_end:
+                self._run()
+            self._passed = True
+        finally:
+            self._copy_masked()
+
+    def clean_up(self) -> None:
+        """Run `dispatch.cleanup` after the job."""
+        with self._job_end:
+            self._run_cleanup()
+
+    def uploads(self) -> list[Upload]:
+        """With secrets, these are folders that never hold anything but masked copies."""
+        if not self.mask:
+            return self._unmasked_uploads
+        return [
+            upload._replace(patterns=[str(self._masked_folder(upload))])
+            for upload in self._unmasked_uploads
+        ]
+
+    def _run(self) -> None:
         self._add_interpreters()
-        self.clean_up()
-        files = JobFiles(self.job.folder, settings.result_wait_seconds, self._required_files)
+        self._run_cleanup()
+        wait_seconds = self.job.settings.result_wait_seconds
+        files = JobFiles(self.job.folder, wait_seconds, self._required_files)
         try:
             self._launch_and_judge(files)
         finally:
             # Part of a batch is worth keeping, and tells the collector what failed.
             if self.job.evaluates:
                 self._take_eval(files)
-        self._passed = True
 
-    def clean_up(self) -> None:
-        """A server that the launcher left running would hold the next job's GPUs."""
-        if self._launcher_group:
-            stop_group(self._launcher_group)
+    def _run_cleanup(self) -> None:
         if self.job.settings.cleanup:
             self._command("cleanup", self.job.settings.cleanup)
 
-    def uploads(self) -> list[Upload]:
+    @property
+    def _unmasked_uploads(self) -> list[Upload]:
         return uploads(self.job.settings, self.job.placeholders, self.staging, self._passed)
+
+    def _masked_folder(self, upload: Upload) -> Path:
+        return self.staging / "masked" / upload.step
+
+    def _copy_masked(self, step: str = "") -> None:
+        """Fill the folder of one step's upload, or those of all."""
+        for upload in self._unmasked_uploads if self.mask else ():
+            top = self.staging if upload.step in SET_ASIDE else self.job.folder
+            for inside, file in upload.files(top).items() if step in ("", upload.step) else ():
+                try:
+                    self.mask.copy(file, self._masked_folder(upload) / inside)
+                except OSError as error:
+                    self._say(f"warning: `{file}` is not kept: {error.strerror}.")
 
     def _launch_and_judge(self, files: JobFiles) -> None:
         settings = self.job.settings
@@ -108,11 +143,18 @@ class Launch:
         # A row's additional settings have the last word, also over what is sourced.
         added = additional_variables(job)
         before = {name: value for name, value in self._environment.items() if name not in added}
-        environment = after_sourcing(present, job.folder, before) | added
+        environment = after_sourcing(present, job.folder, before, self._job_end) | added
         minutes = job.settings.silence_minutes
         silence = SilenceWatch(minutes, job.folder, job.settings.watched_logs) if minutes else None
-        self._launcher_group = run_command(
-            "launcher", job.settings.launcher, job.folder, environment, job.placeholders, silence
+        run_command(
+            "launcher",
+            job.settings.launcher,
+            job.folder,
+            environment,
+            job.placeholders,
+            silence,
+            job_end=self._job_end,
+            on_cancel=lambda: self._copy_masked("logs"),
         )
 
     def _keep_what_a_failure_left(self, files: JobFiles) -> None:
@@ -171,7 +213,8 @@ class Launch:
         return {**self._inherited, **self.job.variables}
 
     def _command(self, setting: str, words: Sequence[str]) -> None:
-        run_command(setting, words, self.job.folder, self._environment, self.job.placeholders)
+        folder, placeholders = self.job.folder, self.job.placeholders
+        run_command(setting, words, folder, self._environment, placeholders, job_end=self._job_end)
 
     def _set_aside(self, kind: str, paths: list[Path]) -> None:
         for path in filter(Path.is_file, paths):

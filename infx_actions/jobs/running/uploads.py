@@ -1,5 +1,7 @@
 """What a job uploads, as the outputs that the run-job action passes to upload-artifact."""
 
+import glob
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,27 @@ class Upload(NamedTuple):
     name: str
     # Absolute, in upload-artifact's syntax.
     patterns: list[str]
+
+    def files(self, top: Path) -> dict[Path, Path]:
+        """Each file by its path in the artifact, which starts at the patterns' common ancestor.
+
+        `top` is a folder around the patterns, whose own name is no pattern.
+        """
+        files: set[Path] = set()
+        searched = []
+        for line in self.patterns:
+            pattern = os.path.relpath(line.removeprefix("!"), top)
+            matches = [top / name for name in glob.glob(pattern, root_dir=top, recursive=True)]
+            found = {file for m in matches for file in (m, *m.rglob("*")) if file.is_file()}
+            if line.startswith("!"):
+                files -= found
+            else:
+                files |= found
+                searched.append(top / _before_wildcards(Path(pattern)))
+        start = Path(os.path.commonpath(searched or [top]))
+        return {
+            file.relative_to(start.parent if start.is_file() else start): file for file in files
+        }
 
 
 def extra_kinds(settings: JobSettings) -> list[str]:
@@ -62,6 +85,10 @@ def as_outputs(found: list[Upload]) -> dict[str, str]:
         outputs[f"{upload.step}-name"] = upload.name
         outputs[f"{upload.step}-path"] = "\n".join(upload.patterns)
     return outputs
+
+
+def _before_wildcards(pattern: Path) -> Path:
+    return next(path for path in (pattern, *pattern.parents) if not glob.has_magic(str(path)))
 
 
 def _below(folder: str, pattern: str) -> str:

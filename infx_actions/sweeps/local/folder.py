@@ -1,19 +1,28 @@
 """The folder that a local run fills, and its record of which jobs have ended."""
 
-import glob
+import fcntl
 import os
 import shutil
-from collections.abc import Iterable
+import weakref
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from infx_actions.core.errors import UsageError
+from infx_actions.core.errors import OutsideError, UsageError
 from infx_actions.core.files import read_json, write_bytes, write_json
 from infx_actions.core.schemas import check_shape
 from infx_actions.jobs.running.uploads import Upload
 
 RECORD_FILE = "run.json"
+_LOCK_FILE = ".infx-lock"
+# It is deleted after each run, so it has a name that nobody else would give a folder.
+_WORK = "infx-work"
+# All else that a run writes in its folder. In a folder with no record, these are somebody's own.
+_WRITTEN = (
+    *("benchmarks", "evals", "logs", "earlier", _WORK),
+    *("plan.json", "decision.json", "report.html", "agg_bmk.json", "agg_eval_all.json"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,35 +44,40 @@ class RunFolder:
         self.benchmarks = path / "benchmarks"
         self.evals = path / "evals"
         self.logs = path / "logs"
-        self.work = path / "work"
+        self.work = path / _WORK
         self._kept = (self.benchmarks, self.evals, self.logs)
         self.jobs: dict[str, JobRecord] = {}
         self._date: str | None = None
+        self._unlock: Callable[[], object] = lambda: None
 
     def open(self) -> None:
-        """Make the folder, or read what an earlier run finished in it."""
+        """Make the folder, or read what an earlier run finished in it. No other run gets it now."""
+        self._refuse_foreign_files()
+        is_new = not (self.path.is_dir() and any(self.path.iterdir()))
+        self._lock()
         record = self.path / RECORD_FILE
         if record.exists():
             data = read_json(record)
             check_shape("run", data, str(record), "Give another --output, or delete this one.")
             self.jobs = {job_id: JobRecord(**job) for job_id, job in data["jobs"].items()}
             self._date = data.get("date")
-        elif taken := [p.name for p in (*self._kept, self.work) if p.exists()]:
-            raise UsageError(
-                f"{self.path} has a `{taken[0]}` that no run wrote. Give an empty --output."
-            )
-        if not (self.path.is_dir() and any(self.path.iterdir())):
+        if is_new:
             # Git then overlooks the folder, wherever it stands.
             write_bytes(self.path / ".gitignore", b"*\n")
         self._save()
         for folder in self._kept:
             folder.mkdir(exist_ok=True)
 
+    def close(self) -> None:
+        """Let another run open the folder before this process ends."""
+        self._unlock()
+
     def has_passed(self, job_id: str, key: str) -> bool:
+        """Whether the job passed with this key, and its artifacts are still here."""
         record = self.jobs.get(job_id)
         if not (record and record.passed and record.key == key):
             return False
-        return all((self.path / name).is_dir() for name in record.artifacts)
+        return all(any(map(Path.is_file, (self.path / a).rglob("*"))) for a in record.artifacts)
 
     def set_aside(self, job_id: str) -> None:
         """Move an earlier run's files of this job to `earlier/`, where no collector looks."""
@@ -82,7 +96,7 @@ class RunFolder:
         kept = []
         for upload in uploads:
             parent = {"result": self.benchmarks, "eval": self.evals}.get(upload.step, self.logs)
-            target, files = parent / upload.name, self._files_of(upload)
+            target, files = parent / upload.name, upload.files(self.work)
             shutil.rmtree(target, ignore_errors=True)
             for inside, file in files.items():
                 (target / inside).parent.mkdir(parents=True, exist_ok=True)
@@ -96,28 +110,30 @@ class RunFolder:
         self._date = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         self._save()
 
-    def _files_of(self, upload: Upload) -> dict[Path, Path]:
-        """By upload-artifact's rules: paths start at the common ancestor of what was searched."""
-        files: set[Path] = set()
-        searched = []
-        for line in upload.patterns:
-            pattern = os.path.relpath(line.removeprefix("!"), self.work)
-            matches = [
-                self.work / m for m in glob.glob(pattern, root_dir=self.work, recursive=True)
-            ]
-            found = {file for m in matches for file in (m, *m.rglob("*")) if file.is_file()}
-            if line.startswith("!"):
-                files -= found
-            else:
-                files |= found
-                searched.append(self.work / _before_wildcards(Path(pattern)))
-        top = Path(os.path.commonpath(searched or [self.work]))
-        return {file.relative_to(top.parent if top.is_file() else top): file for file in files}
+    def _refuse_foreign_files(self) -> None:
+        taken = [name for name in _WRITTEN if os.path.lexists(self.path / name)]
+        # Looked for last: a run that starts just now writes its record before anything else.
+        if taken and not (self.path / RECORD_FILE).exists():
+            raise UsageError(
+                f"{self.path} has a `{taken[0]}` that no run wrote. Give an empty --output."
+            )
+
+    def _lock(self) -> None:
+        """The system drops the lock when its process ends, so a killed run holds nothing."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = os.open(self.path / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o666)
+            self._unlock = weakref.finalize(self, os.close, lock)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(
+                f"Another run is writing to {self.path}. Wait for it, or give another --output."
+            ) from None
+        except OSError as error:
+            raise OutsideError(
+                f"Cannot lock {self.path}: {error.strerror}. Give another --output."
+            ) from None
 
     def _save(self) -> None:
         jobs = {job_id: asdict(record) for job_id, record in self.jobs.items()}
         write_json(self.path / RECORD_FILE, {"version": 1, "date": self._date, "jobs": jobs})
-
-
-def _before_wildcards(pattern: Path) -> Path:
-    return next(path for path in (pattern, *pattern.parents) if not glob.has_magic(str(path)))

@@ -2,42 +2,82 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from infx_actions.core.errors import OutsideError
 from infx_actions.core.git import Git
-from infx_actions.core.revisions import WorkingTree
 
-# A larger file is data, such as a model, and is linked.
-COPIED_BYTES = 32 * 1024 * 1024
+# Each would lead a launcher's git back to the checkout.
+_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def checkout_files(root: Path, output: Path) -> list[str]:
-    """What a fresh checkout would have once all is committed: no file that git ignores."""
+    """What a fresh checkout would have once all is committed, and all of any clone inside it."""
     if (root / ".git").exists():
         git = Git(root)
         tracked = git.paths("ls-files", "-z", "--recurse-submodules")
-        paths = [*tracked, *git.paths("ls-files", "-z", "--others", "--exclude-standard")]
+        listed = [*tracked, *git.paths("ls-files", "-z", "--others", "--exclude-standard")]
     else:
-        paths = WorkingTree(root).files()
-    present = (path for path in dict.fromkeys(paths) if os.path.lexists(root / path))
-    return sorted(path for path in present if not (root / path).is_relative_to(output))
+        listed = [name for name in os.listdir(root) if name != ".venv"]
+    files = {file for path in listed for file in _files_at(root / path, output)}
+    return sorted(file.relative_to(root).as_posix() for file in files)
 
 
-def copy_files(source: Path, paths: Iterable[str], target: Path) -> None:
+def _files_at(path: Path, output: Path) -> Iterator[Path]:
+    # A `.git` that is no folder points to a repository elsewhere, which a job must not change.
+    is_folder = path.is_dir() and not path.is_symlink()
+    if path.is_relative_to(output) or (path.name == ".git" and not is_folder):
+        return
+    if is_folder:
+        for inside in path.iterdir():
+            yield from _files_at(inside, output)
+    elif path.is_symlink() or path.is_file():
+        yield path
+
+
+def copy_files(source: Path, paths: Sequence[str], target: Path) -> None:
+    """Copy every file, however large: a job could write through a link."""
+    copied = {place for path in paths for place in (Path(path), *Path(path).parents)}
     for path in paths:
         file, copy = source / path, target / path
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        if file.is_symlink():
-            copy.symlink_to(_link_target(file, source))
-        elif file.is_file() and file.stat().st_size <= COPIED_BYTES:
-            shutil.copy2(file, copy)
-        else:
-            copy.symlink_to(file.resolve())
+        try:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if file.is_symlink():
+                copy.symlink_to(_link_target(file, source, copied))
+            else:
+                shutil.copy2(file, copy)
+        except OSError as error:
+            raise OutsideError(
+                f"Cannot copy `{path}` to {target}: {error.strerror}. If it is large or no job "
+                "needs it, let git ignore it."
+            ) from None
 
 
-def _link_target(link: Path, root: Path) -> Path:
-    """A relative link that leaves the tree would dangle in the copy."""
+def _link_target(link: Path, root: Path, copied: set[Path]) -> Path:
+    """A link to something that is copied leads to the copy. Any other leads where it did."""
     written = link.readlink()
-    leads_to = Path(os.path.normpath(link.parent / written))
-    return written if leads_to.is_relative_to(root) else leads_to
+    leads_to, resolved = Path(os.path.normpath(link.parent / written)), Path(os.path.realpath(link))
+    from_root = os.path.normpath(link.parent.relative_to(root) / written)
+    if not from_root.startswith(("/", "../")) and from_root != "..":
+        return written
+    for place, top in ((leads_to, root), (resolved, root.resolve())):
+        if place.is_relative_to(top) and place.relative_to(top) in copied:
+            return Path(os.path.relpath(root / place.relative_to(top), link.parent))
+    return leads_to
+
+
+def confined_to(copy: Path, folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
+    """The environment of a job that runs in `folder` of a copy, with no way back to the checkout.
+
+    The copy often stands inside the checkout, where `git reset --hard` would find its repository.
+    """
+    kept = {name: value for name, value in environment.items() if name not in _GIT_PLACES}
+    if "INFERENCEX_REPOSITORY_ROOT" in kept:
+        kept["INFERENCEX_REPOSITORY_ROOT"] = str(copy)
+    return kept | {
+        "GITHUB_WORKSPACE": str(copy),
+        "GIT_CEILING_DIRECTORIES": str(copy.parent),
+        "PWD": str(folder),
+        "OLDPWD": str(folder),
+    }

@@ -28,7 +28,7 @@ from infx_actions.measurements.evals.check import check_job
 from infx_actions.measurements.evals.thresholds import chosen_thresholds
 from infx_actions.planning.configs.runners import load_runners
 from infx_actions.sweeps.local.folder import JobRecord, RunFolder
-from infx_actions.sweeps.local.snapshot import checkout_files, copy_files
+from infx_actions.sweeps.local.snapshot import checkout_files, confined_to, copy_files
 
 
 class Progress(Protocol):
@@ -135,7 +135,7 @@ class LocalSweep:
         log, start = self.folder.logs / f"{prepared.name}.log", time.monotonic()
         secrets = secret_names(self.project.settings)
         environment = with_secrets(os.environ, prepared.settings.secrets, secrets)
-        environment["GITHUB_WORKSPACE"] = str(self._workspace)
+        environment = confined_to(self._workspace, prepared.folder, environment)
         launch = Launch(prepared, environment, self._staging, self.progress.remark)
         self.progress.started(job, log)
         error, has_ended = "It was interrupted.", False
@@ -146,8 +146,10 @@ class LocalSweep:
         except Cancelled:
             raise
         except InfxError as raised:
-            error, has_ended = str(raised), True
+            error, has_ended = launch.mask.text(str(raised)), True
         finally:
+            if launch.mask:
+                launch.mask.copy(log, log)
             record = JobRecord(
                 name=job.name,
                 key=key,

@@ -177,8 +177,8 @@ def test_a_job_is_stopped_at_its_time_limit():
 
 
 @pytest.mark.parametrize(("flags", "called"), [((), False), (("--clean-up",), True)])
-def test_a_profiles_clean_up_runs_only_when_asked(box, flags, called):
-    box.repository.commit(august("box") | {"infx.yaml": None})
+def test_containers_are_removed_only_when_asked(box, flags, called):
+    box.repository.commit(august("box") | {"infx.yaml": "dispatch: {remove-containers: true}"})
     Repository(box.outside).write({"bin/docker": f"#!/bin/sh\ntouch '{box.outside}/docker'\n"})
     (box.outside / "bin/docker").chmod(0o755)
     environment = {"PATH": f"{box.outside}/bin:{os.environ['PATH']}", "GITHUB_ACTIONS": "true"}
