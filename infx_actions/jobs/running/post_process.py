@@ -10,7 +10,7 @@ from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.files import decode, read_bytes, read_json, write_bytes, write_json
 from infx_actions.core.text import listing
 from infx_actions.jobs.running.files import JobFiles
-from infx_actions.jobs.running.judge import RESULT_BYTES
+from infx_actions.jobs.running.judge import RESULT_BYTES, planned_works
 from infx_actions.jobs.running.prepare import PreparedJob
 from infx_actions.jobs.running.process import run_command
 from infx_actions.measurements.clients.files import chosen_runs, read_client_file
@@ -71,11 +71,11 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
     file = read_client_file(read_bytes(raw, raw.name, RESULT_BYTES), raw.name)
     if file is None:
         return [raw]
-    runs = chosen_runs(file, job.concurrencies)
+    runs = chosen_runs(file, planned_works(job))
     if len(file.runs) > len(runs):
         say(
-            f"`{raw.name}` holds {len(file.runs)} runs. Only the last at concurrency "
-            f"{listing(runs)} is used."
+            f"`{raw.name}` holds {len(file.runs)} runs. Only the last for the job's work at "
+            f"concurrency {listing(runs)} is used."
         )
     gpus, written = _gpus_that_ran(job, raw.stem.removeprefix(job.name)), []
     if not any(gpus):
@@ -84,7 +84,7 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
         row = result_row(job, run, gpus)
         if file.synthetic:
             row["synthetic"] = True
-        for doubt in doubts(job, run):
+        for doubt in doubts(run):
             say(f"warning: `{raw.name}` {doubt}")
         ending = f"_conc{conc}" if len(runs) > 1 else ""
         written.append(raw.with_name(f"agg_{raw.stem}{ending}.json"))

@@ -1,8 +1,20 @@
 """aiperf's `profile_export_aiperf.json`."""
 
+from dataclasses import replace
+
 from infx_actions.core.document import dig
-from infx_actions.measurements.clients.summary import ClientSummary, Record, Spread, in_seconds
-from infx_actions.measurements.points.values import number, text, whole
+from infx_actions.core.text import listing
+from infx_actions.measurements.clients.summary import (
+    ClientSummary,
+    Record,
+    Spread,
+    difference,
+    in_seconds,
+    mean_in_flight,
+)
+from infx_actions.measurements.points.planned_work import TEMPLATE_TOKENS, PlannedWork
+from infx_actions.measurements.points.values import number, positive, text, whole
+from infx_actions.measurements.points.work import Work
 
 # What aiperf calls inter-token latency is a mean for each request, which vLLM calls TPOT.
 _METRICS = {
@@ -19,22 +31,19 @@ def read(record: Record) -> list[ClientSummary]:
     counts = (record.get("request_count"), record.get("error_request_count"))
     if "input_config" not in record or not any(isinstance(count, dict) for count in counts):
         return []
+    latencies = {ours: _latency(record.get(theirs)) for ours, theirs in _METRICS.items()}
+    # InferenceX's fork also times the tokens that show no text.
+    if whole_response := _latency(record.get("full_response_inter_token_latency")):
+        latencies["tpot"] = whole_response
     summary = ClientSummary(
-        client="aiperf",
-        conc=_concurrency(record["input_config"]),
-        succeeded=_request_count(record, "request_count"),
-        failed=_request_count(record, "error_request_count"),
-        input_tokens=whole(_value(record, "total_isl")),
-        output_tokens=whole(_value(record, "total_osl")),
-        total_throughput=_total_throughput(record),
+        asked=_asked(record["input_config"]),
+        work=_work(record, latencies["e2el"].get("mean")),
+        input_throughput=_input_throughput(record),
         output_throughput=_value(record, "output_token_throughput"),
-        latencies={ours: _latency(record.get(theirs)) for ours, theirs in _METRICS.items()},
-        cancelled=record.get("was_cancelled") is True,
-        unknown_units=tuple(
-            name for name in _METRICS.values() if record.get(name) and not _units(record[name])
-        ),
+        latencies=latencies,
+        fault=_fault(record),
     )
-    return [summary]
+    return [_with_server_counts(summary, record)]
 
 
 def _value(record: Record, metric: str) -> float | None:
@@ -46,25 +55,90 @@ def _request_count(record: Record, metric: str) -> int | None:
     return 0 if record.get(metric) is None else whole(_value(record, metric))
 
 
-def _concurrency(config: object) -> int | None:
+def _tokens(record: Record, total: str, mean: str) -> int | None:
+    """Tokens of all successful requests. A total may cover only those that reported a count."""
+    each, requests = _value(record, mean), _request_count(record, "request_count")
+    summed = number(float(each) * requests) if each is not None and requests else None
+    return whole(_value(record, total)) if summed is None else whole(round(summed))
+
+
+def _asked(config: object) -> PlannedWork:
     phases = dig(config, "phases")
     if not isinstance(phases, list):
-        return whole(dig(config, "loadgen", "concurrency"))
-    measured = (p for p in phases if "warmup" not in (dig(p, "kind"), dig(p, "name")))
+        phases = [dig(config, "loadgen")]
+    measured = [p for p in phases if "warmup" not in (dig(p, "kind"), dig(p, "name"))]
     limits = {whole(dig(phase, "concurrency")) for phase in measured}
-    return limits.pop() if len(limits) == 1 else None
+    rates = (positive(dig(phase, name)) for phase in measured for name in ("rate", "request_rate"))
+    conc = limits.pop() if len(limits) == 1 else None
+    return PlannedWork(conc=conc, request_rate=next(filter(None, rates), None))
 
 
-def _total_throughput(record: Record) -> float | None:
+def _work(record: Record, mean_latency: float | None) -> Work:
+    succeeded, units = (
+        _request_count(record, "request_count"),
+        _units(record.get("benchmark_duration")),
+    )
+    duration = _value(record, "benchmark_duration")
+    seconds = positive(duration / units) if duration and units else None
+    in_flight = positive(_value(record, "effective_concurrency"))
+    return Work(
+        client="aiperf",
+        client_version=text(record.get("aiperf_version")) or None,
+        succeeded=succeeded,
+        # It counts an answer without a token as an error itself.
+        failed=_request_count(record, "error_request_count"),
+        input_tokens=_tokens(record, "total_isl", "input_sequence_length"),
+        output_tokens=_tokens(record, "total_osl", "output_sequence_length"),
+        cached_tokens=whole(_value(record, "total_usage_prompt_cache_read_tokens")),
+        seconds=seconds,
+        mean_conc=in_flight or mean_in_flight(succeeded, mean_latency, seconds),
+        peak_conc=whole(dig(record, "effective_concurrency", "max")) or None,
+    )
+
+
+def _with_server_counts(summary: ClientSummary, record: Record) -> ClientSummary:
+    """The run with the server's own counts of tokens, where the file has them.
+
+    aiperf counts the text that it sent and saw, so it misses reasoning that is not streamed. Its
+    count of the prompts stands unless more than a chat template lies between the two.
+    """
+    work = summary.work
+    read_tokens = _tokens(record, "total_usage_prompt_tokens", "usage_prompt_tokens")
+    made = _tokens(record, "total_usage_completion_tokens", "usage_completion_tokens")
+    prompts = work.input_tokens
+    if (
+        prompts
+        and read_tokens
+        and abs(read_tokens - prompts) > TEMPLATE_TOKENS * (work.succeeded or 0)
+    ):
+        prompts = read_tokens
+    if not (made and work.output_tokens):
+        return summary.with_tokens(prompts, work.output_tokens)
+    with_hidden = replace(work, hidden_tokens=max(made - work.output_tokens, 0))
+    return replace(summary, work=with_hidden).with_tokens(prompts, made)
+
+
+def _input_throughput(record: Record) -> float | None:
     if "total_token_throughput" in record:
-        return _value(record, "total_token_throughput")
+        total = _value(record, "total_token_throughput")
+        return difference(total, _value(record, "output_token_throughput"))
     # Early versions do not write it.
     requests = _value(record, "request_throughput")
     length = _value(record, "input_sequence_length")
-    output = _value(record, "output_token_throughput")
-    if requests is None or length is None or output is None:
-        return None
-    return number(float(requests) * length + output)
+    return None if requests is None or length is None else number(float(requests) * length)
+
+
+def _fault(record: Record) -> str:
+    if record.get("was_cancelled") is True:
+        return "It was cancelled before its end. Run the job again."
+    if record.get("is_complete") is False:
+        return "It says that some of its records were lost. Read its output, and run the job again."
+    unknown = [
+        f"`{name}`" for name in _METRICS.values() if record.get(name) and not _units(record[name])
+    ]
+    return (
+        f"The unit of {listing(unknown)} is not sec, ms, us or ns. Correct it." if unknown else ""
+    )
 
 
 def _units(metric: object) -> float | None:

@@ -1,7 +1,7 @@
 """Recognising a load generator's file, and choosing the runs in it that a job asked for."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from infx_actions.core.files import decode, parse_json
 from infx_actions.core.text import listing
 from infx_actions.measurements.clients import aiperf, guidellm, sglang, vllm
 from infx_actions.measurements.clients.summary import ClientSummary
+from infx_actions.measurements.points.planned_work import PlannedWork
 
 CLIENT_NAMES = "`vllm bench serve`, `sglang.bench_serving`, InferenceX's client, aiperf or guidellm"
 _READERS = (sglang.read, vllm.read, aiperf.read, guidellm.read)
@@ -25,7 +26,10 @@ class ClientFile:
 
 def read_client_file(data: bytes, name: str) -> ClientFile | None:
     """None for a finished row, and for JSON that no known client wrote."""
-    records = [record for record in _json_values(data, name) if isinstance(record, dict)]
+    values = _json_values(data, name)
+    # The `summary.json` of `vllm bench sweep` is a list of runs.
+    listed = values[0] if isinstance(values[0], list) else values
+    records = [record for record in listed if isinstance(record, dict)]
     if any("tput_per_gpu" in record for record in records):
         return None
     runs = [run for record in records for run in _runs_in(record)]
@@ -33,25 +37,46 @@ def read_client_file(data: bytes, name: str) -> ClientFile | None:
     return ClientFile(name, runs, synthetic) if runs else None
 
 
-def chosen_runs(file: ClientFile, wanted: Collection[int]) -> dict[int, ClientSummary]:
-    """The last run at each wanted concurrency. An earlier one is a warm-up or a first try."""
-    chosen = {run.conc: run for run in file.runs if run.conc and run.conc in wanted}
+def chosen_runs(file: ClientFile, wanted: Sequence[PlannedWork]) -> dict[int, ClientSummary]:
+    """The run for each wanted concurrency that the file has. Refuses a file that has none."""
+    chosen = {}
+    for planned in wanted:
+        at_conc = [run for run in file.runs if run.asked.conc == planned.conc]
+        if planned.conc and at_conc:
+            chosen[planned.conc] = run_for(at_conc, planned)
     if not chosen:
-        found = dict.fromkeys(run.conc or "no limit" for run in file.runs)
-        raise _refusal(
+        found = dict.fromkeys(run.asked.conc or "no limit" for run in file.runs)
+        raise refusal(
             file,
-            f"It ran at a concurrency of {listing(found)}, and the job is for {listing(wanted)}. "
+            f"It ran at a concurrency of {listing(found)}, and the job is for "
+            f"{listing(planned.conc for planned in wanted)}. "
             "Give the client the job's `CONC` as its limit.",
         )
     for run in chosen.values():
-        if run.cancelled:
-            raise _refusal(file, "It was cancelled before its end. Run the job again.")
-        if run.unknown_units:
-            names = listing(f"`{name}`" for name in run.unknown_units)
-            raise _refusal(file, f"The unit of {names} is not sec, ms, us or ns. Correct it.")
+        if run.fault:
+            raise refusal(file, run.fault)
         if unread := _unread_figures(run):
-            raise _refusal(file, f"It has no number for {listing(unread)}. Read its output.")
+            raise refusal(file, f"It has no number for {listing(unread)}. Read its output.")
     return chosen
+
+
+def run_for(runs: Sequence[ClientSummary], planned: PlannedWork) -> ClientSummary:
+    """The last of the runs that were asked for the planned work, or else for the nearest to it.
+
+    An earlier one is a warm-up or a first try. What happened in a run has no say, or a warm-up
+    could stand in for a run that went wrong.
+    """
+
+    def likeness(run: ClientSummary) -> tuple[bool, ...]:
+        asked = run.asked
+        return (
+            asked.conc == planned.conc,
+            asked.isl is None or planned.allows_input(asked.isl),
+            asked.osl is None or planned.allows_output(asked.osl),
+            asked.request_rate == planned.request_rate,
+        )
+
+    return max(reversed(runs), key=likeness)
 
 
 def _json_values(data: bytes, name: str) -> list[Any]:
@@ -87,16 +112,16 @@ def _runs_in(record: dict[str, Any]) -> list[ClientSummary]:
 
 def _unread_figures(run: ClientSummary) -> list[str]:
     # Such a run has no throughput to state. The measurement rule says why it does not count.
-    if run.succeeded == 0:
+    if run.work.succeeded == 0:
         return []
     needed = {
-        "the requests that succeeded": run.succeeded,
+        "the requests that succeeded": run.work.succeeded,
         "total throughput": run.total_throughput,
         "output throughput": run.output_throughput,
     }
     return [name for name, value in needed.items() if value is None]
 
 
-def _refusal(file: ClientFile, sentences: str) -> InputError:
-    message = f"This file of `{file.runs[-1].client}` is no measurement. {sentences}"
+def refusal(file: ClientFile, sentences: str) -> InputError:
+    message = f"This file of `{file.runs[-1].work.client}` is no measurement. {sentences}"
     return InputError.at("client-file", file.name, 1, message)

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from infx_actions.measurements.clients.summary import ClientSummary
-from infx_actions.measurements.points.values import number
+from infx_actions.measurements.points.latencies import row_latency
+from infx_actions.measurements.points.values import number, without_unknowns
 from infx_actions.planning.job import Job
 from infx_actions.planning.workers import Worker
 
 _SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size")
 # A result states these only if its job has them.
 _OPTIONAL = ("router", "kv-p2p-transfer", "kv-offloading", "kv-offload-backend", "params")
-# Chat templates and drawn lengths move a mean, but by less than this factor.
-_LENGTH_FACTOR = 2
 
 
 class RoleGpus(NamedTuple):
@@ -63,36 +62,37 @@ def _worker_labels(worker: Worker) -> dict[str, Any]:
 
 
 def result_row(job: Job, run: ClientSummary, gpus: RoleGpus) -> dict[str, Any]:
-    result = job_labels(job) | {"conc": run.conc, "client": run.client}
+    result = job_labels(job) | {"conc": run.asked.conc}
     if job.is_multinode:
         result |= {"num_prefill_gpu": gpus.prefill, "num_decode_gpu": gpus.decode}
-    total, output = run.total_throughput or 0, run.output_throughput or 0
     all_gpus = gpus.prefill + gpus.decode
     result |= {
-        "tput_per_gpu": total / all_gpus,
-        "output_tput_per_gpu": output / (gpus.decode or all_gpus),
-        "input_tput_per_gpu": number((total - output) / (gpus.prefill or all_gpus)),
-        "benchmark_outcome": _stated({"completed": run.succeeded, "failed": run.failed}),
-        "total_input_tokens": run.input_tokens,
-        "total_output_tokens": run.output_tokens,
+        "tput_per_gpu": (run.total_throughput or 0) / all_gpus,
+        "output_tput_per_gpu": (run.output_throughput or 0) / (gpus.decode or all_gpus),
+        "input_tput_per_gpu": (run.input_throughput or 0) / (gpus.prefill or all_gpus),
     }
-    for metric, spread in run.latencies.items():
-        result |= {f"{statistic}_{metric}": seconds for statistic, seconds in spread.items()}
-    for statistic, seconds in run.latencies["tpot"].items():
+    return without_unknowns(result | run.work.row_keys() | _latency_keys(run))
+
+
+def _latency_keys(run: ClientSummary) -> dict[str, float | None]:
+    written = {
+        f"{statistic}_{metric}": seconds
+        for metric, spread in run.latencies.items()
+        for statistic, seconds in spread.items()
+    }
+    keys: dict[str, float | None] = dict(written)
+    for statistic in run.latencies["tpot"]:
         if statistic != "std":
-            result[f"{statistic}_intvty"] = 1 / seconds
-    return _stated(result)
+            pace = row_latency(written, statistic, "tpot", run.work.mean_output)
+            keys |= {f"{statistic}_tpot": pace, f"{statistic}_intvty": pace and number(1 / pace)}
+    return keys
 
 
-def _stated(values: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def doubts(job: Job, run: ClientSummary) -> Iterator[str]:
+def doubts(run: ClientSummary) -> Iterator[str]:
     """What makes the row less useful than its labels promise, though it is a measurement."""
-    if not run.succeeded:
+    if not run.work.succeeded:
         return
-    if run.failed is None:
+    if run.work.failed is None:
         yield (
             "does not say how many requests failed, so failures go unnoticed. Give "
             "`sglang.bench_serving` the flag `--output-details`."
@@ -102,11 +102,3 @@ def doubts(job: Job, run: ClientSummary) -> Iterator[str]:
             "has no end-to-end latency, which curves are drawn by. Give `vllm bench serve` the "
             "flag `--percentile-metrics ttft,tpot,itl,e2el`."
         )
-    lengths = (("isl", job.isl, run.input_tokens), ("osl", job.osl, run.output_tokens))
-    for label, planned, tokens in lengths:
-        mean = (tokens or 0) / run.succeeded
-        if mean and not planned / _LENGTH_FACTOR <= mean <= planned * _LENGTH_FACTOR:
-            yield (
-                f"has {mean:,.0f} tokens a request where the job's `{label}` is {planned:,}. "
-                "Give the client the job's lengths, and make the server ignore end-of-sequence."
-            )

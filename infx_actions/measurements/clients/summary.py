@@ -1,10 +1,12 @@
 """One run of a load generator, in the same units whichever program it was."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from infx_actions.measurements.points.values import number
+from infx_actions.measurements.points.planned_work import PlannedWork
+from infx_actions.measurements.points.values import number, positive, whole
+from infx_actions.measurements.points.work import Work
 
 Record = Mapping[str, Any]
 # Seconds by statistic, such as `median` or `p99`.
@@ -15,23 +17,67 @@ _LEAST_SECONDS = 1e-12
 
 @dataclass(frozen=True, slots=True)
 class ClientSummary:
-    """None is a figure that the file does not state."""
+    """What a client was asked to do, and what happened. None is what the file does not state."""
 
-    client: str
-    # The most requests that were allowed at once.
-    conc: int | None
-    succeeded: int | None
-    failed: int | None
-    input_tokens: int | None
-    output_tokens: int | None
+    # Its `conc` is the most requests that were allowed at once.
+    asked: PlannedWork
+    work: Work
     # Tokens a second, for the whole server.
-    total_throughput: float | None
+    input_throughput: float | None
     output_throughput: float | None
     # By `ttft`, `tpot` (a request's mean time a token, after its first), `itl` and `e2el`.
     latencies: Mapping[str, Spread]
-    cancelled: bool = False
-    # The client's names of the latencies whose unit is not known.
-    unknown_units: tuple[str, ...] = ()
+    # Why the file gives no figures that can be used, and the remedy.
+    fault: str = ""
+
+    @property
+    def total_throughput(self) -> float | None:
+        if self.input_throughput is None or self.output_throughput is None:
+            return None
+        return number(self.input_throughput + self.output_throughput)
+
+    def with_tokens(self, input_tokens: int | None, output_tokens: int | None) -> "ClientSummary":
+        """The same run with truer counts of its tokens, and the throughput that follows."""
+        work = self.work
+        return replace(
+            self,
+            work=replace(work, input_tokens=input_tokens, output_tokens=output_tokens),
+            input_throughput=_scaled(self.input_throughput, input_tokens, work.input_tokens),
+            output_throughput=_scaled(self.output_throughput, output_tokens, work.output_tokens),
+        )
+
+    def with_empty(self, empty: int, input_tokens: int, output_tokens: int) -> "ClientSummary":
+        """The same run with this many successes as failures, less the tokens credited to them."""
+        work, succeeded = self.work, self.work.succeeded
+        if not empty or succeeded is None:
+            return self
+        failed = (work.failed or 0) + empty
+        recounted = replace(work, succeeded=succeeded - empty, failed=failed, empty=empty)
+        return replace(self, work=recounted).with_tokens(
+            work.input_tokens and whole(max(work.input_tokens - input_tokens, 0)),
+            work.output_tokens and whole(max(work.output_tokens - output_tokens, 0)),
+        )
+
+
+def _scaled(rate: float | None, tokens: int | None, counted: int | None) -> float | None:
+    if rate is None or tokens is None or not counted or tokens == counted:
+        return rate
+    return number(rate * (tokens / counted))
+
+
+def difference(total: float | None, part: float | None) -> float | None:
+    return None if total is None or part is None else number(float(total) - part)
+
+
+def mean_in_flight(
+    requests: int | None, mean_latency: float | None, seconds: float | None
+) -> float | None:
+    """By Little's law."""
+    return (
+        positive(requests * mean_latency / seconds)
+        if requests and mean_latency and seconds
+        else None
+    )
 
 
 def in_seconds(statistics: Mapping[str, object], units_a_second: float) -> Spread:

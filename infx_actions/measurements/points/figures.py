@@ -1,16 +1,17 @@
-"""The figures that say whether a benchmark worked, from a result row or a client's own file."""
+"""The figures of a result that say whether its benchmark worked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from infx_actions.core.document import dig
+from infx_actions.measurements.points.latencies import slowest_request
 from infx_actions.measurements.points.values import first_stated
 from infx_actions.measurements.points.work import Work
 
 _PER_GPU = ("request_metrics", "throughput", "per_gpu")
-# Where each format keeps a figure: result rows, then vLLM's client and its kin, then aiperf.
 _THROUGHPUT_PER_GPU = ((*_PER_GPU, "total_tput_tps"), ("tput_per_gpu",))
+# A result may keep the keys of the client that it was made from.
 _CLIENT_THROUGHPUT = (("total_token_throughput", "avg"), ("total_token_throughput",))
 _OUTPUT = (
     (*_PER_GPU, "output_tput_tps"),
@@ -18,7 +19,6 @@ _OUTPUT = (
     ("total_output_tokens", "avg"),
     ("total_output_tokens",),
     ("output_throughput",),
-    ("output_token_throughput", "avg"),
 )
 
 
@@ -32,15 +32,8 @@ class Figures:
     client_throughput: object
     output: object
     work: Work
+    slowest_request: float | None
     calls_itself_failed: bool
-
-    @property
-    def succeeded(self) -> int | None:
-        return self.work.succeeded
-
-    @property
-    def failed(self) -> int | None:
-        return self.work.failed
 
     @property
     def seconds(self) -> float | None:
@@ -53,5 +46,6 @@ class Figures:
             client_throughput=first_stated(result, _CLIENT_THROUGHPUT),
             output=first_stated(result, _OUTPUT),
             work=Work.stated(result),
+            slowest_request=slowest_request(result),
             calls_itself_failed=dig(result, "benchmark_outcome", "status") == "failed",
         )

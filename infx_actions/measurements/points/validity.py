@@ -4,32 +4,22 @@ A result is judged on what it states: a figure or label that it lacks is no faul
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
+from infx_actions.measurements.points.defects import Defect as Defect
+from infx_actions.measurements.points.defects import sentences as sentences
 from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.figures import Figures
 from infx_actions.measurements.points.labels import contradictions
+from infx_actions.measurements.points.planned_work import PlannedWork, work_defects
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import positive, shown, text, whole
 from infx_actions.planning.job import Job
 
 _CONC_IN_NAME = re.compile(r"_conc(?:urrency)?_?([0-9]{1,9})(?=[_.])")
-
-
-@dataclass(frozen=True, slots=True)
-class Defect:
-    """One reason why a result does not count."""
-
-    cause: str
-    sentence: str
-
-
-def sentences(defects: Iterable[Defect]) -> str:
-    return " ".join(defect.sentence for defect in defects)
 
 
 def stated_conc(result: Mapping[str, Any]) -> int | None:
@@ -52,13 +42,20 @@ def seconds_given(job: Job, settings: MeasurementSettings, agentx_fast: bool) ->
 
 
 def figure_defects(
-    figures: Figures, settings: MeasurementSettings, *, needs_throughput: bool
+    figures: Figures,
+    settings: MeasurementSettings,
+    planned: PlannedWork = PlannedWork(),  # noqa: B008
+    *,
+    needs_throughput: bool,
 ) -> list[Defect]:
-    """The signs that need no plan."""
-    succeeded, failed = figures.succeeded, figures.failed
+    """Why a result is no measurement of the work that its labels, or its job, ask for."""
+    work = figures.work
+    succeeded, failed = work.succeeded, work.failed
+    empty = f" {work.empty:,} of them generated no token." if work.empty else ""
     if succeeded == 0:
         counted = f"; {failed:,} failed" if failed else ""
-        return [Defect("no-requests", f"No request succeeded{counted}.")]
+        counted += f"; {work.cut_off:,} were cut off" if work.cut_off else ""
+        return [Defect("no-requests", f"No request succeeded{counted}.{empty}")]
     defects = []
     throughput = figures.client_throughput if figures.throughput is None else figures.throughput
     if throughput is not None and not positive(throughput):
@@ -73,6 +70,7 @@ def figure_defects(
         sentence = (
             f"{failed:,} of {total:,} requests failed ({failed / total:.1%}), over the "
             f"{settings.max_failed_share * 100:g}% that `measurement.max-failed-share` allows."
+            + empty
         )
         defects.append(Defect("failed-requests", sentence))
     if figures.calls_itself_failed:
@@ -81,7 +79,8 @@ def figure_defects(
         )
         sentence = f"Its `benchmark_outcome.status` is `failed`{counted}."
         defects.append(Defect("calls-itself-failed", sentence))
-    return defects
+    # Where the run failed, its lengths and load are only what follows from that.
+    return defects or work_defects(work, planned, figures.slowest_request)
 
 
 def plan_defects(
@@ -93,7 +92,7 @@ def plan_defects(
 ) -> list[Defect]:
     """The signs that show only beside the plan. `seconds` is the time that the job was given."""
     defects = []
-    ran, share = figures.seconds, settings.min_duration_share
+    ran, share = figures.work.seconds, settings.min_duration_share
     if planned.workload.is_timed and seconds and ran is not None and ran < seconds * share:
         sentence = (
             f"It ran for {ran:,.0f} of {seconds:,.0f} seconds, under the {share * 100:g}% that "
@@ -102,36 +101,29 @@ def plan_defects(
         defects.append(Defect("stopped-early", sentence))
     if wrong := contradictions(stated, planned):
         sentence = f"Its labels contradict the plan: {'; '.join(map(str, wrong))}."
-        defects.append(Defect("contradicts-plan", sentence))
+        remedy = "Check which variables reach the launcher's post-processing."
+        defects.append(Defect("contradicts-plan", sentence, remedy))
     return defects
 
 
 def job_findings(
     job: Job, files: Mapping[str, Any], settings: MeasurementSettings, seconds: float | None
 ) -> list[Finding]:
-    """Why a throughput job must fail, given its result files by name; nothing if it measured.
-
-    Give a client's raw files too: a post-processed row may have lost their request counts.
-    """
+    """Why a throughput job must fail, given its result files by name; nothing if it measured."""
     planned, findings = Deployment.planned(job, settings), []
     results = {name: value for name, value in files.items() if isinstance(value, dict)}
     for name, result in results.items():
         figures, is_row = Figures.stated(result), is_result_row(result)
         needs_throughput = is_row and planned.workload.makes_tokens
-        defects = figure_defects(figures, settings, needs_throughput=needs_throughput)
-        # A client's own file is published under the job's labels, whatever words it holds itself.
+        work = PlannedWork.of(planned, _conc_of(name, result, set(job.concurrencies)))
+        defects = figure_defects(figures, settings, work, needs_throughput=needs_throughput)
+        # A file that is no row is published under the job's labels, whatever words it holds itself.
         stated = Deployment.stated(result, settings) if is_row else planned
         defects += plan_defects(figures, stated, planned, seconds, settings)
         for defect in defects:
-            message = f"`{name}` is no measurement. {defect.sentence} {_remedy(defect)}"
+            message = f"`{name}` is no measurement. {defect.sentence} {defect.remedy}"
             findings.append(Finding("failed-result", "error", name, 1, message, name, defect.cause))
     return findings + _missing_concurrencies(job, results)
-
-
-def _remedy(defect: Defect) -> str:
-    if defect.cause == "contradicts-plan":
-        return "Check which variables reach the launcher's post-processing."
-    return "Read the launcher's output and the server logs."
 
 
 def _missing_concurrencies(job: Job, results: Mapping[str, Mapping[str, Any]]) -> list[Finding]:

@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.core.text import shorten
@@ -62,3 +63,7 @@ def shown(value: object) -> str:
 def first_stated(result: object, paths: Iterable[tuple[str, ...]]) -> object:
     """The value at the first of these paths that has one."""
     return next((value for path in paths if (value := dig(result, *path)) is not None), None)
+
+
+def without_unknowns(values: Mapping[str, object]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -5,18 +5,25 @@ from dataclasses import dataclass
 from typing import Any
 
 from infx_actions.core.document import dig
-from infx_actions.measurements.points.values import first_stated, number, positive, text, whole
+from infx_actions.measurements.points.values import (
+    first_stated,
+    number,
+    positive,
+    text,
+    whole,
+    without_unknowns,
+)
 
 _SUCCEEDED = (
     ("num_requests_successful",),
     ("request_accounting", "records_profiled"),
     ("benchmark_outcome", "completed"),
     ("completed",),
-    ("request_count", "avg"),
 )
-_FAILED = (("benchmark_outcome", "failed"), ("failed",), ("error_request_count", "avg"))
+_FAILED = (("benchmark_outcome", "failed"), ("failed",))
 _REQUESTED = (("benchmark_outcome", "requested"), ("num_prompts",))
 _SECONDS = (("request_metrics", "throughput", "duration_seconds"), ("duration_seconds",))
+_PEAK_CONC = (("peak_concurrency",), ("max_concurrent_requests",))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +43,7 @@ class Work:
     output_tokens: int | None = None
     # Input tokens that came from the server's prefix cache.
     cached_tokens: int | None = None
-    # Tokens that the server made, but did not stream. They are not among `output_tokens`.
+    # Output tokens that the server made but did not stream, such as hidden reasoning.
     hidden_tokens: int | None = None
     seconds: float | None = None
     # Requests in flight: on average over the run, and at most.
@@ -60,8 +67,30 @@ class Work:
             hidden_tokens=whole(row.get("total_hidden_tokens")),
             seconds=number(first_stated(row, _SECONDS)),
             mean_conc=positive(row.get("mean_concurrency")),
-            peak_conc=whole(row.get("peak_concurrency")) or None,
+            peak_conc=whole(first_stated(row, _PEAK_CONC)) or None,
         )
+
+    def row_keys(self) -> dict[str, Any]:
+        """The keys of a result row that state it. What is unknown is left out."""
+        outcome = {
+            "completed": self.succeeded,
+            "failed": self.failed,
+            "empty": self.empty or None,
+            "cut_off": self.cut_off or None,
+        }
+        keys = {
+            "client": self.client,
+            "client_version": self.client_version,
+            "benchmark_outcome": without_unknowns(outcome),
+            "total_input_tokens": self.input_tokens,
+            "total_output_tokens": self.output_tokens,
+            "total_cached_tokens": self.cached_tokens,
+            "total_hidden_tokens": self.hidden_tokens,
+            "duration_seconds": self.seconds,
+            "mean_concurrency": self.mean_conc,
+            "peak_concurrency": self.peak_conc,
+        }
+        return without_unknowns(keys)
 
     @property
     def sent(self) -> int | None:
@@ -92,15 +121,14 @@ class Work:
 
 def _request_counts(row: Mapping[str, Any]) -> tuple[int | None, int | None]:
     """How many requests succeeded, and how many failed. `num_requests_total` holds the warm-up."""
-    if isinstance(benchmarks := row.get("benchmarks"), list):
-        return _guidellm_count(benchmarks, "successful"), _guidellm_count(benchmarks, "errored")
     succeeded = whole(first_stated(row, _SUCCEEDED))
     failed = _measured_errors(row.get("request_accounting"))
     if failed is None:
         failed = whole(first_stated(row, _FAILED))
     requested = whole(first_stated(row, _REQUESTED))
     if failed is None and requested is not None and succeeded is not None:
-        failed = max(requested - succeeded, 0)
+        cut_off = whole(dig(row, "benchmark_outcome", "cut_off")) or 0
+        failed = max(requested - succeeded - cut_off, 0)
     return succeeded, failed
 
 
@@ -114,9 +142,3 @@ def _measured_errors(accounting: object) -> int | None:
         return errors
     adds_up = total == profiled + dropped and max(errors, warm_up) <= dropped
     return min(errors, dropped - warm_up) if adds_up else errors
-
-
-def _guidellm_count(benchmarks: list[object], state: str) -> int | None:
-    counts = [whole(dig(each, "metrics", "request_totals", state)) for each in benchmarks]
-    known = [count for count in counts if count is not None]
-    return sum(known) if known else None

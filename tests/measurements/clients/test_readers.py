@@ -8,7 +8,8 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.schemas import schema_faults
 from infx_actions.measurements.clients.files import chosen_runs, read_client_file
 from infx_actions.measurements.clients.rows import RoleGpus, doubts, result_row
-from infx_actions.measurements.points.figures import Figures
+from infx_actions.measurements.points.planned_work import PlannedWork
+from infx_actions.measurements.points.work import Work
 from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import multi, single
 from tests.measurements.clients import samples
@@ -22,7 +23,7 @@ def lines(*records):
 
 
 def run_in(data, conc=4):
-    return chosen_runs(read_client_file(data, "R.json"), [conc])[conc]
+    return chosen_runs(read_client_file(data, "R.json"), [PlannedWork(conc)])[conc]
 
 
 def row_of(data, job=None, conc=4):
@@ -38,7 +39,7 @@ def test_every_format_gives_the_same_row(name):
     expected |= {"median_e2el": 21, "p99_e2el": 30, "total_output_tokens": 8192}
     expected |= {"model": "example/Wren", "hw": "h200", "conc": 4, "params": {"batch": 8}}
     assert {key: row[key] for key in expected} == expected
-    assert (Figures.stated(row).succeeded, Figures.stated(row).failed) == (8, 2)
+    assert (Work.stated(row).succeeded, Work.stated(row).failed) == (8, 2)
     assert "std_intvty" not in row
     assert schema_faults("result", row) == []
 
@@ -60,7 +61,7 @@ def test_real_files(file, conc, requests, figures):
     ):
         assert value is None or row[key] == pytest.approx(value, rel=1e-4)
     assert row["benchmark_outcome"] == {"completed": requests, "failed": 0}
-    assert list(doubts(Job(job), run_in(data, conc))) == []
+    assert list(doubts(run_in(data, conc))) == []
 
 
 def test_each_role_is_divided_by_its_own_gpus():
@@ -91,6 +92,9 @@ def test_a_last_line_that_is_cut_short_is_not_replaced_by_an_earlier_run():
         (samples.sglang(max_concurrency=None), "concurrency of no limit"),
         (samples.guidellm(1, 2), "concurrency of 1 and 2"),
         (samples.aiperf(was_cancelled=True), "cancelled"),
+        (samples.aiperf(is_complete=False), "records were lost"),
+        (samples.vllm(benchmark_outcome={"status": "failed"}), "is `failed`"),
+        (samples.vllm(total_token_throughput=-1e308, output_throughput=1e308), "no number"),
         (samples.vllm(total_token_throughput=float("nan")), "no number for total throughput"),
         (samples.vllm(completed="many"), "no number for the requests"),
     ],
@@ -105,11 +109,10 @@ def test_refusals(record, cause):
     [
         (samples.sglang(errors=None), "--output-details"),
         (samples.vllm(median_e2el_ms=0), "--percentile-metrics"),
-        (samples.vllm(total_output_tokens=800), "100 tokens a request where the job's `osl`"),
     ],
 )
 def test_doubts(record, doubt):
-    [found] = doubts(Job(single()), run_in(lines(record)))
+    [found] = doubts(run_in(lines(record)))
     assert doubt in found
 
 
@@ -160,8 +163,3 @@ def test_a_latency_too_small_to_divide_by_counts_as_not_measured(milliseconds):
 def test_a_throughput_that_overflows_is_refused():
     with pytest.raises(InputError, match="no number for total throughput"):
         run_in(lines(samples.sglang(input_throughput=1e308, output_throughput=1e308)))
-
-
-def test_a_difference_that_overflows_is_left_out():
-    record = samples.vllm(total_token_throughput=-1e308, output_throughput=1e308)
-    assert "input_tput_per_gpu" not in row_of(lines(record))

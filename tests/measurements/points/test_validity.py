@@ -62,8 +62,6 @@ def accounted(profiled, errors, warm_up=20, in_warm_up=0):
         ({"completed": 4, "failed": 4}, ["failed-requests"]),
         ({"completed": 8, "total_output_tokens": 0}, ["no-output"]),
         ({"completed": 8, "total_token_throughput": 0.0}, ["no-throughput"]),
-        ({"request_count": {"avg": 4.0}, "error_request_count": {"avg": 4.0}}, ["failed-requests"]),
-        ({"benchmarks": [{"metrics": {"request_totals": {"successful": 0}}}]}, ["no-requests"]),
         ({"completed": 8, "precision": "float16", "duration_seconds": 3}, []),
     ],
 )
@@ -118,15 +116,6 @@ def test_every_real_row_is_a_measurement():
         rows += value if isinstance(value, list) else [value]
     assert len(rows) > 100
     assert [row for row in rows if Measurement.parse(row, "", LIMITS).defects] == []
-
-
-def test_the_files_of_real_clients():
-    found = {}
-    for path in shared("data/clients").glob("*.json"):
-        result = json.loads(path.read_text())
-        found[path.stem] = causes(planned(conc=result.get("max_concurrency", 2)), result)
-    assert found.pop("benchmark_serving_no_tokens") == ["no-output"]
-    assert found == {"aiperf": [], "guidellm": [], "benchmark_serving": []}
 
 
 def test_keys_tell_dwdp_sizes_and_gpus_apart_but_not_clusters():
