@@ -27,7 +27,7 @@ class JobInputs(NamedTuple):
     key: str
     # Paths of the repository, sorted. A link and its target are both here.
     files: tuple[str, ...]
-    # What the job reads from beyond the repository, such as a recipe. No key covers that.
+    # What the job reads beyond the repository, such as a recipe or a server. No key covers that.
     outside: tuple[str, ...]
     # Why every file of the repository counts; empty if the job's inputs are known.
     unknown: str
@@ -67,11 +67,14 @@ def job_inputs(
         files, content = known[sources]
         own = {
             "row": job.row,
+            "serving": job.serving.to_json(),
             "files": content,
             "fleets": [each.fleet for each in start.fleets],
             "settings": _reaching_the_job(start.settings),
             "variables": row_variables(job, "", "", run.agentx_fast),
         }
+        if job.serving.url:
+            files = files._replace(outside=(*files.outside, job.serving.url))
         found.append(JobInputs(job, digest(for_all | own), *files))
     return found
 

@@ -20,6 +20,8 @@ from infx_actions.jobs.running.process import Cancelled, run_command
 from infx_actions.jobs.running.silence import SilenceWatch
 from infx_actions.jobs.running.uploads import SET_ASIDE, Upload, uploads
 from infx_actions.jobs.running.variables import additional_variables
+from infx_actions.jobs.serving.endpoint import KEY_VARIABLE
+from infx_actions.jobs.serving.launcher import BuiltInLauncher
 
 EVAL_METADATA = "meta_env.json"
 EVAL_RESULTS = "results*.json"
@@ -32,14 +34,20 @@ class Launch:
         inherited: Mapping[str, str],
         staging: Path,
         say: Callable[[str], None],
+        built_in: BuiltInLauncher | None = None,
     ) -> None:
-        """`staging` is an empty folder outside the checkout."""
+        """`staging` is an empty folder outside the checkout.
+
+        Jobs that share a server are given the same `built_in`, and run in its order.
+        """
+        self._built_in = built_in or BuiltInLauncher([job])
         self.job = job
         self.staging = staging
         self._inherited = dict(inherited)
         self._say = say
         self._passed = False
-        self.mask = SecretMask(inherited.get(name, "") for name in job.settings.secrets)
+        secrets = [*job.settings.secrets, *([KEY_VARIABLE] if job.settings.is_built_in else [])]
+        self.mask = SecretMask(inherited.get(name, "") for name in secrets)
         # Closing it stops what the job's commands left running, which would hold the GPUs.
         self._job_end = contextlib.ExitStack()
 
@@ -144,6 +152,9 @@ class Launch:
         added = additional_variables(job)
         before = {name: value for name, value in self._environment.items() if name not in added}
         environment = after_sourcing(present, job.folder, before, self._job_end) | added
+        if job.settings.is_built_in:
+            self._built_in.run(job, environment)
+            return
         minutes = job.settings.silence_minutes
         silence = SilenceWatch(minutes, job.folder, job.settings.watched_logs) if minutes else None
         run_command(

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -24,6 +24,8 @@ from infx_actions.jobs.running.launch import Launch
 from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.jobs.running.settings import secret_names
+from infx_actions.jobs.serving.groups import sharing_a_server
+from infx_actions.jobs.serving.launcher import BuiltInLauncher
 from infx_actions.measurements.evals.check import check_job
 from infx_actions.measurements.evals.thresholds import chosen_thresholds
 from infx_actions.planning.configs.runners import load_runners
@@ -84,20 +86,25 @@ class LocalSweep:
     def _run_jobs(
         self, prepared: Mapping[str, PreparedJob], keys: Mapping[str, str], paths: list[str]
     ) -> None:
+        pending = []
         for job in self.planned.jobs:
             if job.id in self.folder.jobs:
                 self.progress.kept(job)
-                continue
-            for folder in (self._workspace, self._staging):
-                _remove(folder)
-                folder.mkdir(parents=True)
-            copy_files(self._snapshot, paths, self._workspace)
-            if self._run_one(job, prepared[job.id], keys[job.id]):
-                continue
-            if job is self.planned.canary:
+            else:
+                pending.append(job)
+        for group in sharing_a_server(pending, self.project.settings):
+            launcher, failed = BuiltInLauncher([prepared[job.id] for job in group]), []
+            for job in group:
+                for folder in (self._workspace, self._staging):
+                    _remove(folder)
+                    folder.mkdir(parents=True)
+                copy_files(self._snapshot, paths, self._workspace)
+                if not self._run_one(job, prepared[job.id], keys[job.id], launcher):
+                    failed.append(job)
+            if self.planned.canary in failed:
                 self.progress.remark("The canary failed, so no other job runs.")
                 return
-            if self.options.fail_fast:
+            if failed and self.options.fail_fast:
                 return
 
     def _prepare(self, job: ScheduledJob) -> PreparedJob:
@@ -118,29 +125,40 @@ class LocalSweep:
         return {job_id: found.key for job_id, found in zip(prepared, inputs, strict=True)}
 
     def _set_aside_outdated(self, keys: Mapping[str, str]) -> None:
+        # No key tells whether a server that we did not start is still the same.
+        unkeyed = {job.id for job in self.planned.jobs if job.serving.url}
         outdated = [
             job_id
             for job_id in self.folder.jobs
-            if self.options.fresh or not self.folder.has_passed(job_id, keys.get(job_id, ""))
+            if self.options.fresh
+            or job_id in unkeyed
+            or not self.folder.has_passed(job_id, keys.get(job_id, ""))
         ]
         if passed := sum(self.folder.jobs[job_id].passed for job_id in outdated):
             reason = "--fresh was given" if self.options.fresh else "their rows or files differ now"
+            if unkeyed.issuperset(outdated):
+                reason = "a running server may have changed since"
             self.progress.remark(
                 f"The results of {passed} earlier job(s) go to earlier/: {reason}."
             )
         for job_id in outdated:
             self.folder.set_aside(job_id)
 
-    def _run_one(self, job: ScheduledJob, prepared: PreparedJob, key: str) -> bool:
+    def _run_one(
+        self, job: ScheduledJob, prepared: PreparedJob, key: str, launcher: BuiltInLauncher
+    ) -> bool:
         log, start = self.folder.logs / f"{prepared.name}.log", time.monotonic()
         secrets = secret_names(self.project.settings)
         environment = with_secrets(os.environ, prepared.settings.secrets, secrets)
         environment = confined_to(self._workspace, prepared.folder, environment)
-        launch = Launch(prepared, environment, self._staging, self.progress.remark)
+        launch = Launch(prepared, environment, self._staging, self.progress.remark, launcher)
+        # The built-in launcher holds each of its points to that point's own limit.
+        times_itself = prepared.settings.is_built_in and not job.evaluates
+        limit = nullcontext() if times_itself else _time_limit(job.timeout_minutes)
         self.progress.started(job, log)
         error, has_ended = "It was interrupted.", False
         try:
-            with _output_to(log), _time_limit(job.timeout_minutes):
+            with _output_to(log), limit:
                 self._launch(launch)
             error, has_ended = "", True
         except Cancelled:
@@ -154,7 +172,7 @@ class LocalSweep:
                 name=job.name,
                 key=key,
                 passed=not error,
-                seconds=round(time.monotonic() - start, 1),
+                seconds=round(time.monotonic() - start + launcher.seconds_owed(prepared), 1),
                 artifacts=self.folder.keep(launch.uploads()),
                 log=str(log.relative_to(self.folder.path)),
                 error=error,
