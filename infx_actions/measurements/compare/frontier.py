@@ -1,11 +1,28 @@
-"""Throughput at equal interactivity, for curves whose points cannot be paired."""
+"""The frontier of a curve, and throughput at equal interactivity where points do not pair."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
-from infx_actions.measurements.compare.metrics import INTERACTIVITY, THROUGHPUT, change_between
+from infx_actions.measurements.compare.metrics import INTERACTIVITY, THROUGHPUT
 from infx_actions.measurements.points.measurement import Measurement
+
+Point = TypeVar("Point")
+
+
+def frontier_of(
+    points: Iterable[Point], place: Callable[[Point], tuple[float, float]]
+) -> list[Point]:
+    """The points that no other beats, quickest first. `place` gives a latency and a throughput.
+
+    Equal throughput at a worse latency stays on the frontier, as it does on InferenceX's dashboard.
+    """
+    kept: list[Point] = []
+    for point in sorted(points, key=lambda point: (place(point)[0], -place(point)[1])):
+        latency, throughput = place(point)
+        if not kept or (latency > place(kept[-1])[0] and throughput >= place(kept[-1])[1]):
+            kept.append(point)
+    return kept
 
 
 class FrontierPoint(NamedTuple):
@@ -15,7 +32,7 @@ class FrontierPoint(NamedTuple):
 
 
 class Frontier:
-    """The points that no other beats in both, joined by straight lines."""
+    """The frontier in throughput and interactivity, with straight lines between its points."""
 
     def __init__(self, measurements: Iterable[Measurement]) -> None:
         placed = []
@@ -23,10 +40,7 @@ class Frontier:
             speed = INTERACTIVITY.of(each)
             if speed and (throughput := THROUGHPUT.of(each)) and not each.defects:
                 placed.append(FrontierPoint(speed, throughput, each))
-        kept: list[FrontierPoint] = []
-        for point in sorted(placed, key=lambda p: (-p.interactivity, -p.throughput)):
-            if not kept or point.throughput > kept[-1].throughput:
-                kept.append(point)
+        kept = frontier_of(placed, lambda point: (-point.interactivity, point.throughput))
         # From the slowest for one user, which has the most throughput, to the fastest.
         self.points = kept[::-1]
         self._speeds = [point.interactivity for point in self.points]
@@ -52,9 +66,20 @@ class Frontier:
         return delivered is not None and delivered >= point.throughput * (1 - tolerance)
 
 
-def changes_at_equal_interactivity(before: Frontier, after: Frontier) -> list[float]:
-    """At each point of either frontier that lies within the range of both."""
-    speeds = {point.interactivity for point in (*before.points, *after.points)}
-    shared = (speed for speed in speeds if before.spans(speed) and after.spans(speed))
-    pairs = ((before.throughput_at(speed), after.throughput_at(speed)) for speed in shared)
-    return [change_between(old, new) for old, new in pairs if old and new]
+def gain_over(before: Frontier, after: Frontier, result: Measurement) -> float | None:
+    """The gain in throughput at the interactivity of one of `after`'s results, or nearest to it.
+
+    None where the result only trades one for the other, in a range that `before` does not reach.
+    """
+    speed, throughput = INTERACTIVITY.of(result), THROUGHPUT.of(result)
+    if not (speed and throughput and before.points):
+        return None
+    slowest, fastest = before.points[0], before.points[-1]
+    nearest = min(max(speed, slowest.interactivity), fastest.interactivity)
+    old = before.throughput_at(nearest) or fastest.throughput
+    if after.spans(nearest) and (new := after.throughput_at(nearest)):
+        return THROUGHPUT.merit(new) - THROUGHPUT.merit(old)
+    # The frontiers do not meet here, which must not hide a result that is worse in both.
+    gain = THROUGHPUT.merit(throughput) - THROUGHPUT.merit(old)
+    speed_gain = INTERACTIVITY.merit(speed) - INTERACTIVITY.merit(nearest)
+    return max(gain, speed_gain, key=abs) if gain * speed_gain >= 0 else None

@@ -46,13 +46,14 @@ def pair_with_baseline(
     earlier = _grouped((old for old in baseline if not old.defects), lambda old: old.baseline_key)
     pairs: dict[Reported, BaselinePair[Reported]] = {}
     for key, alike in _grouped(results, lambda result: result.baseline_key).items():
-        pairs |= {pair.result: pair for pair in _pair_look_alikes(alike, earlier.get(key, []))}
+        pairs |= {pair.result: pair for pair in pair_look_alikes(alike, earlier.get(key, []))}
     return [pairs[result] for result in results]
 
 
-def _pair_look_alikes(
+def pair_look_alikes(
     results: list[Reported], baseline: list[Reported]
 ) -> Iterator[BaselinePair[Reported]]:
+    """The same for results that all have one baseline key."""
     for tie_breaker in _TIE_BREAKERS:
         new, old = _grouped(results, tie_breaker), _grouped(baseline, tie_breaker)
         for key, own in new.items():

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from infx_actions.core.settings import Settings
+from infx_actions.measurements.compare.metrics import Metric
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,11 @@ class CompareSettings:
     point_limits: Mapping[str, float]
     standard_errors: float
     history_runs: int
+
+    def limit(self, metric: Metric, points: int) -> float:
+        """The merit that the median of this many points may lose as noise."""
+        limits = self.point_limits if points == 1 else self.curve_limits
+        return metric.step_of_loss(limits[metric.key])
 
 
 def compare_settings(settings: Settings) -> CompareSettings:

@@ -1,0 +1,245 @@
+"""What the comparison of one curve found, and how that is said."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from infx_actions.core.text import listing, plural
+from infx_actions.measurements.compare.baseline import Origin
+from infx_actions.measurements.compare.metrics import SUCCESS, THROUGHPUT, failed_share
+from infx_actions.measurements.compare.moves import (
+    DIRECTIONS,
+    VERDICTS,
+    WITNESSES,
+    Direction,
+    Move,
+    Verdict,
+    beyond_noise,
+)
+from infx_actions.measurements.compare.pairs import BaselinePair
+from infx_actions.measurements.compare.points import PointPast, Repeats
+from infx_actions.measurements.points.deployment import Key
+from infx_actions.measurements.points.measurement import Measurement
+
+_REMARKS: Mapping[Verdict, str] = {
+    "confirmed": "The loss repeated when it was measured again.",
+    "suspected": "The loss is only suspected: it was measured once.",
+    "noisy": "The measurements are too noisy to tell.",
+    "cleared": "A suspected loss did not repeat.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class PartMove:
+    """The move of those points of a curve that share a layout or their `params`."""
+
+    kind: Literal["layout", "params"]
+    # Such as `TP8` or `max-num-seqs=64`.
+    name: str
+    move: Move
+
+    def __str__(self) -> str:
+        return f"{self.move} {'at' if self.kind == 'layout' else 'with'} {self.name}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {self.kind: self.name, "metric": self.move.metric.key, **self.move.to_json()}
+
+
+@dataclass(frozen=True, slots=True)
+class PointComparison:
+    repeats: Repeats
+    past: PointPast
+    # The result and the earlier one that stand for the point in tables and plots.
+    pair: BaselinePair[Measurement]
+    # Empty if it has no baseline, or failed.
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def broke(self) -> bool:
+        """Whether the baseline measured it, and it failed each time now."""
+        return bool(self.pair.baseline and not self.repeats.sound)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        if self.broke:
+            return ["confirmed" if len(self.repeats.rows) > 1 else "suspected"]
+        return [move.verdict for move in self.moves]
+
+    @property
+    def place(self) -> str:
+        return place_of(self.pair.result)
+
+    def to_json(self) -> dict[str, Any]:
+        level = self.past.levels.get(THROUGHPUT)
+        return {
+            "point": str(self.pair.result),
+            "failed": bool(self.pair.result.defects),
+            "measurements": len(self.repeats.rows),
+            "failed-requests": failed_share(*self.repeats.rows),
+            "limits": "history" if level and level.noise is not None else "default",
+            "metrics": {move.metric.key: move.to_json() for move in self.moves},
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class CurveComparison:
+    key: Key
+    name: str
+    points: Sequence[PointComparison]
+    # The median over its paired points, for each metric.
+    moves: tuple[Move, ...] = ()
+    # Empty unless its points differ in their layouts or `params`.
+    part_moves: tuple[PartMove, ...] = ()
+    # Losses against its best level since the last step, where no single run shows one.
+    slides: tuple[Move, ...] = ()
+    # Throughput at equal interactivity, where the layouts differ from the baseline's.
+    frontier_move: Move | None = None
+    # The curve as the baseline has it, and the runs that this rests on, oldest first.
+    baseline: Sequence[Measurement] = ()
+    origins: Sequence[Origin] = ()
+    # Points of the baseline's frontier that this run neither measured nor covers.
+    lost: Sequence[Measurement] = ()
+    # Those of its points that this run did not measure, and that are no loss.
+    dropped: Sequence[Measurement] = ()
+    # Why earlier results were left out. Each follows "the baseline".
+    unlike: Sequence[str] = ()
+
+    @property
+    def results(self) -> list[Measurement]:
+        """One for each point."""
+        return [point.pair.result for point in self.points]
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any(point.pair.result.is_synthetic for point in self.points)
+
+    @property
+    def all_moves(self) -> list[Move]:
+        """The widest first: the curve's, then its parts', then its points'."""
+        moves = [*self.moves, *self.slides, *filter(None, [self.frontier_move])]
+        moves += (each.move for each in self.part_moves)
+        moves += (move for point in self.points for move in point.moves)
+        return moves
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """All that was found, the worst first."""
+        found = {move.verdict for move in self.all_moves}
+        found.update(verdict for point in self.points for verdict in point.verdicts)
+        return [verdict for verdict in VERDICTS if verdict in found]
+
+    @property
+    def direction(self) -> Direction:
+        found = {move.direction for move in self.all_moves}
+        if self.lost or any(point.broke for point in self.points):
+            found.add("worse")
+        if any(point.pair.candidates for point in self.points):
+            found.add("unclear")
+        if {"worse", "better"} <= found:
+            return "mixed"
+        return next((each for each in DIRECTIONS if each in found), "not compared")
+
+    @property
+    def measure_again(self) -> list[Measurement]:
+        """The fewest points whose repeat would settle all that is open. One may serve several."""
+        chosen = [p.repeats.first for p in self.points if p.broke and len(p.repeats.rows) == 1]
+        for move in sorted(self.all_moves, key=lambda move: len(move.suspects)):
+            lacking = WITNESSES - len(set(move.suspects).intersection(chosen))
+            chosen += [each for each in move.suspects if each not in chosen][: max(lacking, 0)]
+        return chosen
+
+    @property
+    def failed_shares(self) -> tuple[float | None, float | None]:
+        """The share of requests that failed, before and now."""
+        before = (point.pair.baseline for point in self.points if point.pair.baseline)
+        now = (row for point in self.points for row in point.repeats.rows)
+        return failed_share(*before), failed_share(*now)
+
+    @property
+    def sentence(self) -> str:
+        """Plain text, which may hold labels from result rows."""
+        if self.is_synthetic:
+            return "Its numbers are made up, so they are not compared."
+        parts = [*self._whole_curve(), *self._parts_and_points(), *self._gaps()]
+        if not parts and self.baseline:
+            parts = ["No point pairs with the baseline, and neither frontier beats the other."]
+        parts = parts or ["The baseline does not have this curve."]
+        remarks = [_REMARKS[verdict] for verdict in self.verdicts if verdict in _REMARKS]
+        return " ".join([*parts, *self._failures(), *remarks[:1]])
+
+    def _whole_curve(self) -> Iterator[str]:
+        if paired := sum(bool(point.moves) for point in self.points):
+            moved = ", ".join(map(str, beyond_noise(self.moves) or self.moves[:1]))
+            remark = "" if beyond_noise(self.moves) else ", within noise"
+            yield f"{capital(moved)} over {plural(paired, 'point')}{remark}."
+        if self.slides:
+            slid = ", ".join(map(str, self.slides))
+            yield f"Against its best level, after small steps over earlier runs: {slid}."
+        if move := self.frontier_move:
+            remark = ", within noise" if move.direction == "unchanged" else ""
+            yield f"At equal interactivity, {move}{remark}."
+
+    def _parts_and_points(self) -> Iterator[str]:
+        """Only what a wider move does not already say."""
+        said = {(move.metric, move.verdict) for move in self.moves}
+        parts = [(each.move, str(each)) for each in self.part_moves]
+        points = [(move, f"{move} at {p.place}") for p in self.points for move in p.moves]
+        for moves in (parts, points):
+            apart = [
+                (move, words)
+                for move, words in moves
+                if move.direction != "unchanged" and (move.metric, move.verdict) not in said
+            ]
+            apart.sort(key=lambda each: (VERDICTS.index(each[0].verdict), each[0].gain))
+            said.update((move.metric, move.verdict) for move, _ in apart)
+            if apart:
+                yield f"{capital(listing((words for _, words in apart), 3))}."
+
+    def _gaps(self) -> Iterator[str]:
+        if broken := [point.place for point in self.points if point.broke]:
+            yield f"The baseline measured {listing(broken, 3)}, which failed now."
+        if self.lost:
+            places = listing(map(place_of, self.lost), 3)
+            yield f"The new frontier does not cover the baseline's {places}."
+        if ambiguous := sum(bool(point.pair.candidates) for point in self.points):
+            yield f"{plural(ambiguous, 'point')} could not be told from look-alikes."
+        if self.unlike:
+            count = sum(bool(point.past.unlike) for point in self.points)
+            subject = f"Not compared at {plural(count, 'point')}" if count else "Not compared"
+            yield f"{subject}: the baseline {self.unlike[0]}."
+
+    def _failures(self) -> Iterator[str]:
+        before, now = self.failed_shares
+        if now:
+            then = "" if before is None else f", against {before:.1%} before"
+            yield f"{now:.1%} of the requests failed{then}; the figures are of the others."
+        elif before and any(m.metric is SUCCESS for m in beyond_noise(self.all_moves)):
+            yield f"Before, {before:.1%} of the requests failed."
+
+    def to_json(self) -> dict[str, Any]:
+        newest = self.origins[-1] if self.origins else None
+        return {
+            "curve": self.name,
+            "direction": self.direction,
+            "reason": self.sentence,
+            "baseline": newest and _origin_json(newest) | {"runs": len(self.origins)},
+            "metrics": {move.metric.key: move.to_json() for move in self.moves},
+            "slides": {move.metric.key: move.to_json() for move in self.slides},
+            "frontier": self.frontier_move and self.frontier_move.to_json(),
+            "by-layout": [each.to_json() for each in self.part_moves if each.kind == "layout"],
+            "by-params": [each.to_json() for each in self.part_moves if each.kind == "params"],
+            "points": [point.to_json() for point in self.points],
+            "lost": [str(each) for each in self.lost],
+        }
+
+
+def place_of(result: Measurement) -> str:
+    return f"{result.deployment.layout_name} conc {result.conc}".strip()
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _origin_json(origin: Origin) -> dict[str, Any]:
+    return {"date": origin.date, "commit": origin.commit, "run-id": origin.run_id or None}

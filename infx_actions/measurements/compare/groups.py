@@ -1,0 +1,103 @@
+"""Judging a curve's points together, by layout, by `params` and alone, so that no loss hides."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from infx_actions.measurements.compare.curves import PartMove
+from infx_actions.measurements.compare.metrics import Metric
+from infx_actions.measurements.compare.moves import Evidence, Move, cautious_median, judge_move
+from infx_actions.measurements.compare.settings import CompareSettings
+from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.planning.params import params_name
+
+# The best of many levels is partly luck, so a slide from it gets twice the limit.
+_SLIDE_MARGIN = 2
+
+
+@dataclass(slots=True)
+class CurveMoves:
+    """The moves of one curve, gathered metric by metric."""
+
+    settings: CompareSettings
+    whole: list[Move] = field(default_factory=list)
+    parts: list[PartMove] = field(default_factory=list)
+    slides: list[Move] = field(default_factory=list)
+    points: defaultdict[Measurement, list[Move]] = field(default_factory=lambda: defaultdict(list))
+
+    def judge(self, metric: Metric, points: Sequence[Evidence]) -> None:
+        whole = self._move(metric, points)
+        self.whole.append(whole)
+        wider = {point.result: [(whole, _first_gain(points))] for point in points}
+        for kind, name, own in _parts(points):
+            move = _answered(self._move(metric, own), own, wider[own[0].result][:1])
+            self.parts.append(PartMove(kind, name, move))
+            part = (move, _first_gain(own))
+            for point in own:
+                wider[point.result].append(part)
+        for point in points:
+            move = self._move(metric, [point])
+            if len(points) > 1:
+                move = _answered(move, [point], wider[point.result])
+            self.points[point.result].append(move)
+        if whole.direction != "worse":
+            self.slides += self._slide(metric, points)
+
+    def _move(self, metric: Metric, points: Sequence[Evidence]) -> Move:
+        return judge_move(metric, points, self.settings.limit(metric, len(points)))
+
+    def _slide(self, metric: Metric, points: Sequence[Evidence]) -> list[Move]:
+        """The worst loss of the curve or one of its parts against its best level, if it has one."""
+        losses = []
+        for own in (points, *(own for _, _, own in _parts(points))):
+            widest = self.settings.limit(metric, len(own))
+            # Only then did the earlier runs lose more than one run may.
+            if cautious_median([point.slide for point in own]) <= widest:
+                continue
+            slid = [
+                point._replace(gains=tuple(g - point.slide for g in point.gains), in_turns=None)
+                for point in own
+            ]
+            move = judge_move(metric, slid, widest * _SLIDE_MARGIN)
+            if move.direction == "worse":
+                # Turns show what this change did. The slide is then said, and not held against it.
+                is_answered = any(point.in_turns for point in own)
+                losses.append(replace(move, verdict="unchanged", suspects=()) if is_answered else move)
+        return sorted(losses, key=lambda move: move.gain)[:1]
+
+
+def _parts(
+    points: Sequence[Evidence],
+) -> Iterator[tuple[Literal["layout", "params"], str, list[Evidence]]]:
+    """Each set of two or more points, short of all, that share their `params` or their layout."""
+    by_params: defaultdict[str, list[Evidence]] = defaultdict(list)
+    by_layout: defaultdict[tuple[str, str | None], list[Evidence]] = defaultdict(list)
+    for point in points:
+        deployment = point.result.deployment
+        by_params[params_name(deployment.params or ()) or "no params"].append(point)
+        by_layout[deployment.layout_name, deployment.model_name].append(point)
+    sizes: Mapping[Measurement, int] = {p.result: len(own) for own in by_params.values() for p in own}
+    for name, own in by_params.items():
+        if 1 < len(own) < len(points):
+            yield "params", name, own
+    for (name, _), own in by_layout.items():
+        if 1 < len(own) < sizes[own[0].result]:
+            yield "layout", name, own
+
+
+def _first_gain(points: Sequence[Evidence]) -> float:
+    return cautious_median([point.gains[0] for point in points])
+
+
+def _answered(move: Move, own: Sequence[Evidence], wider: Sequence[tuple[Move, float]]) -> Move:
+    """An open move that is only its share of a wider loss is settled with that loss.
+
+    `wider` has each move that takes these points in, with the gain of its first measurements.
+    """
+    if move.suspects:
+        for other, first_gain in wider:
+            if first_gain < -other.limit and _first_gain(own) > first_gain - move.limit:
+                verdict = "cleared" if other.verdict == "better" else other.verdict
+                return replace(move, verdict=verdict, suspects=())
+    return move

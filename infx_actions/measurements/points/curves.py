@@ -1,0 +1,19 @@
+"""Which measurements form a curve. The comparison, the frontier check and the plots all ask here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from infx_actions.measurements.points.deployment import Key
+from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.planning.rows import VIDEO
+
+
+def by_curve(
+    measurements: Iterable[Measurement], framework_aliases: Mapping[str, str]
+) -> dict[Key, list[Measurement]]:
+    """Image, layout and offload never split a curve. Video results are on none."""
+    curves: defaultdict[Key, list[Measurement]] = defaultdict(list)
+    for each in measurements:
+        if each.deployment.scenario != VIDEO:
+            curves[each.curve_key(framework_aliases)].append(each)
+    return curves
