@@ -12,6 +12,7 @@ from infx_actions.measurements.compare.likeness import Conditions
 from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metric
 from infx_actions.measurements.compare.pairs import BaselinePair, pair_look_alikes
 from infx_actions.measurements.compare.settings import CompareSettings
+from infx_actions.measurements.compare.turns import TurnsVerdict
 from infx_actions.measurements.points.deployment import BASELINE_LABELS, Key
 from infx_actions.measurements.points.measurement import Measurement
 
@@ -24,6 +25,8 @@ class Repeats(NamedTuple):
     """The measurements of one point in one run, in the order of `repeat`."""
 
     rows: tuple[Measurement, ...]
+    # What they say where they took turns with the base.
+    turns: TurnsVerdict | None = None
 
     @property
     def sound(self) -> list[Measurement]:
