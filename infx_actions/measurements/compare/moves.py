@@ -39,11 +39,16 @@ _DIRECTION_OF: dict[Verdict, Direction] = {
 }
 
 # How many points of a group must be measured again to answer for it.
-WITNESSES = 2
+WITNESSES = 3
 # A limit in standard deviations of one run, for a group's median and for one point alone.
 _GROUP_MARGIN, _POINT_MARGIN = 3, 6
-# A quiet past may tighten a limit only to this share of its setting: noise has rare large moves.
-_FLOOR = 0.75
+# A limit that comes from the noise stays between these shares of its setting. The floor is for the
+# rare large moves of a quiet curve. The cap is below 1, since a level is surer than one run.
+_FLOOR, _CAP = 0.6, 0.8
+# A loss has repeated if the second look shows this share of the limit.
+_REPEATED = 0.75
+# With an uncertainty of this many times the setting, finding no loss means nothing.
+_TOO_NOISY = 3
 # The median distance from the median is this share of a normal standard deviation.
 _MEDIAN_DEVIATION = 0.6745
 
@@ -109,8 +114,10 @@ def judge_move(metric: Metric, points: Sequence[Evidence], widest: float) -> Mov
     """The move of the points' median. `widest` is the limit that their noise can only tighten."""
     margin = _POINT_MARGIN if len(points) == 1 else _GROUP_MARGIN
     known = [point.noise for point in points if point.noise is not None]
-    noise = median(known) if len(known) * 2 > len(points) else widest / margin
-    limit = min(max(noise * margin, widest * _FLOOR), widest)
+    noise, limit = widest / margin, widest
+    if len(known) * 2 > len(points):
+        noise = median(known)
+        limit = min(max(noise * margin, widest * _FLOOR), widest * _CAP)
     first = cautious_median([point.gains[0] for point in points])
     # Where the first measurements show a loss, only the points that had it can take it back.
     telling = [point for point in points if first >= -limit or point.gains[0] < -limit]
@@ -128,13 +135,13 @@ def judge_move(metric: Metric, points: Sequence[Evidence], widest: float) -> Mov
     error = 2 * noise * math.sqrt(1 / len(rounds) + 1 / median(point.runs for point in points))
 
     verdict: Verdict = "cleared" if first < -limit else "unchanged"
-    if gain < -limit:
+    if gain < -limit * (_REPEATED if first < -limit else 1):
         verdict = "suspected" if len(rounds) == 1 else "confirmed"
     elif gain > max(limit, error):
         verdict = "better"
     # One noisy point, or a noisy tail, does not leave the whole answer open.
     needs_an_answer = verdict == "confirmed" or (metric is THROUGHPUT and verdict != "suspected")
-    if needs_an_answer and error > max(2 * widest, abs(gain)):
+    if needs_an_answer and error > max(_TOO_NOISY * widest, abs(gain)):
         verdict = "noisy"
     is_open = verdict in ("suspected", "noisy") and len(rounds) == 1
     suspects = sorted(telling, key=lambda point: point.gains[0]) if is_open else []
