@@ -40,11 +40,13 @@ _DIRECTION_OF: dict[Verdict, Direction] = {
 
 # How many points of a group must be measured again to answer for it.
 WITNESSES = 3
-# A limit in standard deviations of one run, for a group's median and for one point alone.
-_GROUP_MARGIN, _POINT_MARGIN = 3, 6
-# A limit that comes from the noise stays between these shares of its setting. The floor is for the
-# rare large moves of a quiet curve. The cap is below 1, since a level is surer than one run.
-_FLOOR, _CAP = 0.6, 0.8
+# A limit in standard deviations of one run, for a group's median and for one point alone. A group's
+# is narrow, since a suspicion costs only its repeat.
+_GROUP_MARGIN, _POINT_MARGIN = 1.5, 5
+# A quiet past tightens a limit only to this share of its setting: noise has rare large moves.
+_FLOOR = 0.7
+# Without a history, a setting is taken to be this many standard deviations.
+_ASSUMED_MARGIN = 3
 # A loss has repeated if the second look shows this share of the limit.
 _REPEATED = 0.75
 # With an uncertainty of this many times the setting, finding no loss means nothing.
@@ -114,10 +116,10 @@ def judge_move(metric: Metric, points: Sequence[Evidence], widest: float) -> Mov
     """The move of the points' median. `widest` is the limit that their noise can only tighten."""
     margin = _POINT_MARGIN if len(points) == 1 else _GROUP_MARGIN
     known = [point.noise for point in points if point.noise is not None]
-    noise, limit = widest / margin, widest
+    noise, limit = widest / _ASSUMED_MARGIN, widest
     if len(known) * 2 > len(points):
         noise = median(known)
-        limit = min(max(noise * margin, widest * _FLOOR), widest * _CAP)
+        limit = min(max(noise * margin, widest * _FLOOR), widest)
     first = cautious_median([point.gains[0] for point in points])
     # Where the first measurements show a loss, only the points that had it can take it back.
     telling = [point for point in points if first >= -limit or point.gains[0] < -limit]
@@ -136,12 +138,10 @@ def judge_move(metric: Metric, points: Sequence[Evidence], widest: float) -> Mov
 
     verdict: Verdict = "cleared" if first < -limit else "unchanged"
     if gain < -limit * (_REPEATED if first < -limit else 1):
-        verdict = "suspected" if len(rounds) == 1 else "confirmed"
+        verdict = "suspected" if len(rounds) == 1 else "confirmed" if -gain > error else "noisy"
     elif gain > max(limit, error):
         verdict = "better"
-    # One noisy point, or a noisy tail, does not leave the whole answer open.
-    needs_an_answer = verdict == "confirmed" or (metric is THROUGHPUT and verdict != "suspected")
-    if needs_an_answer and error > max(_TOO_NOISY * widest, abs(gain)):
+    elif metric is THROUGHPUT and error > _TOO_NOISY * widest:
         verdict = "noisy"
     is_open = verdict in ("suspected", "noisy") and len(rounds) == 1
     suspects = sorted(telling, key=lambda point: point.gains[0]) if is_open else []
