@@ -108,7 +108,8 @@ def _answer(project: Project, run_id: int, run_url: str) -> str:
         warn("Links", [Finding("results-not-read", "warning", "", 0, message)])
         return ""
     faults: list[Finding] = []
-    review = review_run(project, contents, load_baseline(project, None, faults, run_id))
+    baseline = load_baseline(project, None, faults, run_id, contents.decision)
+    review = review_run(project, contents, baseline)
     commit = contents.decision.head_sha if contents.decision else ""
     review = replace(review, findings=(*faults, *review.findings))
     answer = answer_text(review, commit if is_sha(commit) else "", run_url)

@@ -14,7 +14,6 @@ from infx_actions.core.project import local_project
 from infx_actions.core.tables import Table
 from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.outcome import BaselineComparison
-from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.values import whole
 from infx_actions.sweeps.results.baselines import load_baseline, result_files
@@ -33,8 +32,9 @@ from infx_actions.sweeps.results.files import read_results
 def compare_command(rows: Path, baseline: Path | None, partial: bool, output_format: str) -> int:
     """Say whether ROWS are faster or slower than a baseline, or differ only by noise.
 
-    ROWS is a file or folder of benchmark and eval rows, or the folder of an `infx run`. A
-    regression is WARN, and with `compare.fail-on-regression` FAIL, which alone exits 1.
+    ROWS is a file or folder of benchmark and eval rows, or the folder of an `infx run`. A loss
+    that was measured once is WARN, and `measure-again` names the rows whose `repeat` would settle
+    it. A loss that repeats is FAIL and exits 1. With `compare.fail-on-regression`, so does WARN.
     """
     project = local_project()
     results = read_results(result_files(rows), measurement_settings(project.settings))
@@ -44,13 +44,12 @@ def compare_command(rows: Path, baseline: Path | None, partial: bool, output_for
     if errors(finding for finding in findings if finding.rule != "not-finite"):
         raise InputError(findings)
     scope = CurveScope.PART if partial else CurveScope.WHOLE
-    settings = compare_settings(project.settings)
-    found = compare(results.benchmarks, results.evals, earlier, settings, scope)
+    found = compare(results.benchmarks, results.evals, earlier, project.settings, scope)
     remarks: list[Finding] = [finding.at_most_warning() for finding in findings]
     remarks += found.findings()
     lines = [f"{found.status}. {found.sentence}"]
     finish("Against the baseline", lines, _tables(found), remarks, output_format, found.to_json())
-    return 1 if found.status == "FAIL" else 0
+    return int(found.blocks)
 
 
 def _tables(found: BaselineComparison) -> list[Table]:

@@ -112,7 +112,7 @@ class Baseline:
         return runs
 
     def keys_by_curve(self) -> dict[Key, list[Key]]:
-        """The baseline keys of each curve as it stands: its last whole sweep, and what came since."""
+        """Each curve's baseline keys: those of its last whole sweep, and what came since."""
         grouped: defaultdict[Key, list[tuple[Origin, Key]]] = defaultdict(list)
         for key in self._recent:
             origin, newest = self.recent_of(key)[-1]

@@ -51,19 +51,21 @@ class CurveMoves:
         """The worst loss of the curve or one of its parts against its best level, if it has one."""
         losses = []
         for own in (points, *(own for _, _, own in _parts(points))):
-            widest = self.settings.limit(metric, len(own))
+            setting = self.settings.limit(metric, len(own))
             # Only then did the earlier runs lose more than one run may.
-            if cautious_median([point.slide for point in own]) <= widest:
+            if cautious_median([point.slide for point in own]) <= setting:
                 continue
             slid = [
                 point._replace(gains=tuple(g - point.slide for g in point.gains), in_turns=None)
                 for point in own
             ]
-            move = judge_move(metric, slid, widest * _SLIDE_MARGIN)
+            move = judge_move(metric, slid, setting * _SLIDE_MARGIN)
             if move.direction == "worse":
                 # Turns show what this change did. The slide is then said, and not held against it.
                 is_answered = any(point.in_turns for point in own)
-                losses.append(replace(move, verdict="unchanged", suspects=()) if is_answered else move)
+                losses.append(
+                    replace(move, verdict="unchanged", suspects=()) if is_answered else move
+                )
         return sorted(losses, key=lambda move: move.gain)[:1]
 
 
@@ -77,7 +79,9 @@ def _parts(
         deployment = point.result.deployment
         by_params[params_name(deployment.params or ()) or "no params"].append(point)
         by_layout[deployment.layout_name, deployment.model_name].append(point)
-    sizes: Mapping[Measurement, int] = {p.result: len(own) for own in by_params.values() for p in own}
+    sizes: Mapping[Measurement, int] = {
+        p.result: len(own) for own in by_params.values() for p in own
+    }
     for name, own in by_params.items():
         if 1 < len(own) < len(points):
             yield "params", name, own

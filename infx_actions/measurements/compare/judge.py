@@ -1,34 +1,46 @@
-"""Comparing a run with a baseline: each curve as a whole, each point alone, and each score."""
+"""Comparing a run with a baseline: each curve, and each eval score."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
-from infx_actions.measurements.compare import noise
+from infx_actions.core.settings import Settings
+from infx_actions.core.text import in_number_order
 from infx_actions.measurements.compare.baseline import Baseline
-from infx_actions.measurements.compare.frontier import Frontier, changes_at_equal_interactivity
-from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metric, change_between
-from infx_actions.measurements.compare.outcome import (
-    DIRECTIONS,
-    BaselineComparison,
-    CurveComparison,
-    Move,
-    ParamsMove,
-    PointComparison,
-    ScoreComparison,
+from infx_actions.measurements.compare.curves import CurveComparison, PointComparison
+from infx_actions.measurements.compare.frontier import Frontier, gain_over
+from infx_actions.measurements.compare.groups import CurveMoves
+from infx_actions.measurements.compare.likeness import Conditions
+from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metric
+from infx_actions.measurements.compare.moves import DIRECTIONS, Evidence, Move, Verdict, judge_move
+from infx_actions.measurements.compare.outcome import BaselineComparison
+from infx_actions.measurements.compare.pairs import BaselinePair
+from infx_actions.measurements.compare.points import (
+    PointPast,
+    Repeats,
+    newest_like,
+    past_like,
+    pasts_of,
+    repeats_of,
 )
-from infx_actions.measurements.compare.pairs import BaselinePair, pair_with_baseline
-from infx_actions.measurements.compare.settings import CompareSettings
+from infx_actions.measurements.compare.scores import compare_scores
+from infx_actions.measurements.compare.settings import CompareSettings, compare_settings
+from infx_actions.measurements.compare.turns import judge_turns
+from infx_actions.measurements.points.curves import by_curve
 from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
-from infx_actions.planning.params import ParamsKey, params_name
+from infx_actions.measurements.points.settings import measurement_settings
 
 # Straight lines between points are only a guess at a frontier, so it gets twice a curve's limit.
 _FRONTIER_MARGIN = 2
-# The median of fewer points is too noisy for a curve's limit.
-_LEAST_PARAMS_POINTS = 3
+_VERDICT_OF_TURNS: dict[str, Verdict] = {
+    "worse": "confirmed",
+    "unclear": "noisy",
+    "better": "better",
+    "unchanged": "unchanged",
+}
 
 
 class CurveScope(Enum):
@@ -42,135 +54,161 @@ class CurveScope(Enum):
     APPENDED = auto()
 
 
-UsualMoves = dict[Metric, float | None]
-
-
 def compare(
     measurements: Sequence[Measurement],
     scores: Sequence[EvalScore],
     baseline: Baseline,
-    settings: CompareSettings,
+    all_settings: Settings,
     scope: CurveScope,
 ) -> BaselineComparison:
-    plotted = [each for each in measurements if each.deployment.workload.makes_tokens]
-    by_curve: defaultdict[Key, list[BaselinePair[Measurement]]] = defaultdict(list)
-    for pair in pair_with_baseline(plotted, baseline.measurements):
-        by_curve[pair.result.curve_key(baseline.framework_aliases)].append(pair)
-    earlier = baseline.curves()
-    curves = [
-        _compare_curve(key, pairs, earlier.get(key, []), baseline, settings, scope)
-        for key, pairs in by_curve.items()
-    ]
-    judged = [
-        _compare_score(pair, settings) for pair in pair_with_baseline(scores, baseline.scores)
-    ]
+    """`measurements` may hold repeats, and rows that were measured in turns with the base."""
+    settings, limits = compare_settings(all_settings), measurement_settings(all_settings)
+    earlier = baseline.keys_by_curve()
+    curves = []
+    for key, rows in by_curve(measurements, baseline.framework_aliases).items():
+        measured = [
+            each._replace(turns=judge_turns(each.rows, limits)) for each in repeats_of(rows)
+        ]
+        curves.append(
+            _compare_curve(key, measured, earlier.get(key, []), baseline, settings, scope)
+        )
     return BaselineComparison(
-        sorted(curves, key=lambda curve: (DIRECTIONS.index(curve.direction), curve.name)),
-        sorted(judged, key=lambda score: DIRECTIONS.index(score.direction)),
+        sorted(curves, key=_worst_first),
+        compare_scores(scores, baseline.scores, settings),
         settings.fail_on_regression,
+        measurements,
     )
+
+
+def _worst_first(curve: CurveComparison) -> tuple[int, float, str]:
+    losses = (move.gain for move in curve.all_moves if move.direction == "worse")
+    return DIRECTIONS.index(curve.direction), min(losses, default=0), in_number_order(curve.name)
 
 
 def _compare_curve(
     key: Key,
-    pairs: list[BaselinePair[Measurement]],
-    earlier: list[Measurement],
+    measured: list[Repeats],
+    earlier_keys: Sequence[Key],
     baseline: Baseline,
     settings: CompareSettings,
     scope: CurveScope,
 ) -> CurveComparison:
-    pairs.sort(key=lambda pair: (pair.result.deployment.layout_name, pair.result.conc))
-    results = [pair.result for pair in pairs]
+    measured.sort(key=lambda each: (each.first.deployment.layout_name, each.first.conc))
+    results = [each.first for each in measured]
     name = results[0].on_curve(baseline.framework_aliases).curve_name
     if any(result.is_synthetic for result in results):
-        unpaired = [PointComparison(BaselinePair(result, None), ()) for result in results]
-        return CurveComparison(key, name, unpaired, (), None, (), None, (), ())
-    usuals = [_usual_moves(pair.result, baseline, settings) for pair in pairs]
-    points = [_compare_point(p, usual, settings) for p, usual in zip(pairs, usuals, strict=True)]
-    measured = {result.baseline_key for result in results}
-    absent = [each for each in earlier if each.baseline_key not in measured]
-    before = Frontier(earlier)
-    after = Frontier([*results, *absent] if scope is CurveScope.APPENDED else results)
+        return CurveComparison(key, name, [_point(each, PointPast()) for each in measured])
+
+    own_keys = {result.baseline_key for result in results}
+    absent_keys = [each for each in earlier_keys if each not in own_keys]
+    absent_pasts, unlike = _absent_pasts(absent_keys, results[0], baseline, settings)
+    absent = [past.typical for past in absent_pasts if past.typical]
+    pasts = pasts_of(results, [] if scope is CurveScope.APPENDED else absent, baseline, settings)
+    points = [_point(each, past) for each, past in zip(measured, pasts, strict=True)]
+    moves = CurveMoves(settings)
+    for metric in METRICS:
+        if evidence := [found for point in points if (found := _evidence(point, metric))]:
+            moves.judge(metric, evidence)
+
+    standing = set(earlier_keys) & own_keys
+    earlier = [p.typical for p in pasts if p.typical and p.typical.baseline_key in standing]
+    earlier = earlier or [each.turns.base for each in measured if each.turns]
+    before = Frontier([*earlier, *absent])
+    kept = absent if scope is CurveScope.APPENDED else []
+    after = Frontier([*(point.pair.result for point in points), *kept])
     replaces_curve = scope is CurveScope.WHOLE and settings.sweep_replaces_curve
-    # Where most points pair, they say more than a frontier does.
-    is_reshaped = sum(bool(pair.baseline) for pair in pairs) * 2 < len(pairs) and bool(absent)
     lost = _lost_points(before, after, absent, settings) if replaces_curve else []
-    paired = [pair.baseline for pair in pairs if pair.baseline]
+    origins = {origin for past in pasts for origin in past.origins}
+    is_new = not (origins or absent)
     return CurveComparison(
         key=key,
         name=name,
-        points=points,
-        moves=tuple(_curve_moves(points, usuals, settings)),
-        frontier_move=_frontier_move(before, after, settings) if is_reshaped else None,
-        baseline=earlier,
-        origin=max(map(baseline.origin_of, paired or earlier), default=None),
+        points=[replace(p, moves=tuple(moves.points[p.repeats.first])) for p in points],
+        moves=tuple(moves.whole),
+        part_moves=tuple(moves.parts),
+        slides=tuple(moves.slides),
+        frontier_move=_frontier_move(before, points, kept, settings) if absent else None,
+        baseline=[*earlier, *absent],
+        origins=sorted(origins or {origin for past in absent_pasts for origin in past.origins}),
         lost=lost,
         dropped=[each for each in absent if each not in lost] if replaces_curve else [],
-        params_moves=tuple(_params_moves(points, usuals, settings)),
+        unlike=[past.unlike for past in pasts if past.unlike] or (unlike if is_new else []),
     )
 
 
-def _usual_moves(result: Measurement, baseline: Baseline, settings: CompareSettings) -> UsualMoves:
-    past = baseline.past_of(result)
-    return {
-        metric: noise.usual_move([figures.values[place] for figures in past], settings)
-        for place, metric in enumerate(METRICS)
-    }
+def _absent_pasts(
+    keys: Sequence[Key], result: Measurement, baseline: Baseline, settings: CompareSettings
+) -> tuple[list[PointPast], list[str]]:
+    """The earlier points that this run lacks, if measured like it, and why others are left out."""
+    like = Conditions.of(result)
+    pasts: list[PointPast] = []
+    unlike = []
+    for recent in map(baseline.recent_of, keys):
+        newest = newest_like(recent, like)
+        pasts += (past_like(old, like, baseline, settings) for old in newest)
+        if not newest:
+            unlike.append(like.difference_from(Conditions.of(recent[-1][1])))
+    return pasts, unlike
 
 
-def _compare_point(
-    pair: BaselinePair[Measurement], usual: UsualMoves, settings: CompareSettings
-) -> PointComparison:
-    moves = []
-    if pair.baseline and not pair.result.defects:
-        for metric in METRICS:
-            before, after = metric.of(pair.baseline), metric.of(pair.result)
-            if before and after:
-                limit = noise.point_limit(metric, usual[metric], settings)
-                moves.append(Move(metric, change_between(before, after), limit))
-    return PointComparison(pair, tuple(moves), has_history=usual[THROUGHPUT] is not None)
+def _point(repeats: Repeats, past: PointPast) -> PointComparison:
+    pair = BaselinePair(repeats.middle, past.typical, past.candidates)
+    if repeats.turns:
+        pair = BaselinePair(repeats.middle, repeats.turns.base)
+    return PointComparison(repeats, past, pair)
 
 
-def _curve_moves(
-    points: Sequence[PointComparison], usuals: Sequence[UsualMoves], settings: CompareSettings
-) -> Iterator[Move]:
-    for metric in METRICS:
-        found = [
-            (move, usual[metric])
-            for point, usual in zip(points, usuals, strict=True)
-            for move in point.moves
-            if move.metric is metric
-        ]
-        if len(found) == 1:
-            # One point is as noisy as any other point.
-            yield found[0][0]
-        elif found:
-            change = noise.cautious_median([move.change for move, _ in found])
-            yield Move(metric, change, noise.curve_limit(metric, [u for _, u in found], settings))
+def _evidence(point: PointComparison, metric: Metric) -> Evidence | None:
+    level = point.past.levels.get(metric)
+    figures = [figure for row in point.repeats.sound if (figure := metric.of(row))]
+    in_turns = _move_in_turns(point.repeats, metric)
+    if not (level and figures):
+        if not in_turns:
+            return None
+        return Evidence(point.repeats.first, (in_turns.gain,), in_turns=in_turns)
+    gains = tuple(metric.merit(figure) - level.merit for figure in figures)
+    return Evidence(point.repeats.first, gains, level.runs, level.noise, level.slide, in_turns)
 
 
-def _params_moves(
-    points: Sequence[PointComparison], usuals: Sequence[UsualMoves], settings: CompareSettings
-) -> Iterator[ParamsMove]:
-    """A change often touches one value of an axis, which the whole curve's median would hide."""
-    by_params: defaultdict[ParamsKey, list[tuple[PointComparison, UsualMoves]]] = defaultdict(list)
-    for point, usual in zip(points, usuals, strict=True):
-        if point.moves:
-            by_params[point.pair.result.deployment.params or ()].append((point, usual))
-    for params, own in by_params.items():
-        if len(by_params) > 1 and len(own) >= _LEAST_PARAMS_POINTS:
-            own_points, own_usuals = zip(*own, strict=True)
-            for move in _curve_moves(own_points, own_usuals, settings):
-                yield ParamsMove(params_name(params) or "no params", move)
+def _move_in_turns(repeats: Repeats, metric: Metric) -> Move | None:
+    for each in repeats.turns.changes if repeats.turns else ():
+        if each.metric is metric:
+            error = abs(metric.gain(each.high) - metric.gain(each.low)) / 2
+            return Move(metric, each.change, error, error, _VERDICT_OF_TURNS[each.outcome])
+    return None
 
 
-def _frontier_move(before: Frontier, after: Frontier, settings: CompareSettings) -> Move | None:
-    if not (changes := changes_at_equal_interactivity(before, after)):
+def _frontier_move(
+    before: Frontier,
+    points: Sequence[PointComparison],
+    kept: Sequence[Measurement],
+    settings: CompareSettings,
+) -> Move | None:
+    """Judges the points that have no baseline of their own, where they are on the new frontier."""
+    new = [point.repeats for point in points if not point.pair.baseline and point.repeats.sound]
+    gains: defaultdict[Measurement, list[float]] = defaultdict(list)
+    for count, after in enumerate(_frontiers(points, kept)):
+        on_frontier = {point.measurement for point in after.points}
+        for repeats in new:
+            own = gains[repeats.first]
+            is_due = len(own) == count < len(repeats.sound) and (
+                own or repeats.first in on_frontier
+            )
+            if is_due and (gain := gain_over(before, after, repeats.sound[count])) is not None:
+                own.append(gain)
+    if not (evidence := [Evidence(result, tuple(own)) for result, own in gains.items() if own]):
         return None
-    limit = noise.curve_limit(THROUGHPUT, [None], settings) * _FRONTIER_MARGIN
-    if len(changes) == 1:
-        limit = max(limit, noise.point_limit(THROUGHPUT, None, settings))
-    return Move(THROUGHPUT, noise.cautious_median(changes), limit)
+    widest = settings.limit(THROUGHPUT, 2) * _FRONTIER_MARGIN
+    return judge_move(THROUGHPUT, evidence, max(widest, settings.limit(THROUGHPUT, len(evidence))))
+
+
+def _frontiers(
+    points: Sequence[PointComparison], kept: Sequence[Measurement]
+) -> Iterator[Frontier]:
+    """The run's frontier by its first measurements, then by its second ones, and so on."""
+    sound = [point.repeats.sound for point in points if point.repeats.sound]
+    for count in range(max(map(len, sound), default=0)):
+        yield Frontier([*(rows[min(count, len(rows) - 1)] for rows in sound), *kept])
 
 
 def _lost_points(
@@ -182,25 +220,3 @@ def _lost_points(
         for point in before.points
         if point.measurement in unmeasured and not after.covers(point, tolerance)
     ]
-
-
-def _compare_score(pair: BaselinePair[EvalScore], settings: CompareSettings) -> ScoreComparison:
-    new, old = pair.result, pair.baseline
-    if not old or old.score is None or new.score is None or new.defects or new.is_synthetic:
-        return ScoreComparison(pair)
-    errors = [_standard_error(new), _standard_error(old)]
-    if errors[0] is None or errors[1] is None:
-        return ScoreComparison(pair)
-    limit = settings.standard_errors * math.hypot(errors[0], errors[1])
-    return ScoreComparison(pair, new.score - old.score, limit)
-
-
-def _standard_error(result: EvalScore) -> float | None:
-    """The harness's. Without one, or at a score of 0 or 1, that of a share of the samples."""
-    if result.standard_error and result.standard_error > 0:
-        return result.standard_error
-    if not result.samples or result.score is None:
-        return None
-    # One more right and one more wrong answer keep this above zero.
-    share = (result.score * result.samples + 1) / (result.samples + 2)
-    return math.sqrt(share * (1 - share) / result.samples)

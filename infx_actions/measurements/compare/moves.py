@@ -38,19 +38,28 @@ _DIRECTION_OF: dict[Verdict, Direction] = {
     "unchanged": "unchanged",
 }
 
+
+class _LimitRule(NamedTuple):
+    """A limit from a history: so many standard deviations, between two shares of the setting."""
+
+    margin: float
+    floor: float
+    cap: float
+
+
+# A group's limit is narrow, since a suspicion costs only a repeat. One point has rare large moves
+# however quiet its past is, and a curve has many points, so its limit only widens.
+_GROUP_RULE, _POINT_RULE = _LimitRule(1, 0.7, 1), _LimitRule(5, 1, 1.5)
 # How many points of a group must be measured again to answer for it.
 WITNESSES = 3
-# A limit in standard deviations of one run, for a group's median and for one point alone. A group's
-# is narrow, since a suspicion costs only its repeat.
-_GROUP_MARGIN, _POINT_MARGIN = 1.5, 5
-# A quiet past tightens a limit only to this share of its setting: noise has rare large moves.
-_FLOOR = 0.7
 # Without a history, a setting is taken to be this many standard deviations.
 _ASSUMED_MARGIN = 3
-# A loss has repeated if the second look shows this share of the limit.
+# A group's loss has repeated if the second look shows this share of the limit.
 _REPEATED = 0.75
 # With an uncertainty of this many times the setting, finding no loss means nothing.
 _TOO_NOISY = 3
+# A few runs may agree by chance, so noise is never taken to be below this share of the setting.
+_LEAST_NOISE = 0.1
 # The median distance from the median is this share of a normal standard deviation.
 _MEDIAN_DEVIATION = 0.6745
 
@@ -112,14 +121,9 @@ class Evidence(NamedTuple):
     in_turns: Move | None = None
 
 
-def judge_move(metric: Metric, points: Sequence[Evidence], widest: float) -> Move:
-    """The move of the points' median. `widest` is the limit that their noise can only tighten."""
-    margin = _POINT_MARGIN if len(points) == 1 else _GROUP_MARGIN
-    known = [point.noise for point in points if point.noise is not None]
-    noise, limit = widest / _ASSUMED_MARGIN, widest
-    if len(known) * 2 > len(points):
-        noise = median(known)
-        limit = min(max(noise * margin, widest * _FLOOR), widest)
+def judge_move(metric: Metric, points: Sequence[Evidence], setting: float) -> Move:
+    """The move of the points' median. `setting` is their limit while their noise is unknown."""
+    noise, limit = _noise_and_limit(points, setting)
     first = cautious_median([point.gains[0] for point in points])
     # Where the first measurements show a loss, only the points that had it can take it back.
     telling = [point for point in points if first >= -limit or point.gains[0] < -limit]
@@ -132,20 +136,33 @@ def judge_move(metric: Metric, points: Sequence[Evidence], widest: float) -> Mov
         rounds.append(cautious_median([point.gains[len(rounds)] for point in repeated]))
     gain = cautious_median(rounds)
     if len(rounds) > 2:
-        noise = max(noise, median(abs(each - median(rounds)) for each in rounds) / _MEDIAN_DEVIATION)
+        noise = max(
+            noise, median(abs(each - median(rounds)) for each in rounds) / _MEDIAN_DEVIATION
+        )
     # The points of one run move together, so more of them do not narrow this.
     error = 2 * noise * math.sqrt(1 / len(rounds) + 1 / median(point.runs for point in points))
 
     verdict: Verdict = "cleared" if first < -limit else "unchanged"
-    if gain < -limit * (_REPEATED if first < -limit else 1):
+    if gain < -limit * (_REPEATED if first < -limit and len(points) > 1 else 1):
         verdict = "suspected" if len(rounds) == 1 else "confirmed" if -gain > error else "noisy"
     elif gain > max(limit, error):
         verdict = "better"
-    elif metric is THROUGHPUT and error > _TOO_NOISY * widest:
+    elif metric is THROUGHPUT and error > _TOO_NOISY * setting:
         verdict = "noisy"
     is_open = verdict in ("suspected", "noisy") and len(rounds) == 1
     suspects = sorted(telling, key=lambda point: point.gains[0]) if is_open else []
-    return Move(metric, metric.change(gain), limit, error, verdict, tuple(p.result for p in suspects))
+    return Move(
+        metric, metric.change(gain), limit, error, verdict, tuple(p.result for p in suspects)
+    )
+
+
+def _noise_and_limit(points: Sequence[Evidence], setting: float) -> tuple[float, float]:
+    known = [point.noise for point in points if point.noise is not None]
+    if len(known) * 2 <= len(points):
+        return setting / _ASSUMED_MARGIN, setting
+    noise = max(median(known), setting * _LEAST_NOISE)
+    margin, floor, cap = _POINT_RULE if len(points) == 1 else _GROUP_RULE
+    return noise, min(max(noise * margin, setting * floor), setting * cap)
 
 
 def cautious_median(gains: Sequence[float]) -> float:

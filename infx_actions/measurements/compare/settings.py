@@ -10,6 +10,7 @@ from infx_actions.measurements.compare.metrics import Metric
 @dataclass(frozen=True, slots=True)
 class CompareSettings:
     fail_on_regression: bool
+    take_turns: bool
     sweep_replaces_curve: bool
     # By metric: the share by which it must move before that is more than noise.
     curve_limits: Mapping[str, float]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -41,6 +41,11 @@ def in_utc(date: str) -> str | None:
     except (ValueError, OverflowError):
         return None
     return f"{moment.replace(tzinfo=None, microsecond=0).isoformat()}Z"
+
+
+def is_in_future(date: str) -> bool:
+    """For a date from `in_utc`. A day's grace covers time zones, and clocks that are a bit off."""
+    return date > f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def name_prefix(origin: Origin) -> str:

@@ -1,11 +1,10 @@
-"""Which measurements form a curve. The comparison, the frontier check and the plots all ask here."""
+"""Which measurements form a curve. The comparison and the frontier check both ask here."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.measurement import Measurement
-from infx_actions.planning.rows import VIDEO
 
 
 def by_curve(
@@ -14,6 +13,6 @@ def by_curve(
     """Image, layout and offload never split a curve. Video results are on none."""
     curves: defaultdict[Key, list[Measurement]] = defaultdict(list)
     for each in measurements:
-        if each.deployment.scenario != VIDEO:
+        if each.deployment.workload.makes_tokens:
             curves[each.curve_key(framework_aliases)].append(each)
     return curves

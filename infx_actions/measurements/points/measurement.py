@@ -13,10 +13,11 @@ from infx_actions.measurements.points.deployment import (
     Key,
 )
 from infx_actions.measurements.points.figures import Figures
+from infx_actions.measurements.points.provenance import PROVENANCE, Provenance
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import is_marked_synthetic, marked
 from infx_actions.measurements.points.validity import Defect, figure_defects, stated_conc
-from infx_actions.measurements.points.values import positive, text
+from infx_actions.measurements.points.values import positive, text, whole
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,6 +43,15 @@ class Measurement:
         )
         fingerprint, conc = text(raw.get("recipe_fingerprint")), stated_conc(raw) or 0
         return cls(deployment, conc, fingerprint, figures, tuple(defects), source, raw)
+
+    @property
+    def repeat(self) -> int:
+        """Which of its point's measurements in one run it is, from 1."""
+        return max(whole(self.raw.get("repeat")) or 1, 1)
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance.stated(self.raw.get(PROVENANCE))
 
     @property
     def is_synthetic(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from infx_actions.core.findings import Finding, errors, in_reading_order
 from infx_actions.core.text import (
     fit_together,
-    in_number_order,
     markdown_code,
     markdown_message,
     markdown_table,
@@ -14,7 +13,11 @@ from infx_actions.core.text import (
     shorten,
 )
 from infx_actions.github.comments import COMMENT_CHARACTERS
-from infx_actions.measurements.compare.outcome import DIRECTIONS, CurveComparison, ScoreComparison
+from infx_actions.measurements.compare.curves import CurveComparison, capital
+from infx_actions.measurements.compare.metrics import P99_TTFT, SUCCESS
+from infx_actions.measurements.compare.moves import Move, Verdict
+from infx_actions.measurements.compare.outcome import BaselineComparison
+from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.evals.judge import ScoreVerdict
 from infx_actions.measurements.evals.tables import eval_place, percent
 from infx_actions.measurements.points.synthetic import marked
@@ -29,12 +32,20 @@ _ROOM = COMMENT_CHARACTERS - 8_000
 _VERDICTS = {
     "worse": "🔴 worse",
     "mixed": "🟠 mixed",
+    "unclear": "🟡 unclear",
     "better": "🟢 better",
     "unchanged": "⚪ unchanged",
     "not compared": "not compared",
 }
 _LEVELS = {"error": "❌", "warning": "⚠️"}
-_CURVE_HEADERS = ("Verdict", "Curve", "Change", "Peak tokens/s/GPU")
+_CURVE_HEADERS = (
+    "Verdict",
+    "Curve",
+    "Change",
+    "Peak total tokens/s/GPU",
+    "P99 TTFT there",
+    "Failed requests",
+)
 _SCORE_HEADERS = ("Eval", "Score", "Threshold", "Against baseline", "Point")
 
 # Headings, and lines of cells that are safe Markdown.
@@ -43,9 +54,8 @@ Lines = tuple[Sequence[str], list[list[str]]]
 
 def answer_text(review: SweepReview, commit: str, run_url: str) -> str:
     """`commit` is the full id of what was swept, or empty."""
-    curves = sorted(review.comparison.curves, key=_worst_first)
     tables: list[Lines] = [
-        (_CURVE_HEADERS, [_curve_line(curve) for curve in curves]),
+        (_CURVE_HEADERS, [_curve_line(curve) for curve in review.comparison.curves]),
         (_SCORE_HEADERS, _score_lines(review)),
     ]
     problems = (("", "What failed or is missing"), _problem_lines(review.findings))
@@ -74,8 +84,8 @@ def headline(review: SweepReview) -> str:
     if review.answers.accurate.status == "FAIL":
         failures.append("an eval failed")
     losses = failures if comparison.fail_on_regression else worries
-    if worse := curves.count("worse") + curves.count("mixed"):
-        losses.append(f"{_of_curves(worse, len(curves))} got worse")
+    if loss := _loss(comparison):
+        (failures if comparison.status == "FAIL" else losses).append(loss)
     if lower := sum(score.direction == "worse" for score in comparison.scores):
         losses.append(f"{plural(lower, 'eval score')} fell")
     made_up = [each.is_synthetic for each in comparison.curves]
@@ -84,10 +94,9 @@ def headline(review: SweepReview) -> str:
     if not (failures or worries) and (errors(review.findings) or comparison.status == "WARN"):
         worries.append("not everything could be checked")
     if failures or worries:
-        news = "; ".join([*failures, *worries])
-        return f"{'❌' if failures else '⚠️'} {news[0].upper()}{news[1:]}"
-    if better := curves.count("better"):
-        return f"✅ {_of_curves(better, len(curves))} got better"
+        return f"{'❌' if failures else '⚠️'} {capital('; '.join([*failures, *worries]))}"
+    if gain := _plainest(comparison, "better"):
+        return f"✅ It got better{_where(comparison, 'better')}: {_in_words(gain)}"
     if comparison.status == "N/A":
         return "ℹ️ Measured, with no baseline to compare with"
     if any(score.direction == "better" for score in comparison.scores):
@@ -95,6 +104,40 @@ def headline(review: SweepReview) -> str:
     if new := curves.count("not compared"):
         return f"ℹ️ {_of_curves(new, len(curves))} could not be compared; the rest is unchanged"
     return "✅ No change beyond noise"
+
+
+def _loss(comparison: BaselineComparison) -> str:
+    """What was lost and how sure that is, in our own words only. Empty if nothing was."""
+    found = {verdict for curve in comparison.curves for verdict in curve.verdicts}
+    certainties: tuple[tuple[Verdict, str, str], ...] = (
+        ("confirmed", "it got worse", "and measuring again confirmed it"),
+        ("suspected", "it may have got worse", "but that was measured only once"),
+    )
+    for verdict, claim, evidence in certainties:
+        if verdict in found:
+            move = _plainest(comparison, verdict)
+            what = _in_words(move) if move else "a point that used to run failed"
+            return f"{claim}{_where(comparison, verdict)}: {what}, {evidence}"
+    if lost := sum(bool(curve.lost) for curve in comparison.curves):
+        return f"{_of_curves(lost, len(comparison.curves))} lost part of the frontier"
+    return "the measurements are too noisy to tell" if "noisy" in found else ""
+
+
+def _plainest(comparison: BaselineComparison, verdict: Verdict) -> Move | None:
+    """Of the first curve with this verdict, the move of the most points and the plainest metric."""
+    moves = (move for curve in comparison.curves for move in curve.all_moves)
+    return next((move for move in moves if move.verdict == verdict), None)
+
+
+def _in_words(move: Move) -> str:
+    subject = "the share of requests that succeed" if move.metric is SUCCESS else move.metric.title
+    verb = "rose" if move.change > 0 else "fell"
+    return f"{subject} {verb} by {abs(move.change):.1%} (±{move.uncertainty:.1%})"
+
+
+def _where(comparison: BaselineComparison, verdict: Verdict) -> str:
+    count = sum(verdict in curve.verdicts for curve in comparison.curves)
+    return f" on {_of_curves(count, len(comparison.curves))}" if len(comparison.curves) > 1 else ""
 
 
 def _of_curves(count: int, total: int) -> str:
@@ -112,26 +155,23 @@ def _context(review: SweepReview, commit: str, run_url: str) -> str:
 
 
 def _gate_notice(review: SweepReview, commit: str) -> Iterator[str]:
-    if review.comparison.status == "FAIL":
+    if review.comparison.blocks and review.comparison.fail_on_regression:
         command = markdown_code(f"{ACCEPT_COMMAND} {commit or 'COMMIT'}")
         yield f"A regression fails the sweep's status until a maintainer comments {command}."
 
 
-def _worst_first(curve: CurveComparison) -> tuple[int, float, str]:
-    """The largest losses must be the ones that stay in view."""
-    worse = (move for move in curve.all_moves if move.direction == "worse")
-    losses = (move.metric.gain(move.change) for move in worse)
-    return DIRECTIONS.index(curve.direction), min(losses, default=0), in_number_order(curve.name)
-
-
 def _curve_line(curve: CurveComparison) -> list[str]:
-    sound = (each.throughput or 0 for each in curve.results if not each.defects)
-    peak = max(sound, default=0)
+    sound = (each for each in curve.results if not each.defects)
+    peak = max(sound, key=lambda each: each.throughput or 0, default=None)
+    tail = P99_TTFT.of(peak) if peak else None
+    _, failed = curve.failed_shares
     return [
         _VERDICTS[curve.direction].replace(" ", "&nbsp;"),
         _cell(marked(curve.name, curve.is_synthetic)),
         _cell(curve.sentence),
-        _cell(f"{peak:,.0f}" if peak else "N/A"),
+        _cell(f"{peak.throughput:,.0f}" if peak and peak.throughput else "N/A"),
+        _cell(f"{tail:,.2f} s" if tail else "N/A"),
+        "N/A" if failed is None else f"{failed:.1%}",
     ]
 
 

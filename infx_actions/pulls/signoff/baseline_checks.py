@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from infx_actions.core.text import listing, plural
+from infx_actions.measurements.compare.curves import CurveComparison, PointComparison
 from infx_actions.measurements.compare.judge import CurveScope
-from infx_actions.measurements.compare.outcome import CurveComparison, Move, PointComparison
+from infx_actions.measurements.compare.moves import Move
 from infx_actions.pulls.signoff.case import Case
 from infx_actions.pulls.signoff.verdict import Result
 
@@ -61,7 +62,8 @@ def _is_retuned(point: PointComparison) -> bool:
 
 def _is_large_loss(move: Move) -> bool:
     loss = -move.change if move.metric.more_is_better else move.change
-    return loss > RETUNED_LOSS
+    # InferenceX's limit is for medians. A tail moves further than this by itself.
+    return loss > RETUNED_LOSS and not move.metric.statistic
 
 
 def _names(curves: list[CurveComparison]) -> str:

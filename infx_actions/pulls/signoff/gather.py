@@ -224,5 +224,5 @@ class Gatherer:
         baseline = load_baseline(self.policy, None, faults, source.run.id)
         if errors(faults):
             raise InputError(faults)
-        settings = compare_settings(self.policy.settings)
-        return judge_changes(source.coverage.measurements, [], baseline, settings, scope)
+        measurements = source.coverage.measurements
+        return judge_changes(measurements, [], baseline, self.policy.settings, scope)

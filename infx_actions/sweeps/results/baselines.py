@@ -12,42 +12,98 @@ from infx_actions.core.files import read_json
 from infx_actions.core.findings import Finding, in_reading_order
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root
-from infx_actions.core.text import listing
+from infx_actions.core.text import listing, plural
+from infx_actions.github.events import is_sha
 from infx_actions.github.runner import Runner
 from infx_actions.measurements.compare.baseline import Baseline, Origin
+from infx_actions.measurements.history.ancestry import Ancestry, fetch_ancestors
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
-from infx_actions.measurements.history.files import in_utc
+from infx_actions.measurements.history.files import HistoryFile, in_utc, is_in_future
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
 from infx_actions.measurements.points.validity import sentences
 from infx_actions.measurements.points.values import shown, text, whole
+from infx_actions.planning.gate.decision import Decision
 from infx_actions.sweeps.results.files import AGGREGATE_BYTES, parse_results, read_results
 from infx_actions.sweeps.results.settings import result_settings
 
 AGGREGATES = (Path("agg_bmk.json"), Path("agg_eval_all.json"))
+_FUTURE_DATE = "future-date"
 
 
 def load_baseline(
-    project: Project, path: Path | None, findings: list[Finding], except_run: int = 0
+    project: Project,
+    path: Path | None,
+    findings: list[Finding],
+    except_run: int = 0,
+    decision: Decision | None = None,
 ) -> Baseline:
     """`path`, else the file that the settings name, else the history. It may be empty.
 
-    `except_run` keeps a run that is tried again from being its own baseline.
+    `except_run` keeps a run that is tried again from being its own baseline. The history counts up
+    to the commit that the run's `decision` names, or else up to the one that is checked out.
     """
     settings, limits = result_settings(project.settings), measurement_settings(project.settings)
     baseline = Baseline(settings.framework_aliases)
     if path is None and settings.baseline:
         path = find_root() / project.path(settings.baseline)
     if path:
-        _add_named_rows(baseline, _results_at(path, limits, findings), findings)
+        faults: list[Finding] = []
+        _add_named_rows(baseline, _results_at(path, limits, faults), faults)
+        is_usable = baseline.has_measurements or baseline.scores
+        findings += (_of_one_row(fault) if is_usable else fault for fault in faults)
     elif branch := _fetched_history(project, findings):
-        for origin, entries in branch.read(findings):
+        for origin, entries in _runs_before(project, branch, decision, findings):
             if not except_run or origin.run_id != except_run:
-                rows = [entry.row for entry in entries]
-                parsed = parse_results(rows, branch.name, limits, findings)
+                rows, faults = [entry.row for entry in entries], []
+                parsed = parse_results(rows, f"{branch.name}:{origin.date}", limits, faults)
                 baseline.add(origin, (result for _, result in parsed))
+                findings += map(_of_one_row, faults)
     return baseline
+
+
+def _of_one_row(fault: Finding) -> Finding:
+    """A damaged row costs only itself."""
+    is_of_row = fault.rule == "result-format" or fault.cause == _FUTURE_DATE
+    return fault.at_most_warning() if is_of_row else fault
+
+
+def _runs_before(
+    project: Project, branch: HistoryBranch, decision: Decision | None, findings: list[Finding]
+) -> Iterator[HistoryFile]:
+    """The recorded runs that the change was built on."""
+    ancestry: Ancestry | None = None
+    left_out: set[Origin] = set()
+    for number, run in enumerate(branch.read(findings)):
+        if number == 0:
+            ancestry = _ancestry(project, branch.git, decision, findings)
+        if is_in_future(run.origin.date) or (ancestry and not ancestry.includes(run.origin)):
+            left_out.add(run.origin)
+        else:
+            yield run
+    if left_out:
+        message = (
+            f"The baseline leaves out {plural(len(left_out), 'run')} of the history: of a commit "
+            "that this change lacks or that was reverted, or dated in the future."
+        )
+        findings.append(Finding("not-in-baseline", "notice", "", 0, message))
+
+
+def _ancestry(
+    project: Project, git: Git, decision: Decision | None, findings: list[Finding]
+) -> Ancestry | None:
+    """None in a repository that has no commit yet."""
+    swept = (decision.checkout_sha or decision.head_sha) if decision else ""
+    swept = swept if is_sha(swept) else "HEAD"
+    try:
+        if Runner.from_environment().active and "origin" in git.text("remote").split():
+            fetch_ancestors(git, os.environ, swept)
+    except OutsideError as error:
+        message = f"The runs of the history count by their dates. {error}"
+        findings.append(Finding("no-history", "warning", "", 0, message))
+    commit = git.find_commit(swept) or git.find_commit("HEAD")
+    return Ancestry.of(git, commit, project.layout.main_branch) if commit else None
 
 
 def result_files(path: Path) -> list[Path]:
@@ -75,6 +131,11 @@ def checked_origin(result: Measurement | EvalScore) -> Origin:
             "2026-03-01 or 2026-03-01T14:30Z."
         )
         raise InputError.at("schema", result.source, 1, message)
+    if is_in_future(origin.date):
+        message = f"The `date` {shown(written)} is in the future, so its rows are not used."
+        raise InputError(
+            [Finding("schema", "error", result.source, 1, message, cause=_FUTURE_DATE)]
+        )
     return origin
 
 

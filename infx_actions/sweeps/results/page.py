@@ -7,8 +7,14 @@ from html import escape
 from infx_actions.core.findings import in_reading_order
 from infx_actions.core.tables import Table
 from infx_actions.core.text import in_number_order, listing, plural
-from infx_actions.measurements.compare.metrics import E2EL, INTERACTIVITY, METRICS, THROUGHPUT, TTFT
-from infx_actions.measurements.compare.outcome import CurveComparison
+from infx_actions.measurements.compare.curves import CurveComparison
+from infx_actions.measurements.compare.metrics import (
+    E2EL,
+    INTERACTIVITY,
+    P99_TTFT,
+    THROUGHPUT,
+    TTFT,
+)
 from infx_actions.measurements.points.synthetic import marked
 from infx_actions.sweeps.results.pareto import CurveVerdict
 from infx_actions.sweeps.results.provenance import Provenance, images_of
@@ -60,13 +66,30 @@ th, td { text-align: left; vertical-align: top; padding: 4px 8px;
 .legend td:last-child { white-space: normal; min-width: 300px; }
 .badge { font-size: 12px; padding: 1px 7px; border-radius: 9px; background: #e6eaef; }
 .PASS, .better { background: #dafbe1; color: #116329; }
-.WARN, .warning, .mixed { background: #fff8c5; color: #7d4e00; }
+.WARN, .warning, .mixed, .unclear { background: #fff8c5; color: #7d4e00; }
 .FAIL, .error, .worse { background: #ffebe9; color: #a40e26; }
 </style>
 <h1>Sweep report</h1>
 """
-_BADGES = ("PASS", "WARN", "FAIL", "error", "warning", "notice", "worse", "mixed", "better")
-_HEADINGS = {THROUGHPUT: "Throughput", INTERACTIVITY: "Interactivity", E2EL: "E2EL", TTFT: "TTFT"}
+_BADGES = (
+    "PASS",
+    "WARN",
+    "FAIL",
+    "error",
+    "warning",
+    "notice",
+    "worse",
+    "mixed",
+    "unclear",
+    "better",
+)
+_HEADINGS = {
+    THROUGHPUT: "Total throughput",
+    INTERACTIVITY: "Interactivity",
+    E2EL: "E2EL",
+    TTFT: "TTFT",
+    P99_TTFT: "P99 TTFT",
+}
 _KEY = (
     "<p>Solid line: this run's frontier. Hollow circle: a point off it. Dashed line: the baseline. "
     "A change is coloured if it is more than noise.</p>"
@@ -185,13 +208,13 @@ def _legend(
     coverage: Mapping[object, Sequence[CurveVerdict]],
     aliases: Mapping[str, str],
 ) -> str:
-    metrics = METRICS if any(curve.moves for curve in curves.values()) else ()
+    metrics = tuple(_HEADINGS) if any(curve.moves for curve in curves.values()) else ()
     rows = []
     for color, curve in curves.items():
         name = marked(curve.results[0].on_curve(aliases).engine_name, curve.is_synthetic)
         moves = {move.metric: move for move in curve.moves}
         changes = [
-            f'<span class="{move.direction}">{move.change:+.1%}</span>' if move else ""
+            f'<span class="{move.direction}">{move.amount}</span>' if move else ""
             for move in map(moves.get, metrics)
         ]
         frontiers = "<br>".join(

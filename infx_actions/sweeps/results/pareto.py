@@ -1,6 +1,5 @@
 """The throughput and latency frontier of each curve, and whether enough points lie on it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,6 +7,9 @@ from typing import Any, Literal
 from infx_actions.core.document import dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import plural
+from infx_actions.measurements.compare.frontier import frontier_of
+from infx_actions.measurements.compare.points import repeats_of
+from infx_actions.measurements.points.curves import by_curve
 from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.synthetic import synthetic_sentence
@@ -91,12 +93,8 @@ def pareto_verdicts(
 
 
 def judge_curve(curve: ThroughputCurve, recommended: int) -> CurveVerdict:
-    """Equal throughput at a worse latency stays on the frontier, as it does on the dashboard."""
     valid = curve.valid
-    frontier: list[CurvePoint] = []
-    for point in sorted(valid, key=lambda point: (point["x"], -point["y"])):
-        if not frontier or (point["x"] > frontier[-1]["x"] and point["y"] >= frontier[-1]["y"]):
-            frontier.append(point)
+    frontier = frontier_of(valid, lambda point: (point["x"], point["y"]))
     if curve.restricted:
         frontier = [point for point in frontier if point.get(CANONICAL) is True]
     return CurveVerdict(curve, tuple(frontier), len(curve.points) - len(valid), recommended)
@@ -105,16 +103,16 @@ def judge_curve(curve: ThroughputCurve, recommended: int) -> CurveVerdict:
 def curves_of(
     measurements: Iterable[Measurement], aliases: Mapping[str, str]
 ) -> list[ThroughputCurve]:
-    """Image, topology and offload never split a curve. Video results are on none."""
-    groups: defaultdict[tuple[Key, str], list[Measurement]] = defaultdict(list)
-    for each in measurements:
-        if each.deployment.workload.makes_tokens:
-            groups[each.curve_key(aliases), str(each.raw.get("run_id") or "")].append(each)
+    """Each curve of each run that the rows name. A point that was repeated is on it once."""
+    groups: dict[tuple[Key, str], list[Measurement]] = {}
+    for key, rows in by_curve(measurements, aliases).items():
+        for each in rows:
+            groups.setdefault((key, str(each.raw.get("run_id") or "")), []).append(each)
     curves = []
     for (key, run), group in groups.items():
         statistic = group[0].curve_statistic
         name = f"{group[0].on_curve(aliases).curve_name} / {statistic}"
-        points = tuple(map(_curve_point, group))
+        points = tuple(_curve_point(each.middle) for each in repeats_of(group))
         title = f"{name} / run {run}" if run else name
         made_up = sum(each.is_synthetic for each in group)
         curves.append(ThroughputCurve(title, points, statistic, (key, run), made_up))

@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter
 
 from infx_actions.core.text import shorten
+from infx_actions.measurements.compare.curves import CurveComparison
+from infx_actions.measurements.compare.frontier import frontier_of
 from infx_actions.measurements.compare.metrics import E2EL, INTERACTIVITY, TTFT, Metric
-from infx_actions.measurements.compare.outcome import CurveComparison
 from infx_actions.measurements.evals.judge import ScoreVerdict
 from infx_actions.measurements.evals.tables import eval_place, percent
 from infx_actions.measurements.points.measurement import Measurement
-from infx_actions.sweeps.results.pareto import ThroughputCurve, judge_curve
 from infx_actions.sweeps.results.trend import PastRun
 
 _GREY, _RED, _GREEN = "#8c959f", "#cf222e", "#1a7f37"
@@ -64,7 +64,7 @@ def curves_plot(curves: Mapping[str, CurveComparison], metric: Metric) -> bytes 
         axes.margins(0.1)
         axes.set_ylim(bottom=0)
         axes.set_xlabel(f"{statistic.capitalize()} {_AXES[metric]}")
-        axes.set_ylabel("Tokens/s per GPU")
+        axes.set_ylabel("Total tokens/s per GPU")
         axes.grid(alpha=0.25)
         if len(now) == 1:
             _label(axes, _frontier(next(iter(now.values())), metric))
@@ -126,12 +126,7 @@ def _dots(measurements: Iterable[Measurement], metric: Metric) -> list[Dot]:
 
 
 def _frontier(dots: Sequence[Dot], metric: Metric) -> list[Dot]:
-    """The rule for frontiers takes a latency, and interactivity is the inverse of one."""
-    points = tuple(
-        {"x": 1 / dot.x if metric.more_is_better else dot.x, "y": dot.throughput, "dot": dot}
-        for dot in dots
-    )
-    return [point["dot"] for point in judge_curve(ThroughputCurve("", points), 0).frontier]
+    return frontier_of(dots, lambda dot: (-metric.merit(dot.x), dot.throughput))
 
 
 def _line(

@@ -43,13 +43,15 @@ def images_of(results: Sequence[Measurement | EvalScore]) -> list[str]:
 
 def baseline_name(comparison: BaselineComparison) -> str:
     """Empty if nothing was compared. Each curve's baseline may come from another run."""
-    origins = sorted({curve.origin for curve in comparison.curves if curve.origin})
+    origins = sorted({origin for curve in comparison.curves for origin in curve.origins})
     if len(origins) > 1 and origins[0].date:
         first, last = origins[0].date[:10], origins[-1].date[:10]
         days = first if first == last else f"{first} to {last}"
         return f"{plural(len(origins), 'run')} of {days}"
     if origins:
         return _origin_name(origins[-1])
+    if any(point.repeats.turns for curve in comparison.curves for point in curve.points):
+        return "its base, in turns"
     return "earlier results" if any(score.baseline for score in comparison.scores) else ""
 
 

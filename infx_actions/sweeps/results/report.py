@@ -61,9 +61,10 @@ def write_report(
         raise InputError(
             [*results.findings, *faults, Finding("no-results", "error", "", 0, message)]
         )
-    earlier = load_baseline(project, baseline, faults, whole(os.getenv("GITHUB_RUN_ID")) or 0)
-    thresholds = readable_thresholds(project, thresholds_file, faults) if results.evals else None
     decision = decision_beside(plan_file, faults)
+    run_id = whole(os.getenv("GITHUB_RUN_ID")) or 0
+    earlier = load_baseline(project, baseline, faults, run_id, decision)
+    thresholds = readable_thresholds(project, thresholds_file, faults) if results.evals else None
     kind = decision.kind if decision else SweepKind()
     seen = review(results, project.settings, earlier, plan, kind, thresholds)
     carried = carried_notices(carried_beside(plan_file, faults))

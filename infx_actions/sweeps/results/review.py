@@ -14,7 +14,6 @@ from infx_actions.measurements.compare.outcome import BaselineComparison, Status
 from infx_actions.measurements.compare.pairs import (
     BaselinePair,
 )
-from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.measurements.evals.judge import Judgement, judge, validity_findings
 from infx_actions.measurements.evals.tables import score_table, verdict_table
 from infx_actions.measurements.evals.thresholds import Thresholds
@@ -58,7 +57,9 @@ class SweepReview:
     def points(self) -> list[BaselinePair[Measurement]]:
         """Empty without a baseline."""
         pairs = [point.pair for curve in self.comparison.curves for point in curve.points]
-        return pairs if self.baseline.measurements else []
+        return (
+            pairs if self.baseline.has_measurements or any(pair.baseline for pair in pairs) else []
+        )
 
     def eval_table(self) -> Table:
         return verdict_table(self.judgement.verdicts) if self.judgement else score_table(self.evals)
@@ -81,7 +82,7 @@ def review(
     judgement = judge(evals, thresholds) if evals and thresholds else None
     curves = pareto_verdicts(measurements, result_settings(settings))
     scope = scope_of(plan, kind)
-    comparison = compare(measurements, evals, baseline, compare_settings(settings), scope)
+    comparison = compare(measurements, evals, baseline, settings, scope)
     findings = (
         *results.findings,
         *measurement_findings(measurements),

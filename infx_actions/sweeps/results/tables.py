@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from infx_actions.core.tables import Table
 from infx_actions.core.text import in_number_order, plural
-from infx_actions.measurements.compare.outcome import CurveComparison, ScoreComparison
+from infx_actions.measurements.compare.curves import CurveComparison
+from infx_actions.measurements.compare.metrics import failed_share
 from infx_actions.measurements.compare.pairs import (
     BaselinePair,
     Difference,
     latency_difference,
     throughput_difference,
 )
+from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.evals.tables import percent
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.values import positive
@@ -20,7 +22,7 @@ from infx_actions.sweeps.results.trend import PastRun
 STATISTICS = ("median", "p90", "p99", "p99.9")
 # A heading, and the factor from the row's unit to the heading's.
 _LATENCIES = {"ttft": ("TTFT (ms)", 1000), "intvty": ("interactivity", 1), "e2el": ("E2EL (s)", 1)}
-_THROUGHPUT = "Tokens/s/GPU"
+_THROUGHPUT = "Total tokens/s/GPU"
 
 
 def figure(value: object, factor: float = 1) -> str:
@@ -66,7 +68,7 @@ def change_table(pairs: Sequence[BaselinePair[Measurement]], statistic: str) -> 
             _changed(result.latency(statistic, m), latency_difference(pair, statistic, m), factor)
             for m, (_, factor) in _LATENCIES.items()
         )
-        cells.append([str(result), "failed" if result.defects else throughput, *latencies])
+        cells.append([str(result), _beside_failures(throughput, result), *latencies])
     headers = ["Point", _THROUGHPUT, *_headings(statistic)]
     return Table(f"Against the baseline ({statistic})", headers, cells)
 
@@ -114,12 +116,20 @@ def _in_order(measurements: Iterable[Measurement]) -> list[Measurement]:
 
 
 def _point_cells(measurement: Measurement, statistic: str) -> list[str]:
-    throughput = "failed" if measurement.defects else figure(measurement.throughput)
+    throughput = _beside_failures(figure(measurement.throughput), measurement)
     latencies = (
         figure(measurement.latency(statistic, metric), factor)
         for metric, (_, factor) in _LATENCIES.items()
     )
     return [str(measurement), throughput, *latencies]
+
+
+def _beside_failures(throughput: str, result: Measurement) -> str:
+    """Requests that fail leave more room for the others, so they flatter a row's figures."""
+    if result.defects:
+        return "failed"
+    share = failed_share(result)
+    return f"{throughput}; {share:.1%} of requests failed" if share else throughput
 
 
 def _headings(statistic: str) -> list[str]:

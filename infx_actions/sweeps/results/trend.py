@@ -5,8 +5,9 @@ from statistics import median
 from typing import NamedTuple
 
 from infx_actions.measurements.compare.baseline import Baseline, Origin
+from infx_actions.measurements.compare.curves import CurveComparison
+from infx_actions.measurements.compare.likeness import Conditions
 from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, change_between
-from infx_actions.measurements.compare.outcome import CurveComparison
 
 
 class PastRun(NamedTuple):
@@ -21,10 +22,11 @@ def trend_of(curve: CurveComparison, baseline: Baseline) -> list[PastRun]:
     column = METRICS.index(THROUGHPUT)
     shares: defaultdict[Origin, list[float]] = defaultdict(list)
     for point in curve.points:
-        result = point.pair.result
-        if not (point.moves and result.throughput):
+        result, earlier = point.pair.result, point.past.typical
+        if not (point.moves and earlier and result.throughput):
             continue
-        for past in baseline.past_of(result):
-            if past.origin.date and (throughput := past.values[column]):
-                shares[past.origin].append(1 + change_between(result.throughput, throughput))
+        for run in baseline.past_of(earlier, Conditions.of(result)):
+            figures = [figure for each in run if (figure := each.values[column])]
+            if run[0].origin.date and figures:
+                shares[run[0].origin].append(1 + change_between(result.throughput, median(figures)))
     return [PastRun(origin, median(own), len(own)) for origin, own in sorted(shares.items())]
