@@ -37,6 +37,8 @@ results:
 
 # With no dashboard, sweeping one config of a curve hides nothing.
 compare:
+  fail-on-regression: true
+  take-turns: true
   sweep-replaces-curve: false
 
 signoff:

@@ -51,7 +51,11 @@ def compared(rows, *runs, scope=CurveScope.WHOLE, appended=()):
         ({"median_ttft": 1.5}, "worse", "TTFT +50.0%"),
         ({"median_ttft": (30, 1, 1)}, "worse", "at TP4 conc 4."),
         ({"tput_per_gpu": 1.1}, "better", "Total throughput +10.0%"),
-        ({"tput_per_gpu": 1.1, "median_ttft": 2}, "mixed", "TTFT +100.0% ±57.4%, total throughput +10.0%"),
+        (
+            {"tput_per_gpu": 1.1, "median_ttft": 2},
+            "mixed",
+            "TTFT +100.0% ±57.3%, total throughput +10.0%",
+        ),
         ({"tput_per_gpu": (0, 1, 1)}, "worse", "which failed now"),
     ],
 )

@@ -76,12 +76,24 @@ def test_the_readme_shows_the_comment_as_it_is_written(comment):
     assert body.endswith("/evaluation?unofficialRun=123")
 
 
+FELL_ONCE = "total throughput fell by 20.0% (±2.7%), but that was measured only once"
+
+
 @pytest.mark.parametrize(
     ("rows", "evals", "expected"),
     [
         (curve(1.004), [score(0.95)], "✅ No change beyond noise"),
-        (curve(1.2), [], "✅ 1 curve got better"),
-        (curve(0.8) + curve(framework="trt"), [], "⚠️ 1 of 2 curves got worse"),
+        (curve(1.2), [], "✅ It got better: total throughput rose by 20.0% (±4.0%)"),
+        (
+            curve(0.8) + curve(framework="trt"),
+            [],
+            f"⚠️ It may have got worse on 1 of 2 curves: {FELL_ONCE}",
+        ),
+        (
+            curve(0.8) + [row | {"repeat": 2} for row in curve(0.8)],
+            [],
+            "❌ It got worse: total throughput fell by 20.0% (±2.3%), and measuring again confirmed it",
+        ),
         (curve(1.2), [score(0.5)], "❌ An eval failed; 1 eval score fell"),
         (curve(framework="trt"), [], "ℹ️ Measured, with no baseline to compare with"),
         (curve(1.2, synthetic=True), [], "⚠️ Synthetic results: made up, not measured"),
@@ -95,16 +107,22 @@ def test_the_heading_is_the_answer(comment, rows, evals, expected):
 def test_what_failed_comes_first_and_once(comment):
     rows = [curve()[0], curve()[1] | {"tput_per_gpu": 0}]
     body = comment(rows, before=curve(), the_plan=plan(planned_curve()))
-    assert heading(body) == "❌ The sweep is incomplete; 1 curve got worse"
+    assert heading(body).startswith("❌ The sweep is incomplete; it may have got worse: a point")
     assert body.index("conc 64` has no result") < body.index("| Verdict |")
     assert body.count("conc 16` failed") == 1
+
+
+def test_p99_and_failed_requests_stand_beside_the_throughput(comment):
+    more = {"p99_ttft": 2.5, "benchmark_outcome": {"completed": 97, "failed": 3}}
+    body = comment([row | more for row in curve()], before=curve())
+    assert "| 2.50 s | 3.0% |" in body and "3.0% of the requests failed" in body
 
 
 def test_only_the_gate_asks_for_acceptance(comment):
     slower = {"rows": curve(0.8), "before": curve(), "the_plan": plan(planned_curve())}
     assert "/accept-regression" not in comment(**slower)
     body = comment(**slower, settings="compare: {fail-on-regression: true}")
-    assert heading(body) == "❌ 1 curve got worse"
+    assert heading(body) == f"❌ It may have got worse: {FELL_ONCE}"
     assert f"`/accept-regression {COMMIT}`" in body
 
 

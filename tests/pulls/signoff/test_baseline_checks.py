@@ -39,7 +39,7 @@ def check_18(world, earlier):
         (
             lambda rows: [rows[0] | {"tput_per_gpu": rows[0]["tput_per_gpu"] / 0.88}, *rows[1:]],
             "WARN",
-            "(h) Re-tuned and over 10% worse: throughput -12.0%",
+            "(h) Re-tuned and over 10% worse: total throughput -12.0%",
         ),
     ],
     ids=["a frontier point is removed", "a beaten point is removed", "a point is re-tuned"],
