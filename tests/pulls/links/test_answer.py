@@ -92,7 +92,8 @@ FELL_ONCE = "total throughput fell by 20.0% (±2.7%), but that was measured only
         (
             curve(0.8) + [row | {"repeat": 2} for row in curve(0.8)],
             [],
-            "❌ It got worse: total throughput fell by 20.0% (±2.3%), and measuring again confirmed it",
+            "❌ It got worse: total throughput fell by 20.0% (±2.3%), and measuring again "
+            "confirmed it",
         ),
         (curve(1.2), [score(0.5)], "❌ An eval failed; 1 eval score fell"),
         (curve(framework="trt"), [], "ℹ️ Measured, with no baseline to compare with"),
