@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from infx_actions.jobs.dispatch.names import result_name
+from infx_actions.jobs.running.receipt import receipt_name
 from infx_actions.planning.job import Job
 from tests.support.act_example import example_repository, small_change
 from tests.support.reuse_routes import ReuseRoutes
@@ -86,10 +87,11 @@ class CarryWorld:
             jobs.append(listed | {"run_attempt": attempt})
             if row.get("eval-only"):
                 # An eval that misses its threshold has uploaded its scores all the same.
-                artifacts[f"eval_{row['exp-name']}_{name}"] = {"results.json": {}}
+                left = {f"eval_{row['exp-name']}_{name}": {"results.json": {}}}
             else:
-                artifacts[f"server_logs_{name}"] = {"server.log": b"ready"}
-                artifacts |= {} if fails else {f"bmk_{name}": {f"agg_{name}.json": {}}}
+                left = {f"server_logs_{name}": {"server.log": b"ready"}}
+                left |= {} if fails else {f"bmk_{name}": {f"agg_{name}.json": {}}}
+            artifacts |= left | {receipt_name(job["id"], attempt, left): {"artifacts.txt": b""}}
         jobs += [listed_job(f"carry {job['id']}", "success", 1) for job in planned["carried"]]
         self.jobs[self.run_id] = jobs
         self.routes.add_run(self.run_id, planned["head-sha"], "pull-7", artifacts, **run)

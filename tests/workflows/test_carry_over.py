@@ -63,10 +63,10 @@ def test_a_push_that_mends_one_job_runs_only_that_job_and_the_merge_ingests_all(
         log = f"server_logs_{name.removeprefix('bmk_')}/server.log"
         assert (second.folder / log).read_text() == (first.folder / log).read_text()
 
-    pipeline.open_pull(7, {"notes.md": "No job reads this.\n"}, labels=[LABEL])
+    pipeline.open_pull(7, {OTHER: f"# No job reads this.\n{OTHER_CONFIG}"}, labels=[LABEL])
     third = pipeline.pull_request(7, "synchronize")
     assert (third.code, gpu_jobs(third)) == (0, {})
-    assert third.artifacts == second.artifacts
+    assert set(third.artifacts) == {a for a in second.artifacts if not a.startswith("receipt_")}
     assert sum(name.startswith("eval_server_logs_") for name in third.artifacts) == 1
     assert f"2 from run {first.id}" in third.summaries
     assert f"1 from run {second.id}" in third.summaries

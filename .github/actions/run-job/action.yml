@@ -125,6 +125,13 @@ runs:
         path: ${{ steps.job.outputs.extra-6-path }}
         if-no-files-found: ignore
         overwrite: true
+    - if: always() && steps.job.outputs.receipt-name != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.job.outputs.receipt-name }}
+        path: ${{ steps.job.outputs.receipt-path }}
+        if-no-files-found: error
+        overwrite: true
     - if: always()
       shell: bash
       env:

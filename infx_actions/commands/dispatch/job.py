@@ -29,6 +29,7 @@ from infx_actions.jobs.running.launch import Launch
 from infx_actions.jobs.running.leftovers import leftover_findings
 from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
 from infx_actions.jobs.running.process import run_command
+from infx_actions.jobs.running.receipt import write_receipt
 from infx_actions.jobs.running.settings import job_settings, secret_names
 from infx_actions.jobs.running.uploads import as_outputs
 from infx_actions.jobs.running.variables import variable_findings
@@ -144,6 +145,12 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
     finally:
         runner.set_outputs(as_outputs(launch.uploads()))
     outputs = facts | as_outputs(launch.uploads())
+    # Only carry-over reads a receipt, and only then does a job have a key.
+    if (job_id := choice["job_id"]) and read_schedule(choice["jobs_file"]).job(job_id).key:
+        attempt = int(job.placeholders["attempt"])
+        receipt = as_outputs([write_receipt(job_id, attempt, launch.uploads(), staging)])
+        runner.set_outputs(receipt)
+        outputs |= receipt
     emit(output_format, outputs, lambda: f"The job passed. Its results are in {staging}.")
     return 0
 

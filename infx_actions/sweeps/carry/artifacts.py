@@ -1,5 +1,6 @@
 """Finding the artifacts that an earlier job left, by working out the names that it gave them."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.carried import CarriedArtifact
 from infx_actions.jobs.dispatch.jobs import RunFacts
 from infx_actions.jobs.running.prepare import Placement, prepare_job
+from infx_actions.jobs.running.receipt import receipt_name, receipt_prefix
 from infx_actions.jobs.running.uploads import artifact_names
 from infx_actions.sweeps.carry.rules import EarlierAttempt, KeyedJob
 from infx_actions.sweeps.stored.artifacts import Artifact, run_artifacts
@@ -36,6 +38,7 @@ class EarlierArtifacts:
         found = {kind: stored[name] for kind, name in names.items() if name in stored}
         is_usable = (
             ("eval" if job.is_eval else "result") in found
+            and _are_all_there(job.id, listed.attempt, names, stored)
             and not any(artifact.expired for artifact in found.values())
             and sum(artifact.size for artifact in found.values()) <= JOB_ARCHIVE_BYTES
         )
@@ -53,3 +56,13 @@ class EarlierArtifacts:
         if run_id not in self._listings:
             self._listings[run_id] = run_artifacts(self._github, run_id)
         return self._listings[run_id]
+
+
+def _are_all_there(
+    job_id: str, attempt: int, names: Mapping[str, str], stored: Collection[str]
+) -> bool:
+    """Whether no artifact of the job was deleted. `names` are those that it may have left."""
+    if any(name.startswith(receipt_prefix(job_id, attempt)) for name in stored):
+        return receipt_name(job_id, attempt, set(names.values()).intersection(stored)) in stored
+    # The receipt is gone too. Logs are what people delete to make room.
+    return "logs" not in names or names["logs"] in stored

@@ -8,10 +8,12 @@ import pytest
 
 from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.names import result_name
+from infx_actions.jobs.running.receipt import receipt_name
 from infx_actions.measurements.points.attempts import superseded
 from infx_actions.planning.job import Job
 from infx_actions.pulls.links.spending import spending_text
 from infx_actions.sweeps.carry.earlier import MOST_RUNS
+from tests.support.act_stand_in import uploaded_files
 from tests.support.carry_world import listed_job, running
 from tests.support.reuse_routes import zipped
 
@@ -89,6 +91,34 @@ def test_in_any_doubt_the_jobs_run(world):
         sound, world.routes.artifacts[101], world.jobs[101] = json.loads(before)
         run.update(sound)
     assert origins(world.set_up().json) == [101] * 3
+
+
+@pytest.mark.parametrize(
+    ("deleted", "carried"),
+    [(("server_logs_",), 1), (("receipt_",), 2), (("server_logs_", "receipt_"), 0)],
+)
+def test_a_job_whose_logs_may_have_been_deleted_runs_again(world, deleted, carried):
+    # The two benchmarks wrote logs, and the eval wrote none.
+    world.sweep()
+    artifacts = world.routes.artifacts[101]
+    artifacts[:] = [each for each in artifacts if not each["name"].startswith(deleted)]
+    assert origins(world.set_up().json) == [101] * carried
+
+
+def test_a_jobs_receipt_is_for_the_artifacts_that_have_files(world, tmp_path):
+    planned = world.set_up().json
+    (tmp_path / "jobs.json").write_text(json.dumps(planned))
+    job = ("--jobs-file", tmp_path / "jobs.json", "--job", planned["canary"]["id"])
+    env = {"RUNNER_TEMP": tmp_path, "GITHUB_RUN_ATTEMPT": 2}
+    outputs = world.repository.infx("dispatch", "run", *job, env=env).json
+    steps = [name.removesuffix("-path") for name in outputs if name.endswith("-path")]
+    left = [
+        outputs[f"{step}-name"]
+        for step in steps
+        if step != "receipt" and uploaded_files(outputs[f"{step}-path"].splitlines())
+    ]
+    assert outputs["result-name"] in left
+    assert outputs["receipt-name"] == receipt_name(job[-1], 2, left)
 
 
 def test_a_fork_carries_only_from_its_approved_sweeps(world):
