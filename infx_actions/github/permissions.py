@@ -6,6 +6,8 @@ from functools import cache
 from urllib.parse import quote
 
 from infx_actions.github.client import GitHub
+from infx_actions.github.events import Payload
+from infx_actions.github.failures import Forbidden, NotFound
 
 WRITERS = frozenset({"admin", "maintain", "write"})
 
@@ -36,3 +38,16 @@ def permission_of(github: GitHub, login: str) -> Permission:
 def writers(github: GitHub) -> Callable[[str], bool]:
     """Whether a login has write permission, asked of GitHub once each."""
     return cache(lambda login: permission_of(github, login).can_write)
+
+
+def has_other_writers(github: GitHub, login: str) -> bool:
+    """Whether another person may write. If the token cannot list them, there may be one."""
+    listed = github.pages("collaborators", permission="push")
+    people = (Payload(data, "GitHub's collaborator") for data in listed)
+    try:
+        return any(
+            each.text("type") != "Bot" and each.text("login").casefold() != login.casefold()
+            for each in people
+        )
+    except (Forbidden, NotFound):
+        return True

@@ -17,6 +17,7 @@ class Pull(PullRequest):
     # As GitHub writes times, which sort as text. Empty if unknown, or not yet.
     created: str = ""
     merged_at: str = ""
+    author: str = ""
 
 
 def parse_pull(data: Any, repository: str) -> Pull:
@@ -27,6 +28,7 @@ def parse_pull(data: Any, repository: str) -> Pull:
         merged=bool(pull.get("merged", bool) or pull.text("merged_at")),
         created=pull.text("created_at"),
         merged_at=pull.text("merged_at"),
+        author=pull.text("user.login"),
     )
 
 

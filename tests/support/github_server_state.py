@@ -35,6 +35,7 @@ class RepositoryState:
         self.route("PATCH", one, self._edit_comment)
         self.route("DELETE", one, self._delete_comment)
         self.route("GET", "collaborators/{username}/permission", self._permission)
+        self.route("GET", "collaborators", self._writers)
         self.route("GET", "issues/{issue_number}/events", self._events)
 
     def add_pull(self, number, *, labels=(), head="b" * 40, base="a" * 40, fork=None, **fields):
@@ -105,6 +106,11 @@ class RepositoryState:
         for thread in self.comments.values():
             thread[:] = [other for other in thread if other is not comment]
         return comment and Reply(204)
+
+    def _writers(self, request):
+        assert request.query["permission"] == "push"
+        held = self.permissions.items()
+        return [user(login) for login, (level, _) in held if level in ("admin", "write")]
 
     def _permission(self, request):
         login = request.params["username"]

@@ -17,7 +17,7 @@ from infx_actions.pulls.reuse.choice import RunChoice
 from infx_actions.pulls.status import subjects
 from infx_actions.pulls.status.reading import StateReader
 from infx_actions.pulls.status.renewal import CONTEXT, Renewer
-from infx_actions.pulls.status.rules import Inspections
+from infx_actions.pulls.status.state import Inspections
 from infx_actions.sweeps.stored.runs import Workflows
 from tests.support.github_parser import hears
 
@@ -37,6 +37,10 @@ class ModelRun:
     attempt: int = 1
     status: str = "queued"
     conclusion: str | None = None
+    ended: int = 0
+    # What its sweep's jobs came to, in any attempt: `none`, `started` or `failed`.
+    jobs: str = "none"
+    is_slower: bool = False
 
     @property
     def decision(self):
@@ -52,6 +56,7 @@ class ModelRun:
             "head_sha": self.decision.head_sha,
             "head_branch": "change",
             "created_at": f"{created.isoformat()}Z",
+            "updated_at": f"{(datetime(2026, 1, 1) + timedelta(minutes=self.ended)).isoformat()}Z",
             "run_attempt": self.attempt,
             "status": self.status,
             "conclusion": self.conclusion,
@@ -67,6 +72,10 @@ class Model:
         self.pull["head"] = {"sha": "0" * 40, "ref": "change", "repo": HOME}
         self.pull["base"] = {"sha": "a" * 40, "ref": "main", "repo": HOME}
         self.runs, self.comments, self.statuses = [], [], {}
+        # Each command that a maintainer gave to accept something, with its commit.
+        self.accepted = []
+        # Each run whose jobs came to a result, in order, with `passed`, `slower` or `failed`.
+        self.results = []
         # The events whose status jobs have not run yet.
         self.waiting = []
         # Called between a job's reading and its writing.
@@ -96,7 +105,25 @@ class Model:
         event = {"issue": {"number": 7, "pull_request": {}}, "comment": comment}
         self.waiting.append(("issue_comment", event))
 
+    def toggle_draft(self):
+        self.pull["draft"] = not self.pull["draft"]
+
+    def accept(self, command):
+        self.accepted.append(f"{command} {self.pull['head']['sha']}")
+        event = {"issue": {"number": 7, "pull_request": {}}, "comment": self._acceptances()[-1]}
+        self.waiting.append(("issue_comment", event))
+
+    def _acceptances(self):
+        author = {"login": "maintainer"}
+        return [{"id": n, "body": body, "user": author} for n, body in enumerate(self.accepted, 2)]
+
     # What GitHub does
+
+    def measure(self, run, result):
+        """The run's jobs come to a result. The run itself has yet to end."""
+        run.jobs = "failed" if result == "failed" else "started"
+        run.is_slower = result == "slower"
+        self.results.append((run, result))
 
     def start(self, *events, reverse=False):
         """Runs for events of one moment. With `reverse`, the last reaches its group first."""
@@ -117,6 +144,7 @@ class Model:
 
     def end(self, run, conclusion):
         run.status, run.conclusion = "completed", conclusion
+        run.ended = next(self._moments)
         self._announce("completed", run)
         if not self._in_group(run.group, "in_progress"):
             for held in self._in_group(run.group, "pending"):
@@ -187,11 +215,12 @@ class Model:
         inspect = Inspections(
             faults=lambda _: [],
             reuse=lambda *_: RunChoice(True, self.can_reuse(), "Why."),
-            swept_commit=lambda _: "",
-            regressions=lambda _: [],
+            decision=lambda run: self.runs[run.id - 1].decision,
+            jobs=lambda run: self.runs[run.id - 1].jobs,
+            regressions=lambda run: ["a curve"] * self.runs[run.id - 1].is_slower,
             is_over_budget=lambda _: False,
         )
-        reader = StateReader(self, workflows, "main", subject.run_id)
+        reader = StateReader(self, workflows, LABELS, "main", subject.run_id)
         Renewer(reader, LABELS, inspect).pull_commit(subject.commit)
 
     def can_reuse(self):
@@ -211,7 +240,8 @@ class Model:
         if path.endswith("/runs"):
             runs = (run.to_json() for run in reversed(self.runs))
             return [run for run in runs if run["head_sha"] == query["head_sha"]]
-        return {"pulls": [self.pull], "issues/7/comments": self.comments}[path]
+        comments = [*self.comments, *self._acceptances()]
+        return {"pulls": [self.pull], "issues/7/comments": comments}[path]
 
     def post_repeatable(self, path, body):
         self.before_write()

@@ -15,7 +15,6 @@ def test_a_label_ends_in_a_comment_and_a_status_that_an_unrelated_label_leaves(p
     assert statuses.announce(sweep).jobs == {"status": "success"}
     passed = statuses.of_head()
     assert (passed["state"], passed["target_url"].split("/")[-1]) == ("success", str(sweep.id))
-    assert statuses.of_head("codeowner-signoff-verify")["state"] == "success"
 
     pull["labels"].append({"name": "documentation"})
     statuses.announce(pipeline.pull_request(7, "labeled", label="documentation"))

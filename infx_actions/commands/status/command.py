@@ -13,17 +13,20 @@ from infx_actions.commands.console.options import (
     event_payload_option,
     format_option,
 )
-from infx_actions.commands.console.output import emit
+from infx_actions.commands.console.output import emit, say, warn
 from infx_actions.commands.lint.command import date_option
 from infx_actions.core.errors import UsageError
+from infx_actions.core.findings import Finding
 from infx_actions.core.project import find_root, local_project
 from infx_actions.core.text import markdown_message
 from infx_actions.github.client import GitHub
-from infx_actions.github.events import read_event
+from infx_actions.github.events import Payload, read_event
+from infx_actions.github.failures import Forbidden
 from infx_actions.github.runner import Runner
 from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.pulls.reuse.finder import RunFinder
 from infx_actions.pulls.status import subjects
+from infx_actions.pulls.status.answers import reply_to
 from infx_actions.pulls.status.inspection import inspections
 from infx_actions.pulls.status.reading import StateReader
 from infx_actions.pulls.status.reasons import SweepStatus
@@ -71,13 +74,26 @@ def command(
             or github.get("")["default_branch"]
         )
         finder = RunFinder(github, project, find_root(), os.environ)
-        reader = StateReader(github, finder.workflows, main_branch, subject.run_id)
         labels = sweep_labels(project.settings)
+        reader = StateReader(github, finder.workflows, labels, main_branch, subject.run_id)
         renewer = Renewer(reader, labels, inspections(finder, day), dry_run)
         renew = renewer.queue_commit if subject.in_merge_queue else renewer.pull_commit
         status = renew(subject.commit)
+        if event and event_name == "issue_comment":
+            _answer(reader, event, subject.commit, dry_run)
     _publish(status, output_format)
     return 0
+
+
+def _answer(reader: StateReader, event: Payload, commit: str, dry_run: bool) -> None:
+    if not (reply := reply_to(reader, event, commit)):
+        return
+    say(reply.text)
+    try:
+        if not dry_run:
+            reply.post(reader.github)
+    except Forbidden as error:
+        warn("Status", [Finding("comment", "warning", "", 0, f"No answer was left. {error}")])
 
 
 def _publish(status: SweepStatus | None, output_format: str) -> None:

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from infx_actions.core.errors import InputError, OutsideError
 from infx_actions.core.findings import Finding
@@ -18,6 +18,8 @@ from infx_actions.measurements.history import files
 from infx_actions.measurements.history.files import HistoryFile
 
 PUSH_ATTEMPTS = 8
+# The cause of the finding for a file that cannot be read at all.
+DAMAGED_FILE = "damaged-history-file"
 _README = b"""# Benchmark history
 
 `infx history` adds a file to `runs/` for each merge. No file is ever changed.
@@ -70,7 +72,9 @@ class HistoryBranch:
                 if path.startswith(prefix):
                     yield files.decode(tree.read(path) or b"", f"{self.name}:{path}")
             except InputError as error:
-                findings += (finding.at_most_warning() for finding in error.findings)
+                findings += (
+                    replace(f, level="warning", cause=DAMAGED_FILE) for f in error.findings
+                )
 
     def unrecorded(self, runs: Sequence[HistoryFile]) -> list[HistoryFile]:
         """What the branch lacks of these runs. A run that was tried again may have more rows."""

@@ -17,6 +17,15 @@ class SweepKind:
     evals_only: bool = False
     agentx_fast: bool = False
 
+    def covers(self, other: "SweepKind") -> bool:
+        """Whether this sweep measures all that the other does, and for as long."""
+        return (
+            self.trim_conc <= other.trim_conc
+            and self.evals_only <= other.evals_only
+            and self.agentx_fast <= other.agentx_fast
+            and self.all_evals >= other.all_evals
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Labels:

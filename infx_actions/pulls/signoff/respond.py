@@ -99,14 +99,21 @@ class Responder:
         gatherer = self.gatherer
         changed = sorted(gatherer.change(commit).changed_files())
         owners, settings = gatherer.owners, gatherer.settings
-        paths = paths_needing_signoff(self.github, owners, changed, settings) if owners else []
+        if owners is None:
+            # No status, so a repository without sign-off is not troubled, and one that requires
+            # the status is not let through.
+            self.response.reason = "The base branch has no CODEOWNERS file, so nobody can sign."
+            return
+        paths = paths_needing_signoff(self.github, owners, changed, settings)
         reason = f"This commit needs a code owner's sign-off for {listing(paths, 2)}."
-        if not paths:
+        if not owners.everyone:
+            reason = "CODEOWNERS names no owner, so nobody can sign. Mend it on the base branch."
+        elif not paths:
             reason = "No changed file needs a code owner's sign-off."
-        note = owners.skipped_note if owners else "The base branch has no CODEOWNERS file."
         # The note leads, as GitHub cuts a description short.
-        self.response.reason = f"{note} {reason}".strip()
-        self._set_status(commit, "pending" if paths else "success", self.response.reason)
+        self.response.reason = f"{owners.skipped_note} {reason}".strip()
+        is_waived = owners.everyone and not paths
+        self._set_status(commit, "success" if is_waived else "pending", self.response.reason)
 
     def _head_is_signed(self) -> bool:
         gatherer = self.gatherer

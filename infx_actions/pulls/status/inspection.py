@@ -13,10 +13,11 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.pulls import Pull
 from infx_actions.jobs.dispatch.budget import OVER_BUDGET
-from infx_actions.planning.gate.decision import parse_decision
+from infx_actions.planning.gate.decision import Decision, parse_decision
 from infx_actions.pulls.reuse.finder import RunFinder
+from infx_actions.pulls.status.jobs import job_outcome
 from infx_actions.pulls.status.regressions import regressions_of
-from infx_actions.pulls.status.rules import Inspections
+from infx_actions.pulls.status.state import Inspections
 from infx_actions.sweeps.stored.artifacts import record_files, run_artifacts
 from infx_actions.sweeps.stored.runs import Run
 
@@ -25,7 +26,8 @@ def inspections(finder: RunFinder, today: date) -> Inspections:
     return Inspections(
         faults=lambda pull: _faults(finder, pull, today),
         reuse=finder.meet,
-        swept_commit=lambda run: _swept_commit(finder.github, run),
+        decision=cache(lambda run: _decision(finder.github, run)),
+        jobs=cache(lambda run: job_outcome(finder.github, run)),
         regressions=cache(lambda run: regressions_of(finder.github, finder.project, run)),
         is_over_budget=cache(lambda run: _is_over_budget(finder.github, run)),
     )
@@ -35,11 +37,11 @@ def _is_over_budget(github: GitHub, run: Run) -> bool:
     return OVER_BUDGET in run_artifacts(github, run.id, name=OVER_BUDGET)
 
 
-def _swept_commit(github: GitHub, run: Run) -> str:
-    """From the record that the main branch's workflow made before any of the fork's code ran."""
+def _decision(github: GitHub, run: Run) -> Decision | None:
+    """For a fork, the main branch's workflow stored it before any of the fork's code ran."""
     if (files := record_files(github, run.id)) is None:
-        return ""
-    return parse_decision(files.get("decision.json", b""), "decision.json").head_sha
+        return None
+    return parse_decision(files.get("decision.json", b""), "decision.json")
 
 
 def _faults(finder: RunFinder, pull: Pull, today: date) -> list[Finding]:

@@ -1,17 +1,19 @@
 """Asking GitHub how things stand now. An event only says which commit to look at."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import list_comments
-from infx_actions.github.permissions import writers
+from infx_actions.github.permissions import has_other_writers, writers
 from infx_actions.github.pulls import Pull, get_pull
+from infx_actions.planning.gate.labels import Labels
 from infx_actions.pulls.reuse.request import find_request
-from infx_actions.pulls.status.acceptance import accepted_by
-from infx_actions.pulls.status.rules import PullState
-from infx_actions.pulls.status.runs import SweepRun
+from infx_actions.pulls.status.acceptance import AcceptanceRules
+from infx_actions.pulls.status.runs import SweepRun, rejoined
+from infx_actions.pulls.status.state import PullState
 from infx_actions.sweeps.stored.runs import MOST_RUNS_LISTED, Run, Workflows
 
 
@@ -19,6 +21,7 @@ from infx_actions.sweeps.stored.runs import MOST_RUNS_LISTED, Run, Workflows
 class StateReader:
     github: GitHub
     workflows: Workflows
+    labels: Labels
     main_branch: str
     # The run that an event was about. GitHub's listings can lag behind it.
     known_run: int | None = None
@@ -46,20 +49,22 @@ class StateReader:
         return runs[-1].run if runs else None
 
     def _state(self, pull: Pull) -> PullState:
-        runs = self._runs_of(pull)
+        runs = rejoined(self._runs_at(pull), [*pull.labels, *self.labels.names])
         comments, may_write = list_comments(self.github, pull.number), writers(self.github)
+        has_others = cache(lambda: has_other_writers(self.github, pull.author))
+        rules = AcceptanceRules(pull, _head_since(pull, runs), may_write, has_others)
         request = find_request(comments, may_write)
-        return PullState(pull, runs, request, accepted_by(comments, pull.head_sha, may_write))
+        return PullState(pull, runs, request, tuple(rules.apply(comments)))
 
-    def _runs_of(self, pull: Pull) -> tuple[SweepRun, ...]:
+    def _runs_at(self, pull: Pull) -> list[SweepRun]:
+        runs = self._listed(self.workflows.sweep, event="pull_request", head_sha=pull.head_sha)
         if pull.from_fork:
-            runs = self._listed(
+            manual = self._listed(
                 self.workflows.fork, event="workflow_dispatch", branch=self.main_branch
             )
-            approved = (pull.number, pull.head_sha[:12])
-            return tuple(found for found in runs if found.run.approved == approved)
-        runs = self._listed(self.workflows.sweep, event="pull_request", head_sha=pull.head_sha)
-        return tuple(found for found in runs if found.run.is_for(pull) and not found.run.untrusted)
+            short = pull.head_sha[:12]
+            runs += (each for each in manual if each.run.approved and each.run.approved[1] == short)
+        return sorted((each for each in runs if not each.run.untrusted), key=lambda s: s.run.id)
 
     def _listed(self, workflow: str, **query: str) -> list[SweepRun]:
         """Oldest first."""
@@ -73,6 +78,12 @@ class StateReader:
         listed |= {run_id: github.get(f"actions/runs/{run_id}") for run_id in doubtful}
         runs = [SweepRun.from_json(listed[run_id], github.repository) for run_id in sorted(listed)]
         return [found for found in runs if _matches(found.run, workflow, query)]
+
+
+def _head_since(pull: Pull, runs: Sequence[SweepRun]) -> str:
+    """A fork's older runs may be of another commit whose id starts alike."""
+    started = [found.run.created for found in runs if found.run.is_for(pull)]
+    return max(started, default="") if pull.from_fork else min(started, default="")
 
 
 def _matches(run: Run, workflow: str, query: dict[str, str]) -> bool:

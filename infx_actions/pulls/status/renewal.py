@@ -12,7 +12,8 @@ from infx_actions.github.statuses import set_status
 from infx_actions.planning.gate.labels import Labels
 from infx_actions.pulls.status.reading import StateReader
 from infx_actions.pulls.status.reasons import Reason, SweepStatus
-from infx_actions.pulls.status.rules import Inspections, PullState, pull_reasons, run_reason
+from infx_actions.pulls.status.rules import pull_reasons, run_reason
+from infx_actions.pulls.status.state import Inspections, PullState
 from infx_actions.sweeps.stored.runs import Run
 
 Facts = TypeVar("Facts")

@@ -1,48 +1,21 @@
 """From what GitHub says of a pull request to the reasons for its status."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.text import listing, shorten
-from infx_actions.github.pulls import Pull
 from infx_actions.planning.gate.labels import Labels
 from infx_actions.planning.gate.rules import APPROVAL_COMMAND, conflict
 from infx_actions.pulls.reuse.choice import RunChoice
-from infx_actions.pulls.reuse.request import Request
-from infx_actions.pulls.status.acceptance import ACCEPT_COMMAND
+from infx_actions.pulls.status.acceptance import ACCEPT_FAILURE, ACCEPT_REGRESSION
 from infx_actions.pulls.status.reasons import Reason
 from infx_actions.pulls.status.runs import SweepRun, deciding_run
+from infx_actions.pulls.status.standing import CommitSweeps
+from infx_actions.pulls.status.state import Inspections, PullState
 from infx_actions.sweeps.stored.artifacts import Unreadable
 from infx_actions.sweeps.stored.runs import Run
-
-
-@dataclass(frozen=True, slots=True)
-class PullState:
-    """All that a status depends on and that can change while the commit stays."""
-
-    pull: Pull
-    # The head commit's runs. For a fork, only those that a maintainer approved.
-    runs: tuple[SweepRun, ...]
-    request: Request | None
-    # The maintainer who accepted this commit's regressions, if one did.
-    accepted_by: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Inspections:
-    """Answers that take git or downloads, and so are asked for only when they matter."""
-
-    # The errors of the changelog check and the submission rules, which no change can loosen.
-    faults: Callable[[Pull], Sequence[Finding]]
-    reuse: Callable[[Pull, Request], RunChoice]
-    # The full id of the commit that an approved run swept; empty if its record is gone.
-    swept_commit: Callable[[Run], str]
-    # What got worse in a run, if the main branch's settings make that a failure.
-    regressions: Callable[[Run], Sequence[str]]
-    # Whether a run failed only because its sweep waits for the budget's label.
-    is_over_budget: Callable[[Run], bool]
 
 
 def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list[Reason]:
@@ -56,8 +29,11 @@ def pull_reasons(state: PullState, labels: Labels, inspect: Inspections) -> list
     reuse_decides = state.request is not None and sweep.cause != "running"
     if state.request and reuse_decides:
         reasons = [_reuse_reason(inspect.reuse(pull, state.request))]
-    if passed := reasons[0].passed_run:
+    passed = reasons[0].passed_run
+    if passed:
         reasons += _regression_reasons(passed, state, inspect)
+    if reasons[0].state == "success":
+        reasons += _standing_reasons(CommitSweeps(state, labels, inspect), passed)
     # Only a branch's own green run shows that the change is valid. A fork can edit its workflow.
     if pull.from_fork or (reuse_decides and sweep.state != "success"):
         reasons += map(_fault_reason, inspect.faults(pull))
@@ -78,18 +54,32 @@ def run_reason(run: Run) -> Reason:
     return Reason("error", "run-stopped", text, run.url)
 
 
-def _pull_run_reason(run: Run, labels: Labels, inspect: Inspections) -> Reason:
-    if run.status == "completed" and run.conclusion == "failure" and inspect.is_over_budget(run):
+def _pull_run_reason(run: Run, state: PullState, labels: Labels, inspect: Inspections) -> Reason:
+    reason = run_reason(run)
+    if reason.cause == "run-failed" and inspect.is_over_budget(run):
         text = f"The sweep is over the budget. A maintainer must add `{labels.budget_label}`."
         if run.approved:
             text += f" Then comment `{APPROVAL_COMMAND}` again."
         return Reason("pending", "over-budget", text, run.url)
-    return run_reason(run)
+    # A run that started no job failed its checks, which nobody can accept.
+    accepter = state.accepted_by(ACCEPT_FAILURE)
+    if reason.cause == "run-failed" and accepter and inspect.jobs(run) != "none":
+        text = f"`{accepter}` accepted that run {run.id} failed."
+        return Reason("success", "failure-accepted", text, run.url)
+    if reason.cause == "run-passed" and not state.request and _reused(run, state, labels, inspect):
+        text = f"Run {run.id} swept nothing, as reuse was asked for. Ask again, or run it again."
+        return Reason("pending", "reuse-withdrawn", text, run.url)
+    return reason
+
+
+def _reused(run: Run, state: PullState, labels: Labels, inspect: Inspections) -> bool:
+    decision = inspect.decision(run) if labels.primaries(state.pull.labels) else None
+    return bool(decision and decision.reused_run_id)
 
 
 def _branch_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reason:
     if run := deciding_run(state.runs, state.pull, labels):
-        return _pull_run_reason(run, labels, inspect)
+        return _pull_run_reason(run, state, labels, inspect)
     text = (
         "No run has this commit with these labels. If none starts, resolve any conflict, "
         "or close and reopen the pull request."
@@ -99,12 +89,15 @@ def _branch_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Rea
 
 def _fork_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reason:
     pull = state.pull
-    if state.runs:
-        run = max((approved.run for approved in state.runs), key=lambda run: run.id)
+    approved = [found.run for found in state.runs if found.run.is_for(pull)]
+    if approved:
+        run = approved[-1]
         # Its title holds only the start of an id, and a fork can make two commits that share it.
-        if run.conclusion != "success" or inspect.swept_commit(run) == pull.head_sha:
-            return _pull_run_reason(run, labels, inspect)
-    if state.runs or (labels.primaries(pull.labels) and not pull.draft):
+        decision = inspect.decision(run) if run.status == "completed" else None
+        reason = _pull_run_reason(run, state, labels, inspect)
+        if reason.state != "success" or (decision and decision.head_sha == pull.head_sha):
+            return reason
+    if approved or (labels.primaries(pull.labels) and not pull.draft):
         text = f"A maintainer starts this sweep by commenting `{APPROVAL_COMMAND} {pull.head_sha}`."
         return Reason("pending", "needs-approval", text)
     return Reason("success", "no-sweep", "No sweep was asked for.")
@@ -118,6 +111,33 @@ def _reuse_reason(choice: RunChoice) -> Reason:
     return Reason("failure", "reuse-unmet", f"A merge would fail. {choice.reason}", url)
 
 
+def _standing_reasons(sweeps: CommitSweeps, passed: Run | None) -> Iterator[Reason]:
+    """What the commit's other sweeps found. No change of labels takes that back."""
+    state = sweeps.state
+    for sweep in sweeps.standing():
+        run = sweep.run
+        if passed and run.id == passed.id:
+            continue
+        has_failed = sweeps.has_failed(sweep)
+        if has_failed and not _is_failure_accepted(sweep, state):
+            command = f"{ACCEPT_FAILURE} {state.pull.head_sha}"
+            text = f"Run {run.id} failed. Sweep its points again, or accept it: `{command}`."
+            yield Reason("failure", "earlier-failure", text, run.url)
+            continue
+        # A run that failed, or was stopped the first time, may never have had results to lose.
+        had_results = run.conclusion == "success" or (run.attempt > 1 and not has_failed)
+        for reason in _regression_reasons(run, state, sweeps.inspect):
+            if had_results or reason.cause != "not-compared":
+                yield replace(reason, text=f"{reason.text} That is from run {run.id}.")
+
+
+def _is_failure_accepted(sweep: SweepRun, state: PullState) -> bool:
+    """To pin a run for reuse is to choose it over those that had ended by then."""
+    request = state.request
+    is_passed_over = request and request.pin and "" < sweep.ended <= request.comment.edited
+    return bool(is_passed_over or state.accepted_by(ACCEPT_FAILURE))
+
+
 def _regression_reasons(run: Run, state: PullState, inspect: Inspections) -> list[Reason]:
     try:
         worse = inspect.regressions(run)
@@ -125,20 +145,23 @@ def _regression_reasons(run: Run, state: PullState, inspect: Inspections) -> lis
         text = f"Nothing can be compared with the baseline. Run {run.id} {error}"
         return [Reason("error", "not-compared", text, run.url)]
     except InputError as error:
-        text = f"The baseline cannot be read. {errors(error.findings)[0].message}"
+        text = f"The baseline cannot be read. {_with_place(errors(error.findings)[0])}"
         return [Reason("error", "no-baseline", text, run.url)]
     if not worse:
         return []
     names = listing((f"`{shorten(name)}`" for name in worse), 3)
-    if state.accepted_by:
-        text = f"`{state.accepted_by}` accepted the regression of {names}."
+    if accepter := state.accepted_by(ACCEPT_REGRESSION):
+        text = f"`{accepter}` accepted the regression of {names}."
         return [Reason("success", "regression-accepted", text, run.url)]
     # GitHub cuts a description short, so the command comes before the names.
-    command = f"{ACCEPT_COMMAND} {state.pull.head_sha}"
+    command = f"{ACCEPT_REGRESSION} {state.pull.head_sha}"
     text = f"A regression. To accept it: `{command}`. Worse: {names}."
     return [Reason("failure", "regression", text, run.url)]
 
 
 def _fault_reason(fault: Finding) -> Reason:
-    place = f"`{fault.file}:{fault.line}`: " if fault.file else ""
-    return Reason("failure", "invalid-change", place + fault.message)
+    return Reason("failure", "invalid-change", _with_place(fault))
+
+
+def _with_place(fault: Finding) -> str:
+    return f"`{fault.file}:{fault.line}`: {fault.message}" if fault.file else fault.message

@@ -1,12 +1,13 @@
 """Which of a commit's runs decides its status."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from infx_actions.github.events import Payload, PullRequest
+from infx_actions.github.events import Payload
+from infx_actions.github.pulls import Pull
 from infx_actions.planning.gate.labels import Labels, among
 from infx_actions.planning.gate.rules import why_unrelated
 from infx_actions.sweeps.stored.runs import Run
@@ -28,6 +29,7 @@ class RecordedEvent:
     action: str
     # The one that was added or removed.
     label: str
+    # The pull request's labels. One with a comma in its name may be in pieces; see `rejoined`.
     labels: tuple[str, ...]
 
 
@@ -50,13 +52,41 @@ class SweepRun:
 def parse_record(title: str) -> RecordedEvent | None:
     if not (found := _RECORD.fullmatch(title.strip())):
         return None
-    labels = tuple(name.strip() for name in found["labels"].split(", "))
+    labels = _pieces(found["labels"])
     return RecordedEvent(
         int(found["number"]), bool(found["draft"]), found["action"], found["label"].strip(), labels
     )
 
 
-def deciding_run(runs: Sequence[SweepRun], pull: PullRequest, labels: Labels) -> Run | None:
+def rejoined(runs: Sequence[SweepRun], names: Iterable[str]) -> tuple[SweepRun, ...]:
+    """The runs with each label whole. A title joins labels by commas, which a name may hold too.
+
+    Such a name is known from `names`, or from the event that added or removed it.
+    """
+    changed = (found.started_by.label for found in runs if found.started_by)
+    known = {_pieces(name.casefold()) for name in (*names, *changed)}
+    longest_first = sorted(known, key=len, reverse=True)
+
+    def whole(pieces: tuple[str, ...]) -> Iterator[str]:
+        while pieces:
+            folded = tuple(piece.casefold() for piece in pieces)
+            size = next((len(name) for name in longest_first if folded[: len(name)] == name), 1)
+            yield ", ".join(pieces[:size])
+            pieces = pieces[size:]
+
+    return tuple(
+        replace(found, started_by=replace(event, labels=tuple(whole(event.labels))))
+        if (event := found.started_by)
+        else found
+        for found in runs
+    )
+
+
+def _pieces(labels: str) -> tuple[str, ...]:
+    return tuple(piece.strip() for piece in labels.split(", "))
+
+
+def deciding_run(runs: Sequence[SweepRun], pull: Pull, labels: Labels) -> Run | None:
     """The newest of a branch's runs that was asked for what the pull request's labels ask now.
 
     A run keeps its id when it is run again, so an older one never overtakes a newer.
@@ -78,7 +108,9 @@ def _are_twins(older: SweepRun, newer: Run) -> bool:
     return start - datetime.fromisoformat(older.run.created) <= TWINS
 
 
-def _can_decide(candidate: SweepRun, pull: PullRequest, labels: Labels) -> bool:
+def _can_decide(candidate: SweepRun, pull: Pull, labels: Labels) -> bool:
+    if not candidate.run.is_for(pull):
+        return False
     event = candidate.started_by
     if event is None:
         # It may have been for an unrelated label, so it can hold a merge but not allow one.

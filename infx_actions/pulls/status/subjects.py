@@ -6,7 +6,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.pulls import get_pull
 from infx_actions.pulls.reuse.syntax import parse_command
-from infx_actions.pulls.status.acceptance import accepted_commits
+from infx_actions.pulls.status.acceptance import accept_lines
 from infx_actions.sweeps.stored.runs import Run
 
 POLLS, POLL_SECONDS = 24, 5
@@ -24,7 +24,7 @@ def of_event(github: GitHub, name: str, event: Payload) -> Subject | None:
         return of_run(github, Run.from_json(event.need("workflow_run", dict), github.repository))
     if name == "issue_comment" and event.get("issue.pull_request", dict) is not None:
         texts = (event.text("comment.body"), event.text("changes.body.from"))
-        if any(parse_command(text) or accepted_commits(text) for text in texts):
+        if any(parse_command(text) or accept_lines(text) for text in texts):
             return of_pull(github, event.need("issue.number", int))
     return None
 

@@ -157,6 +157,17 @@ def test_a_push_waits_only_if_an_outside_owners_file_changes(world, files, state
     assert world.states == [state]
 
 
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [("", ["pending"]), ("# configs/ @ana\n", ["pending"]), ("*\n", ["pending"]), (None, [])],
+)
+def test_a_repository_without_owners_waives_nothing(world, text, states):
+    world.start({OWNERS: text})
+    world.push({"README.md": "Notes.\n"})
+    assert "nobody can sign" in world.announce_push().json["reason"]
+    assert world.states == states
+
+
 def test_an_edit_by_someone_else_is_not_the_signers(submitted):
     submitted.sign(details=PLACEHOLDER)
     outcome = submitted.edit(submitted.signoff, form(), "contributor")
@@ -246,7 +257,7 @@ def test_untrusted_text_stays_text(world, tmp_path):
         "--pr-number", 7, "--format=table", GITHUB_OUTPUT=outputs, GITHUB_ACTIONS="true"
     )
     signed = world.head
-    world.push({"later.md": "Words.\n"})
+    push_later(world)
     world.announce_push()
 
     (body,) = world.verdicts

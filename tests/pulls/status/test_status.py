@@ -5,11 +5,13 @@ import json
 import pytest
 
 from tests.support.act_example import with_entry
+from tests.support.carry_world import listed_job
 from tests.support.github_server import GitHubServer
 from tests.support.reuse_world import World, comment_payload
 from tests.support.signoff_routes import SignoffRoutes
 
 LABEL = "full-sweep-enabled"
+GPU_JOB = "single-node 8k1k / p1.000 | wren c4"
 FORK = {"full_name": "someone/benchmarks"}
 
 
@@ -17,8 +19,16 @@ class StatusWorld(World):
     def __init__(self, server, folder):
         super().__init__(server, folder)
         self.posted = SignoffRoutes(server).statuses
+        # Each run's jobs. One that is not here has a sweep's job that ended as the run did.
+        self.jobs = {}
+        server.route("GET", "actions/runs/{run_id}/jobs", self._jobs)
         self.open()
         self.label(LABEL)
+
+    def _jobs(self, request):
+        run = self.routes.runs[int(request.params["run_id"])]
+        usual = [listed_job(GPU_JOB, run["conclusion"], 1)]
+        return {"jobs": self.jobs.get(run["id"], usual)}
 
     @property
     def head(self):
@@ -27,6 +37,15 @@ class StatusWorld(World):
     def labelled_run(self, run_id, artifacts=None, **fields):
         title = f"#7 labeled {LABEL} | labels: {LABEL}"
         return self.sweep(run_id, artifacts, **{"display_title": title} | fields)
+
+    def relabel(self, run_id, *names, artifacts=None, **fields):
+        """Give the pull request these labels, and return the run that the last change starts."""
+        changed = set(names) - {label["name"] for label in self.pull["labels"]} or {LABEL}
+        self.label(*names)
+        title = f"#7 labeled {min(changed)} | labels: {', '.join(names)}"
+        if not names:
+            artifacts, self.jobs[run_id] = {}, []
+        return self.sweep(run_id, artifacts, display_title=title, **fields)
 
     def approved_run(self, run_id, branch="main", **fields):
         title = f"e2e Test - External PR #7 @ {self.head[:12]}"
@@ -72,6 +91,7 @@ def test_reuse_does_not_excuse_a_change_that_is_not_valid(world):
     world.labelled_run(100)
     world.push(world.edited("perf-changelog.yaml", "pull/7", "pull/8"))
     world.labelled_run(101, {}, conclusion="failure")
+    world.jobs[101] = []
     done = world.after_comment(world.ask("/use 100"))
     assert world.verdict(done) == ("failure", "invalid-change")
     assert done.json["reasons"][-1]["cause"] == "reused"
@@ -167,3 +187,22 @@ def test_a_run_that_had_ended_is_no_twin_of_a_cancelled_one(world, ended, state)
     world.labelled_run(100, created_at="2026-11-02T00:00:00Z", updated_at=f"2026-11-02T{ended}Z")
     sweep = world.labelled_run(101, created_at="2026-11-02T00:00:20Z", conclusion="cancelled")
     assert world.verdict(world.after(sweep))[0] == state
+
+
+def test_a_label_with_a_comma_is_one_label(world):
+    world.relabel(100, "later, all-evals")
+    run = world.relabel(101, "later, all-evals", LABEL)
+    assert world.verdict(world.after(run)) == ("success", "run-passed")
+    # Only the older run's title still knows the name.
+    world.label(LABEL)
+    assert world.verdict(world.after(run)) == ("success", "run-passed")
+
+    world.origin.commit({"infx.yaml": "gate: {primary-labels: {'Sweep, all': {canary: true}}}\n"})
+    assert world.verdict(world.after(world.relabel(102, "sweep, all")))[0] == "success"
+
+
+def test_a_run_that_reused_another_shows_nothing_once_the_request_is_deleted(world):
+    record = world.artifacts()["sweep-plan"]
+    record["decision.json"] |= {"sweep": False, "reused-run-id": 50}
+    run = world.labelled_run(100, {"sweep-plan": record})
+    assert world.verdict(world.after(run)) == ("pending", "reuse-withdrawn")
