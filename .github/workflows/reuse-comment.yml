@@ -1,5 +1,5 @@
 # Answers `/reuse-sweep-run` and `/use` at once, with the run that a merge would reuse or the reason,
-# and renews the commit status `sweep-result`.
+# and renews the commit status `sweep-result`, which obeys or answers `/accept-regression`.
 name: Reuse Comment
 
 # This checks out the default branch. It reads the pull request's files as data and runs none.

@@ -41,7 +41,7 @@ class CommitSweeps:
         if later.run.id <= earlier.run.id or later.run.conclusion != "success":
             return False
         # The older run was tried again, and so has the newer result.
-        if earlier.ended > later.ended and earlier.run.conclusion != "cancelled":
+        if earlier.run.attempt > 1 and earlier.ended > later.ended:
             return False
         kind = self._kind(later)
         if kind is None or not kind.covers(self._kind(earlier) or SweepKind()):

@@ -60,8 +60,10 @@ def test_a_run_is_remembered_by_what_its_jobs_came_to(world, conclusion, attempt
     assert world.verdict(world.after(world.relabel(101))) == verdict
 
 
-def test_an_old_run_that_fails_when_tried_again_has_the_last_word(world):
-    world.labelled_run(100, conclusion="failure", run_attempt=2, updated_at="2026-01-03T00:00:00Z")
+@pytest.mark.parametrize("conclusion", ["failure", "cancelled"])
+def test_an_old_run_that_fails_when_tried_again_has_the_last_word(world, conclusion):
+    world.labelled_run(100, conclusion=conclusion, run_attempt=2, updated_at="2026-01-03T00:00:00Z")
+    world.jobs[100] = [listed_job(GPU_JOB, "failure", 1)]
     passed = world.labelled_run(101, updated_at="2026-01-02T00:00:00Z")
     assert world.verdict(world.after(passed)) == RED
 
