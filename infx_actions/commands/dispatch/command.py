@@ -3,12 +3,13 @@
 import click
 
 from infx_actions.commands.console.options import Group
+from infx_actions.commands.dispatch.again import again, suspects
 from infx_actions.commands.dispatch.fork import fork
 from infx_actions.commands.dispatch.job import env, finish, free, run
 from infx_actions.commands.dispatch.secrets import secrets
 from infx_actions.commands.dispatch.sweep import jobs, shard, verdict
 
 
-@click.group(cls=Group, commands=[jobs, shard, env, free, run, finish, secrets, verdict, fork])
+@click.group(cls=Group, commands=[jobs, shard, env, free, run, finish, suspects, again, secrets, verdict, fork])
 def command() -> None:
     """Turn a plan into GitHub jobs, run one, and judge the sweep."""

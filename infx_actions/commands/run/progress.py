@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import TextIO
@@ -23,11 +25,16 @@ _CLEAR_LINE = "\r\x1b[K"
 class ProgressLines:
     """On a terminal, one more line shows the running job's time and its last output."""
 
-    def __init__(self, stream: TextIO, total: int) -> None:
+    def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._total = total
+        self._title = ""
+        self._total = 0
         self._count = 0
         self._stop_ticking: Callable[[], None] = lambda: None
+
+    def stage(self, title: str, jobs: int) -> None:
+        """The next jobs are counted by themselves, under this title."""
+        self._title, self._total, self._count = title, jobs, 0
 
     def kept(self, job: ScheduledJob) -> None:
         self.remark(f"{self._next(job)}: kept from the earlier run")
@@ -57,7 +64,8 @@ class ProgressLines:
 
     def _next(self, job: ScheduledJob) -> str:
         self._count += 1
-        return f"[{self._count}/{self._total}] {job_title(job)}"
+        stage = f"{self._title}: " if self._title else ""
+        return f"{stage}[{self._count}/{self._total}] {job_title(job)}"
 
     def _tick(self, log: Path) -> None:
         start, stop = time.monotonic(), threading.Event()
@@ -76,6 +84,13 @@ class ProgressLines:
             thread.join()
 
         self._stop_ticking = stop_ticking
+
+
+@contextmanager
+def progress_lines() -> Iterator[ProgressLines]:
+    """On a copy of standard error, which itself goes to the log while a job runs."""
+    with open(os.dup(sys.stderr.fileno()), "w", errors="backslashreplace") as terminal:
+        yield ProgressLines(terminal)
 
 
 def _duration(seconds: float) -> str:

@@ -9,6 +9,7 @@ from infx_actions.core.settings import Settings
 class CostSettings:
     budget_gpu_hours: float
     least_job_minutes: float
+    measure_again_share: float
 
 
 def cost_settings(settings: Settings) -> CostSettings:

@@ -1,0 +1,1 @@
+"""Measuring points again: repeats, and turns with the base."""

@@ -1,0 +1,169 @@
+"""Measuring jobs more than once on this machine: as repeats, or in turns with the base."""
+
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from infx_actions.core.findings import Finding
+from infx_actions.core.text import plural
+from infx_actions.jobs.dispatch.jobs import RunFacts, Schedule, ScheduledJob, Shard
+from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.measurements.compare.paired import base_goes_first
+from infx_actions.measurements.compare.turns import TurnsVerdict, judge_turns, with_turn
+from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.sweeps.again.versions import Version
+from infx_actions.sweeps.local.folder import JobRecord, RunFolder
+from infx_actions.sweeps.local.sweep import LocalOptions, LocalSweep, Progress
+from infx_actions.sweeps.results.files import read_results
+
+
+class StagedProgress(Progress, Protocol):
+    def stage(self, title: str, jobs: int) -> None: ...
+
+
+class _Measured(NamedTuple):
+    record: JobRecord
+    # Empty if the job failed.
+    rows: list[Measurement]
+
+
+@dataclass(frozen=True, slots=True)
+class SeriesPlace:
+    """Where and how a series runs."""
+
+    # Each go has a run's folder below this one.
+    folder: Path
+    run: RunFacts
+    options: LocalOptions
+    progress: StagedProgress
+
+
+class Series:
+    """The further measurements of one run. What has ended is kept if it is interrupted."""
+
+    def __init__(self, head: Version, place: SeriesPlace) -> None:
+        self.head = head
+        self.place = place
+        self.findings: list[Finding] = []
+        # By a job's id: how its last go ended, with paths from the series' folder.
+        self.records: dict[str, JobRecord] = {}
+        self._limits = measurement_settings(head.project.settings)
+        self._counts: Counter[str] = Counter()
+        self._rows: defaultdict[str, list[Measurement]] = defaultdict(list)
+        self._goes = 0
+        shutil.rmtree(place.folder / "once", ignore_errors=True)
+
+    @property
+    def rows(self) -> list[Measurement]:
+        return [row for own in self._rows.values() for row in own]
+
+    def times_measured(self, job: ScheduledJob) -> int:
+        return self._counts[job.id]
+
+    def has_failed(self, job: ScheduledJob) -> bool:
+        return job.id in self.records and not self.records[job.id].passed
+
+    def note_first(self, jobs: Iterable[ScheduledJob]) -> None:
+        """These jobs have been measured once already, by the sweep itself."""
+        self._counts.update(job.id for job in jobs)
+
+    def repeat(self, jobs: Sequence[ScheduledJob], title: str, resumable_as: str = "") -> None:
+        """Measure the change once more. A go that has a name is resumed as any run is."""
+        jobs = [job for job in jobs if not self.has_failed(job)]
+        for job_id, measured in self._measure(self.head, jobs, title, resumable_as).items():
+            self._keep(job_id, measured)
+
+    def take_turns(
+        self,
+        jobs: Sequence[ScheduledJob],
+        base: Version,
+        partners: Mapping[str, ScheduledJob],
+        most_pairs: int,
+    ) -> None:
+        """Measure pairs until each job's points are clear. The jobs of one go share their turn."""
+        for pair in range(most_pairs):
+            base_first = base_goes_first(pair)
+            measured: dict[Version, dict[str, _Measured]] = {}
+            for version in (base, self.head) if base_first else (self.head, base):
+                own = [partners[job.id] if version is base else job for job in jobs]
+                measured[version] = self._measure(version, own, f"Pair {pair + 1}, {version.name}")
+            for job_id, head in measured[self.head].items():
+                self._keep(job_id, head, measured[base].get(job_id), base_first)
+            passed = [{i for i, m in each.items() if m.rows} for each in measured.values()]
+            jobs = [job for job in jobs if all(job.id in ids for ids in passed)]
+            if not (jobs := [job for job in jobs if not self._is_clear(job, pair + 1)]):
+                return
+
+    def verdicts(self, job_id: str) -> list[TurnsVerdict]:
+        """One for each of the job's points that was measured in turns."""
+        by_conc = defaultdict(list)
+        for row in self._rows[job_id]:
+            by_conc[row.conc].append(row)
+        return list(filter(None, (judge_turns(own, self._limits) for own in by_conc.values())))
+
+    def _is_clear(self, job: ScheduledJob, pairs: int) -> bool:
+        outcomes = [verdict.outcome for verdict in self.verdicts(job.id)]
+        if "unclear" in outcomes:
+            return False
+        if outcomes:
+            said = ", ".join(dict.fromkeys(outcomes))
+            self.place.progress.remark(f"{job_title(job)}: {said}, by {plural(pairs, 'pair')}.")
+        return True
+
+    def _keep(
+        self, job_id: str, head: _Measured, base: _Measured | None = None, base_first: bool = False
+    ) -> None:
+        self.records[job_id] = head.record
+        self._counts[job_id] += 1
+        bases = {row.conc: row for row in base.rows} if base else {}
+        for row in head.rows:
+            raw = {**row.raw, "repeat": self._counts[job_id]}
+            if partner := bases.get(row.conc):
+                raw = with_turn(raw, partner.raw, base_first)
+            self._rows[job_id].append(Measurement.parse(raw, row.source, self._limits))
+
+    def _measure(
+        self, version: Version, jobs: Sequence[ScheduledJob], title: str, name: str = ""
+    ) -> dict[str, _Measured]:
+        """By id, the jobs that started."""
+        if not jobs:
+            return {}
+        place, run = self.place, self.place.run
+        self._goes += 1
+        name = name or f"once/{self._goes:03}-{'base' if version.base_commit else 'change'}"
+        if version.base_commit:
+            run = replace(run, head_sha=version.base_commit, checkout_sha=version.base_commit)
+        planned = Schedule(None, [Shard("again", title, "benchmarks", list(jobs))], run)
+        place.progress.stage(title, len(jobs))
+        folder = RunFolder(place.folder / name)
+        folder.open()
+        try:
+            LocalSweep(
+                version.root, version.project, planned, folder, place.options, place.progress
+            ).run()
+        finally:
+            folder.close()
+        return {
+            job.id: self._read(version, job, record, folder, name)
+            for job in jobs
+            if (record := folder.jobs.get(job.id))
+        }
+
+    def _read(
+        self, version: Version, job: ScheduledJob, record: JobRecord, folder: RunFolder, name: str
+    ) -> _Measured:
+        kept = (folder.path / artifact for artifact in record.artifacts)
+        results = [path for path in kept if path.is_relative_to(folder.benchmarks)]
+        rows = read_results(results, self._limits).benchmarks if record.passed else []
+        if not record.passed:
+            message = (
+                f"`{job_title(job)}` failed for {version.name}, and is measured no more. "
+                f"{record.error}"
+            )
+            self.findings.append(Finding("failed-again", "error", "", 0, message, job.id))
+        artifacts = [f"{name}/{artifact}" for artifact in record.artifacts]
+        return _Measured(replace(record, artifacts=artifacts, log=f"{name}/{record.log}"), rows)
