@@ -1,0 +1,35 @@
+"""How a share of the sweep's cost is spent on the suspects."""
+
+import math
+import random
+from types import SimpleNamespace
+
+from infx_actions.sweeps.again.suspects import Suspect, share_out
+
+
+def suspects(*hours, takes_turns=True):
+    return [Suspect(SimpleNamespace(id=n), each, takes_turns) for n, each in enumerate(hours)]
+
+
+def test_a_small_sweep_can_still_settle_its_worst_suspect():
+    assert share_out(suspects(1), 0.5, math.inf) == {0: 12}
+    assert share_out(suspects(1, 1, 1), 0.5, math.inf) == {0: 6, 1: 6}
+    assert share_out(suspects(1, 1, takes_turns=False), 0.5, math.inf) == {0: 2}
+
+
+def test_the_budget_is_never_passed():
+    assert share_out(suspects(1), 100, 15) == {0: 7}
+    assert share_out(suspects(1), 100, 11) == {}
+    assert share_out(suspects(8, 1), 100, 12) == {1: 6}
+    assert share_out(suspects(1), 100, -1) == {}
+
+
+def test_what_is_granted_fits_and_is_enough_to_settle():
+    chance = random.Random(25)
+    for _ in range(200):
+        found = suspects(*(chance.uniform(0.1, 3) for _ in range(chance.randint(1, 8))))
+        allowance, budget = chance.uniform(0, 200), chance.uniform(0, 200)
+        rounds = share_out(found, allowance, budget)
+        spent = sum(found[place].hours_of_round * count for place, count in rounds.items())
+        assert spent <= min(budget, max(allowance, 24 * found[0].gpu_hours)) + 1e-6
+        assert all(6 <= count <= 12 for count in rounds.values())
