@@ -10,6 +10,9 @@ from infx_actions.commands.dispatch.secrets import secrets
 from infx_actions.commands.dispatch.sweep import jobs, shard, verdict
 
 
-@click.group(cls=Group, commands=[jobs, shard, env, free, run, finish, suspects, again, secrets, verdict, fork])
+@click.group(
+    cls=Group,
+    commands=[jobs, shard, env, free, run, finish, suspects, again, secrets, verdict, fork],
+)
 def command() -> None:
     """Turn a plan into GitHub jobs, run one, and judge the sweep."""

@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -21,7 +20,7 @@ from infx_actions.commands.console.options import (
 from infx_actions.commands.console.output import emit, say, table, warn
 from infx_actions.commands.console.summary import finish
 from infx_actions.commands.matrix.command import selected_jobs, selection_options
-from infx_actions.commands.run.progress import ProgressLines
+from infx_actions.commands.run.progress import progress_lines
 from infx_actions.core.errors import InputError, OutsideError, UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding, errors
@@ -36,14 +35,17 @@ from infx_actions.jobs.dispatch.schedule import schedule
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.jobs.running.variables import variable_findings
+from infx_actions.measurements.compare.turns import MOST_PAIRS_READ
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import PlanJson
+from infx_actions.sweeps.again.local import LocalRun, RunRequest
+from infx_actions.sweeps.again.versions import project_at
 from infx_actions.sweeps.local.collect import write_aggregates
 from infx_actions.sweeps.local.folder import RunFolder
 from infx_actions.sweeps.local.selection import change_to_run
-from infx_actions.sweeps.local.sweep import LocalOptions, LocalSweep
+from infx_actions.sweeps.local.sweep import LocalOptions
 from infx_actions.sweeps.results.report import NO_PLOTS, can_plot, write_report
 from infx_actions.sweeps.results.tables import comparison_table, point_table
 
@@ -67,6 +69,16 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--fresh", is_flag=True, help="Run again the jobs that passed in --output.")
 @click.option("--baseline", type=_PATH, help="An earlier run's folder, or rows, to compare with.")
+@click.option(
+    "--against",
+    metavar="REF",
+    help="Measure this commit and the working tree in turns, until it is clear which is faster.",
+)
+@click.option(
+    "--repeats",
+    type=click.IntRange(1, MOST_PAIRS_READ),
+    help="Measure each point this many times. With --against, at most this many.",
+)
 @click.option("--runner-name", help="Default: the first runner of each config's label.")
 @click.option("--fail-fast", is_flag=True, help="Stop at the first job that fails.")
 @click.option("--no-canary", is_flag=True, help="Go on even if the first job fails.")
@@ -83,6 +95,8 @@ def command(
     output: Path | None,
     fresh: bool,
     baseline: Path | None,
+    against: str | None,
+    repeats: int | None,
     runner_name: str | None,
     fail_fast: bool,
     no_canary: bool,
@@ -102,7 +116,12 @@ def command(
         raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
     if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
         raise UsageError("The run would overwrite its own baseline. Give another --output.")
-    plan, jobs = _plan(root, base_ref, selection)
+    if against and baseline:
+        raise UsageError("--against and --baseline both say what to compare with. Give one.")
+    if against and not (root / ".git").exists():
+        raise UsageError("--against needs a git repository. Use --baseline with an earlier run.")
+    base = project_at(root, against) if against else None
+    plan, jobs = _plan(root, base_ref, selection, against)
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
     planned = _schedule(project, jobs, decision)
@@ -122,16 +141,16 @@ def command(
     write_json(folder.path / "decision.json", decision.to_json())
     say(f"{plural(len(titles), 'job')}, into {os.path.relpath(folder.path)}")
     options = LocalOptions(runner_name, fail_fast, fresh, clean_up)
-    # A copy, because standard error itself goes to the log while a job runs.
-    with open(os.dup(sys.stderr.fileno()), "w", errors="backslashreplace") as terminal:
-        progress = ProgressLines(terminal, len(titles))
-        ended = _run_until_stopped(LocalSweep(root, project, planned, folder, options, progress))
-    code = _report(project, plan, planned, folder, baseline, output_format)
+    request = RunRequest(root, project, plan, planned, kind, baseline, base, repeats)
+    with progress_lines() as progress:
+        run = LocalRun(request, folder, options, progress)
+        ended = _run_until_stopped(run)
+    code = _report(run, output_format)
     return code if ended else INTERRUPTED
 
 
 def _plan(
-    root: Path, base_ref: str | None, selection: dict[str, Any]
+    root: Path, base_ref: str | None, selection: dict[str, Any], against: str | None
 ) -> tuple[PlanJson, Sequence[Job]]:
     # These narrow a selection down; on their own they apply to the configs of the change.
     narrowing = ("conc", "min_conc", "max_conc", "seq_lens", "no_evals", "trim_conc")
@@ -139,7 +158,7 @@ def _plan(
     if selects and base_ref:
         raise UsageError("--base-ref is for running a change. Leave it out, or the selection.")
     if not selects:
-        change = change_to_run(root, base_ref)
+        change = change_to_run(root, base_ref or against)
         say(change.explanation)
         if change.plan and not any(selection.values()):
             warn("Plan", change.findings)
@@ -179,31 +198,27 @@ def _new_folder(root: Path) -> Path:
             return folder
 
 
-def _run_until_stopped(sweep: LocalSweep) -> bool:
+def _run_until_stopped(run: LocalRun) -> bool:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     try:
-        sweep.run()
+        run.run()
     except (Cancelled, KeyboardInterrupt):
         return False
     return True
 
 
-def _report(
-    project: Project,
-    plan: PlanJson,
-    planned: Schedule,
-    folder: RunFolder,
-    baseline: Path | None,
-    output_format: str,
-) -> int:
-    aggregates, findings = write_aggregates(project, folder, plan)
+def _report(run: LocalRun, output_format: str) -> int:
+    project, planned, folder = run.request.project, run.request.planned, run.folder
+    aggregates, findings = write_aggregates(project, folder, run.request.plan, run.further_rows)
     page = folder.path / "report.html"
     plan_file, commit = folder.path / "plan.json", _commit_name(find_root())
-    report = write_report(project, aggregates, page, plan_file, baseline=baseline, commit=commit)
+    report = write_report(
+        project, aggregates, page, plan_file, baseline=run.baseline, commit=commit
+    )
     records = {job.id: folder.jobs.get(job.id) for job in planned.jobs}
     passed = sum(bool(record and record.passed) for record in records.values())
-    findings += report.review.findings
+    findings += (*run.findings, *report.review.findings)
     outcome = f"{passed} of {plural(len(records), 'job')} passed"
     if unstarted := sum(record is None for record in records.values()):
         outcome += f", and {unstarted} did not start"
@@ -213,7 +228,7 @@ def _report(
         *(f"{each.question}: {each.status}. {each.reason}" for each in report.review.answers),
         f"{outcome}. The report is {os.path.relpath(page)}.",
     ]
-    if passed < len(records):
+    if passed < len(records) and not run.request.against:
         where = shlex.quote(os.path.relpath(folder.path))
         lines.append(f"To run only the others, repeat the command with `--output {where}`.")
     comparison = report.review.comparison

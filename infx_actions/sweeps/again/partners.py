@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
@@ -42,7 +42,8 @@ def partners(jobs: Sequence[ScheduledJob], head: Project, base: Project) -> dict
         if partner := _nearest(job, alike):
             given = {name: job.row[name] for name in _OF_THE_RUN if name in job.row}
             partner = partner.with_fields({**given, "run-eval": False}, drop=EVAL_FIELDS)
-            found[job.id] = replace(job, row=partner.row, config_key=partner.config_key)
+            of_its_config = {field.name: getattr(partner, field.name) for field in fields(Job)}
+            found[job.id] = replace(job, **of_its_config)
     return found
 
 

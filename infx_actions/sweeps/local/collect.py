@@ -23,6 +23,8 @@ def write_aggregates(
     results = read_results([folder.benchmarks], limits)
     evals = collect(folder.evals, limits, plan)
     benchmarks_file, evals_file = (folder.path / name for name in AGGREGATES)
-    write_json(benchmarks_file, [measurement.raw for measurement in (*results.benchmarks, *further)])
+    write_json(
+        benchmarks_file, [measurement.raw for measurement in (*results.benchmarks, *further)]
+    )
     write_json(evals_file, [score.raw for score in evals.scores])
     return [benchmarks_file, evals_file], [*results.findings, *evals.findings]

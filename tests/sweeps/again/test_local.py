@@ -29,7 +29,7 @@ def test_repeats_are_whole_passes_and_resume(bench):
 
 
 def test_a_repeat_that_fails_fails_the_run(bench):
-    done = bench.run("--repeats", "3", "--conc", "4", steer="assert count != 1")
+    done = bench.run("--repeats", "3", "--conc", "4", steer="if count == 1: exit(1)")
     assert (done.code, len(bench.log)) == (1, 2)
     assert "failed-again" in done.stderr
 
@@ -84,7 +84,7 @@ def test_a_new_layout_takes_no_turns_and_says_so(bench):
 
 def test_a_base_that_fails_is_named_and_passes_nothing(bench):
     bench.edit(SPEED, "2\n")
-    done = bench.run("--against", "main", "--conc", "4", steer="assert speed == 2")
+    done = bench.run("--against", "main", "--conc", "4", steer="if speed != 2: exit(1)")
     assert (done.code, status(done), len(bench.log)) == (1, "N/A", 2)
     assert "failed for main" in done.stderr
 
