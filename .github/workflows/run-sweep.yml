@@ -234,15 +234,36 @@ jobs:
     permissions:
       actions: read # to count the run's jobs, and list more than 1,000 artifacts
       contents: read
+      pull-requests: read # to see who lifted a budget
+    outputs:
+      suspects: ${{ steps.suspects.outputs.jobs }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: infx/collect-results@v1
+      - id: collect
+        uses: infx/collect-results@v1
+      - id: suspects
+        if: steps.collect.outputs.rows > 0
+        continue-on-error: true # then a suspicion stays one
+        uses: infx/suspects@v1
       - if: ${{ !cancelled() && needs.setup.outputs.eval-jobs > 0 }}
         uses: infx/collect-evals@v1
       - if: ${{ !cancelled() }}
         uses: infx/report@v1
+
+  measure-again:
+    needs: [setup, collect-results]
+    if: ${{ !cancelled() && needs.collect-results.outputs.suspects != '' }}
+    uses: ./.github/workflows/measure-again.yml
+    permissions:
+      actions: read # to list more than 1,000 artifacts
+      contents: read
+    with:
+      jobs: ${{ needs.collect-results.outputs.suspects }}
+      ref: ${{ needs.setup.outputs.checkout-sha }}
+    secrets:
+      HF_TOKEN: ${{ secrets.HF_TOKEN }}
 
   trigger-ingest:
     needs: [setup, collect-results]
@@ -269,7 +290,7 @@ jobs:
 
   # It can write, so it checks out only the base branch and reads the run's results as data.
   comment-unofficial-run-visualizer:
-    needs: [setup, collect-results]
+    needs: [setup, collect-results, measure-again]
     if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 && needs.setup.outputs.pr-number }}
     runs-on: ubuntu-latest
     concurrency: unofficial-run-visualizer-${{ needs.setup.outputs.pr-number }}

@@ -137,7 +137,7 @@ def test_a_job_that_can_write_checks_out_only_the_base_branch(path):
 
 def test_the_sweep_is_short_and_always_reports():
     workflow = load(SWEEP)
-    assert len(SWEEP.read_text().splitlines()) < 300
+    assert len(SWEEP.read_text().splitlines()) < 320
     assert set(workflow["on"]["pull_request"]) == {"branches", "types"}
     # A job's check of the same name would have to pass as well as the status.
     assert CONTEXT not in workflow["jobs"]

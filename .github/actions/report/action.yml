@@ -29,12 +29,16 @@ runs:
       with:
         pattern: eval_results_all
         path: ${{ runner.temp }}/infx-report
+    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: again_*
+        path: ${{ runner.temp }}/infx-report
     # download-artifact lists only 1,000 of a run's artifacts.
     - shell: bash
       env:
         INFX_RUN_ID: ${{ github.run_id }}
         INFX_OUTPUT: ${{ runner.temp }}/infx-report
-        INFX_PATTERN: results_bmk eval_results_all
+        INFX_PATTERN: results_bmk eval_results_all again_*
         GITHUB_TOKEN: ${{ github.token }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" artifacts --format table
     - id: report

@@ -14,6 +14,7 @@ from infx_actions.jobs.dispatch.secrets import lacking_secrets, passing_secrets
 from infx_actions.jobs.running.settings import secret_names
 
 _FOLDER = ".github/workflows"
+_WAYS_TO_JOBS = ("/run-job@", "/measure-again@", "/run-shard.", "/run-sweep.")
 
 
 @click.command(cls=Command)
@@ -48,6 +49,6 @@ def _workflows_that_lack_secrets(project: Project) -> Iterator[tuple[str, str, l
     for name in project.revision.names(_FOLDER):
         path = f"{_FOLDER}/{name}"
         text = (project.revision.read(path) or b"").decode(errors="surrogateescape")
-        leads_to_jobs = any(mark in text for mark in ("/run-job@", "/run-shard.", "/run-sweep."))
+        leads_to_jobs = any(mark in text for mark in _WAYS_TO_JOBS)
         if leads_to_jobs and (lacking := lacking_secrets(text, names)):
             yield path, text, lacking

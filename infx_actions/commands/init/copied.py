@@ -5,6 +5,7 @@ WORKFLOW_FOLDER = ".github/workflows"
 WORKFLOWS = (
     "e2e-tests.yml",
     "ingest-again.yml",
+    "measure-again.yml",
     "reuse-comment.yml",
     "run-shard.yml",
     "run-sweep.yml",

@@ -45,6 +45,11 @@ class ScheduledJob(Job):
         """The hosted job that carries it. With a runner's label in it, it would count as theirs."""
         return f"{COPY_PREFIX}{self.id}"
 
+    @property
+    def again_name(self) -> str:
+        """The job that measures it again, if its result is suspected."""
+        return self.name.replace(" | ", " | again ", 1)
+
     def to_json(self) -> dict[str, Any]:
         origin = self.origin.to_json() if self.origin else None
         parts = {"cleanup": _to_json(self.cleanup), "serving": self.serving.to_json()}
@@ -124,7 +129,7 @@ class Schedule:
         return {job.id: job.origin for job in self.carried if job.origin}
 
     def job(self, job_id: str) -> ScheduledJob:
-        if found := next((job for job in self.jobs if job.id == job_id), None):
+        if found := next((job for job in (*self.jobs, *self.carried) if job.id == job_id), None):
             return found
         raise UsageError(f"The plan has no job `{job_id}`. Re-run all jobs of the workflow.")
 

@@ -14,6 +14,7 @@ from infx_actions.sweeps.stored.artifacts import Contents
 def review_run(policy: Project, contents: Contents, baseline: Baseline) -> SweepReview:
     """Thresholds that cannot be read are among its findings."""
     results = contents.results
+    results = replace(results, benchmarks=[*results.benchmarks, *contents.repeats])
     faults: list[Finding] = []
     thresholds = readable_thresholds(policy, None, faults) if results.evals else None
     kind = contents.decision.kind if contents.decision else SweepKind()

@@ -18,7 +18,7 @@ from infx_actions.jobs.cost.estimate import CostEstimate, estimate, gpu_hours_te
 from infx_actions.jobs.cost.settings import cost_settings
 from infx_actions.jobs.dispatch.budget import why_held
 from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
-from infx_actions.jobs.dispatch.names import JOB_NAME_CHARACTERS, job_title
+from infx_actions.jobs.dispatch.names import job_title
 from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.measurements.compare.settings import compare_settings
@@ -45,11 +45,10 @@ class AgainJob:
 
     def matrix_entry(self) -> dict[str, Any]:
         job, token = self.job, digest([self.job.queue_token, "again"])[:32]
-        title = job.name.partition(" | ")[2]
         measurements = self.rounds * (2 if self.base else 1)
         again = replace(
             job,
-            name=f"p{job.priority} | again {title}"[:JOB_NAME_CHARACTERS],
+            name=job.again_name,
             runs_on=[label.replace(job.queue_token, token) for label in job.runs_on],
             timeout_minutes=min(job.timeout_minutes * measurements, _MOST_MINUTES),
         )

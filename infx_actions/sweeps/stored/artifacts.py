@@ -15,6 +15,7 @@ from infx_actions.github.events import Payload
 from infx_actions.github.failures import GitHubError
 from infx_actions.jobs.dispatch.carried import JobOrigin
 from infx_actions.jobs.dispatch.jobs import parse_schedule
+from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.measurements.points.attempts import superseded
 from infx_actions.measurements.points.bundles import bundles_among
 from infx_actions.measurements.points.eval_score import EvalScore
@@ -29,7 +30,7 @@ from infx_actions.sweeps.results.files import Results
 
 PLAN, IDENTITY = "sweep-plan", "source-identity"
 AGGREGATES = ("results_bmk", "eval_results_all")
-AGENTIC_PREFIX = "bmk_agentic_"
+AGENTIC_PREFIX, AGAIN_PREFIX = "bmk_agentic_", "again_"
 # Each costs a request, of the thousand that a workflow's token has in an hour.
 MOST_DOWNLOADS = 600
 # A parsed value takes many times its bytes, and a row more still.
@@ -83,6 +84,8 @@ class Contents:
     bundles: tuple[str, ...] | None = None
     # Where its carried jobs were measured, by their ids.
     origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+    # What was measured again. It enters the verdict, and is no result to publish or reuse.
+    repeats: tuple[Measurement, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +163,7 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
         tuple(notes),
         live_bundles if knows_bundles else None,
         record.origins,
+        _repeats(downloads, named, settings),
     )
 
 
@@ -215,6 +219,15 @@ def _rows(downloads: _Downloads, live: list[Artifact], settings: MeasurementSett
             )
         _add_artifacts(results, downloads, singles)
     return results
+
+
+def _repeats(
+    downloads: _Downloads, named: dict[str, Artifact], settings: MeasurementSettings
+) -> tuple[Measurement, ...]:
+    """Where they are gone, what they settled is a suspicion again."""
+    kept = [a for a in named.values() if a.name.startswith(AGAIN_PREFIX) and not a.expired]
+    _add_artifacts(results := Results(settings), downloads, kept[:MATRIX_JOBS])
+    return tuple(results.benchmarks)
 
 
 def _drop_earlier_attempts(
