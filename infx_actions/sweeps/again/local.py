@@ -1,7 +1,7 @@
 """A whole local run: its sweep, and then whatever is measured again."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson
-from infx_actions.sweeps.again.partners import partners
+from infx_actions.sweeps.again.partners import is_one_server, partners
 from infx_actions.sweeps.again.series import Series, SeriesPlace, StagedProgress
 from infx_actions.sweeps.again.suspects import MOST_REPEATS, suspected_jobs
 from infx_actions.sweeps.again.versions import copy_of_commit, copy_of_working_tree
@@ -127,12 +127,7 @@ class LocalRun:
         write_json(self.baseline, [])
         found = partners(self._benchmarks, request.project, against)
         series, base = self._start_series(), copy_of_commit(against, self._copies / "base")
-        if alone := [f"`{job_title(job)}`" for job in self._benchmarks if job.id not in found]:
-            message = (
-                f"{base.name} has no such point as {listing(alone, 3)}, so it takes no turns "
-                "there. To compare other layouts, run each version and use --baseline."
-            )
-            self._remarks.append(Finding("no-partner", "warning", "", 0, message))
+        self._remarks += _partner_findings(self._benchmarks, found, base.name)
         self._sweep(_without(request.planned, found))
         try:
             for go in _goes([job for job in self._benchmarks if job.id in found]):
@@ -173,6 +168,23 @@ class LocalRun:
         failed = {job_id for job_id, record in records.items() if not record.passed}
         canary = self.request.planned.canary
         return bool(failed and (self._place.options.fail_fast or (canary and canary.id in failed)))
+
+
+def _partner_findings(
+    jobs: Sequence[ScheduledJob], found: Mapping[str, ScheduledJob], base: str
+) -> Iterator[Finding]:
+    if alone := [f"`{job_title(job)}`" for job in jobs if job.id not in found]:
+        message = (
+            f"{base} has no such point as {listing(alone, 3)}, so it takes no turns there. To "
+            "compare other layouts, run each version and use --baseline."
+        )
+        yield Finding("no-partner", "warning", "", 0, message)
+    if urls := {j.serving.url for j in jobs if j.id in found and is_one_server(j, found[j.id])}:
+        message = (
+            f"Both versions call {listing(sorted(urls))}, so the turns show only that server's "
+            "noise. Give the config a `serve` command, or each version its own `url`."
+        )
+        yield Finding("no-partner", "warning", "", 0, message)
 
 
 def _without(planned: Schedule, left_out: Mapping[str, ScheduledJob]) -> Schedule:

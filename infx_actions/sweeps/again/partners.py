@@ -47,6 +47,11 @@ def partners(jobs: Sequence[ScheduledJob], head: Project, base: Project) -> dict
     return found
 
 
+def is_one_server(job: Job, partner: Job) -> bool:
+    """Whether both only call the same running server, so that turns cannot show a change to it."""
+    return bool(job.serving.url) and job.serving.url == partner.serving.url
+
+
 def _jobs_of(project: Project, model_prefixes: set[str]) -> list[Job]:
     fleet = Fleet(project)
     jobs: list[Job] = []

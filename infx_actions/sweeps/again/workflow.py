@@ -24,7 +24,7 @@ from infx_actions.jobs.running.process import Cancelled
 from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.rows import digest
-from infx_actions.sweeps.again.partners import partners
+from infx_actions.sweeps.again.partners import is_one_server, partners
 from infx_actions.sweeps.again.series import Series, SeriesPlace
 from infx_actions.sweeps.again.suspects import MOST_REPEATS, Suspect, share_out
 from infx_actions.sweeps.again.versions import copy_of_commit, copy_of_working_tree, project_at
@@ -91,7 +91,8 @@ def plan_again(
     def hours(jobs: Sequence[ScheduledJob]) -> float:
         return estimate(jobs, durations, least_minutes, decision.kind.agentx_fast).gpu_hours
 
-    in_turns = partners(suspected, head, base) if base and settings.take_turns else {}
+    found = partners(suspected, head, base) if base and settings.take_turns else {}
+    in_turns = {j.id for j in suspected if j.id in found and not is_one_server(j, found[j.id])}
     suspects = [Suspect(job, hours([job]), job.id in in_turns) for job in suspected[:MATRIX_JOBS]]
     sweep = hours([*planned.jobs, *planned.carried])
     left = _budget_left(hours(list(planned.jobs)), decision, policy, environ)
