@@ -60,7 +60,8 @@ def suspects(rows: Path, jobs_file: Path, output_format: str) -> int:
     policy = deciding_project(project, decision)
     findings: list[Finding] = []
     results = read_results([rows], measurement_settings(policy.settings))
-    baseline = load_baseline(policy, None, findings, whole(os.getenv("GITHUB_RUN_ID")) or 0)
+    run_id = whole(os.getenv("GITHUB_RUN_ID")) or 0
+    baseline = load_baseline(policy, None, findings, run_id, decision)
     every_job = [*planned.jobs, *planned.carried]
     suspected = suspected_jobs(every_job, results, policy.settings, baseline, plan, decision.kind)
     head = _readable_project(root, decision.checkout_sha) or project

@@ -417,6 +417,20 @@ Running a sweep:
     means: The server takes more or fewer GPUs than the layout has, so figures per GPU would be wrong.
     remedy: Make the server's flags agree with the item's `tp` and `pp`.
     see: operators/machine.md#the-gpus-that-a-server-takes
+  no-partner:
+    level: warning
+    means: >-
+      A point cannot take turns with the base, which lacks it, cannot be checked out, or calls the
+      same running server.
+    remedy: Run each version by itself and compare them with `--baseline`, or give the config a `serve` command.
+  failed-again:
+    level: error or warning
+    means: A job failed in a repeat or a turn, for the change or for its base. It is measured no more.
+    remedy: Read its log, under `logs/again/` or in the artifact `logs_again_<job>`.
+  not-measured-again:
+    level: warning
+    means: A suspected point was not measured again, since that would pass the share of the sweep's cost, or the budget.
+    remedy: Raise `cost.measure-again-share`, or have a maintainer lift the budget or accept the regression.
   cleanup:
     level: error
     means: The clean-up after a job failed, so a server or container may still hold the GPUs.

@@ -243,7 +243,7 @@ def _report(run: LocalRun, output_format: str) -> int:
     if comparison.status != "N/A":
         tables.append(comparison_table(comparison.curves))
     code = finish("Run", lines, tables, findings, output_format, data)
-    return max(code, int(passed < len(records)))
+    return max(code, int(passed < len(records) or comparison.blocks))
 
 
 def _commit_name(root: Path) -> str:

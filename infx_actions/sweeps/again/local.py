@@ -11,6 +11,7 @@ from infx_actions.core.project import Project
 from infx_actions.core.text import listing
 from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
 from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.jobs.serving.groups import sharing_a_server
 from infx_actions.measurements.compare.baseline import Baseline
 from infx_actions.measurements.compare.paired import MOST_PAIRS
 from infx_actions.measurements.points.measurement import Measurement
@@ -130,10 +131,11 @@ class LocalRun:
         self._remarks += _partner_findings(self._benchmarks, found, base.name)
         self._sweep(_without(request.planned, found))
         try:
-            for go in _goes([job for job in self._benchmarks if job.id in found]):
+            paired = [job for job in self._benchmarks if job.id in found]
+            for group in sharing_a_server(paired, request.project.settings):
                 if self._must_stop():
                     break
-                series.take_turns(go, base, found, request.repeats or MOST_PAIRS)
+                series.take_turns(group, base, found, request.repeats or MOST_PAIRS)
         finally:
             verdicts = (verdict for job_id in found for verdict in series.verdicts(job_id))
             write_json(self.baseline, [verdict.base.raw for verdict in verdicts])
@@ -194,7 +196,3 @@ def _without(planned: Schedule, left_out: Mapping[str, ScheduledJob]) -> Schedul
         for shard in planned.shards
     ]
     return replace(planned, canary=canary, shards=shards)
-
-
-def _goes(jobs: Sequence[ScheduledJob]) -> list[list[ScheduledJob]]:
-    return [[job] for job in jobs]
