@@ -48,10 +48,10 @@ def test_turns_tell_a_loss_from_a_drift_and_leave_the_checkout_alone(bench):
     assert not (bench.output / "logs/again/versions").exists()
 
 
-def test_no_change_passes_in_two_pairs_and_is_never_resumed(bench):
+def test_no_change_passes_in_three_pairs_and_is_never_resumed(bench):
     for _ in range(2):
         done = bench.run("--against", "main", steer=DRIFT)
-        assert (done.code, status(done), len(bench.log)) == (0, "PASS", 8)
+        assert (done.code, status(done), len(bench.log)) == (0, "PASS", 12)
     assert all(record["passed"] for record in done.json["jobs"].values())
     assert all((bench.output / record["log"]).exists() for record in done.json["jobs"].values())
     assert (bench.run().code, len(bench.log), len(bench.rows)) == (0, 2, 2)
