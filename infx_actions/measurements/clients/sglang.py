@@ -7,8 +7,9 @@ from infx_actions.measurements.clients import vllm
 from infx_actions.measurements.clients.summary import ClientSummary, Record
 from infx_actions.measurements.points.planned_work import PlannedWork
 from infx_actions.measurements.points.values import number, positive, text, whole
+from infx_actions.measurements.points.work import Work
 
-_KEYS = {"completed", "input_throughput", "output_throughput", "median_e2e_latency_ms"}
+_KEYS = {"completed", "output_throughput", "median_e2e_latency_ms"}
 _METRICS = {"ttft": "ttft", "tpot": "tpot", "itl": "itl", "e2el": "e2e_latency"}
 # In sound runs, the text that arrived has 99% or more of the tokens that the client credits.
 _SOUND_TEXT_SHARE = 0.95
@@ -28,13 +29,20 @@ def read(record: Record) -> list[ClientSummary]:
             # Its `concurrency` is a measured mean, not the limit.
             mean_conc=positive(record.get("concurrency")) or work.mean_conc,
         ),
-        input_throughput=number(record["input_throughput"]),
+        input_throughput=_input_throughput(record, work),
         output_throughput=number(record["output_throughput"]),
         latencies=latencies,
     )
     if "output_lens" in record:
         return [vllm.without_empty_answers(summary, record)]
     return [_without_refusals(summary, record)]
+
+
+def _input_throughput(record: Record, work: Work) -> float | None:
+    """Early versions do not write it."""
+    if "input_throughput" in record or not (work.input_tokens and work.seconds):
+        return number(record.get("input_throughput"))
+    return number(work.input_tokens / work.seconds)
 
 
 def _asked(record: Record) -> PlannedWork:

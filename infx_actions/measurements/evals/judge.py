@@ -12,8 +12,8 @@ from infx_actions.measurements.evals.thresholds import (
     Threshold,
     Thresholds,
 )
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
-from infx_actions.measurements.points.validity import sentences
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import plural
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.planned import PlannedPoint
 from infx_actions.measurements.points.synthetic import synthetic_sentence
-from infx_actions.measurements.points.validity import sentences
 
 Reported = TypeVar("Reported", Measurement, EvalScore)
 

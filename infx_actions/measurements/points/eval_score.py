@@ -6,6 +6,7 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.core.text import listing
+from infx_actions.measurements.points.defects import Defect
 from infx_actions.measurements.points.deployment import (
     BASELINE_LABELS,
     POINT_LABELS,
@@ -14,7 +15,7 @@ from infx_actions.measurements.points.deployment import (
 )
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import is_marked_synthetic, marked
-from infx_actions.measurements.points.validity import Defect, stated_conc
+from infx_actions.measurements.points.validity import stated_conc
 from infx_actions.measurements.points.values import (
     count_fault,
     fraction,

@@ -35,10 +35,6 @@ class Figures:
     slowest_request: float | None
     calls_itself_failed: bool
 
-    @property
-    def seconds(self) -> float | None:
-        return self.work.seconds
-
     @classmethod
     def stated(cls, result: Mapping[str, Any]) -> "Figures":
         return cls(

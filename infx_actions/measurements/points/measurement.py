@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from infx_actions.core.document import dig
+from infx_actions.measurements.points.defects import Defect
 from infx_actions.measurements.points.deployment import (
     BASELINE_LABELS,
     CURVE_LABELS,
@@ -13,10 +13,12 @@ from infx_actions.measurements.points.deployment import (
     Key,
 )
 from infx_actions.measurements.points.figures import Figures
+from infx_actions.measurements.points.latencies import row_latency
+from infx_actions.measurements.points.planned_work import PlannedWork
 from infx_actions.measurements.points.provenance import PROVENANCE, Provenance
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import is_marked_synthetic, marked
-from infx_actions.measurements.points.validity import Defect, figure_defects, stated_conc
+from infx_actions.measurements.points.validity import figure_defects, stated_conc
 from infx_actions.measurements.points.values import positive, text, whole
 
 
@@ -38,10 +40,9 @@ class Measurement:
         cls, raw: Mapping[str, Any], source: str, settings: MeasurementSettings
     ) -> "Measurement":
         deployment, figures = Deployment.stated(raw, settings), Figures.stated(raw)
-        defects = figure_defects(
-            figures, settings, needs_throughput=deployment.workload.makes_tokens
-        )
         fingerprint, conc = text(raw.get("recipe_fingerprint")), stated_conc(raw) or 0
+        planned, makes_tokens = PlannedWork.of(deployment, conc), deployment.workload.makes_tokens
+        defects = figure_defects(figures, settings, planned, needs_throughput=makes_tokens)
         return cls(deployment, conc, fingerprint, figures, tuple(defects), source, raw)
 
     @property
@@ -65,12 +66,8 @@ class Measurement:
 
     def latency(self, statistic: str, metric: str) -> float | None:
         """Such as the `median` of `ttft`, in seconds, or of `intvty`, in tokens a second."""
-        return positive(self.written_latency(statistic, metric))
-
-    def written_latency(self, statistic: str, metric: str) -> object:
-        percentile = "p50" if statistic == "median" else statistic
-        nested = dig(self.raw, "request_metrics", "latency", metric, percentile)
-        return self.raw.get(f"{statistic}_{metric}") if nested is None else nested
+        answer_tokens = self.figures.work.mean_output or self.deployment.osl
+        return row_latency(self.raw, statistic, metric, answer_tokens)
 
     @property
     def curve_statistic(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
-from infx_actions.measurements.points.defects import Defect as Defect
+from infx_actions.measurements.points.defects import Defect
 from infx_actions.measurements.points.defects import sentences as sentences
 from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.figures import Figures
@@ -44,7 +44,7 @@ def seconds_given(job: Job, settings: MeasurementSettings, agentx_fast: bool) ->
 def figure_defects(
     figures: Figures,
     settings: MeasurementSettings,
-    planned: PlannedWork = PlannedWork(),  # noqa: B008
+    planned: PlannedWork,
     *,
     needs_throughput: bool,
 ) -> list[Defect]:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from infx_actions.core.text import listing, plural
 from infx_actions.measurements.points.bundles import given_bundles
 from infx_actions.measurements.points.coverage import Coverage, Reported
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.labels import contradictions
@@ -16,7 +17,6 @@ from infx_actions.measurements.points.planned import PlannedPoint, planned_bench
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import synthetic_sentence
-from infx_actions.measurements.points.validity import sentences
 from infx_actions.planning.plan.file import (
     PlanJson,
     benchmark_jobs,

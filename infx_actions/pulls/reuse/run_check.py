@@ -116,7 +116,7 @@ def _coverage_notes(coverage: RunCoverage, contents: Contents, has_plan: bool) -
             "matched only by the fields that they state."
         )
     agentic = (each for each in coverage.measurements if each.deployment.scenario == AGENTIC)
-    if not contents.decision and not all(each.figures.seconds for each in agentic):
+    if not contents.decision and not all(each.figures.work.seconds for each in agentic):
         yield "The run has no record of `agentx-fast`, so only today's labels were checked."
     if coverage.extra:
         names = listing((f"`{name}`" for name in coverage.extra), 5)

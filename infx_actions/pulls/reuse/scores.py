@@ -8,8 +8,8 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.measurements.evals.judge import ScoreVerdict, judge
 from infx_actions.measurements.evals.thresholds import project_thresholds
+from infx_actions.measurements.points.defects import Defect
 from infx_actions.measurements.points.eval_score import EvalScore
-from infx_actions.measurements.points.validity import Defect
 
 
 def judged_today(scores: list[EvalScore], projects: Iterable[Project]) -> list[EvalScore]:

@@ -19,10 +19,10 @@ from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.history.ancestry import Ancestry, fetch_ancestors
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
 from infx_actions.measurements.history.files import HistoryFile, in_utc, is_in_future
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
-from infx_actions.measurements.points.validity import sentences
 from infx_actions.measurements.points.values import shown, text, whole
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.sweeps.results.files import AGGREGATE_BYTES, parse_results, read_results

@@ -13,6 +13,7 @@ from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
 from infx_actions.core.yaml_errors import too_deep
 from infx_actions.measurements.points.attempts import repeated_jobs
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.deployment import Key
 from infx_actions.measurements.points.eval_score import EvalScore, is_eval_row
 from infx_actions.measurements.points.folders import (
@@ -22,9 +23,10 @@ from infx_actions.measurements.points.folders import (
     json_files,
     rerun_notice,
 )
+from infx_actions.measurements.points.latencies import written_latency
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings
-from infx_actions.measurements.points.validity import is_result_row, sentences
+from infx_actions.measurements.points.validity import is_result_row
 
 # An aggregate of the whole of InferenceX's sweep is a tenth of this.
 AGGREGATE_BYTES = 128 * 1024 * 1024
@@ -173,7 +175,7 @@ def _strict(value: Any, path: tuple[str, ...], replaced: list[str], name: str) -
 
 
 def _not_finite(measurement: Measurement, subject: str, keys: list[str]) -> Finding:
-    latency = measurement.written_latency(measurement.curve_statistic, "e2el")
+    latency = written_latency(measurement.raw, measurement.curve_statistic, "e2el")
     axes = (measurement.figures.throughput, latency)
     plotted = any(isinstance(value, float) and not math.isfinite(value) for value in axes)
     level: Level = "error" if plotted else "warning"

@@ -90,3 +90,25 @@ def test_a_post_processor_cannot_drop_the_mark_of_made_up_numbers(tmp_path):
     assert repository.infx("dispatch", "run", "--row", json.dumps(single()), env=env).code == 0
     [kept] = tmp_path.glob(".git/infx-job-*/result/*.json")
     assert json.loads(kept.read_bytes()) == ROW | {"synthetic": True}
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        (samples.vllm(failed=0), ""),
+        (samples.vllm(failed=0, total_output_tokens=176), "22 tokens on average"),
+        (samples.vllm(failed=0, max_concurrency=None, max_concurrent_requests=1), "more than 1"),
+        (samples.aiperf(error_request_count=None, was_cancelled=True), "cancelled"),
+        (samples.guidellm(), "2 of 10 requests failed"),
+    ],
+)
+def test_a_post_processor_cannot_hide_what_the_client_said(tmp_path, written, cause):
+    files = {
+        "infx.yaml": "dispatch: {launcher: [bash, go.sh], post-process: [bash, after.sh]}",
+        "go.sh": f"""echo '{json.dumps(written)}' > "$RESULT_FILENAME.json" """,
+        "after.sh": f"""echo '{json.dumps(ROW)}' > "agg_$RESULT_FILENAME.json" """,
+    }
+    repository, env = Repository.create(tmp_path, files), {"RUNNER_TEMP": tmp_path / ".git"}
+    done = repository.infx("dispatch", "run", "--row", json.dumps(single()), env=env)
+    assert done.code == bool(cause)
+    assert cause in done.stdout + done.stderr
