@@ -1,6 +1,5 @@
 """The files that a job reads: those declared, those that they name, or else all of them."""
 
-import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -208,14 +207,14 @@ class FileFinder:
     def _find_named_in(self, path: str) -> Mentions:
         if path.endswith(_NOT_FOLLOWED):
             return Mentions(set(), set())
-        return self._mentions(self._tree.text(path), posixpath.dirname(path))
+        return self._mentions(self._tree.text(path), path)
 
     def _find_named_by_text(self, text: str) -> list[str]:
-        exact, loose = self._mentions(text, self._project.folder)
+        exact, loose = self._mentions(text, "")
         return [*exact, *loose]
 
-    def _mentions(self, text: str, folder: str) -> Mentions:
-        exact, loose = mentions(self._tree, text, folder, self._project.folder)
+    def _mentions(self, text: str, file: str) -> Mentions:
+        exact, loose = mentions(self._tree, text, file, self._project.folder)
         return Mentions({path for path in exact if not path.endswith(".md")}, loose)
 
     def _find_is_for_some_jobs(self, path: str) -> bool:

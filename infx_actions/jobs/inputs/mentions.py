@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from infx_actions.core.shell import parse_shell
 from infx_actions.jobs.inputs.tree import PATH_CHARACTER, FileTree
 
-# After code, a `#` with a quote behind it may stand in a string.
+_SHELL_FILES = (".sh", ".bash", ".slurm", ".sbatch")
+_SHELL_FIRST_LINE = re.compile(r"#!.*\b(?:ba)?sh\b")
+# In Python, YAML and the like. After code, a `#` with a quote behind it may stand in a string.
 _COMMENT = re.compile(r"""(?m)^[ \t]*#.*| # [^"'#\n]*$""")
 # Advice for people, which names files that the job never opens.
-_MESSAGE = re.compile(
-    r"""(?mi)^[ \t]*echo "(?:warning|error|fatal):(?:[^"`$\n]|\$(?!\())*"(?: >&2)?$"""
-)
+_ADVICE = re.compile(r"(?i)(?:warning|error|fatal):")
 # `${NAME:-default}` is left alone, so that its default is read as a word.
 _VARIABLE = re.compile(r"\$\w+|\$\{\w+(?:[%#/^,][^{}]{0,100})?\}|\{\w+\}")
 _DEFAULT = re.compile(r"\$\{\w+:?[-=+]")
@@ -42,13 +43,28 @@ class _Places(NamedTuple):
     root: str = ""
 
 
-def without_comments(text: str) -> str:
-    return _COMMENT.sub("", text)
+def without_comments(text: str, path: str) -> str:
+    return parse_shell(text).code() if _is_shell(text, path) else _COMMENT.sub("", text)
 
 
-def mentions(tree: FileTree, text: str, folder: str, project_folder: str) -> Mentions:
-    """`folder` holds the text's file."""
-    code = _MESSAGE.sub("", without_comments(text))
+def _is_shell(text: str, path: str) -> bool:
+    return path.endswith(_SHELL_FILES) or bool(_SHELL_FIRST_LINE.match(text))
+
+
+def _without_comments_and_advice(text: str, path: str) -> str:
+    if not _is_shell(text, path):
+        return without_comments(text, path)
+    script = parse_shell(text)
+    messages = (command for command in script.commands if command.only_prints)
+    code = script.code(m for m in messages if _ADVICE.match(" ".join(m.words[1:])))
+    # A here-document or a quote may hold a program with comments of its own.
+    return re.sub(r"(?m)^[ \t]*#.*", "", code)
+
+
+def mentions(tree: FileTree, text: str, file: str, project_folder: str) -> Mentions:
+    """What the text of `file` names. `file` is empty for a value of a config."""
+    code = _without_comments_and_advice(text, file)
+    folder = posixpath.dirname(file) if file else project_folder
     places = _Places(folder, project_folder)
     masked = _VARIABLE.sub("*", code)
     # Quotes may stand within one path, or between two.

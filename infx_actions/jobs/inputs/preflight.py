@@ -5,19 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import islice
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import did_you_mean, listing
-from infx_actions.jobs.inputs.shell import is_unconditional, sourced_files, syntax_fault
+from infx_actions.jobs.inputs.shell import sourced_files, syntax_fault
 from infx_actions.jobs.inputs.starts import FleetStart, JobStart, Starts
 from infx_actions.jobs.inputs.tree import FileTree, read_tree
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.configs.runners import CLUSTER
-
-# Bash is asked about each.
-_MOST_SOURCE_LINES = 50
 
 
 def one_of_each_kind(jobs: Iterable[MatrixJob]) -> list[MatrixJob]:
@@ -31,7 +27,6 @@ class Preflight:
         self.starts = Starts(fleet.project, fleet.runners)
         self._text_faults = cache(self._find_text_faults)
         self._syntax_fault = cache(syntax_fault)
-        self._is_unconditional = cache(is_unconditional)
 
     def findings(self, jobs: Iterable[MatrixJob]) -> list[Finding]:
         """A fault is an error if a job fails wherever it lands, and else a warning."""
@@ -133,9 +128,8 @@ class Preflight:
                 faults.append(Finding("script-syntax", "error", path, fault.line, message, path))
                 continue
             text = script.decode(errors="replace")
-            lines = sourced_files(text, path, started, workspace)
-            for line, sourced in islice(lines, _MOST_SOURCE_LINES):
-                if sourced in seen or not self._is_unconditional(script, line):
+            for line, sourced in sourced_files(text, path, started, workspace):
+                if sourced in seen:
                     continue
                 seen.add(sourced)
                 if not self._is_missing(sourced):

@@ -1,4 +1,4 @@
-"""What is certain of a shell script from its text. Bash parses it, and never runs it."""
+"""A script's syntax faults, as `bash -n` finds them, and the files that it sources."""
 
 import posixpath
 import re
@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-# `${0%/*}` and the like are left alone, as is any path that holds another variable.
-_FOLDER_OF = r"""\$\(dirname (?:-- )?"?(\$0|\$\{0\}|\$\{BASH_SOURCE(?:\[0\])?\})"?\)"""
-_FOLDER_VARIABLE = re.compile(rf"""(\w+)="?(?:{_FOLDER_OF}|\$\(cd "?{_FOLDER_OF}"? && pwd\))"?""")
-_SOURCE = re.compile(
-    rf"""[ \t]*(?:source|\.)[ \t]+"?(?:(?:{_FOLDER_OF}|\$\{{?(\w+)\}}?)"?/)?"?"""
-    r"""([\w.][\w./+-]*)"?(?:[ \t]+#.*|[ \t]*)"""
-)
-_CHANGES_FOLDER = re.compile(r"(?m)^[^#(\n]*\b(?:cd|pushd)\b")
+from infx_actions.core.shell import parse_shell
+
+# These are matched with words that have lost their quotes. `${0%/*}` and the like are left alone,
+# as is any path that holds another variable.
+_FOLDER_OF = r"\$\(dirname (?:-- )?(\$0|\$\{0\}|\$\{BASH_SOURCE(?:\[0\])?\})\)"
+_OWN_FOLDER = re.compile(rf"{_FOLDER_OF}|\$\(cd {_FOLDER_OF} && pwd\)")
+_SOURCED_PATH = re.compile(rf"(?:(?:{_FOLDER_OF}|\$\{{?(\w+)\}}?)/)?([\w.][\w./+-]*)")
 _OTHER_LANGUAGE = re.compile(rb"#!(?!.*\b(?:ba)?sh\b)")
 _PARSE_SECONDS = 20
 _SAVE_WITH_LF = "Save it with LF line ends."
@@ -65,14 +64,14 @@ def _fault_of_parsing(script: bytes) -> SyntaxFault | None:
     # Bash reads no further than an `exit`, so data may follow one.
     exits = (n for n, line in enumerate(lines[:number], 1) if re.match(rb"exit\b", line))
     first_exit = next(exits, None)
-    if first_exit and is_unconditional(script, first_exit):
+    if first_exit and _is_outermost(script, first_exit):
         return None
     remedy = _SAVE_WITH_LF if b"\r\n" in script else "Correct it."
     return SyntaxFault(number, found[2].replace("\r", "\\r"), remedy)
 
 
-def is_unconditional(script: bytes, line: int) -> bool:
-    """Whether a line stands outside every branch, function, quote and here-document."""
+def _is_outermost(script: bytes, line: int) -> bool:
+    """Whether a line of a broken script stands outside every branch, quote and here-document."""
     before = b"".join(text + b"\n" for text in script.split(b"\n")[: line - 1])
     parsed = _parse(before)
     is_whole = parsed is not None and parsed.returncode == 0 and not parsed.stderr
@@ -80,7 +79,7 @@ def is_unconditional(script: bytes, line: int) -> bool:
 
 
 def sourced_files(text: str, path: str, started: str, workspace: str | None) -> Iterator[Sourced]:
-    """The files that plain `source` lines name.
+    """The files that the script is certain to `source`.
 
     `started` is the script that bash was given, and so `$0`. `workspace` is the folder that it was
     started in, if that is known.
@@ -89,28 +88,35 @@ def sourced_files(text: str, path: str, started: str, workspace: str | None) -> 
     def folder_of(variable: str) -> str:
         return posixpath.dirname(path if "BASH_SOURCE" in variable else started)
 
-    folders: dict[str, str] = {}
-    assignments = Counter(re.findall(r"\b(\w++)\+?=", text))
-    has_moved = False
-    for number, line in enumerate(text.split("\n"), 1):
-        has_moved = has_moved or bool(_CHANGES_FOLDER.match(line))
-        if assigned := _FOLDER_VARIABLE.fullmatch(line):
-            if assignments[assigned[1]] == 1:
-                folders[assigned[1]] = folder_of(assigned[2] or assigned[3])
-        elif found := _SOURCE.fullmatch(line):
+    commands = parse_shell(text).commands
+    assignments = Counter(name for command in commands for name, _ in command.assignments)
+    # Below the repository's root, profiles differ on what the workspace is.
+    folders = {"GITHUB_WORKSPACE": ""} if workspace == "" else {}
+    for command in commands:
+        if command.program in ("cd", "pushd") and not command.in_substitution:
+            workspace = None
+        if not command.is_unconditional:
+            continue
+        for name, value in () if command.words else command.assignments:
+            if (own := _OWN_FOLDER.fullmatch(value)) and assignments[name] == 1:
+                folders[name] = folder_of(own[1] or own[2])
+        is_source = len(command.words) == 2 and command.words[0] in ("source", ".")
+        # With its errors sent away, the file is meant to be optional.
+        if (
+            is_source
+            and not command.outputs
+            and (found := _SOURCED_PATH.fullmatch(command.words[1]))
+        ):
             script_variable, variable, rest = found.groups()
             if script_variable:
                 folder: str | None = folder_of(script_variable)
-            elif variable == "GITHUB_WORKSPACE":
-                # Below the repository's root, profiles differ on what this is.
-                folder = "" if workspace == "" else None
             elif variable:
                 folder = folders.get(variable)
             else:
                 # A bare name is looked for along PATH.
-                folder = workspace if "/" in rest and not has_moved else None
+                folder = workspace if "/" in rest else None
             if folder is not None:
-                yield Sourced(number, posixpath.normpath(posixpath.join(folder, rest)))
+                yield Sourced(command.line, posixpath.normpath(posixpath.join(folder, rest)))
 
 
 def _parse(script: bytes) -> subprocess.CompletedProcess[bytes] | None:

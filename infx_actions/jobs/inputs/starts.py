@@ -71,7 +71,7 @@ class Starts:
         if path not in self._code:
             data = self.project.revision.read(path)
             text = None if data is None else data.decode("utf-8-sig", "replace")
-            self._code[path] = text and without_comments(text)
+            self._code[path] = text and without_comments(text, path)
         return self._code[path]
 
     def script_of(self, command: Sequence[str], placeholders: Mapping[str, str]) -> str | None:

@@ -48,7 +48,7 @@ def _own_scripts(job: MatrixJob, starts: Starts) -> set[str]:
 def _code_changed(before: bytes | None, starts: Starts, path: str) -> bool:
     """Comments and blank lines change no result."""
     now = starts.code(path)
-    earlier = without_comments((before or b"").decode("utf-8-sig", "replace"))
+    earlier = without_comments((before or b"").decode("utf-8-sig", "replace"), path)
     return now is not None and _lines(now) != _lines(earlier)
 
 

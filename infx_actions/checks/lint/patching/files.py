@@ -7,7 +7,7 @@ from infx_actions.checks.lint.patching.python_edits import python_edit, shell_ca
 from infx_actions.checks.lint.patching.shell_edits import script_edits
 from infx_actions.checks.lint.reading.shell import read_script
 from infx_actions.checks.lint.reading.statements import Edit
-from infx_actions.checks.lint.reading.words import Variables
+from infx_actions.checks.lint.reading.variables import Variables
 from infx_actions.checks.lint.settings import LintSettings
 
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from infx_actions.checks.lint.patching.places import Places
-from infx_actions.checks.lint.reading.words import Variables
+from infx_actions.checks.lint.reading.variables import Variables
 
 # The calls and attributes that say where a package is installed.
 _LOCATORS = (

@@ -9,6 +9,7 @@ from infx_actions.checks.lint.patching.places import Places
 from infx_actions.checks.lint.patching.python_edits import python_edit
 from infx_actions.checks.lint.patching.shell_state import ShellState
 from infx_actions.checks.lint.patching.tools import (
+    cloned,
     destinations,
     edited_in_place,
     pip_arguments,
@@ -16,8 +17,8 @@ from infx_actions.checks.lint.patching.tools import (
 )
 from infx_actions.checks.lint.reading.shell import read_script
 from infx_actions.checks.lint.reading.statements import Edit, ScriptLine
-from infx_actions.checks.lint.reading.words import SimpleCommand, cloned, simple_commands
 from infx_actions.checks.lint.settings import LintSettings
+from infx_actions.core.shell import SimpleCommand
 
 _DEEPEST_NESTING = 3
 _MESSAGES = ("echo", "printf", "log", "warn", "die", "say", "grep")
@@ -50,25 +51,25 @@ class _Grader:
     def __init__(self, rules: LintSettings, state: ShellState) -> None:
         self.rules, self.places, self.state = rules, state.places, state
         self.variables = state.variables
+        # The last command whose output went into a pipe.
         self.previous = SimpleCommand((), ())
 
     def read(self, commands: Iterable[ScriptLine], depth: int) -> Iterator[Edit]:
         for command in commands:
-            if not command.in_heredoc:
-                self.state.enter(command)
-                for simple in simple_commands(command.source):
-                    self.state.follow(simple, command)
-                    yield from self._edits(simple, command, depth)
+            for simple in command.commands:
+                self.state.follow(simple, command.file)
+                yield from self._edits(simple, command.file, depth)
+                if simple.feeds_pipe:
                     self.previous = simple
 
-    def _edits(self, simple: SimpleCommand, command: ScriptLine, depth: int) -> list[Edit]:
+    def _edits(self, simple: SimpleCommand, file: str, depth: int) -> list[Edit]:
         text = self.variables.expand(str(simple))
         if _any(self.rules.not_patches, text):
             return []
-        heredoc = command.heredoc if simple.inputs else ""
+        heredoc = simple.heredoc
         grade = self._grade(simple, heredoc)
         if grade is not Grade.CERTAIN:
-            if inner := list(self._programs_within(simple, command, depth)):
+            if inner := list(self._programs_within(simple, file, depth)):
                 return inner
             grade = _gravest([grade, self._by_expressions(simple, text)])
         if grade is Grade.HARMLESS:
@@ -76,11 +77,9 @@ class _Grader:
         script = self._script_run_by(simple)
         content = "" if script else f"{text}\n{heredoc}"
         certain = grade is Grade.CERTAIN
-        return [Edit(command.file, command.line, str(simple), certain, content, script)]
+        return [Edit(file, simple.line, str(simple), certain, content, script)]
 
-    def _programs_within(
-        self, simple: SimpleCommand, command: ScriptLine, depth: int
-    ) -> Iterator[Edit]:
+    def _programs_within(self, simple: SimpleCommand, file: str, depth: int) -> Iterator[Edit]:
         """The edits of the code that a command is given with `-c` or as a here-document."""
         if simple.program in _MESSAGES or depth == _DEEPEST_NESTING:
             return
@@ -89,19 +88,19 @@ class _Grader:
         shell = next((at for at, name in enumerate(names) if name in _SHELLS), None)
         interpreted = SimpleCommand((), simple.words[shell or python or 0 :])
         inline = interpreted.option(r"-[a-z]{0,3}c")
-        heredoc = command.heredoc if simple.inputs else ""
+        heredoc = simple.heredoc
         code = inline or heredoc
-        line = command.line if inline else command.heredoc_line
+        line = simple.line if inline else simple.heredoc_line
         if shell is not None or any(path.endswith(".sh") for path in simple.outputs):
-            yield from self._read_text(code, command.file, line, depth)
+            yield from self._read_text(code, file, line, depth)
         elif python is not None or any(path.endswith(".py") for path in simple.outputs):
             given = interpreted.operands[1:] if inline else interpreted.operands
             arguments = ["-", *map(self.state.path, given)]
             if edit := python_edit(code, self.places, self.variables, arguments):
                 at = line if inline else line + edit.line - 1
-                yield Edit(command.file, at, edit.text, edit.certain, edit.program)
+                yield Edit(file, at, edit.text, edit.certain, edit.program)
         elif simple.program in ("eval", "ssh") and simple.operands:
-            yield from self._read_text(heredoc or simple.words[-1], command.file, line, depth)
+            yield from self._read_text(heredoc or simple.words[-1], file, line, depth)
 
     def _read_text(self, text: str, file: str, line: int, depth: int) -> Iterator[Edit]:
         folder = self.state.folder

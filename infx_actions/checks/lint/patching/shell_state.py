@@ -5,11 +5,12 @@ import re
 
 from infx_actions.checks.lint.patching.places import INSTALLED, Places
 from infx_actions.checks.lint.patching.python_edits import LOCATOR
-from infx_actions.checks.lint.reading.statements import Edit, ScriptLine
-from infx_actions.checks.lint.reading.words import SimpleCommand, Variables, cloned
+from infx_actions.checks.lint.patching.tools import cloned
+from infx_actions.checks.lint.reading.statements import Edit
+from infx_actions.checks.lint.reading.variables import Variables
+from infx_actions.core.shell import SimpleCommand
 
 _FOLDER_LOOKUP = re.compile(r"[$`]\(?\s*(?:find|ls|dirname|realpath|readlink|echo|cd)\s")
-_FUNCTION = re.compile(r"\s*(?:function\s+([\w-]+)|([\w-]++)\s*\(\))")
 
 # By function: the installed paths that it is called with, as `$1`, `$2` and so on.
 Arguments = dict[str, dict[str, str]]
@@ -32,26 +33,26 @@ class ShellState:
         # The lines that ask where the engine is.
         self.lookups: list[Edit] = []
 
-    def enter(self, command: ScriptLine) -> None:
-        """Note the start and the end of a function."""
-        definition = _FUNCTION.match(command.source)
-        if definition or command.source.rstrip() == "}":
+    def _enter_function_of(self, simple: SimpleCommand) -> None:
+        if simple.function != self.function:
             for position in self.arguments.get(self.function, ()):
                 self.variables.pop(position, None)
-            self.function = (definition[1] or definition[2]) if definition else ""
+            self.function = simple.function
             self.variables.update(self.arguments.get(self.function, {}))
         if self.function:
             self.functions.add(self.function)
-            code = f"{command.source} {command.heredoc}"
+            code = f"{simple} {simple.heredoc}"
             if LOCATOR.search(code) and not self.places.is_harness(code):
                 self.locating_functions.add(self.function)
 
-    def follow(self, simple: SimpleCommand, command: ScriptLine) -> None:
+    def follow(self, simple: SimpleCommand, file: str) -> None:
+        """Take in the next command of the script."""
+        self._enter_function_of(simple)
         for name, value in simple.assignments:
-            self._assign(name, value, command)
+            self._assign(name, value, file, simple.line)
         match [simple.program, *simple.operands]:
             case ["for", name, "in", first, *_]:
-                self._assign(name, first, command)
+                self._assign(name, first, file, simple.line)
             case ["cd", folder, *_]:
                 self.folder = self.path(folder)
             case ["cd"]:
@@ -71,15 +72,14 @@ class ShellState:
                     if self.places.is_installed(path := self.variables.expand(word)):
                         self.arguments.setdefault(name, {})[str(position)] = path
 
-    def _assign(self, name: str, value: str, command: ScriptLine) -> None:
+    def _assign(self, name: str, value: str, file: str, line: int) -> None:
         text = self.variables.expand(value)
         if text.startswith(("$(", "`")):
-            lookup = f"{text} {command.heredoc}"
             called = text.lstrip("$(` ").partition(" ")[0].rstrip(")`")
-            locates = called in self.locating_functions or LOCATOR.search(lookup)
-            if locates and not self.places.is_harness(lookup):
-                if self.places.names_engine(lookup):
-                    self.lookups.append(Edit(command.file, command.line, command.text, False))
+            locates = called in self.locating_functions or LOCATOR.search(text)
+            if locates and not self.places.is_harness(text):
+                if self.places.names_engine(text):
+                    self.lookups.append(Edit(file, line, f"{name}={value}", False))
                 text = f"{INSTALLED}/{name}"
             elif not _FOLDER_LOOKUP.match(text):
                 # Any other output is no path that can be known here.

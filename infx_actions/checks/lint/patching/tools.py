@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from infx_actions.checks.lint.reading.words import SimpleCommand
+from infx_actions.core.shell import SimpleCommand
 
 _COPIES = ("cp", "mv", "ln", "rsync", "install")
 _IN_PLACE = re.compile(r"-[a-zA-Z\d]{0,3}i|--in-place")
@@ -44,6 +44,15 @@ def edited_in_place(simple: SimpleCommand, previous: SimpleCommand) -> list[str]
         if word and not (is_expression or word.startswith("-"))
     ]
     return files if any(after_option) else files[1:]
+
+
+def cloned(clone: SimpleCommand) -> tuple[str, str]:
+    """The address of a `git clone`, and the folder that it makes."""
+    with_value = ("-b", "--branch", "--depth", "-c", "--config", "-o", "--origin", "-j", "-C")
+    pairs = zip(clone.words, clone.words[1:], strict=False)
+    words = [w for before, w in pairs if before not in with_value and not w.startswith("-")]
+    address, *folder = [word for word in words if word != "clone"] or [""]
+    return address, folder[0] if folder else posixpath.basename(address).removesuffix(".git")
 
 
 def pip_arguments(simple: SimpleCommand) -> list[str]:

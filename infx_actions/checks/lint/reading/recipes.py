@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from infx_actions.checks.lint.reading.shell import json_pairs, read_script
-from infx_actions.checks.lint.reading.statements import ScriptLine, Setting, Statements, joined
+from infx_actions.checks.lint.reading.statements import Setting, Statements, joined
 from infx_actions.core.document import Document, KeyPath
 from infx_actions.planning.recipes.tree import Variant, merged
 
@@ -56,7 +56,7 @@ def _statements(path: KeyPath, value: Any, layers: list[tuple[Document, KeyPath]
         return Statements(tuple(settings), script.commands)
     elif name == "PYTHONPATH" or re.search(r"\.(sh|py|patch|diff)$", text):
         code = f"{name}={text}" if name == "PYTHONPATH" else text
-        return Statements(tuple(settings), (ScriptLine(file, line, code, code, code),))
+        return Statements(tuple(settings), read_script(code, file, line).commands)
     return Statements(tuple(settings))
 
 

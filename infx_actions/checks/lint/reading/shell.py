@@ -1,20 +1,15 @@
-"""Reading a script without running it. Every branch counts; comments and messages do not."""
+"""The settings that a script states. Every branch counts; comments and messages do not."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from infx_actions.checks.lint.reading.statements import ScriptLine, Setting, Statements
+from infx_actions.core.shell import ShellScript, SimpleCommand, parse_shell
 
 _LONGEST_TEXT = 4000
 _MOST_VALUES = 16
-_TOKEN = re.compile(r"""\\.|\$\{#|\$[(']|['"()]|(?<![^\s;&|(])\#""")
-_HEREDOC = re.compile(r"""(?<!<)<<-?\s*\\?['"]?([A-Za-z_]\w*+)(?!\s*\)\))""")
-_MESSAGE = re.compile(
-    r"""(?:^|(?<=[;&|{(])|(?<=\bthen)|(?<=\belse))\s?(?:echo|printf|log|warn|die)\s"""
-    r"""(?:"(?:\\.|[^"\\$]|\$(?!\((?!date\b|hostname\b)))*+"|'[^']*+'|[^;&|<>"'`()])*+"""
-    r"(?:>&2)?\s?(?=$|;|&&|\|\|)"
-)
 _VALUE = (
     r"""(?:\\"[^"\\]*+\\"|"(?:\\.|[^"\\])*+"|'[^']*+'|\$\{[^}]*+\}|[^\s;&|()'"\\$]++|[\\$])++"""
 )
@@ -37,20 +32,18 @@ class _LogicalLine:
     """Lines that `\\` or an open quote joins, each with its number."""
 
     pieces: list[tuple[int, str]] = field(default_factory=list)
-    in_heredoc: bool = False
-    # The here-document that it opens.
-    heredoc: list[str] = field(default_factory=list)
+    commands: list[SimpleCommand] = field(default_factory=list)
 
 
 def read_script(text: str, file: str, first_line: int = 1) -> Statements:
+    """The settings and the logical lines of a script that starts on `first_line` of its file."""
     settings: list[Setting] = []
-    commands: list[ScriptLine] = []
+    lines: list[ScriptLine] = []
     variables: Values = {}
-    for logical in _logical_lines(text, first_line):
+    for logical in _logical_lines(parse_shell(text), first_line - 1):
         pieces = logical.pieces
-        source = "\n".join(piece for _, piece in pieces).replace("\\\n", " ")
-        whole = _without_messages(source)
-        if not whole:
+        whole = " ".join(" ".join(piece.removesuffix("\\") for _, piece in pieces).split())
+        if not (whole or logical.commands):
             continue
         for name, parent, raw in _pairs(whole):
             line = next((n for n, piece in pieces if name in piece), pieces[0][0])
@@ -59,18 +52,9 @@ def read_script(text: str, file: str, first_line: int = 1) -> Statements:
             if not (parent or name.startswith("-")):
                 known = [value for value in variables.get(name, []) if value not in values]
                 variables[name] = [*known, *values][-_MOST_VALUES:]
-        command = ScriptLine(
-            file,
-            pieces[0][0],
-            whole,
-            _expanded(whole, variables),
-            source,
-            "\n".join(logical.heredoc),
-            pieces[-1][0] + 1,
-            logical.in_heredoc,
-        )
-        commands.append(command)
-    return Statements(tuple(settings), tuple(commands))
+        expanded = _expanded(whole, variables)
+        lines.append(ScriptLine(file, pieces[0][0], whole, expanded, tuple(logical.commands)))
+    return Statements(tuple(settings), tuple(lines))
 
 
 def json_pairs(text: str) -> Iterator[tuple[str, str]]:
@@ -119,69 +103,33 @@ def _expanded(text: str, variables: Values) -> str:
     return _VARIABLE.sub(value, text) if "$" in text else text
 
 
-def _without_messages(text: str) -> str:
-    return _MESSAGE.sub("", " ".join(text.split())).strip()
-
-
-def _logical_lines(text: str, first_line: int) -> list[_LogicalLine]:
-    found: list[_LogicalLine] = []
-    current = opener = _LogicalLine()
-    opened: list[str] = []
-    # The word that ends the open here-document, and the quotes that stand around it.
-    heredoc_end = ""
-    around_heredoc: list[str] = []
-    size = 0
-    for number, line in enumerate(text.replace("\r\n", "\n").split("\n"), first_line):
-        # A quote that is never closed, as in prose, must not hide the rest of the file.
-        if size > _LONGEST_TEXT:
-            found.append(current)
-            current, opened, size = _LogicalLine(), [], 0
-        if heredoc_end and line.strip() == heredoc_end:
-            heredoc_end, opened = "", around_heredoc
-            continue
-        code = _code_of("" if line.lstrip().startswith("#") else line, opened)
-        if not current.pieces:
-            current.in_heredoc = bool(heredoc_end)
-        if heredoc_end:
-            opener.heredoc.append(line)
-            opened = []
-        elif start_of_text := _HEREDOC.search(code):
-            heredoc_end, opener = start_of_text[1], current
-            around_heredoc, opened = opened, []
+def _logical_lines(script: ShellScript, lines_above: int) -> Iterator[_LogicalLine]:
+    starting: defaultdict[int, list[SimpleCommand]] = defaultdict(list)
+    for command in script.commands:
+        line, heredoc_line = command.line + lines_above, command.heredoc_line + lines_above
+        starting[command.line].append(command._replace(line=line, heredoc_line=heredoc_line))
+    current, size = _LogicalLine(), 0
+    for number, code in enumerate(_code_lines(script), 1):
         # Patterns are tried on pieces of bounded length, so a huge line costs linear time.
         for start in range(0, max(len(code) - _LONGEST_TEXT, 0), _LONGEST_TEXT // 2):
-            piece = (number, code[start : start + _LONGEST_TEXT])
-            found.append(_LogicalLine([piece], current.in_heredoc))
-        current.pieces.append((number, code[-_LONGEST_TEXT:]))
+            yield _LogicalLine([(number + lines_above, code[start : start + _LONGEST_TEXT])])
+        current.pieces.append((number + lines_above, code[-_LONGEST_TEXT:]))
+        current.commands += starting[number]
         size += len(code) + 1
-        if not (opened or code.endswith("\\")):
-            found.append(current)
+        near_heredoc = not script.heredoc_lines.isdisjoint((number, number + 1))
+        goes_on = code.endswith("\\") or (number in script.quoted_line_ends and not near_heredoc)
+        if size > _LONGEST_TEXT or not goes_on:
+            yield current
             current, size = _LogicalLine(), 0
-    if heredoc_end:
-        # What looked like a here-document, and never ends, was none.
-        opener.heredoc.clear()
-        for logical in (*found, current):
-            if logical.pieces and logical.pieces[0][0] > opener.pieces[-1][0]:
-                logical.in_heredoc = False
-    return [*found, current] if current.pieces else found
+    if current.pieces:
+        yield current
 
 
-def _code_of(line: str, opened: list[str]) -> str:
-    """The line before its comment. `opened` keeps the open quotes, and the `$(` within them."""
-    for match in _TOKEN.finditer(line):
-        token, inner = match[0], opened[-1] if opened else "("
-        if inner == "'":
-            closes = token.endswith("'")
-        elif inner == "$'":
-            closes = token in ("'", "$'")
-        else:
-            closes = token == (")" if inner == "(" else inner)
-        if closes:
-            del opened[-1:]
-        elif token == "#" and inner == "(":
-            return line[: match.start()]
-        elif inner == "(" and token in ("'", "$'", '"'):
-            opened.append(token)
-        elif opened and (inner, token) in (('"', "$("), ("(", "$("), ("(", "(")):
-            opened.append("(")
-    return line
+def _code_lines(script: ShellScript) -> Iterator[str]:
+    """Each line without its comment and messages.
+
+    A here-document or a quote of several lines often holds a script, so its lines are read as one.
+    """
+    for number, line in enumerate(script.code_without_messages.split("\n"), 1):
+        is_inner = number in script.heredoc_lines or {number - 1, number} <= script.quoted_line_ends
+        yield parse_shell(line).code_without_messages if is_inner else line

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from infx_actions.core.findings import Finding, Level
+from infx_actions.core.shell import SimpleCommand
 from infx_actions.core.text import shorten
 
 
@@ -41,19 +42,15 @@ class Setting(NamedTuple):
 
 
 class ScriptLine(NamedTuple):
-    """One logical line of a script, without its comment."""
+    """One logical line of a script, without its comments and messages."""
 
     file: str
     line: int
     text: str
     # With the values of the variables that the script sets.
     expanded: str
-    # As it is written, with its messages and line breaks.
-    source: str
-    # The here-document that it opens, and the line on which that starts.
-    heredoc: str = ""
-    heredoc_line: int = 0
-    in_heredoc: bool = False
+    # The commands that start in it, messages included. A here-document's lines have none.
+    commands: tuple[SimpleCommand, ...] = ()
 
 
 class Edit(NamedTuple):

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from infx_actions.checks.lint.outcome import Note, Remark
+from infx_actions.checks.lint.patching.tools import cloned
 from infx_actions.checks.lint.reading.deployments import LintTarget
 from infx_actions.checks.lint.reading.statements import ScriptLine
-from infx_actions.checks.lint.reading.words import SimpleCommand, cloned, simple_commands
 from infx_actions.core.findings import Finding, Level
+from infx_actions.core.shell import SimpleCommand, parse_shell
 
 RULE = "pinned-orchestration"
 _REMEDY = "Pin it to a commit or a release."
@@ -25,7 +26,7 @@ def pinned_orchestration(deployment: LintTarget) -> Iterator[Remark]:
         (command, simple)
         for command in deployment.commands
         if "git " in command.expanded
-        for simple in simple_commands(command.expanded)
+        for simple in parse_shell(command.expanded).commands
         if simple.program == "git" and {"clone", *_CHECKOUTS} & set(simple.operands)
     ]
     last_checkout = max((at for at, (_, s) in enumerate(steps) if not _is_clone(s)), default=-1)
