@@ -1,7 +1,7 @@
 name: Ingest
 description: >-
-  Tells the dashboard's repository to ingest a run's results. It fails, and sends nothing, if that
-  run's artifacts hold no usable row or video bundle; with no repository configured it does nothing.
+  Tells the dashboard's repository to ingest a run's results. It fails, and sends nothing, unless
+  that run is whole, passed and possible; with no repository configured it does nothing.
   Run it on the main branch, after the collectors. It needs `actions: read` for the run's artifacts,
   and `contents: read` and a checkout for the settings.
 

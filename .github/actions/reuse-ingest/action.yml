@@ -11,7 +11,8 @@ inputs:
   run-id:
     description: >-
       The id or URL of the run that holds the results. By default, the run that the request names,
-      else the newest complete sweep of the merge or of the pull request.
+      else the newest complete sweep of the merge or of the pull request. In a workflow that a
+      person started, to name a run is to accept it as it is.
   token:
     description: A token that may write the contents of the repository that ingests.
     required: true
@@ -52,6 +53,7 @@ runs:
         INFX_PLAN: ${{ runner.temp }}/infx-reuse/plan.json
         INFX_REPOSITORY: ${{ inputs.repository }}
         INFX_SOURCE_RUN_ID: ${{ steps.fetch.outputs.reuse-source-run-id }}
+        INFX_ACCEPT_RUN: ${{ steps.fetch.outputs.accepted-run-id }}
         INFX_DRY_RUN: ${{ inputs.dry-run }}
         GITHUB_TOKEN: ${{ inputs.token }}
         SOURCE_RUN_TOKEN: ${{ github.token }}

@@ -22,15 +22,18 @@ from infx_actions.measurements.points.coverage import Coverage
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.plan.file import read_plan
+from infx_actions.pulls.reuse.scores import judged_today
 from infx_actions.sweeps.results.decision import was_fast
 from infx_actions.sweeps.results.files import read_results
 from infx_actions.sweeps.results.ingest import (
     ingest_events,
     ingest_repository,
     partial_run_finding,
+    shortcomings,
     synthetic_finding,
 )
 from infx_actions.sweeps.results.settings import result_settings
+from infx_actions.sweeps.stored.outcome import job_outcome
 
 _RUN_ID = click.IntRange(1)
 
@@ -47,6 +50,11 @@ _RUN_ID = click.IntRange(1)
     required=True,
     help="The run of the merge. Default: GITHUB_RUN_ID.",
 )
+@click.option(
+    "--accept-run",
+    type=_RUN_ID,
+    help="The source run's id, to send it even if it is incomplete, failed or impossible.",
+)
 @dry_run_option
 @format_option
 def ingest_command(
@@ -55,16 +63,17 @@ def ingest_command(
     repository: str | None,
     source_run_id: int | None,
     merge_run_id: int,
+    accept_run: int | None,
     dry_run: bool,
     output_format: str,
 ) -> int:
-    """Ask the dashboard's repository to ingest a run, if it has data.
+    """Ask the dashboard's repository to ingest a run that is whole, passed and possible.
 
     Each PATH is a file or folder of the source run's rows; by default, agg_bmk.json and
     agg_eval_all.json.
     """
-    runner, written = Runner.from_environment(), local_project().settings
-    settings, limits = result_settings(written), measurement_settings(written)
+    runner, project = Runner.from_environment(), local_project()
+    settings, limits = result_settings(project.settings), measurement_settings(project.settings)
     runner.set_outputs({"sent": False})
     target = repository or ingest_repository(settings, os.environ.get("GITHUB_REPOSITORY", ""))
     if not target:
@@ -97,10 +106,13 @@ def ingest_command(
         bundles=bundles,
     )
     findings = [finding.at_most_warning() for finding in findings]
-    if partial := partial_run_finding(benchmarks, results.evals, coverages, settings):
-        findings.append(partial)
     if synthetic := synthetic_finding([*benchmarks, *results.evals]):
         findings.append(synthetic)
+    elif said := (
+        shortcomings(benchmarks, judged_today(results.evals, [project]), coverages)
+        or _failed_jobs(source)
+    ):
+        findings.append(partial_run_finding(said, source, is_accepted=accept_run == source))
     if synthetic or errors(findings):
         data = {"sent": False, "repository": target, "events": []}
         return finish("Ingest", ["Nothing is sent."], [], findings, output_format, data)
@@ -115,11 +127,22 @@ def ingest_command(
     return finish("Ingest", lines, [], findings, output_format, data)
 
 
-def _live_artifacts(run_id: int) -> list[str]:
+def _source_github() -> GitHub:
     """The token that may write to the dashboard's repository may be unable to read this one."""
     environ = dict(os.environ)
     if token := environ.get("SOURCE_RUN_TOKEN"):
         environ["GITHUB_TOKEN"] = token
-    listed = GitHub.from_environment(environ).pages(f"actions/runs/{run_id}/artifacts", "artifacts")
+    return GitHub.from_environment(environ)
+
+
+def _failed_jobs(run_id: int) -> list[str]:
+    """A job can fail after it has left a sound row. The actions give the token that can tell."""
+    if os.environ.get("SOURCE_RUN_TOKEN") and job_outcome(_source_github(), run_id) == "failed":
+        return ["One of its jobs failed."]
+    return []
+
+
+def _live_artifacts(run_id: int) -> list[str]:
+    listed = _source_github().pages(f"actions/runs/{run_id}/artifacts", "artifacts")
     artifacts = (Payload(data, "GitHub's artifact") for data in listed)
     return [each.text("name") for each in artifacts if not each.get("expired", bool, False)]

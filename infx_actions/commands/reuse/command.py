@@ -26,7 +26,11 @@ from infx_actions.github.runner import Runner
 from infx_actions.pulls.reuse.events import Unanswered, on_event
 from infx_actions.pulls.reuse.finder import RunFinder
 from infx_actions.pulls.reuse.next_step import NextStep
-from infx_actions.pulls.reuse.recovery import run_to_ingest, write_ingest_inputs
+from infx_actions.pulls.reuse.recovery import (
+    is_named_by_a_person,
+    run_to_ingest,
+    write_ingest_inputs,
+)
 from infx_actions.pulls.reuse.replies import deliver
 from infx_actions.pulls.reuse.settings import reuse_settings
 from infx_actions.pulls.reuse.syntax import LONG_NAME, Pin, parse_pin
@@ -116,6 +120,8 @@ def fetch(pr_number: int, pin: Pin | None, output: Path, output_format: str) -> 
                 f"Pull request {pr_number} planned no jobs, so it has nothing to ingest."
             )
         write_ingest_inputs(output, target().plan, choice.source)
+        if is_named_by_a_person(finder, pull, choice.source.run.id, pin):
+            Runner.from_environment().set_outputs({"accepted-run-id": choice.source.run.id})
     advice = ""
     if choice.unmet:
         advice = "To ingest another run, or one with gaps, give its id as `run-id`."

@@ -21,7 +21,7 @@ from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.evals.judge import ScoreVerdict
 from infx_actions.measurements.evals.tables import eval_place, percent
 from infx_actions.measurements.points.synthetic import marked
-from infx_actions.pulls.status.acceptance import ACCEPT_COMMAND
+from infx_actions.pulls.status.acceptance import ACCEPT_REGRESSION
 from infx_actions.sweeps.results.provenance import baseline_name
 from infx_actions.sweeps.results.review import SweepReview
 
@@ -156,7 +156,7 @@ def _context(review: SweepReview, commit: str, run_url: str) -> str:
 
 def _gate_notice(review: SweepReview, commit: str) -> Iterator[str]:
     if review.comparison.blocks and review.comparison.fail_on_regression:
-        command = markdown_code(f"{ACCEPT_COMMAND} {commit or 'COMMIT'}")
+        command = markdown_code(f"{ACCEPT_REGRESSION} {commit or 'COMMIT'}")
         yield f"A regression fails the sweep's status until a maintainer comments {command}."
 
 

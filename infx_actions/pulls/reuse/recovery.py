@@ -34,6 +34,14 @@ def run_to_ingest(finder: RunFinder, pull: Pull, target: Callable[[], MergePlan]
     return chosen
 
 
+def is_named_by_a_person(finder: RunFinder, pull: Pull, run_id: int, pin: Pin | None) -> bool:
+    """At a merge the workflow names the run, so only a comment's pin is a person's word."""
+    if pin and finder.environ.get("GITHUB_EVENT_NAME", "") in ("", "workflow_dispatch"):
+        return True
+    request = standing_request(finder.github, pull.number)
+    return bool(request and request.pin and request.pin.run_id == run_id)
+
+
 def write_ingest_inputs(folder: Path, plan: PlanJson, source: Source) -> None:
     """The names are ours; none comes from an archive."""
     results = source.contents.results

@@ -11,7 +11,6 @@ from infx_actions.github.markdown import prose_lines
 from infx_actions.github.pulls import Pull
 
 ACCEPT_REGRESSION, ACCEPT_FAILURE = "/accept-regression", "/accept-failure"
-ACCEPT_COMMAND = ACCEPT_REGRESSION
 _COMMANDS = (ACCEPT_REGRESSION, ACCEPT_FAILURE)
 # As GitHub shows a commit: seven characters or more, perhaps as code or as a link to it.
 _COMMIT = re.compile(r"`?(?:https?://\S+/commits?/)?([0-9a-f]{7,64})`?[.,:;]?")

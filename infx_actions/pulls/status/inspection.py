@@ -15,10 +15,10 @@ from infx_actions.github.pulls import Pull
 from infx_actions.jobs.dispatch.budget import OVER_BUDGET
 from infx_actions.planning.gate.decision import Decision, parse_decision
 from infx_actions.pulls.reuse.finder import RunFinder
-from infx_actions.pulls.status.jobs import job_outcome
 from infx_actions.pulls.status.regressions import regressions_of
 from infx_actions.pulls.status.state import Inspections
 from infx_actions.sweeps.stored.artifacts import record_files, run_artifacts
+from infx_actions.sweeps.stored.outcome import job_outcome
 from infx_actions.sweeps.stored.runs import Run
 
 
@@ -27,7 +27,7 @@ def inspections(finder: RunFinder, today: date) -> Inspections:
         faults=lambda pull: _faults(finder, pull, today),
         reuse=finder.meet,
         decision=cache(lambda run: _decision(finder.github, run)),
-        jobs=cache(lambda run: job_outcome(finder.github, run)),
+        jobs=cache(lambda run: job_outcome(finder.github, run.id)),
         regressions=cache(lambda run: regressions_of(finder.github, finder.project, run)),
         is_over_budget=cache(lambda run: _is_over_budget(finder.github, run)),
     )

@@ -7,15 +7,16 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.github.client import GitHub
 from infx_actions.measurements.compare.baseline import Baseline
-from infx_actions.measurements.compare.outcome import CurveComparison, ScoreComparison
+from infx_actions.measurements.compare.curves import CurveComparison
+from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.measurements.history.branch import DAMAGED_FILE
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.pulls.reuse.run_review import review_run
-from infx_actions.pulls.status.jobs import job_outcome
 from infx_actions.sweeps.results.baselines import load_baseline
 from infx_actions.sweeps.stored.artifacts import PLAN, Contents, NoResults, Unreadable, read_run
+from infx_actions.sweeps.stored.outcome import job_outcome
 from infx_actions.sweeps.stored.runs import Run
 
 
@@ -30,12 +31,12 @@ def regressions_of(github: GitHub, policy: Project, run: Run) -> list[str]:
         contents = read_run(github, run.id, measurement_settings(policy.settings))
     except NoResults:
         # Deleting its artifacts must not make a sweep look like a run that swept nothing.
-        if job_outcome(github, run) != "none":
+        if job_outcome(github, run.id) != "none":
             raise
         return []
     if run.conclusion == "success":
         _need_every_result(contents)
-    baseline = _whole_baseline(policy, run)
+    baseline = _whole_baseline(policy, run, contents)
     return [_name(each) for each in review_run(policy, contents, baseline).comparison.regressions]
 
 
@@ -53,10 +54,10 @@ def _need_every_result(contents: Contents) -> None:
             raise Unreadable(f"has lost results: {coverage.sentence()} Sweep again.")
 
 
-def _whole_baseline(policy: Project, run: Run) -> Baseline:
+def _whole_baseline(policy: Project, run: Run, contents: Contents) -> Baseline:
     """A report makes do without a damaged file of the history. A gate cannot."""
     findings: list[Finding] = []
-    baseline = load_baseline(policy, None, findings, run.id)
+    baseline = load_baseline(policy, None, findings, run.id, contents.decision)
     if faults := [f for f in findings if f.level == "error" or f.cause == DAMAGED_FILE]:
         raise InputError([replace(fault, level="error") for fault in faults])
     return baseline

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from infx_actions.core.findings import Finding
 from infx_actions.github.pulls import Pull
@@ -11,10 +10,8 @@ from infx_actions.pulls.reuse.choice import RunChoice
 from infx_actions.pulls.reuse.request import Request
 from infx_actions.pulls.status.acceptance import Acceptance
 from infx_actions.pulls.status.runs import SweepRun
+from infx_actions.sweeps.stored.outcome import JobOutcome
 from infx_actions.sweeps.stored.runs import Run
-
-# `none`: no job of the sweep started. `failed`: the last outcome of some job is a failure.
-JobOutcome = Literal["none", "started", "failed"]
 
 
 @dataclass(frozen=True, slots=True)

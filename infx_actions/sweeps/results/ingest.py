@@ -8,8 +8,10 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import listing
 from infx_actions.measurements.points.coverage import Coverage
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.measurements.points.possible import why_impossible
 from infx_actions.measurements.points.synthetic import synthetic_sentence
 from infx_actions.planning.plan.file import PlanJson, benchmark_jobs
 from infx_actions.planning.workloads import AGENTIC, VIDEO
@@ -45,27 +47,41 @@ def synthetic_finding(results: Sequence[Measurement | EvalScore]) -> Finding | N
     return Finding("synthetic-result", "error", "", 0, message)
 
 
-def partial_run_finding(
+def shortcomings(
     benchmarks: Sequence[Measurement],
     evals: Sequence[EvalScore],
     coverages: Sequence[Coverage[Any]],
-    settings: ResultSettings,
-) -> Finding | None:
-    """What the dashboard would lack, or would show though it is no measurement."""
+) -> list[str]:
+    """Why a run is not whole, passed and possible; a sentence for each kind of reason."""
     said = [coverage.sentence() for coverage in coverages if not coverage.complete]
-    failed = [f"`{each}`" for each in benchmarks if each.defects]
-    failed += [f"`{score}`" for score in evals if score.defects]
-    if failed:
-        said.append(f"It holds results that do not count: {listing(failed, 5)}.")
-    if not said:
-        return None
-    level: Level = "warning" if settings.ingest_partial_runs else "error"
+    results: list[Measurement | EvalScore] = [*benchmarks, *evals]
+    kinds = {
+        "do not count": [(each, sentences(each.defects)) for each in results],
+        "cannot be true": [(each, why_impossible(each)) for each in benchmarks],
+        "are of part of their samples": [(each, _samples_scored(each)) for each in evals],
+    }
+    for kind, judged in kinds.items():
+        if faults := [(result, why) for result, why in judged if why]:
+            names = listing((f"`{result}`" for result, _ in faults), 5)
+            said.append(f"It holds results that {kind}: {names}. {faults[0][1]}")
+    return said
+
+
+def _samples_scored(score: EvalScore) -> str:
+    return f"{score.samples} of {score.all_samples} were scored." if score.is_partial else ""
+
+
+def partial_run_finding(said: Sequence[str], run_id: int, *, is_accepted: bool) -> Finding:
+    """A run replaces the curves that are published, so a bad one needs a person's word."""
+    level: Level = "warning" if is_accepted else "error"
     remedy = (
-        "To refuse such a run, set `results.ingest-partial-runs` to false."
-        if settings.ingest_partial_runs
-        else "Nothing is sent, as `results.ingest-partial-runs` asks. Run the failed jobs again."
+        "It is sent, as someone has accepted this run."
+        if is_accepted
+        else "Run its failed jobs again. To send it as it is, start the workflow `Ingest Again` "
+        f"with `run-id` {run_id}, or give `--accept-run {run_id}`."
     )
-    return Finding("partial-run", level, "", 0, f"The run is partial. {' '.join(said)} {remedy}")
+    message = f"Run {run_id} is not fit to publish. {' '.join(said)} {remedy}"
+    return Finding("partial-run", level, "", 0, message)
 
 
 def ingest_events(

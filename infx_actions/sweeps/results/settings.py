@@ -12,7 +12,6 @@ class ResultSettings:
     framework_aliases: Mapping[str, str]
     baseline: str
     ingest_repositories: Mapping[str, str]
-    ingest_partial_runs: bool
     database_target: str
 
 

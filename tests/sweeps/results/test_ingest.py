@@ -2,11 +2,13 @@ import pytest
 
 from tests.jobs.dispatch.rows import video
 from tests.measurements.evals.samples import benchmark, nested_agentic, plan, planned_agentic, write
+from tests.support.carry_world import listed_job
 from tests.support.commands import infx
 from tests.support.github_server import GitHubServer, Reply
 from tests.support.reuse_routes import ReuseRoutes
 
 SETTINGS = "results:\n  ingest-repositories: {example/benchmarks: example/app}\n"
+THRESHOLDS = "utils/evals/thresholds.yaml"
 IDS = {"source-run-id": "9", "merge-run-id": "9"}
 
 
@@ -18,7 +20,7 @@ def app():
 
 
 def ingest(root, app, files, *options, **env):
-    write(root, {"infx.yaml": SETTINGS, **files})
+    write(root, {"infx.yaml": SETTINGS, THRESHOLDS: "default: {gsm8k: 0.85}\n", **files})
     ours = {"GITHUB_REPOSITORY": "example/benchmarks", "GITHUB_RUN_ID": 9, "GITHUB_OUTPUT": "out"}
     return infx("results", "ingest", *options, cwd=root, env=app.environment | ours | env)
 
@@ -50,7 +52,7 @@ def test_the_event_goes_to_the_configured_repository(tmp_path, app, files, event
 
 def test_a_reused_run_is_the_source_and_the_plan_picks_the_event(tmp_path, app):
     files = {"agg_bmk.json": [benchmark()], "plan.json": plan([planned_agentic()])}
-    ingest(tmp_path, app, files, "--source-run-id", 5, "--plan", "plan.json")
+    ingest(tmp_path, app, files, "--source-run-id", 5, "--plan", "plan.json", "--accept-run", 5)
     assert app.requests[0].body == {
         "event_type": "ingest-agentic-results",
         "client_payload": IDS | {"source-run-id": "5", "database-target": "production"},
@@ -93,16 +95,47 @@ def test_a_refused_dispatch_fails(tmp_path, app):
     assert ingest(tmp_path, app, {"agg_bmk.json": [benchmark()]}).code == 3
 
 
-@pytest.mark.parametrize(("allowed", "code", "sent"), [("true", 0, 1), ("false", 1, 0)])
-def test_a_partial_run_is_said_and_a_setting_refuses_it(tmp_path, app, allowed, code, sent):
+@pytest.mark.parametrize(("accepted", "code", "sent"), [([], 1, 0), ([8], 1, 0), ([9], 0, 1)])
+def test_a_partial_run_needs_a_word_for_that_very_run(tmp_path, app, accepted, code, sent):
     files = {
         "agg_bmk.json": [nested_agentic(4)],
         "plan.json": plan([planned_agentic(conc=conc) for conc in (4, 8, 16, 32)]),
-        "infx.yaml": f"{SETTINGS}  ingest-partial-runs: {allowed}\n",
     }
-    outcome = ingest(tmp_path, app, files, "--plan", "plan.json")
+    word = (f"--accept-run={run_id}" for run_id in accepted)
+    outcome = ingest(tmp_path, app, files, "--plan", "plan.json", *word)
     assert (outcome.code, outcome.rules(), len(app.requests)) == (code, ["partial-run"], sent)
     assert "1 of 4 planned points measured" in outcome.stderr
+
+
+SCORE = {"task": "gsm8k", "score": 0.9}
+
+
+@pytest.mark.parametrize(
+    ("row", "score", "cause"),
+    [
+        ({"benchmark_outcome": {"status": "failed"}}, {}, "do not count"),
+        ({"tput_per_gpu": 1e6, "median_e2el": 10}, {}, "requests in flight"),
+        ({}, {"score": 0.02}, "below 0.85"),
+        ({}, {"n_eff": 10, "n_total": 1319}, "10 of 1319"),
+    ],
+)
+def test_one_bad_result_keeps_the_run_back(tmp_path, app, row, score, cause):
+    files = {
+        "agg_bmk.json": [benchmark(), benchmark(conc=8) | row],
+        "agg_eval_all.json": [SCORE | score],
+    }
+    done = ingest(tmp_path, app, files)
+    assert (done.code, app.requests) == (1, [])
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(("conclusion", "sent"), [("success", 1), ("failure", 0)])
+def test_a_job_that_failed_after_a_sound_row_keeps_the_run_back(tmp_path, app, conclusion, sent):
+    jobs = {"jobs": [listed_job("p1.000 | wren c4", conclusion, 1)]}
+    app.route("GET", "actions/runs/{run_id}/jobs", lambda _: jobs)
+    env = {"GITHUB_REPOSITORY": app.repository, "SOURCE_RUN_TOKEN": app.environment["GITHUB_TOKEN"]}
+    ingest(tmp_path, app, {"agg_bmk.json": [benchmark()]}, "--repository", app.repository, **env)
+    assert len(app.writes) == sent
 
 
 @pytest.mark.parametrize(("others", "code"), [([], 0), ([benchmark(conc=8)], 1)])
@@ -133,7 +166,7 @@ def test_video_is_published_if_it_was_planned_and_left_a_bundle(
         "plan.json": plan(jobs),
         "infx.yaml": "measurement: {video-bundle-prefix: clips-}\n",
     }
-    options = ["--plan", "plan.json", "--repository", app.repository]
+    options = ["--plan", "plan.json", "--repository", app.repository, "--accept-run", 9]
     done = ingest(tmp_path, app, files, *options, GITHUB_REPOSITORY=app.repository)
     assert [request.body["event_type"] for request in app.writes] == events
     assert done.code == (0 if events else 1)
