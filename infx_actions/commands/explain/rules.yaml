@@ -610,6 +610,6 @@ Comparing and publishing:
   partial-run:
     level: warning or error
     means: >-
-      The run that is to be ingested lacks some planned results, or holds failed ones. It is sent
-      anyway, unless `results.ingest-partial-runs` is false.
+      The run that is to be ingested is incomplete, has a failed job or score, or holds a row that
+      cannot be true. It is not sent, unless a person has named this run; then this is a warning.
     remedy: Run the failed jobs again.

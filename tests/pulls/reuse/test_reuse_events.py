@@ -301,6 +301,24 @@ def test_a_merge_run_that_stopped_early_is_not_ingested_unasked(world, tmp_path,
     assert world.infx(*fetch, "--run-id", 60).json["usable"] == measured
 
 
+@pytest.mark.parametrize(
+    ("request_text", "event", "accepted"),
+    [
+        ("/reuse-sweep-run", "push", False),
+        ("/use 49", "push", False),
+        ("/use 50", "push", True),
+        ("/reuse-sweep-run", "workflow_dispatch", True),
+    ],
+)
+def test_only_a_run_that_a_person_named_is_accepted(world, tmp_path, request_text, event, accepted):
+    world.sweep(50)
+    world.ask(request_text)
+    world.merge()
+    fetch = ("fetch", "--pr-number", 7, "--run-id", 50, "--output", tmp_path / "out")
+    assert world.infx(*fetch, GITHUB_EVENT_NAME=event, GITHUB_OUTPUT=tmp_path / "set").code == 0
+    assert ("accepted-run-id=50" in (tmp_path / "set").read_text()) == accepted
+
+
 def test_where_a_comment_renews_the_status_no_label_has_to_go(world):
     world.sweep(50, conclusion="failure")
     assert world.comment_event(world.ask("/use 50")).json["usable"]
