@@ -55,7 +55,7 @@ def shortcomings(
     """Why a run is not whole, passed and possible; a sentence for each kind of reason."""
     said = [coverage.sentence() for coverage in coverages if not coverage.complete]
     results: list[Measurement | EvalScore] = [*benchmarks, *evals]
-    kinds = {
+    kinds: dict[str, list[tuple[object, str]]] = {
         "do not count": [(each, sentences(each.defects)) for each in results],
         "cannot be true": [(each, why_impossible(each)) for each in benchmarks],
         "are of part of their samples": [(each, _samples_scored(each)) for each in evals],
