@@ -7,12 +7,12 @@ from infx_actions.commands.dispatch.again import again, suspects
 from infx_actions.commands.dispatch.fork import fork
 from infx_actions.commands.dispatch.job import env, finish, free, run
 from infx_actions.commands.dispatch.secrets import secrets
-from infx_actions.commands.dispatch.sweep import jobs, shard, verdict
+from infx_actions.commands.dispatch.sweep import jobs, shard
 
 
 @click.group(
     cls=Group,
-    commands=[jobs, shard, env, free, run, finish, suspects, again, secrets, verdict, fork],
+    commands=[jobs, shard, env, free, run, finish, suspects, again, secrets, fork],
 )
 def command() -> None:
-    """Turn a plan into GitHub jobs, run one, and judge the sweep."""
+    """Turn a plan into GitHub jobs, and run one."""

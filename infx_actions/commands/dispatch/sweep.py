@@ -1,4 +1,4 @@
-"""`infx dispatch jobs`, `shard` and `verdict`: the steps that concern a whole sweep."""
+"""`infx dispatch jobs` and `shard`: the steps that concern a whole sweep."""
 
 import os
 from dataclasses import replace
@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from infx_actions.commands.console.options import Command, format_option
-from infx_actions.commands.console.output import emit, report, say, table, warn
+from infx_actions.commands.console.output import emit, table, warn
 from infx_actions.commands.dispatch.secrets import secret_findings
 from infx_actions.commands.gate.command import reused_run_option
 from infx_actions.core.errors import InfxError, InputError, UsageError
-from infx_actions.core.files import parse_json, read_bytes, write_bytes, write_json
-from infx_actions.core.findings import Finding, errors
+from infx_actions.core.files import read_bytes, write_bytes, write_json
+from infx_actions.core.findings import errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.text import markdown_message
@@ -32,7 +32,6 @@ from infx_actions.jobs.dispatch.queue import known_runners, queue_findings
 from infx_actions.jobs.dispatch.schedule import schedule, workflow_outputs
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.dispatch.summary import HEADERS, explanation, overview, summary_markdown
-from infx_actions.jobs.dispatch.verdict import judge
 from infx_actions.jobs.dispatch.video_manifest import MANIFEST_FILE, video_manifest
 from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.variables import variable_findings
@@ -167,16 +166,3 @@ def shard(jobs_file: Path, shard_id: str, output_format: str) -> int:
     Runner.from_environment().set_outputs({"jobs": entries})
     emit(output_format, entries, lambda: table(["Id", "Job"], [(j.id, j.name) for j in members]))
     return 0
-
-
-@click.command(cls=Command)
-@click.option("--needs", required=True, help="The workflow's `needs` context, as JSON.")
-@format_option
-def verdict(needs: str, output_format: str) -> int:
-    """Fail unless every job that was due has succeeded."""
-    result = judge(parse_json(os.fsencode(needs), "--needs"))
-    findings = [Finding("sweep-result", "error", "", 0, fault) for fault in result.faults]
-    code = report("Sweep result", findings, output_format, {"reason": result.reason})
-    say(result.reason)
-    Runner.from_environment().add_summary(markdown_message(result.reason))
-    return code

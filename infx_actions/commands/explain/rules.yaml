@@ -441,10 +441,6 @@ Running a sweep:
       A job left files that the runner's user cannot delete, often from a container that ran as
       root. The next checkout on that runner will fail.
     remedy: Remove them as their owner. Make the launcher write elsewhere, or clean up when it is cancelled.
-  sweep-result:
-    level: error
-    means: A job of the workflow that had to succeed failed, was cancelled or was skipped.
-    remedy: Read the log of the job that the message names.
   reuse:
     level: error, warning or notice
     means: >-
