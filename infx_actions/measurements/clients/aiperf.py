@@ -89,11 +89,17 @@ def _work(record: Record, mean_latency: float | None) -> Work:
         failed=_request_count(record, "error_request_count"),
         input_tokens=_tokens(record, "total_isl", "input_sequence_length"),
         output_tokens=_tokens(record, "total_osl", "output_sequence_length"),
-        cached_tokens=whole(_value(record, "total_usage_prompt_cache_read_tokens")),
+        cached_tokens=_cached_tokens(record),
         seconds=seconds,
         mean_conc=in_flight or mean_in_flight(succeeded, mean_latency, seconds),
         peak_conc=whole(dig(record, "effective_concurrency", "max")) or None,
     )
+
+
+def _cached_tokens(record: Record) -> int | None:
+    """Not from the mean: a server may report a count only where it is above 0."""
+    total = whole(_value(record, "total_usage_prompt_cache_read_tokens"))
+    return whole(dig(record, "usage_prompt_cache_read_tokens", "sum")) if total is None else total
 
 
 def _with_server_counts(summary: ClientSummary, record: Record) -> ClientSummary:
