@@ -24,6 +24,7 @@ jobs:
     permissions:
       actions: read # to read the run and its artifacts
       contents: write # to push to the history branch
+      pull-requests: read # to see whether a regression was accepted
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

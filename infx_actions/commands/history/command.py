@@ -14,11 +14,14 @@ from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, local_project
 from infx_actions.core.tables import Table
-from infx_actions.core.text import plural
+from infx_actions.core.text import listing, plural
 from infx_actions.github.client import GitHub
+from infx_actions.github.failures import GitHubError
 from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
-from infx_actions.measurements.history.files import HistoryFile, in_utc
+from infx_actions.measurements.history.files import HistoryFile, in_utc, is_called, is_in_future, name_prefix, run_name
+from infx_actions.measurements.history.marks import MarkKind
+from infx_actions.pulls.status.merged import acceptance_of_merge
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.pulls.reuse.settings import reuse_settings
 from infx_actions.sweeps.recording.merges import merge_results, require_merge
@@ -32,7 +35,7 @@ _TITLE = "History"
 
 @click.group(cls=Group)
 def command() -> None:
-    """List and add to the branch that keeps each merge's measurements."""
+    """List, add to and correct the branch that keeps each merge's measurements."""
 
 
 @command.command("list")
@@ -41,18 +44,24 @@ def list_runs(output_format: str) -> int:
     """The runs that the history holds, as of the last `git fetch`."""
     findings: list[Finding] = []
     counts: Counter[Origin] = Counter()
-    for origin, entries in _branch(local_project()).read(findings):
+    branch = _branch(local_project())
+    for origin, entries in branch.read(findings):
         counts[origin] += len(entries)
-    runs = [
-        {"date": run.date, "commit": run.commit, "run-id": run.run_id or None, "results": count}
-        for run, count in counts.items()
-    ]
-    cells = [
-        [run.date, run.commit[:12], str(run.run_id or ""), str(n)] for run, n in counts.items()
-    ]
-    table = Table("Runs", ["Date", "Commit", "Run", "Results"], cells)
+    accepted = set(map(run_name, branch.marked("accepted")))
+    withdrawn = sorted(set(map(run_name, branch.marked("withdrawn"))))
+    runs, cells = [], []
+    for run, count in counts.items():
+        name = run_name(name_prefix(run))
+        facts = {"date": run.date, "commit": run.commit, "run-id": run.run_id or None}
+        runs.append({"name": name, **facts, "results": count, "accepted": name in accepted})
+        mark = "accepted" if name in accepted else ""
+        cells.append([run.date, run.commit[:12], str(run.run_id or ""), str(count), mark])
+    table = Table("Runs", ["Date", "Commit", "Run", "Results", "Mark"], cells)
     lines = [f"The history holds {plural(len(runs), 'run')}."]
-    return finish(_TITLE, lines, [table], findings, output_format, {"runs": runs})
+    if withdrawn:
+        lines.append(f"Withdrawn: {listing(withdrawn, 10)}.")
+    data = {"runs": runs, "withdrawn": withdrawn}
+    return finish(_TITLE, lines, [table], findings, output_format, data)
 
 
 @command.command("record")
@@ -70,7 +79,21 @@ def record(run_id: int, dry_run: bool, output_format: str) -> int:
     main_branch = project.layout.main_branch or github.get("")["default_branch"]
     require_merge(run, reuse_settings(project.settings).workflow, main_branch)
     merged = merge_results(github, run, measurement_settings(project.settings), findings)
-    return _append(project, [merged] if merged else [], findings, dry_run, output_format)
+    runs = [merged] if merged else []
+    acceptance = _acceptance(github, run.head_sha, findings) if merged else ""
+    return _append(project, runs, findings, dry_run, output_format, acceptance)
+
+
+def _acceptance(github: GitHub, commit: str, findings: list[Finding]) -> str:
+    try:
+        return acceptance_of_merge(github, commit)
+    except GitHubError as error:
+        message = (
+            "It is not known whether this merge's regression was accepted. If it was, run "
+            f"`infx history accept {commit[:12]}`. The job needs `pull-requests: read`. {error}"
+        )
+        findings.append(Finding("no-history", "warning", "", 0, message))
+        return ""
 
 
 @command.command("import")
@@ -82,13 +105,15 @@ def record(run_id: int, dry_run: bool, output_format: str) -> int:
 def import_rows(
     paths: tuple[Path, ...], date: str | None, commit: str | None, dry_run: bool, output_format: str
 ) -> int:
-    """Add earlier rows, and push them to `origin`. It cannot be undone, so try --dry-run first.
+    """Add earlier rows, and push them to `origin`. Try --dry-run first.
 
     Each PATH is a file or folder of benchmark and eval rows, or the folder of an `infx run`.
     """
     project = local_project()
     if date and not in_utc(date):
         raise UsageError(f"--date cannot be `{date}`. Write a day such as 2026-03-01.")
+    if is_in_future(in_utc(date or "") or ""):
+        raise UsageError(f"--date {date} is in the future. Give the day of the measurements.")
     if not history_settings(project.settings).enabled:
         raise InfxError("`history.enabled` is off, so nothing would read the rows. Switch it on.")
     files = [file for path in paths for file in result_files(path)]
@@ -103,6 +128,62 @@ def import_rows(
     return _append(project, runs, findings, dry_run, output_format)
 
 
+reason_option = click.option("--reason", default="", help="Why. It is kept on the branch.")
+
+
+@command.command("withdraw")
+@click.argument("run")
+@reason_option
+@dry_run_option
+@format_option
+def withdraw(run: str, reason: str, dry_run: bool, output_format: str) -> int:
+    """Take a bad run out of every baseline. This adds a mark, and pushes it to `origin`.
+
+    RUN is its run id, commit or date, as `infx history list` shows them, or a damaged file's name.
+    """
+    return _mark("withdrawn", run, reason, dry_run, output_format)
+
+
+@command.command("accept")
+@click.argument("run")
+@reason_option
+@dry_run_option
+@format_option
+def accept(run: str, reason: str, dry_run: bool, output_format: str) -> int:
+    """Start the baseline of a run's points anew from it. This adds a mark, and pushes it.
+
+    RUN is its run id, commit or date, as `infx history list` shows them.
+    """
+    return _mark("accepted", run, reason, dry_run, output_format)
+
+
+def _mark(kind: MarkKind, word: str, reason: str, dry_run: bool, output_format: str) -> int:
+    branch = _branch(local_project())
+    branch.fetch()
+    paths = branch.paths()
+    path = word.removeprefix(f"{branch.name}:")
+    word = run_name(path) if path in paths else word
+    names = sorted({name for name in map(run_name, paths) if is_called(name, word)})
+    if not names:
+        raise UsageError(f"The history has no run `{word}`. `infx history list` shows its runs.")
+    if len(names) > 1:
+        raise UsageError(f"`{word}` fits several runs. Give one of {listing(names, 10)}.")
+    [name] = names
+    if dry_run:
+        is_new = bool(branch.unmarked(kind, name))
+    else:
+        _require_main_branch()
+        is_new = bool(branch.mark(kind, name, reason))
+    state = "was already" if not is_new else "would be" if dry_run else "is now"
+    data = {"run": name, "mark": kind, "changed": is_new}
+    return finish(_TITLE, [f"The run {name} {state} {kind}."], [], [], output_format, data)
+
+
+def _require_main_branch() -> None:
+    if os.environ.get("GITHUB_EVENT_NAME", "").startswith(("pull_request", "merge_group")):
+        raise InfxError("Only the main branch writes to the history. Run this after the merge.")
+
+
 def _branch(project: Project) -> HistoryBranch:
     return HistoryBranch(Git(find_root()), history_settings(project.settings).branch, os.environ)
 
@@ -113,15 +194,18 @@ def _append(
     findings: list[Finding],
     dry_run: bool,
     output_format: str,
+    acceptance: str = "",
 ) -> int:
+    """`acceptance` says who accepted these runs as the new baseline, if someone did."""
     branch = _branch(project)
     if dry_run:
         branch.fetch()
         added = sum(len(run.entries) for run in branch.unrecorded(runs))
-    elif os.environ.get("GITHUB_EVENT_NAME", "").startswith(("pull_request", "merge_group")):
-        raise InfxError("Only the main branch writes to the history. Run this after the merge.")
     else:
+        _require_main_branch()
         added = branch.append(runs)
+        for run in runs if acceptance else ():
+            branch.mark("accepted", run_name(name_prefix(run.origin)), acceptance)
     line = f"{'Would add' if dry_run else 'Added'} {plural(added, 'result')} to `{branch.name}`."
     if held := sum(len(run.entries) for run in runs) - added:
         line += f" It had {held:,} of them already."

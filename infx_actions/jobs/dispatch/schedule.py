@@ -1,5 +1,6 @@
 """From a plan and a decision to a canary and shards that fit GitHub."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,6 +49,8 @@ def schedule(
     """`run_key` tells this run and attempt from every other."""
     planned = planned if decision.sweep else []
     carry_over = carry_over or CarryOver()
+    # Before the work on each job, which takes a while for so many. One may become the canary.
+    _require_room(planned, spared=len(carry_over.origins) + 1)
     sweep_settings = dispatch_settings(settings)
     skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
     skip_queue_pr = decision.pr_number if skips_queue else None
@@ -117,6 +120,21 @@ def _runs_on(
     return ["self-hosted", *labels, *nodes, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
 
 
+def _require_room(jobs: Sequence[Job], spared: int = 0) -> None:
+    """Refuses jobs that need more matrices than a run holds, even without `spared` of them."""
+    if len(jobs) <= MATRIX_JOBS:
+        return
+    needed: Counter[str] = Counter()
+    for (is_eval, _), count in Counter((job.is_eval, matrix_name(job)) for job in jobs).items():
+        needed[STAGES[is_eval]] += math.ceil(max(count - spared, 0) / MATRIX_JOBS)
+    for stage, count in needed.items():
+        if count > MATRIX_JOBS:
+            raise InfxError(
+                f"The {stage} need {count} matrices, and one run holds {MATRIX_JOBS}. Split the "
+                "change over several pull requests."
+            )
+
+
 def _shards(jobs: Iterable[ScheduledJob]) -> list[Shard]:
     matrices: dict[str, list[ScheduledJob]] = {}
     # GitHub queues a matrix in its order, so priorities count even without a scheduler.
@@ -132,12 +150,7 @@ def _shards(jobs: Iterable[ScheduledJob]) -> list[Shard]:
         for name, members in matrices.items()
         for start in range(0, len(members), MATRIX_JOBS)
     ]
-    for stage, count in Counter(shard.stage for shard in shards).items():
-        if count > MATRIX_JOBS:
-            raise InfxError(
-                f"The {stage} need {count} matrices, and one run holds {MATRIX_JOBS}. Split the "
-                "change over several pull requests."
-            )
+    _require_room([job for members in matrices.values() for job in members])
     return sorted(shards, key=lambda shard: STAGES.index(shard.stage))
 
 

@@ -4,8 +4,9 @@ import random
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 from infx_actions.core.errors import InputError, OutsideError
 from infx_actions.core.findings import Finding
@@ -14,8 +15,9 @@ from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import Settings
 from infx_actions.core.text import plural
 from infx_actions.github.change import with_token
-from infx_actions.measurements.history import files
+from infx_actions.measurements.history import files, marks
 from infx_actions.measurements.history.files import HistoryFile
+from infx_actions.measurements.history.marks import Mark, MarkKind
 
 PUSH_ATTEMPTS = 8
 # The cause of the finding for a file that cannot be read at all.
@@ -23,6 +25,7 @@ DAMAGED_FILE = "damaged-history-file"
 _README = b"""# Benchmark history
 
 `infx history` adds a file to `runs/` for each merge. No file is ever changed.
+A file in `marks/` withdraws a run, or accepts it as the new baseline.
 This branch shares no commit with the others. Do not merge it.
 """
 _AUTHOR = {
@@ -30,6 +33,16 @@ _AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "infx"), ("EMAIL", "infx@users.noreply.invalid"))
 }
+
+
+Decoded = TypeVar("Decoded")
+
+
+class _Addition(NamedTuple):
+    # How many things it adds. Nothing is pushed for none.
+    size: int
+    contents: Mapping[str, bytes]
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,22 +76,45 @@ class HistoryBranch:
             self._run("update-ref", "-d", self._ref)
 
     def read(self, findings: list[Finding], prefix: str = "") -> Iterator[HistoryFile]:
-        """Oldest first. A damaged file costs only its own rows, and is named in `findings`."""
-        if not (tip := self.git.find_commit(self._ref)):
+        """Oldest first, without what was withdrawn.
+
+        A damaged file costs only its own rows, and is named in `findings`.
+        """
+        if not (tree := self._tree()):
             return
-        tree = Commit(self.git, tip)
+        withdrawn = self._marked(tree, "withdrawn", findings)
         for path in tree.files(files.FOLDER):
-            try:
-                if path.startswith(prefix):
-                    yield files.decode(tree.read(path) or b"", f"{self.name}:{path}")
-            except InputError as error:
-                findings += (
-                    replace(f, level="warning", cause=DAMAGED_FILE) for f in error.findings
-                )
+            if path.startswith(prefix) and path not in withdrawn:
+                yield from self._decoded(tree, path, files.decode, findings)
+
+    def paths(self) -> list[str]:
+        """Of every run's files, withdrawn ones too."""
+        return tree.files(files.FOLDER) if (tree := self._tree()) else []
+
+    def marked(self, kind: MarkKind) -> set[str]:
+        """The paths of the runs' files that have this mark."""
+        return self._marked(tree, kind, []) if (tree := self._tree()) else set()
+
+    def _tree(self) -> Commit | None:
+        tip = self.git.find_commit(self._ref)
+        return Commit(self.git, tip) if tip else None
+
+    def _marked(self, tree: Commit, kind: MarkKind, findings: list[Finding]) -> set[str]:
+        paths = tree.files(marks.FOLDER)
+        found = (mark for path in paths for mark in self._decoded(tree, path, Mark.decode, findings))
+        return {path for mark in found if mark.kind == kind for path in mark.files}
+
+    def _decoded(
+        self, tree: Commit, path: str, decode: Callable[[bytes, str], Decoded], findings: list[Finding]
+    ) -> Iterator[Decoded]:
+        try:
+            yield decode(tree.read(path) or b"", f"{self.name}:{path}")
+        except InputError as error:
+            findings += (replace(f, level="warning", cause=DAMAGED_FILE) for f in error.findings)
 
     def unrecorded(self, runs: Sequence[HistoryFile]) -> list[HistoryFile]:
         """What the branch lacks of these runs. A run that was tried again may have more rows."""
-        lacking = []
+        lacking, withdrawn = [], self.marked("withdrawn")
         for origin, entries in runs:
             held = Counter(
                 files.row_text(entry)
@@ -91,20 +127,46 @@ class HistoryBranch:
                     held[text] -= 1
                 else:
                     new.append(entry)
-            if new:
+            # Recording a withdrawn run again does not bring it back.
+            if new and not withdrawn.issuperset(files.encode(origin, new)):
                 lacking.append(HistoryFile(origin, new))
         return lacking
 
     def append(self, runs: Sequence[HistoryFile]) -> int:
-        """Returns how many rows were new. The loser of a race starts again from the winner."""
+        """Returns how many rows were new."""
+
+        def addition() -> _Addition:
+            lacking = self.unrecorded(runs)
+            added = sum(len(run.entries) for run in lacking)
+            contents = {path: text for run in lacking for path, text in files.encode(*run).items()}
+            return _Addition(added, contents, f"Add {plural(added, 'result')}")
+
+        return self._add(addition)
+
+    def mark(self, kind: MarkKind, name: str, reason: str) -> int:
+        """Marks the files of the run of this name. Returns how many lacked the mark."""
+
+        def addition() -> _Addition:
+            paths = tuple(self.unmarked(kind, name))
+            return _Addition(len(paths), Mark(kind, paths, reason).encode(), f"Mark {name} as {kind}")
+
+        return self._add(addition)
+
+    def unmarked(self, kind: MarkKind, name: str) -> list[str]:
+        marked = self.marked(kind)
+        own = (path for path in self.paths() if files.run_name(path) == name)
+        return [path for path in own if path not in marked]
+
+    def _add(self, addition: Callable[[], _Addition]) -> int:
+        """The loser of a race starts again from the winner."""
         for attempt in range(PUSH_ATTEMPTS):
             time.sleep(random.uniform(0, attempt))
             self.fetch()
             parent = self.git.find_commit(self._ref)
-            if not (lacking := self.unrecorded(runs)):
+            added, contents, message = addition()
+            if not added:
                 return 0
-            added = sum(len(run.entries) for run in lacking)
-            commit = self._commit(parent, lacking, f"Add {plural(added, 'result')}")
+            commit = self._commit(parent, contents, message)
             if not (refusal := self._publish(commit, parent)):
                 return added
             self.fetch()
@@ -115,15 +177,14 @@ class HistoryBranch:
             "`contents: write`, and no ruleset may keep it from that branch."
         )
 
-    def _commit(self, parent: str | None, runs: Sequence[HistoryFile], message: str) -> str:
+    def _commit(self, parent: str | None, contents: Mapping[str, bytes], message: str) -> str:
         if parent and not self.git.read_folder(parent, files.FOLDER):
             raise OutsideError(
                 f"The branch `{self.name}` exists and holds no history. Name another in "
                 "`history.branch`."
             )
-        contents = {} if parent else {"README.md": _README}
-        for run in runs:
-            contents |= files.encode(*run)
+        if not parent:
+            contents = {"README.md": _README, **contents}
         listing = "".join(
             f"100644 {self._run('hash-object', '-w', '--stdin', stdin=content)}\t{path}\n"
             for path, content in contents.items()

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import parse_json
 from infx_actions.core.schemas import check_shape
+from infx_actions.measurements.points.values import whole
 from infx_actions.measurements.compare.baseline import Origin
 
 VERSION = 1
@@ -52,6 +53,22 @@ def name_prefix(origin: Origin) -> str:
     """What the paths of one run's files start with."""
     stamp = origin.date.replace("-", "").replace(":", "")
     return f"{FOLDER}/{stamp}-{origin.commit[:12] or 'none'}-{origin.run_id}-"
+
+
+def run_name(path: str) -> str:
+    """The run of a file, such as `20260302T080000Z-3f2a9c1e77b0-60`. An odd file is its own."""
+    name = path.removeprefix(f"{FOLDER}/")
+    return name.rpartition("-")[0] if name.count("-") == 3 else name
+
+
+def is_called(name: str, word: str) -> bool:
+    """Whether a user means this run: by its name, its run id, its commit or its date."""
+    stamp, _, rest = name.partition("-")
+    commit, _, run_id = rest.partition("-")
+    is_commit = len(word) >= 7 and commit.startswith(word.lower()[:12])
+    date = word.replace("-", "").replace(":", "")
+    is_date = "-" in word and bool(in_utc(word)) and stamp.startswith(date.removesuffix("Z"))
+    return word in (name, run_id) or is_commit or is_date
 
 
 def row_text(entry: HistoryEntry) -> str:
@@ -101,10 +118,16 @@ def decode(content: bytes, name: str) -> HistoryFile:
     if isinstance(version, int) and version > VERSION:
         message = f"The file has format version {version}. Upgrade infx_actions to read it."
         raise InputError.at("schema", name, 1, message)
-    check_shape("history", data, name, "It is not used. Restore it from the branch's log.")
+    # A damaged entry costs only itself: it becomes an empty row, which its reader reports.
+    results = data.get("results") if isinstance(data, dict) else None
+    head = data | {"results": []} if isinstance(results, list) else data
+    check_shape("history", head, name, "It is not used. Restore it, or withdraw it.")
     origin = Origin(data["date"], data["commit"], data["run-id"] or 0, data["append-only"])
-    entries = [
-        HistoryEntry(each["row"], each["job-seconds"], each.get("carried-from"))
-        for each in data["results"]
-    ]
-    return HistoryFile(origin, entries)
+    return HistoryFile(origin, [_entry(each) for each in data["results"]])
+
+
+def _entry(written: object) -> HistoryEntry:
+    if not (isinstance(written, dict) and isinstance(written.get("row"), dict)):
+        return HistoryEntry({})
+    seconds, carried_from = (whole(written.get(key)) for key in ("job-seconds", "carried-from"))
+    return HistoryEntry(written["row"], seconds, carried_from)

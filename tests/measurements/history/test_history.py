@@ -133,8 +133,10 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
 ):
     clone, sha, row = clone_of(origin), origin.git("rev-parse", "main"), planned(conc=16)
     decision = {"sweep": True, "reason": ""}
+    the_plan = plan([row])
+    the_plan["changelog_metadata"]["entries"] = [{"append-only": bool(carried)}]
     swept = {
-        "sweep-plan": {"plan.json": plan([row]), "decision.json": decision},
+        "sweep-plan": {"plan.json": the_plan, "decision.json": decision},
         "results_bmk": {"agg_bmk.json": [benchmark(16), benchmark(8, tput=0)]},
     }
     if carried:
@@ -152,11 +154,16 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
         server.route("GET", "actions/runs/{run_id}/jobs", lambda _: {"jobs": [job]})
         commit = {"sha": sha, "commit": {"committer": {"date": "2026-03-02T09:00:00+01:00"}}}
         server.route("GET", "commits/{ref}", lambda _: commit)
+        merged = server.add_pull(7, head="c" * 40, base=sha)
+        merged |= {"merged_at": "2026-03-02T08:00:00Z", "merged": True, "merge_commit_sha": sha}
+        server.route("GET", "commits/{ref}/pulls", lambda _: [merged])
+        server.add_comment(7, "/accept-regression ccccccc", "maintainer" if reused else "stranger")
         refused = clone.infx("history", "record", "--run-id", "50", env=server.environment)
         done = clone.infx("history", "record", "--run-id", "60", env=server.environment)
-    assert (refused.code, done.code) == (1, 0)
+    assert (refused.code, done.code, done.rules("warning")) == (1, 0, [])
+    assert len(branch_of(origin).marked("accepted")) == bool(reused)
     assert recorded(origin) == [
-        (Origin("2026-03-02T08:00:00Z", sha, reused or 60), [(benchmark(16), seconds, carried)])
+        (Origin("2026-03-02T08:00:00Z", sha, reused or 60, bool(carried)), [(benchmark(16), seconds, carried)])
     ]
 
 

@@ -1,0 +1,249 @@
+"""Suspected, then confirmed: against which level, with how much noise, and what cannot hide."""
+
+import random
+
+import pytest
+
+from infx_actions.measurements.compare.baseline import Baseline, Origin
+from infx_actions.measurements.compare.judge import CurveScope, compare
+from infx_actions.measurements.compare.levels import Sample, level_of
+from infx_actions.measurements.compare.turns import with_turn
+from tests.measurements.compare.test_compare import SETTINGS, compared, curve
+from tests.measurements.evals.samples import eval_scores, measurements, metadata
+
+WIDE = (4, 8, 16, 32, 64, 128)
+
+
+def at(speed=1.0, concs=WIDE, tp=4, **more):
+    return [row | more for row in curve(tp, concs, tput_per_gpu=speed)]
+
+
+def runs(*speeds, **more):
+    return [at(speed, **more) for speed in speeds]
+
+
+def again(found, rows, number=2):
+    """The rows of the points that a comparison names, as their repeat."""
+    return [rows[place] | {"repeat": number} for place in found.to_json()["measure-again"]]
+
+
+STEADY = runs(*[1] * 8)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [(0.9, 0.9, "FAIL"), (0.9, 1, "PASS"), (0.5, 1, "PASS"), (0.95, 0.978, "FAIL"), (0.95, 0.985, "PASS")],
+)
+def test_three_points_settle_a_curve(first, second, status):
+    suspected = compared(at(first), *STEADY)
+    assert (suspected.status, len(suspected.measure_again)) == ("WARN", 3)
+    settled = compared(at(first) + again(suspected, at(second)), *STEADY)
+    assert (settled.status, settled.measure_again) == (status, [])
+
+
+def test_a_repeat_of_too_few_points_or_of_others_settles_nothing():
+    slow = at((0.95, 0.95, 0.95, 0.95, 1, 1))
+    for repeated in (at(repeat=2)[:2], at(repeat=2)[2:]):
+        assert compared(slow + repeated, *STEADY).status == "WARN"
+
+
+def test_a_point_that_lost_far_more_than_its_curve_is_not_cleared_with_it():
+    slow = at((0.5, 0.6, 0.7, 0.95, 0.95, 0.95, 0.95, 0.4), concs=(*WIDE, 256, 512))
+    assert len(compared(slow, at(concs=(*WIDE, 256, 512))).measure_again) == 4
+
+
+def test_one_point_is_named_alone_and_must_lose_its_whole_limit_again():
+    slow = at((1, 1, 0.7, 1, 1, 1))
+    suspected = compared(slow, *STEADY)
+    assert suspected.to_json()["measure-again"] == [2]
+    statuses = [compared(slow + again(suspected, at(s)), *STEADY).status for s in (0.89, 0.91)]
+    assert statuses == ["FAIL", "PASS"]
+
+
+def test_of_three_measurements_the_middle_one_counts():
+    def status(*speeds):
+        rows = [row for n, speed in enumerate(speeds, 1) for row in at(speed, repeat=n)]
+        return compared(rows, *STEADY).status
+
+    assert [status(1, 0.9, 0.9), status(0.9, 1, 1), status(1, 1, 0.5)] == ["FAIL", "PASS", "PASS"]
+    assert status(0.85, 1, 1.15) == status(0.85, 0.95, 1.05) == "WARN"
+
+
+def test_a_point_that_fails_is_suspected_then_confirmed_or_cleared():
+    broken = at((0, 1, 1, 1, 1, 1))
+    suspected = compared(broken, at())
+    assert (suspected.status, suspected.to_json()["measure-again"]) == ("WARN", [0])
+    assert compared(broken + again(suspected, broken), at()).status == "FAIL"
+    assert compared(broken + again(suspected, at()), at()).status == "PASS"
+
+
+def test_a_noisy_machine_is_said_and_does_not_pass():
+    chance = random.Random(1)
+    found = compared(at(1.2), *runs(*(chance.gauss(1, 0.12) for _ in range(20))))
+    assert (found.status, found.curves[0].direction) == ("WARN", "unclear")
+    assert "too noisy to tell" in found.sentence
+
+
+@pytest.mark.parametrize(
+    ("past", "level"),
+    [
+        ((1, 1, 1, 1.1), 1),
+        ((1, 1, 1, 0.7), 1),
+        ((1, 1, 1, 1, 1, 0.8, 0.8), 0.8),
+        ((1, 1, 1, 0.8, 1.2), 1),
+        ((1, 1.2, 1.5), 1.5),
+        ((1, 1.005, 1.01, 1.015, 1.02, 1.025, 1.03), 1.02),
+    ],
+)
+def test_the_level_is_the_middle_of_the_runs_since_the_last_step(past, level):
+    [found] = compared(at(level), *runs(*past)).curves
+    assert found.moves[0].change == pytest.approx(0)
+    assert found.points[0].pair.baseline.throughput == pytest.approx(at(level)[0]["tput_per_gpu"])
+
+
+@pytest.mark.parametrize(
+    ("last", "level"),
+    [
+        (at(0.8) + at(0.8, repeat=2), 0.8),
+        (at(0.8) + at(1, repeat=2), 1),
+        (at(1.2, image="a/b:new"), 1.2),
+        (at(0.8, image="a/b:new"), 1),
+    ],
+)
+def test_one_run_is_a_step_if_it_repeated_or_gained_with_a_new_image(last, level):
+    assert compared(at(level), *STEADY, last).curves[0].moves[0].change == pytest.approx(0)
+
+
+def test_steps_are_found_and_are_no_noise():
+    merits = [0, 0, 0.1, 0.1, 0.3, 0.3, 0.2, 0.2, 0.2]
+    level = level_of([Sample((merit,)) for merit in merits], 0.03, 6)
+    assert [(step.start, round(step.gain, 2)) for step in level.steps] == [(2, 0.1), (4, 0.2), (6, -0.1)]
+    assert level.noise == 0
+
+
+def test_noise_is_that_of_the_last_thirty_runs():
+    def noise(wild, quiet):
+        merits = [0.1 * (n % 2) for n in range(wild)] + [0] * quiet
+        return level_of([Sample((merit,)) for merit in merits], 0.03, 6).noise
+
+    assert (noise(60, 26), noise(60, 18), noise(5, 0), noise(6, 0)) == (0, 0.1, None, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("past", "passes", "warns"),
+    [
+        ([1], 0.967, 0.963),
+        ([1] * 8, 0.977, 0.974),
+        ([1.02, 0.98] * 4 + [1] * 3, 0.967, 0.963),
+    ],
+    ids=["no history", "the floor", "the cap"],
+)
+def test_a_curves_limit_follows_its_noise_between_a_floor_and_a_cap(past, passes, warns):
+    assert [compared(at(s), *runs(*past)).status for s in (passes, warns)] == ["PASS", "WARN"]
+
+
+@pytest.mark.parametrize(("noise", "passes", "warns"), [(0, 0.91, 0.89), (0.03, 0.86, 0.85)])
+def test_a_points_limit_only_widens(noise, passes, warns):
+    past = runs(*[1 + noise, 1 - noise] * 4, 1, 1, 1, concs=(4,))
+    statuses = [compared(at(speed, concs=(4,)), *past).status for speed in (passes, warns)]
+    assert statuses == ["PASS", "WARN"]
+
+
+def test_many_small_losses_are_a_slide():
+    past = runs(*(0.997**n for n in range(40)))
+    found = compared(at(0.997**40), *past)
+    assert (found.status, found.curves[0].moves[0].verdict) == ("WARN", "unchanged")
+    assert "after small steps over earlier runs: total throughput -10.8%" in found.curves[0].sentence
+    assert compared(at(), *past).status == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("rows", "before", "words"),
+    [
+        (at() + at(0.94, (4, 8), 8), at() + at(1, (4, 8), 8), "-6.0% ±3.2% at TP8."),
+        (at(0.7, (4,), params={"a": 1}), at(1, (4,)), "-30.0%"),
+        (at(p99_ttft=10), at(p99_ttft=1), "P99 TTFT +900.0%"),
+        (at(p99_tpot=1.2), at(p99_tpot=1), "P99 TPOT +20.0%"),
+        (curve(8, tput_per_gpu=0.05, median_intvty=0.05), curve(), "At equal interactivity"),
+        (at() + curve(2, tput_per_gpu=1.5), at() + curve(8, tput_per_gpu=2), "-25.0%"),
+        (
+            at(1.08, benchmark_outcome={"completed": 97, "failed": 3}),
+            at(benchmark_outcome={"completed": 100, "failed": 0}),
+            "3.0% of the requests failed, against 0.0% before",
+        ),
+    ],
+    ids=["layout", "param", "p99-ttft", "p99-tpot", "no overlap", "one new layout", "failures"],
+)
+def test_no_loss_hides(rows, before, words):
+    suspected = compared(rows, before, scope=CurveScope.PART)
+    assert (suspected.status, words in suspected.curves[0].sentence) == ("WARN", True)
+    assert compared(rows + again(suspected, rows), before, scope=CurveScope.PART).status == "FAIL"
+
+
+def test_a_new_value_beside_the_old_one_and_a_trade_are_no_loss():
+    assert compared(at() + at(0.5, params={"a": 1}), at()).status == "PASS"
+    trade = curve(8, tput_per_gpu=10, median_intvty=0.1)
+    assert compared(trade, curve(), scope=CurveScope.PART).status == "N/A"
+
+
+def lengths(answer):
+    return {"completed": 10, "total_input_tokens": 81920, "total_output_tokens": answer * 10}
+
+
+def on(gpu):
+    return {"provenance": {"devices": [{"model": gpu}]}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ({"client": "guidellm"}, {"client": "aiperf"}, "was measured by guidellm, not aiperf"),
+        (on("H100 PCIe"), on("H100 SXM"), "ran on H100 PCIe, not H100 SXM"),
+        (lengths(1024), lengths(900), "had answers of 1,024 tokens, not 900"),
+        ({"model": "a/Wren-8B"}, {"model": "a/Wren-70B"}, "is of the model wren-8b, not wren-70b"),
+    ],
+)
+def test_unlike_results_are_left_out_with_the_reason(old, new, reason):
+    for tp in (4, 8):
+        found = compared(at(0.5, tp=tp, **new), at(**old))
+        assert (found.status, found.sentence) == ("N/A", f"Nothing is compared: the baseline {reason}.")
+    assert compared(at(0.5, **new), at(0.5, **new), at(**old)).status == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({}, {"client": "aiperf"}),
+        (lengths(1024), lengths(980)),
+        ({"model": "/models/served"}, {"model": "a/Wren-70B"}),
+    ],
+)
+def test_what_is_unknown_or_near_is_compared(old, new):
+    assert compared(at(0.5, **new), at(**old)).status == "WARN"
+
+
+def test_another_offload_backend_is_another_point():
+    old, new = ({"kv_offloading": "dram", "kv_offload_backend": name} for name in ("a", "b"))
+    found = compared(at(0.5, **new) + at(**old), at(0.5, **new), at(**old), scope=CurveScope.PART)
+    assert found.status == "PASS"
+
+
+@pytest.mark.parametrize(("base", "status"), [(0.9, "PASS"), (1, "FAIL")])
+def test_turns_with_the_base_take_the_place_of_the_history(base, status):
+    suspected = compared(at(0.9), *STEADY)
+    turns = [
+        with_turn(head, old, base_first=number in (2, 5))
+        for number in range(2, 6)
+        for head, old in zip(again(suspected, at(0.9), number), again(suspected, at(base)), strict=True)
+    ]
+    assert compared(at(0.9) + turns, *STEADY).status == compared(turns).status == status
+
+
+def test_the_baselines_own_standard_error_counts():
+    def direction(error):
+        baseline = Baseline({})
+        baseline.add(Origin(), eval_scores(metadata(task="gsm8k", score=0.95, score_se=error)))
+        new = eval_scores(metadata(task="gsm8k", score=0.90, score_se=0.006))
+        return compare([], new, baseline, SETTINGS, CurveScope.WHOLE).scores[0].direction
+
+    assert (direction(0.006), direction(0.03)) == ("worse", "unchanged")
