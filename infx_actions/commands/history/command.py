@@ -19,11 +19,18 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
 from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
-from infx_actions.measurements.history.files import HistoryFile, in_utc, is_called, is_in_future, name_prefix, run_name
+from infx_actions.measurements.history.files import (
+    HistoryFile,
+    in_utc,
+    is_called,
+    is_in_future,
+    name_prefix,
+    run_name,
+)
 from infx_actions.measurements.history.marks import MarkKind
-from infx_actions.pulls.status.merged import acceptance_of_merge
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.pulls.reuse.settings import reuse_settings
+from infx_actions.pulls.status.merged import acceptance_of_merge
 from infx_actions.sweeps.recording.merges import merge_results, require_merge
 from infx_actions.sweeps.recording.rows import imported_runs, kept_rows
 from infx_actions.sweeps.results.baselines import local_run_date, result_files

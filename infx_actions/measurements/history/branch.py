@@ -101,11 +101,17 @@ class HistoryBranch:
 
     def _marked(self, tree: Commit, kind: MarkKind, findings: list[Finding]) -> set[str]:
         paths = tree.files(marks.FOLDER)
-        found = (mark for path in paths for mark in self._decoded(tree, path, Mark.decode, findings))
+        found = (
+            mark for path in paths for mark in self._decoded(tree, path, Mark.decode, findings)
+        )
         return {path for mark in found if mark.kind == kind for path in mark.files}
 
     def _decoded(
-        self, tree: Commit, path: str, decode: Callable[[bytes, str], Decoded], findings: list[Finding]
+        self,
+        tree: Commit,
+        path: str,
+        decode: Callable[[bytes, str], Decoded],
+        findings: list[Finding],
     ) -> Iterator[Decoded]:
         try:
             yield decode(tree.read(path) or b"", f"{self.name}:{path}")
@@ -148,7 +154,9 @@ class HistoryBranch:
 
         def addition() -> _Addition:
             paths = tuple(self.unmarked(kind, name))
-            return _Addition(len(paths), Mark(kind, paths, reason).encode(), f"Mark {name} as {kind}")
+            return _Addition(
+                len(paths), Mark(kind, paths, reason).encode(), f"Mark {name} as {kind}"
+            )
 
         return self._add(addition)
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import parse_json
 from infx_actions.core.schemas import check_shape
-from infx_actions.measurements.points.values import whole
 from infx_actions.measurements.compare.baseline import Origin
+from infx_actions.measurements.points.values import whole
 
 VERSION = 1
 FOLDER = "runs"

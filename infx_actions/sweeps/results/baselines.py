@@ -18,7 +18,13 @@ from infx_actions.github.runner import Runner
 from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.history.ancestry import Ancestry, fetch_ancestors
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
-from infx_actions.measurements.history.files import HistoryFile, in_utc, is_in_future
+from infx_actions.measurements.history.files import (
+    HistoryFile,
+    in_utc,
+    is_in_future,
+    name_prefix,
+    run_name,
+)
 from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
@@ -54,7 +60,10 @@ def load_baseline(
         is_usable = baseline.has_measurements or baseline.scores
         findings += (_of_one_row(fault) if is_usable else fault for fault in faults)
     elif branch := _fetched_history(project, findings):
+        accepted = set(map(run_name, branch.marked("accepted")))
         for origin, entries in _runs_before(project, branch, decision, findings):
+            if run_name(name_prefix(origin)) in accepted:
+                baseline.accepted.add(origin)
             if not except_run or origin.run_id != except_run:
                 rows, faults = [entry.row for entry in entries], []
                 parsed = parse_results(rows, f"{branch.name}:{origin.date}", limits, faults)

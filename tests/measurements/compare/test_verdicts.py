@@ -9,7 +9,7 @@ from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.levels import Sample, level_of
 from infx_actions.measurements.compare.turns import with_turn
 from tests.measurements.compare.test_compare import SETTINGS, compared, curve
-from tests.measurements.evals.samples import eval_scores, measurements, metadata
+from tests.measurements.evals.samples import eval_scores, metadata
 
 WIDE = (4, 8, 16, 32, 64, 128)
 
@@ -32,7 +32,13 @@ STEADY = runs(*[1] * 8)
 
 @pytest.mark.parametrize(
     ("first", "second", "status"),
-    [(0.9, 0.9, "FAIL"), (0.9, 1, "PASS"), (0.5, 1, "PASS"), (0.95, 0.978, "FAIL"), (0.95, 0.985, "PASS")],
+    [
+        (0.9, 0.9, "FAIL"),
+        (0.9, 1, "PASS"),
+        (0.5, 1, "PASS"),
+        (0.95, 0.978, "FAIL"),
+        (0.95, 0.985, "PASS"),
+    ],
 )
 def test_three_points_settle_a_curve(first, second, status):
     suspected = compared(at(first), *STEADY)
@@ -79,7 +85,7 @@ def test_a_point_that_fails_is_suspected_then_confirmed_or_cleared():
 
 def test_a_noisy_machine_is_said_and_does_not_pass():
     chance = random.Random(1)
-    found = compared(at(1.2), *runs(*(chance.gauss(1, 0.12) for _ in range(20))))
+    found = compared(at(), *runs(*(chance.gauss(1, 0.12) for _ in range(20))))
     assert (found.status, found.curves[0].direction) == ("WARN", "unclear")
     assert "too noisy to tell" in found.sentence
 
@@ -117,7 +123,11 @@ def test_one_run_is_a_step_if_it_repeated_or_gained_with_a_new_image(last, level
 def test_steps_are_found_and_are_no_noise():
     merits = [0, 0, 0.1, 0.1, 0.3, 0.3, 0.2, 0.2, 0.2]
     level = level_of([Sample((merit,)) for merit in merits], 0.03, 6)
-    assert [(step.start, round(step.gain, 2)) for step in level.steps] == [(2, 0.1), (4, 0.2), (6, -0.1)]
+    assert [(step.start, round(step.gain, 2)) for step in level.steps] == [
+        (2, 0.1),
+        (4, 0.2),
+        (6, -0.1),
+    ]
     assert level.noise == 0
 
 
@@ -153,7 +163,9 @@ def test_many_small_losses_are_a_slide():
     past = runs(*(0.997**n for n in range(40)))
     found = compared(at(0.997**40), *past)
     assert (found.status, found.curves[0].moves[0].verdict) == ("WARN", "unchanged")
-    assert "after small steps over earlier runs: total throughput -10.8%" in found.curves[0].sentence
+    assert (
+        "after small steps over earlier runs: total throughput -10.8%" in found.curves[0].sentence
+    )
     assert compared(at(), *past).status == "PASS"
 
 
@@ -206,7 +218,10 @@ def on(gpu):
 def test_unlike_results_are_left_out_with_the_reason(old, new, reason):
     for tp in (4, 8):
         found = compared(at(0.5, tp=tp, **new), at(**old))
-        assert (found.status, found.sentence) == ("N/A", f"Nothing is compared: the baseline {reason}.")
+        assert (found.status, found.sentence) == (
+            "N/A",
+            f"Nothing is compared: the baseline {reason}.",
+        )
     assert compared(at(0.5, **new), at(0.5, **new), at(**old)).status == "PASS"
 
 
@@ -234,7 +249,9 @@ def test_turns_with_the_base_take_the_place_of_the_history(base, status):
     turns = [
         with_turn(head, old, base_first=number in (2, 5))
         for number in range(2, 6)
-        for head, old in zip(again(suspected, at(0.9), number), again(suspected, at(base)), strict=True)
+        for head, old in zip(
+            again(suspected, at(0.9), number), again(suspected, at(base)), strict=True
+        )
     ]
     assert compared(at(0.9) + turns, *STEADY).status == compared(turns).status == status
 

@@ -41,7 +41,9 @@ def level(decision=None, findings=None):
     """The baseline's throughput, as a multiple of the usual curve's."""
     project = local_project()
     baseline = load_baseline(project, None, [] if findings is None else findings, 0, decision)
-    [found] = compare(measurements(*curve()), [], baseline, project.settings, CurveScope.PART).curves
+    [found] = compare(
+        measurements(*curve()), [], baseline, project.settings, CurveScope.PART
+    ).curves
     return round(1 / (1 + found.moves[0].change), 3) if found.moves else None
 
 
