@@ -1,6 +1,7 @@
 """The report's plots, as SVG. This is the only module that imports matplotlib."""
 
 import io
+import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -100,7 +101,7 @@ def score_plot(verdicts: Sequence[ScoreVerdict]) -> bytes:
         places = range(len(verdicts))
         colors = [{"PASS": _GREEN, "FAIL": _RED}.get(verdict.status, _GREY) for verdict in verdicts]
         axes.barh(places, [verdict.lowest or 0 for verdict in verdicts], 0.55, color=colors)
-        bars = [verdict.threshold.value for verdict in verdicts]
+        bars = [math.nan if verdict.bar is None else verdict.bar for verdict in verdicts]
         axes.plot(bars, places, "|", color="black", ms=14, mew=2, label="threshold")
         names = [f"{v.score.task} on {eval_place(v.score)}" for v in verdicts]
         axes.set_yticks(places, [shorten(" ".join(name.split()), 90) for name in map(_safe, names)])

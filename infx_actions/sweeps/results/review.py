@@ -14,6 +14,7 @@ from infx_actions.measurements.compare.outcome import BaselineComparison, Status
 from infx_actions.measurements.compare.pairs import (
     BaselinePair,
 )
+from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.evals.judge import Judgement, judge, validity_findings
 from infx_actions.measurements.evals.tables import score_table, verdict_table
 from infx_actions.measurements.evals.thresholds import Thresholds
@@ -92,7 +93,7 @@ def review(
     )
     answers = ReviewAnswers(
         _complete(results, coverages),
-        _accurate(evals, judgement),
+        _accurate(evals, judgement, comparison.scores),
         ReviewAnswer("Against baseline", comparison.status, comparison.sentence),
         _covered(curves),
     )
@@ -129,7 +130,9 @@ def _complete(results: Results, coverages: Sequence[Coverage[Any]]) -> ReviewAns
     return ReviewAnswer("Complete", status, " ".join(sentences))
 
 
-def _accurate(evals: Sequence[EvalScore], judgement: Judgement | None) -> ReviewAnswer:
+def _accurate(
+    evals: Sequence[EvalScore], judgement: Judgement | None, compared: Sequence[ScoreComparison]
+) -> ReviewAnswer:
     if not evals:
         return ReviewAnswer("Accurate", "N/A", "There are no eval scores.")
     if not judgement:
@@ -139,14 +142,28 @@ def _accurate(evals: Sequence[EvalScore], judgement: Judgement | None) -> Review
             )
         return ReviewAnswer("Accurate", "WARN", "Unverifiable: the thresholds cannot be read.")
     statuses = [verdict.status for verdict in judgement.gated]
-    reason = f"{statuses.count('PASS')} of {plural(len(statuses), 'score')} at or over threshold"
+    # A score without a threshold has only its baseline to answer to.
+    directions = {each.result: each.direction for each in compared}
+    unbarred = [directions[each.score] for each in judgement.gated if each.status == "NOT JUDGED"]
+    unjudged, fallen = unbarred.count("not compared"), unbarred.count("worse")
+    barred, held = len(statuses) - len(unbarred), len(unbarred) - unjudged - fallen
+    clauses = [
+        barred and f"{statuses.count('PASS')} of {plural(barred, 'score')} at or over threshold",
+        held and f"{plural(held, 'score')} without a threshold, no worse than the baseline",
+        fallen and f"{plural(fallen, 'score')} without a threshold, below the baseline",
+        unjudged and f"{plural(unjudged, 'score')} not judged, with no threshold and no baseline",
+    ]
+    reason = "; ".join(clause for clause in clauses if clause) or "No score was checked"
     partial = sum(finding.rule == "partial-samples" for finding in judgement.findings)
     reason += f"; {partial} on part of the samples." if partial else "."
     if made_up := sum(verdict.score.is_synthetic for verdict in judgement.gated):
         reason += f" {synthetic_sentence(made_up, 'score')}"
     if not judgement.passed:
         return ReviewAnswer("Accurate", "FAIL", reason)
-    return ReviewAnswer("Accurate", "WARN" if partial or made_up else "PASS", reason)
+    if unjudged == len(statuses):
+        return ReviewAnswer("Accurate", "N/A", reason)
+    has_doubts = partial or made_up or unjudged or fallen
+    return ReviewAnswer("Accurate", "WARN" if has_doubts else "PASS", reason)
 
 
 def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:

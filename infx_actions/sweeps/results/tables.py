@@ -77,13 +77,12 @@ def score_change_table(scores: Iterable[ScoreComparison]) -> Table:
     cells = []
     for each in scores:
         result, before = each.result, each.baseline.score if each.baseline else None
-        if before is not None and result.score is not None and not result.defects:
-            figures = [
-                percent(result.score),
-                percent(before),
-                f"{(result.score - before) * 100:+.2f}",
-            ]
-            cells.append([each.direction, *figures, result.task, str(result)])
+        task, after = result.task, result.score
+        if each.metric and each.difference is not None:
+            task, after, before = f"{task}, {each.metric}", each.value, each.value - each.difference
+        if before is not None and after is not None and not result.defects:
+            figures = [percent(after), percent(before), f"{(after - before) * 100:+.2f}"]
+            cells.append([each.direction, *figures, task, str(result)])
     headers = ["Verdict", "Score", "Baseline", "Change (points)", "Task", "Point"]
     return Table("Eval scores against the baseline", headers, cells)
 
