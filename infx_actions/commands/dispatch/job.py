@@ -23,6 +23,7 @@ from infx_actions.github.runner import Runner
 from infx_actions.jobs.dispatch.jobs import RunFacts, read_schedule
 from infx_actions.jobs.dispatch.schedule import job_ids
 from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.cleanup import Cleanup, free_runner
 from infx_actions.jobs.running.environment import inherited, make_interpreters, with_secrets
 from infx_actions.jobs.running.launch import Launch
@@ -132,7 +133,7 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
     job = _choose(project, **choice)
     staging = Path(tempfile.mkdtemp(prefix="infx-job-", dir=os.environ.get("RUNNER_TEMP")))
     environment = with_secrets(os.environ, job.settings.secrets, secret_names(project.settings))
-    launch = Launch(job, environment, staging, say)
+    launch = Launch(job, environment, staging, say, Host(project))
     concs = " ".join(map(str, job.eval_concurrencies)) if job.evaluates else ""
     facts = {"result-filename": job.name, "eval-concs": concs}
     # Set now as well: a cancelled job may be killed, and its logs are still wanted.

@@ -81,6 +81,13 @@ def of_label(gpus: Sequence[Gpu], label: str) -> list[Gpu]:
     return fitting
 
 
+def no_gpu(tool: str, label: str) -> InputError:
+    """For a server that would fail, or fall back to the CPU under a GPU's label."""
+    return _other_gpus(
+        f"The label `{label}` names a GPU, and `{tool}` finds none. Run it to see why."
+    )
+
+
 def _promised_gpus(
     need: GpuNeed, present: Sequence[Gpu], environment: Mapping[str, str]
 ) -> list[Gpu]:

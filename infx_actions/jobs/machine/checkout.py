@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from infx_actions.core.errors import OutsideError
 from infx_actions.core.git import Git
+from infx_actions.core.revisions import Commit, Revision, WorkingTree
 
 
 class MeasuredCommit(NamedTuple):
@@ -14,8 +15,13 @@ class MeasuredCommit(NamedTuple):
     dirty: bool | None = None
 
 
-def measured_commit(root: Path, output: Path | None = None) -> MeasuredCommit:
-    """The commit of a working tree. Results in `output` do not make it dirty."""
+def measured_commit(revision: Revision, output: Path | None = None) -> MeasuredCommit:
+    """A commit itself, or that of a working tree, which results in `output` do not make dirty."""
+    if isinstance(revision, Commit):
+        return MeasuredCommit(revision.sha, dirty=False)
+    if not isinstance(revision, WorkingTree):
+        return MeasuredCommit()
+    root = revision.root
     git = Git(root)
     try:
         if not (sha := git.find_commit("HEAD")):

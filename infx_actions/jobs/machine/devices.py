@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -38,6 +39,12 @@ class Gpu:
 def list_gpus(environment: Mapping[str, str]) -> list[Gpu]:
     """In the order in which CUDA or HIP numbers them. Empty if no tool finds any."""
     return _nvidia_smi(environment) or _amd_smi(environment) or _rocm_smi(environment)
+
+
+def installed_tool(environment: Mapping[str, str]) -> str:
+    """The name of a vendor's tool on this machine, or nothing."""
+    tools = ("nvidia-smi", "amd-smi", "rocm-smi")
+    return next((name for name in tools if shutil.which(name, path=environment.get("PATH"))), "")
 
 
 def tool_output(environment: Mapping[str, str], *command: str) -> str:

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 from infx_actions.core.project import Project
-from infx_actions.jobs.machine.check import GpuNeed, free_gpus, of_label, use_of
-from infx_actions.jobs.machine.checkout import MeasuredCommit
-from infx_actions.jobs.machine.devices import Gpu, list_gpus, tool_output
+from infx_actions.jobs.machine.check import GpuNeed, free_gpus, no_gpu, of_label, use_of
+from infx_actions.jobs.machine.checkout import measured_commit
+from infx_actions.jobs.machine.devices import Gpu, installed_tool, list_gpus, tool_output
 from infx_actions.jobs.machine.labels import names_a_model
-from infx_actions.jobs.machine.visible import visible_gpus
+from infx_actions.jobs.machine.visible import choices_in, visible_gpus
 from infx_actions.jobs.machine.watch import GpuWatch
 from infx_actions.jobs.running.prepare import PreparedJob
 from infx_actions.measurements.points.provenance import Devices, Provenance
@@ -22,6 +23,9 @@ from infx_actions.planning.configs.runners import CLUSTER, load_runners
 
 # What a launcher may leave in the job's folder, with the keys that only it can know.
 PROVENANCE_FILE = "provenance.json"
+_SLURM = ("srun", "sbatch")
+# Slurm sets it only on the node that runs a job.
+_COMPUTE_NODE = "SLURMD_NODENAME"
 _DIGEST = re.compile(r"@(sha256:[0-9a-f]{64})")
 _LOOPBACK = re.compile(r"(\w+://)?(localhost|127\.[0-9.]+|0\.0\.0\.0|\[::1\])([:/]|$)", re.I)
 
@@ -29,34 +33,32 @@ _LOOPBACK = re.compile(r"(\w+://)?(localhost|127\.[0-9.]+|0\.0\.0\.0|\[::1\])([:
 class Host:
     """One serves all the jobs of a run, since a server may stay up for several of them."""
 
-    def __init__(self, project: Project, commit: MeasuredCommit) -> None:
+    def __init__(self, project: Project, output: Path | None = None) -> None:
+        """`output` is the folder of the run's results, which may lie in the checkout."""
         has_runners = project.read(project.layout.runners) is not None
         self._nodes = load_runners(project).nodes if has_runners else {}
-        self._commit = commit
+        self._commit = measured_commit(project.revision, output)
         # Those of the latest server, as far as they are known.
         self._gpus: Sequence[Gpu] = ()
         self._watch = GpuWatch((), {})
 
     def check(
-        self,
-        job: PreparedJob,
-        environment: Mapping[str, str],
-        say: Callable[[str], None],
-        url: str = "",
+        self, job: PreparedJob, environment: Mapping[str, str], say: Callable[[str], None]
     ) -> None:
-        """Raises an `InputError` unless the machine is fit for the job's server.
-
-        Call it before a server starts, or with the `url` of the running one that is measured.
-        """
+        """Raises an `InputError` unless the machine is fit for the server that the job will use."""
         self._gpus, self._watch = (), GpuWatch((), {})
         if job.is_multinode or not job.settings.check_machine:
             return
-        if url:
+        environment = {**environment, **dict(job.serving.env), **choices_in(job.serving.serve)}
+        if url := _running_server(job, environment):
             self._gpus = _gpus_behind(url, job.runner, environment)
-        elif not _is_login_node(environment):
+        elif not _goes_through_slurm(job, environment):
             self._gpus = free_gpus(self._need(job, environment), environment)
             self._watch = GpuWatch(self._gpus, environment)
             if not self._gpus and names_a_model(job.runner):
+                # A launcher of the user's own may take its server to another machine.
+                if job.settings.is_built_in and (tool := installed_tool(environment)):
+                    raise no_gpu(tool, job.runner)
                 say(f"warning: This machine shows no GPU, so nothing confirms `{job.runner}`.")
 
     @contextmanager
@@ -88,7 +90,7 @@ class Host:
     def _need(self, job: PreparedJob, environment: Mapping[str, str]) -> GpuNeed:
         node = self._nodes.get(job.runner) or self._nodes.get(CLUSTER + job.runner)
         # Slurm hides the GPUs that it gave to others.
-        is_whole = node and "SLURMD_NODENAME" not in environment
+        is_whole = node and _COMPUTE_NODE not in environment
         return GpuNeed(job.runner, job.gpu_count, node.gpus if node and is_whole else None)
 
 
@@ -99,11 +101,20 @@ def image_digest(image: str, environment: Mapping[str, str]) -> str:
     return found[1] if found else ""
 
 
-def _is_login_node(environment: Mapping[str, str]) -> bool:
-    """Whether Slurm would take the server elsewhere. It sets the variable on compute nodes."""
-    path = environment.get("PATH")
-    has_slurm = any(shutil.which(name, path=path) for name in ("srun", "sbatch"))
-    return has_slurm and "SLURMD_NODENAME" not in environment
+def _running_server(job: PreparedJob, environment: Mapping[str, str]) -> str:
+    """The address of the server that the job is told to measure. Empty if it starts its own."""
+    if job.settings.is_built_in:
+        return job.serving.url
+    return environment.get("PARAM_BASE_URL") or environment.get("BASE_URL", "")
+
+
+def _goes_through_slurm(job: PreparedJob, environment: Mapping[str, str]) -> bool:
+    """Whether this is a login node, from which the job's server is sent to another."""
+    if _COMPUTE_NODE in environment:
+        return False
+    if job.settings.is_built_in:
+        return any(name in job.serving.serve for name in _SLURM)
+    return any(shutil.which(name, path=environment.get("PATH")) for name in _SLURM)
 
 
 def _gpus_behind(url: str, label: str, environment: Mapping[str, str]) -> list[Gpu]:

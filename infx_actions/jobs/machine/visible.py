@@ -26,6 +26,11 @@ def gpu_choices(gpus: Sequence[Gpu], environment: Mapping[str, str]) -> dict[str
     return {"GPUS": devices[1]} | own if devices else own
 
 
+def choices_in(command: str) -> dict[str, str]:
+    """The variables that a shell command sets to a plain list of GPUs."""
+    return dict(re.findall(r"""\b(\w+_VISIBLE_DEVICES)=["']?([\w,-]+)(?=["'\s;]|$)""", command))
+
+
 def _chosen(gpus: Sequence[Gpu], choice: str) -> list[Gpu]:
     """An entry is a position or the start of a UUID. As in CUDA, one that fails ends the list."""
     chosen: list[Gpu] = []

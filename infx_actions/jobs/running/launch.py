@@ -8,6 +8,8 @@ from pathlib import Path
 
 from infx_actions.core.errors import InfxError
 from infx_actions.core.text import listing
+from infx_actions.jobs.machine.host import Host
+from infx_actions.jobs.machine.stamp import add_provenance
 from infx_actions.jobs.running.environment import after_sourcing, make_interpreters
 from infx_actions.jobs.running.eval_labels import restore_labels, write_metadata
 from infx_actions.jobs.running.files import JobFiles
@@ -34,6 +36,7 @@ class Launch:
         inherited: Mapping[str, str],
         staging: Path,
         say: Callable[[str], None],
+        host: Host,
         built_in: BuiltInLauncher | None = None,
     ) -> None:
         """`staging` is an empty folder outside the checkout.
@@ -45,6 +48,7 @@ class Launch:
         self.staging = staging
         self._inherited = dict(inherited)
         self._say = say
+        self._host = host
         self._passed = False
         secrets = [*job.settings.secrets, *([KEY_VARIABLE] if job.settings.is_built_in else [])]
         self.mask = SecretMask(inherited.get(name, "") for name in secrets)
@@ -108,14 +112,17 @@ class Launch:
                     self._say(f"warning: `{file}` is not kept: {error.strerror}.")
 
     def _launch_and_judge(self, files: JobFiles) -> None:
-        settings = self.job.settings
-        try:
-            self._run_launcher()
-        except Cancelled:
-            raise
-        except InfxError:
-            self._keep_what_a_failure_left(files)
-            raise
+        settings, environment = self.job.settings, self._launcher_environment()
+        if not self._built_in.has_served(self.job):
+            self._host.check(self.job, environment, self._say)
+        with self._host.watching(self.job):
+            try:
+                self._run_launcher(environment)
+            except Cancelled:
+                raise
+            except InfxError:
+                self._keep_what_a_failure_left(files)
+                raise
         for pattern in self._required_files:
             files.wait_for("launcher", pattern)
         if self._leaves_rows:
@@ -142,7 +149,7 @@ class Launch:
                 "python3. If that lacks a package, install uv, or set the variable."
             )
 
-    def _run_launcher(self) -> None:
+    def _launcher_environment(self) -> dict[str, str]:
         job = self.job
         present = [name for name in job.settings.source if (job.folder / name).is_file()]
         for name in job.settings.source:
@@ -151,7 +158,10 @@ class Launch:
         # A row's additional settings have the last word, also over what is sourced.
         added = additional_variables(job)
         before = {name: value for name, value in self._environment.items() if name not in added}
-        environment = after_sourcing(present, job.folder, before, self._job_end) | added
+        return after_sourcing(present, job.folder, before, self._job_end) | added
+
+    def _run_launcher(self, environment: Mapping[str, str]) -> None:
+        job = self.job
         if job.settings.is_built_in:
             self._built_in.run(job, environment)
             return
@@ -185,6 +195,7 @@ class Launch:
                 # These rows keep the request counts, so the clients' files need no judging.
                 results = raw_files = read_clients(self.job, raw_files, self._say)
             add_params(self.job, results)
+            add_provenance(self._host, self.job, files, results)
             require_measurements(self.job, results, raw_files, self._say)
         except InfxError:
             # Under the usual name a dashboard would publish them.
@@ -197,6 +208,7 @@ class Launch:
             write_metadata(self.job.folder / EVAL_METADATA, self.job, results)
         self._set_aside("eval", files.fresh(*self.job.settings.artifacts["eval"].files))
         uploaded, lost = self.staging / "eval" / EVAL_METADATA, self.job.settings.lost_eval_labels
+        add_provenance(self._host, self.job, files, [uploaded])
         if restored := restore_labels(uploaded, self.job, lost):
             self._say(f"`{EVAL_METADATA}` had defaults, and gets the plan's {listing(restored)}.")
 

@@ -48,7 +48,7 @@ class BuiltInLauncher:
 
     def run(self, job: PreparedJob, environment: Mapping[str, str]) -> None:
         """Leaves in the job's folder what any launcher does: the client's file and the log."""
-        if job.name not in self._outcomes:
+        if not self.has_served(job):
             self._run_from(job, environment)
         elif self._server_log:
             write_bytes(job.folder / SERVER_LOG, self._server_log)
@@ -58,6 +58,10 @@ class BuiltInLauncher:
         if outcome:
             write_json(job.folder / f"{job.name}.json", outcome.export)
             write_json(job.folder / PROVENANCE_FILE, self._provenance)
+
+    def has_served(self, job: PreparedJob) -> bool:
+        """Whether an earlier job's server has given this one its outcome."""
+        return job.name in self._outcomes
 
     def seconds_owed(self, job: PreparedJob) -> float:
         """What to add to the time that a job took: the first one has measured for the others."""

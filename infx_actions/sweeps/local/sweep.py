@@ -18,6 +18,7 @@ from infx_actions.core.revisions import WorkingTree
 from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
 from infx_actions.jobs.inputs.keys import job_inputs
 from infx_actions.jobs.inputs.tree import tree_on_disk
+from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.cleanup import free_runner
 from infx_actions.jobs.running.environment import with_secrets
 from infx_actions.jobs.running.launch import Launch
@@ -69,6 +70,7 @@ class LocalSweep:
         self._workspace = folder.work / "job"
         self._staging = folder.work / "staging"
         self._runners = load_runners(project).labels
+        self._host = Host(project, folder.path)
 
     def run(self) -> None:
         """Raises `Cancelled` or `KeyboardInterrupt` when stopped. What has ended is recorded."""
@@ -151,7 +153,9 @@ class LocalSweep:
         secrets = secret_names(self.project.settings)
         environment = with_secrets(os.environ, prepared.settings.secrets, secrets)
         environment = confined_to(self._workspace, prepared.folder, environment)
-        launch = Launch(prepared, environment, self._staging, self.progress.remark, launcher)
+        launch = Launch(
+            prepared, environment, self._staging, self.progress.remark, self._host, launcher
+        )
         # The built-in launcher holds each of its points to that point's own limit.
         times_itself = prepared.settings.is_built_in and not job.evaluates
         limit = nullcontext() if times_itself else _time_limit(job.timeout_minutes)

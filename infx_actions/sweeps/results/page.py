@@ -17,7 +17,7 @@ from infx_actions.measurements.compare.metrics import (
 )
 from infx_actions.measurements.points.synthetic import marked
 from infx_actions.sweeps.results.pareto import CurveVerdict
-from infx_actions.sweeps.results.provenance import Provenance, images_of
+from infx_actions.sweeps.results.provenance import ReportSubject, images_of
 from infx_actions.sweeps.results.review import SweepReview
 from infx_actions.sweeps.results.tables import (
     STATISTICS,
@@ -96,10 +96,10 @@ _KEY = (
 )
 
 
-def render_page(review: SweepReview, provenance: Provenance, with_plots: bool) -> str:
+def render_page(review: SweepReview, subject: ReportSubject, with_plots: bool) -> str:
     facts = (
         f"<div><dt>{name}</dt> <dd>{escape(value)}</dd></div>"
-        for name, value in provenance.facts(review.comparison).items()
+        for name, value in subject.facts(review.comparison).items()
     )
     answers = (
         f'<div class="card"><h3>{_badge(each.status)} {each.question}</h3>'
@@ -112,7 +112,7 @@ def render_page(review: SweepReview, provenance: Provenance, with_plots: bool) -
         *_carried(review),
         *_findings(review),
         *_scores(review, with_plots),
-        *_curves(review, provenance, with_plots),
+        *_curves(review, subject, with_plots),
         *_changes(review),
     ]
     return _HEAD + "\n".join(parts) + "\n</html>\n"
@@ -149,7 +149,7 @@ def _scores(review: SweepReview, with_plots: bool) -> Iterator[str]:
         yield _folded(changes, True)
 
 
-def _curves(review: SweepReview, provenance: Provenance, with_plots: bool) -> Iterator[str]:
+def _curves(review: SweepReview, subject: ReportSubject, with_plots: bool) -> Iterator[str]:
     cards = list(_cards(review.comparison.curves))
     if not cards:
         return
@@ -170,7 +170,7 @@ def _curves(review: SweepReview, provenance: Provenance, with_plots: bool) -> It
 
             yield f'<div class="row">{"".join(_plots(title, curves))}</div>'
             if trends:
-                yield _image(trend_plot(trends, provenance.date), f"Throughput over time: {title}")
+                yield _image(trend_plot(trends, subject.date), f"Throughput over time: {title}")
         elif with_plots:
             yield f"<p>Only the first {MOST_PLOTTED_CARDS} groups of curves are plotted.</p>"
         yield '<div class="figures">'

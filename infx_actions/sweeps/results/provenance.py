@@ -1,6 +1,6 @@
-"""What a report is a report of: the commit, the images and the date."""
+"""What a report is a report of: the commit, the images, the date and the machines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -9,31 +9,50 @@ from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.compare.outcome import BaselineComparison
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.measurements.points.provenance import PROVENANCE, Provenance
 from infx_actions.sweeps.results.baselines import stated_origin
 
 
 @dataclass(frozen=True, slots=True)
-class Provenance:
+class ReportSubject:
     # Empty if it is not known.
     commit: str
     images: Sequence[str]
     # In UTC: the newest that a result states, or else now.
     date: str
     is_dated: bool
+    # Of each result.
+    provenances: Sequence[Provenance]
 
     @classmethod
-    def of(cls, results: Sequence[Measurement | EvalScore], commit: str) -> "Provenance":
-        stated = max((stated_origin(each.raw).date for each in results), default="")
+    def of(cls, results: Sequence[Measurement | EvalScore], commit: str) -> "ReportSubject":
+        provenances = [Provenance.stated(each.raw.get(PROVENANCE)) for each in results]
+        dates = [stated_origin(each.raw).date for each in results]
+        stated = max((*dates, *(each.time for each in provenances)), default="")
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        return cls(commit, images_of(results), stated or now, bool(stated))
+        return cls(commit, images_of(results), stated or now, bool(stated), provenances)
 
     def facts(self, comparison: BaselineComparison) -> dict[str, str]:
-        return {
-            "Commit": self.commit or "not stated",
+        """Each heading with its text. What no result states has no heading."""
+        own = self.provenances
+        commits = _distinct(each.commit + " with changes" * bool(each.dirty) for each in own)
+        facts = {
+            "Commit": self.commit or commits or "not stated",
+            # A pull request's jobs run on its merge, and a carried job ran on an earlier commit.
+            "Ran at": commits if self.commit not in ("", commits) else "",
             "Image": listing(self.images, 4) or "not stated",
+            "Digest": _distinct(each.image_digest for each in own),
+            "Engine version": _distinct(each.engine_version for each in own),
+            "Host": _distinct(each.host for each in own),
+            "Devices": _distinct(str(devices) for each in own for devices in each.devices),
             "Measured" if self.is_dated else "Reported": self.date[:10],
             "Baseline": baseline_name(comparison) or "none",
         }
+        return {heading: text for heading, text in facts.items() if text}
+
+
+def _distinct(texts: Iterable[str]) -> str:
+    return listing(sorted(set(texts) - {""}, key=in_number_order), 4)
 
 
 def images_of(results: Sequence[Measurement | EvalScore]) -> list[str]:

@@ -22,7 +22,7 @@ from infx_actions.sweeps.results.carried import carried_beside, carried_notices
 from infx_actions.sweeps.results.decision import decision_beside
 from infx_actions.sweeps.results.files import Results, read_results
 from infx_actions.sweeps.results.page import render_page
-from infx_actions.sweeps.results.provenance import Provenance
+from infx_actions.sweeps.results.provenance import ReportSubject
 from infx_actions.sweeps.results.review import SweepReview, review
 
 NO_PLOTS = (
@@ -70,8 +70,8 @@ def write_report(
     carried = carried_notices(carried_beside(plan_file, faults))
     seen = replace(seen, findings=(*faults, *seen.findings, *carried))
     commit = commit or _swept_commit(decision, plan)
-    provenance = Provenance.of([*results.benchmarks, *results.evals], commit)
-    write_bytes(output, render_page(seen, provenance, can_plot()).encode(errors="replace"))
+    subject = ReportSubject.of([*results.benchmarks, *results.evals], commit)
+    write_bytes(output, render_page(seen, subject, can_plot()).encode(errors="replace"))
     return Report(results, seen, bool(errors([*faults, *results.findings])))
 
 

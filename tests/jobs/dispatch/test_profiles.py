@@ -13,6 +13,7 @@ from infx_actions.core.project import open_project
 from infx_actions.core.revisions import WorkingTree
 from infx_actions.core.settings import Settings
 from infx_actions.jobs.dispatch.jobs import RunFacts
+from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.launch import Launch
 from infx_actions.jobs.running.post_process import role_gpus
 from infx_actions.jobs.running.prepare import Placement, prepare_job
@@ -61,7 +62,8 @@ def run(tmp_path):
             **pythons,
             **environment,
         }
-        launch, error = Launch(job, environment, tmp_path / "staging", print), ""
+        host = Host(open_project(WorkingTree(tmp_path / "checkout")))
+        launch, error = Launch(job, environment, tmp_path / "staging", print, host), ""
         try:
             launch.run()
         except InfxError as raised:

@@ -29,6 +29,7 @@ def test_six_points_share_one_server_and_one_client_and_no_prompt(lab):
     for conc, row in zip(range(1, 7), lab.rows(), strict=True):
         assert (row["conc"], row["benchmark_outcome"]["completed"]) == (conc, 3 * conc)
         assert (row["total_input_tokens"], row["total_output_tokens"]) == (384 * conc, 24 * conc)
+        assert row["provenance"]["engine_version"] == "1.2.3"
     assert len({job["key"] for job in done.json["jobs"].values()}) == 6
     requests = lab.noted("request")
     assert len(requests) == 21 * 4 and not any(each["cached"] for each in requests)

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -54,8 +55,8 @@ def test_what_is_no_measurement_fails_and_is_kept(tmp_path, written, cause):
     assert cause in done.stdout + done.stderr
 
 
-def test_a_finished_row_is_kept_as_it_is(tmp_path):
-    assert run(tmp_path, single(), ROW)[1] == {"result": [ROW]}
+def test_a_finished_row_gains_only_its_provenance(tmp_path):
+    assert run(tmp_path, single(), ROW)[1] == {"result": [ROW | {"provenance": ANY}]}
 
 
 def test_a_finished_row_gets_the_jobs_params(tmp_path):
@@ -89,7 +90,7 @@ def test_a_post_processor_cannot_drop_the_mark_of_made_up_numbers(tmp_path):
     repository, env = Repository.create(tmp_path, files), {"RUNNER_TEMP": tmp_path / ".git"}
     assert repository.infx("dispatch", "run", "--row", json.dumps(single()), env=env).code == 0
     [kept] = tmp_path.glob(".git/infx-job-*/result/*.json")
-    assert json.loads(kept.read_bytes()) == ROW | {"synthetic": True}
+    assert json.loads(kept.read_bytes()) == ROW | {"synthetic": True, "provenance": ANY}
 
 
 @pytest.mark.parametrize(
