@@ -1,19 +1,23 @@
 """The optional settings file. A value comes from it, else the profile, else the schema."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from infx_actions.core.document import Document
+from infx_actions.core.document import Document, dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.profiles import NO_PROFILE, profile_names, read_profile
+from infx_actions.core.resources import resource
 from infx_actions.core.revisions import Revision
 from infx_actions.core.schemas import schema, schema_findings
-from infx_actions.core.text import did_you_mean, listing
+from infx_actions.core.text import did_you_mean, listing, shorten
 from infx_actions.core.yaml_loader import load_yaml
 
 SETTINGS_FILE = "infx.yaml"
+# By section: each key of an earlier release, with the default that now always holds.
+REMOVED_SETTINGS = "schemas/removed-settings.json"
 
 T = TypeVar("T")
 
@@ -67,7 +71,7 @@ def parse_settings(data: bytes) -> Settings:
     if not isinstance(written, dict):
         raise InputError.at("schema", SETTINGS_FILE, 1, "Write the settings as `section: ...`.")
     sections = schema("settings")["properties"]
-    findings = document.duplicate_findings()
+    findings = document.duplicate_findings() + _take_out_removed(document)
     for name, value in written.items():
         if name not in sections:
             remedy = did_you_mean(name, sections) or f"The sections are {listing(sections, 30)}."
@@ -79,6 +83,22 @@ def parse_settings(data: bytes) -> Settings:
     if findings:
         raise InputError(dict.fromkeys(findings))
     return Settings(written, document, written.get("profile", ""))
+
+
+def _take_out_removed(document: Document) -> list[Finding]:
+    """Drop an earlier release's keys, before anything shares the data. A default is no fault."""
+    findings = []
+    for name, fixed_values in json.loads(resource(REMOVED_SETTINGS).read_bytes()).items():
+        section = dig(document.data, name)
+        for key, fixed in fixed_values.items():
+            if isinstance(section, dict) and section.pop(key, fixed) != fixed:
+                message = (
+                    f"`{name}.{key}` is no longer a setting: it is always "
+                    f"`{shorten(json.dumps(fixed))}`. Delete it; `Removed` in infx's CHANGELOG.md "
+                    "says what to use instead."
+                )
+                findings.append(document.finding("schema", [name, key], message))
+    return findings
 
 
 def _profile_findings(document: Document) -> list[Finding]:

@@ -6,7 +6,7 @@ import pytest
 from infx_actions import api
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import write_bytes
-from infx_actions.core.settings import Settings, parse_settings
+from infx_actions.core.settings import REMOVED_SETTINGS, Settings, parse_settings
 from tests.support.commands import ROOT
 from tests.support.fleets import START, write
 
@@ -42,6 +42,24 @@ def test_every_fault_is_reported_with_its_line():
     assert "`matrix`" in found[1]
     assert "`no-eval`" in found[3]
     assert "`warning`" in found[4]
+
+
+def test_removed_settings_at_their_old_defaults_change_nothing():
+    removed = json.loads((ROOT / REMOVED_SETTINGS).read_text())
+    settings = parse_settings(json.dumps(removed).encode())
+    for name, keys in removed.items():
+        values = settings.section(name, dict)
+        assert values == Settings().section(name, dict)
+        assert not {key.replace("-", "_") for key in keys} & set(values)
+
+
+def test_a_removed_setting_with_another_value_is_refused_by_name():
+    with pytest.raises(InputError) as caught:
+        parse_settings(b"signoff:\n  allow-own-change: true\n  bypass-command: /thin\n")
+    [finding] = caught.value.findings
+    assert finding.line == 3
+    assert "`signoff.bypass-command` is no longer a setting" in finding.message
+    assert "/pareto-bypass" in finding.message
 
 
 def test_writing_keeps_the_mode_and_the_link_and_leaves_no_draft(tmp_path):

@@ -22,12 +22,9 @@ STANDARD_RULES = (
 RULES = (*STANDARD_RULES, "bilingual", *OPTIONAL_RULES)
 _EXPRESSIONS = (
     "benchmark-clients",
-    "chat-evidence",
     "patches",
-    "possible-patches",
     "not-patches",
     "harness",
-    "own-files",
 )
 
 
@@ -38,23 +35,18 @@ class LintSettings:
     ignore: list[str]
     launch_scripts: list[str]
     agentic_paths: list[str]
-    off_values: list[str]
     exemptions: Mapping[str, list[str]]
     established_hardware: list[str]
     upstream_images: Mapping[str, list[str]]
     models_files: list[str]
     architecture_overrides: list[str]
     forbidden_by_model: Mapping[str, list[str]]
-    speculation_settings: list[str]
     benchmark_clients: list[str]
-    chat_evidence: list[str]
     engine_packages: list[str]
     serving_packages: list[str]
     engine_folders: list[str]
     harness: list[str]
-    own_files: list[str]
     patches: list[str]
-    possible_patches: list[str]
     not_patches: list[str]
     waivers: str
     forbidden_draft_settings: list[str]
@@ -62,11 +54,7 @@ class LintSettings:
     standard_rules: list[str]
     optional_rules: list[str]
     max_stream_interval: int
-    metrics_frameworks: list[str]
-    metrics_publishers: list[str]
-    metrics_collectors: list[str]
     orchestration: list[str]
-    unpinned_settings: list[str]
     bilingual: bool
     languages: Mapping[str, str]
 

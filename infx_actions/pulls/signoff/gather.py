@@ -125,7 +125,7 @@ class Gatherer:
             {owners: self._cosigner(owners, submission) for owners in foreign if len(needed) > 1},
             lookups.recipe_links(github, signed.details, settings.recipe_sources),
             request.comment.author if request else "",
-            lookups.bypassing_admin(github, comments, settings.bypass_command),
+            lookups.bypassing_admin(github, comments),
         )
 
     def _fetch(self, base: str, head: str) -> None:

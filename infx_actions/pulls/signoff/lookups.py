@@ -11,6 +11,8 @@ from infx_actions.github.permissions import permission_of
 from infx_actions.pulls.signoff.codeowners import CodeOwners
 from infx_actions.pulls.signoff.settings import SignoffSettings
 
+# With this line and a reason, an admin accepts thin Pareto coverage.
+BYPASS_COMMAND = "/pareto-bypass"
 MOST_RECIPE_LINKS = 20
 _LINK = re.compile(
     r"(?<![\w./=-])(?:https?://(?:www\.)?([^\s<>()\[\]`\"'，。）]+)|([\w-]+/[\w.-]+)#([0-9]{1,9}))"
@@ -55,14 +57,14 @@ def _merge_state(github: GitHub, repository: str, number: str) -> str:
     return "unreadable" if pull is None else "merged" if pull.get("merged") else "unmerged"
 
 
-def asks_bypass(body: str, command: str) -> bool:
+def asks_bypass(body: str) -> bool:
     """Whether a line of the author's own prose is the command, with a reason."""
-    lines = (line.plain.split() for line in prose_lines(body)) if command in body else ()
-    return any(words[0] == command and words[1:] for words in lines)
+    lines = (line.plain.split() for line in prose_lines(body)) if BYPASS_COMMAND in body else ()
+    return any(words[0] == BYPASS_COMMAND and words[1:] for words in lines)
 
 
-def bypassing_admin(github: GitHub, comments: Iterable[Comment], command: str) -> str:
-    askers = (c.author for c in comments if asks_bypass(c.body, command))
+def bypassing_admin(github: GitHub, comments: Iterable[Comment]) -> str:
+    askers = (c.author for c in comments if asks_bypass(c.body))
     people = (login for login in askers if not login.endswith("[bot]"))
     return next((login for login in people if permission_of(github, login).is_admin), "")
 

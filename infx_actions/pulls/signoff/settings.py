@@ -19,7 +19,6 @@ class SignoffSettings:
     recipe_sources: list[str]
     core_owners: list[str]
     allow_own_change: bool
-    bypass_command: str
     status_context: str
     warning_status: str
     comment_authors: list[str]

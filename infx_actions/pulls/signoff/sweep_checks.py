@@ -11,6 +11,7 @@ from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.synthetic import synthetic_sentence
 from infx_actions.measurements.points.values import fraction
 from infx_actions.pulls.signoff.case import Case
+from infx_actions.pulls.signoff.lookups import BYPASS_COMMAND
 from infx_actions.pulls.signoff.rule_checks import located
 from infx_actions.pulls.signoff.verdict import Result, gravest, some
 
@@ -123,5 +124,5 @@ def check_pareto(case: Case) -> Result:
     if case.bypass_by:
         notes.append(f"The admin `{case.bypass_by}` accepted this.")
     else:
-        notes.append(f"An admin can accept this with `{case.settings.bypass_command} REASON`.")
+        notes.append(f"An admin can accept this with `{BYPASS_COMMAND} REASON`.")
     return Result("WARN", " ".join([result.reason, *notes]), bypassed=bool(case.bypass_by))

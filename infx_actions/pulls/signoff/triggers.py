@@ -83,7 +83,7 @@ def _from_comment(github: GitHub, name: str, event: Payload, settings: SignoffSe
     texts = (event.text(f"{holder}.body"), event.text("changes.body.from"))
     signs = any(is_signoff(text, settings.phrase) for text in texts)
     commands = kind == CONVERSATION and any(
-        parse_command(text) or asks_bypass(text, settings.bypass_command) for text in texts
+        parse_command(text) or asks_bypass(text) for text in texts
     )
     if not (signs or commands):
         return Trigger(reason="The comment is no sign-off.")

@@ -9,6 +9,8 @@ from infx_actions.checks.lint.settings import LintSettings
 INSTALLED = "/site-packages"
 _PACKAGES_FOLDER = r"(?<![\w-])(?:site|dist)-packages(?![\w-])"
 _LOG = re.compile(r"\.(?:log|out)$")
+# Recipes, configs and logs, which a script may edit in place.
+_OWN_FILE = re.compile(r"\.(?:ya?ml|toml|conf|log|txt|csv)$|^\$\{?\w*(?:CONFIG|RECIPE)")
 _DIFF_HEADER = re.compile(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?(\S+)")
 
 
@@ -23,7 +25,6 @@ class Places:
         self._engine_name = re.compile(f"(?i){engines}")
         self._source = re.compile(rf"(?i)(?:\./|python/)?{packages}/")
         self._harness = re.compile(_either(rules.harness), re.IGNORECASE)
-        self._own_file = re.compile(_either(rules.own_files))
 
     def is_installed(self, path: str) -> bool:
         """Whether the path leads into what the image ships, the harness apart."""
@@ -35,7 +36,7 @@ class Places:
         return bool(self._harness.search(text))
 
     def is_own_file(self, path: str) -> bool:
-        return bool(self._own_file.search(path))
+        return bool(_OWN_FILE.search(path))
 
     def is_engine(self, name: str) -> bool:
         """Whether this is the name of an engine's package or repository."""

@@ -27,6 +27,10 @@ _IDLE = ("", "[", "[[", "test", "chmod")
 _PYTHON = re.compile(r"(?i)python[\d.]*|\$\{?\w*(?:py|python\d?)(?:_bin|_exe)?\}?")
 _SHELLS = ("bash", "sh")
 _SOURCE_FILE = re.compile(r"\.(?:py|so|cu|cuh|h|hpp|cpp)$")
+_NAMED_LIKE_A_PATCH = re.compile(
+    r"(?<![\w.-])[\w.-]{0,80}(?:(?<![a-z])patch|rebuild)[\w.-]{0,80}\.(?:sh|py)\b"
+    r"|(?:^|python3? |sh )\S{0,200}/patches/[\w.-]{1,80}\.(?:sh|py)\b"
+)
 _STARTUP_HOOK = re.compile(r"(?:site|user)customize\.py$")
 
 
@@ -124,7 +128,7 @@ class _Grader:
             return Grade.CERTAIN
         if simple.program in _IDLE or self.places.is_harness(text):
             return Grade.HARMLESS
-        return Grade.POSSIBLE if _any(self.rules.possible_patches, text) else Grade.HARMLESS
+        return Grade.POSSIBLE if _NAMED_LIKE_A_PATCH.search(text) else Grade.HARMLESS
 
     def _grade(self, simple: SimpleCommand, heredoc: str) -> Grade:
         grades = [self._write(path, simple, heredoc) for path in destinations(simple)]

@@ -34,6 +34,16 @@ from infx_actions.planning.recipes.facts import variants_for
 from infx_actions.planning.recipes.tree import Variant, select_variants
 from infx_actions.planning.workloads import AGENTIC
 
+# Each of these switches speculative decoding on, in one engine or another.
+SPECULATION_SETTINGS = (
+    "speculative-config",
+    "speculative-config.*",
+    "speculative-algo*",
+    "speculative-num-steps",
+    "num-speculative-tokens",
+    "max_draft_len",
+)
+_OFF_VALUES = ("", "0", "false", "no", "off", "none", "null", "{}", "unquant")
 _PATCH_FILES = (".patch", ".diff")
 _RECIPE_FILES = (".yaml", ".yml")
 
@@ -64,8 +74,7 @@ class LintTarget:
         return [s for s in settings if is_named(s.written, s.parent, patterns)]
 
     def enabled(self, *patterns: str) -> list[Setting]:
-        off = self.rules.off_values
-        return [s for s in self.stated(*patterns) if s.value.strip().lower() not in off]
+        return [s for s in self.stated(*patterns) if s.value.strip().lower() not in _OFF_VALUES]
 
     @property
     def has_recipe(self) -> bool:
@@ -78,7 +87,7 @@ class LintTarget:
             # One script may serve items with and without a draft.
             return declared
         named = self.name.endswith("_mtp.sh")
-        return named or bool(self.enabled(*self.rules.speculation_settings))
+        return named or bool(self.enabled(*SPECULATION_SETTINGS))
 
 
 class Reader:

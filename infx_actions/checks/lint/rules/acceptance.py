@@ -8,7 +8,7 @@ from infx_actions.checks.golden.library import Library, Query
 from infx_actions.checks.golden.settings import Engine
 from infx_actions.checks.golden.tables import GoldenTable
 from infx_actions.checks.lint.outcome import Note, Remark
-from infx_actions.checks.lint.reading.deployments import LintTarget
+from infx_actions.checks.lint.reading.deployments import SPECULATION_SETTINGS, LintTarget
 from infx_actions.checks.lint.reading.statements import Setting, plain_name, quoted
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.text import listing
@@ -101,7 +101,7 @@ def _unpinned(
     deployment: LintTarget, tables: list[GoldenTable], mode: str, lengths: list[int]
 ) -> Remark:
     values = _values(tables, mode, lengths)
-    drafts = deployment.enabled(*deployment.rules.speculation_settings)
+    drafts = deployment.enabled(*SPECULATION_SETTINGS)
     place = (drafts[0].file, drafts[0].line) if drafts else (deployment.file, deployment.line)
     subject = _names(tables)
     if not values:
@@ -197,7 +197,7 @@ def _query(deployment: LintTarget, library: Library) -> Query:
 
     written = values(*_METHOD_SETTINGS) or set()
     method = only({library.settings.method(model, name) for name in written} - {""}, None)
-    if not deployment.enabled(*deployment.rules.speculation_settings):
+    if not deployment.enabled(*SPECULATION_SETTINGS):
         return Query(model, method, None, None)
     drafts = values(*_DRAFT_MODEL_SETTINGS)
     # Only vLLM states how drafts are sampled; another engine may use either table.

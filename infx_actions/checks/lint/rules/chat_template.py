@@ -10,6 +10,14 @@ from infx_actions.core.findings import Finding
 
 RULE = "chat-template"
 _SWITCH = "use-chat-template"
+# A client with one of these sends its prompts to a chat endpoint, or applies the template itself.
+_CHAT_OPTIONS = (
+    r"--endpoint[= ]\S*/chat/completions",
+    r"--backend[= ]\S*-chat\b",
+    r"--endpoint-type[= ]\W?chat\b",
+    r"--apply-chat-template\b",
+    r"(?<![\w-])--dsv4(?![\w-])",
+)
 _WHY = "Without the template, the draft's acceptance is not that of real traffic."
 
 
@@ -18,7 +26,7 @@ def chat_template(deployment: LintTarget) -> Iterator[Remark]:
         return
     rules, job = deployment.rules, deployment.job
     on, stated = deployment.enabled(_SWITCH), deployment.stated(_SWITCH)
-    chat = _matching(deployment.commands, rules.chat_evidence)
+    chat = _matching(deployment.commands, _CHAT_OPTIONS)
     clients = _matching(deployment.commands, rules.benchmark_clients)
     if literal := [setting for setting in on if setting.is_literal]:
         yield Note(RULE, "verified", f"`{literal[0].file}` sets {literal[0]}.")
@@ -49,5 +57,5 @@ def chat_template(deployment: LintTarget) -> Iterator[Remark]:
         yield Note(RULE, "unseen", f"No benchmark client was found for `{deployment.name}`.")
 
 
-def _matching(commands: Sequence[ScriptLine], expressions: list[str]) -> list[ScriptLine]:
+def _matching(commands: Sequence[ScriptLine], expressions: Sequence[str]) -> list[ScriptLine]:
     return [c for c in commands if any(re.search(e, c.expanded) for e in expressions)]

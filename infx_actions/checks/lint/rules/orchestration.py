@@ -20,7 +20,7 @@ _CHECKOUTS = {"checkout", "switch", "reset"}
 
 
 def pinned_orchestration(deployment: LintTarget) -> Iterator[Remark]:
-    for setting in deployment.enabled(*deployment.rules.unpinned_settings):
+    for setting in deployment.enabled("dynamo.top_of_tree"):
         yield setting.finding(RULE, "error", f"{setting} follows a moving branch. {_REMEDY}")
     steps = [
         (command, simple)
