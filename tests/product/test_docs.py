@@ -20,11 +20,12 @@ from infx_actions.core.settings import parse_settings
 from infx_actions.core.yaml_loader import parse_yaml
 from scripts.release import action_files
 from tests.support.commands import ROOT, clean_environment
-from tests.support.containers import pretend_machine
 from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, entry, log
 from tests.support.repository import Repository
+from tests.support.served import AIPERF, Lab
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MAIN_CONFIGS = "configs/main-master.yaml"
 SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
 
 
@@ -119,8 +120,12 @@ def test_the_guide_to_making_a_change(tmp_path):
 def test_the_guide_to_your_own_hardware(tmp_path):
     folder = tmp_path / "bench"
     folder.mkdir()
-    with pretend_machine(tmp_path, "vllm") as machine:
-        follow("guides/your-own-hardware", folder, **machine.env)
+    lab = Lab(tmp_path)
+    lab.add_docker("context=2048", "delay=0.001")
+    # Later runs get the first one's figures, so that the verdict is the same on any machine.
+    kept = tmp_path / "kept"
+    lab.add_tool("aiperf", f'cp -r {kept} results || {{ {AIPERF} "$@" && cp -r results {kept}; }}')
+    follow("guides/your-own-hardware", folder, **lab.env)
     repository = Repository(folder)
     for run, tag in {"before": "v0.20.0", "after": "v0.20.1"}.items():
         rows = json.loads(repository.read(f"{run}/agg_bmk.json"))
@@ -131,16 +136,13 @@ def test_the_guide_to_your_own_hardware(tmp_path):
     assert repository.git("status", "--porcelain") == ""
 
 
-def test_each_key_that_the_guide_sets_for_an_endpoint_is_in_the_file_it_names(tmp_path):
+def test_each_key_that_the_guide_sets_for_an_endpoint_is_in_its_config(tmp_path):
     repository = Repository.create(tmp_path)
     repository.infx("init", "--launcher", "endpoint")
-    files = {"`infx.yaml`": "infx.yaml", "The config": "configs/main-master.yaml"}
     guide = (ROOT / "docs/guides/your-own-hardware.md").read_text()
-    rows = re.findall(rf"(?m)^\| ({'|'.join(files)}) \| (.*?) \|", guide)
-    assert rows
-    for place, keys in rows:
-        for key in re.findall(r"`(.*?)`", keys):
-            assert f" {key}: " in repository.read(files[place])
+    keys = re.findall(r"`(.*?)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", guide)))
+    assert "url" in keys
+    assert [key for key in keys if f" {key}: " not in repository.read(MAIN_CONFIGS)] == []
 
 
 def test_the_guide_to_moving_from_inferencex(tmp_path):

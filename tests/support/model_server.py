@@ -3,8 +3,8 @@
 usage: model_server.py PORT NOTES [OPTION=VALUE ...]
 
 It appends a JSON line to NOTES when it starts and for each streamed request. Options:
-`delay` seconds a token; `key`; `models`, a list with commas; and `die-at` or `hang-at`, the number
-of requests in flight at which it does that.
+`delay` seconds a token; `context`; `key`; `models`, a list with commas; and `die-at` or `hang-at`,
+the number of requests in flight at which it does that.
 """
 
 import json
@@ -16,7 +16,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TEMPLATE_TOKENS = 7
 BLOCK_TOKENS = 8
-CONTEXT_TOKENS = 1024
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,7 +28,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(404, {})
         elif self.is_allowed():
             names = self.server.options.get("models", "tiny").split(",")
-            self.reply(200, {"data": [{"id": n, "max_model_len": CONTEXT_TOKENS} for n in names]})
+            models = [{"id": name, "max_model_len": self.server.context} for name in names]
+            self.reply(200, {"data": models})
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -38,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         usage["completion_tokens"] = request["max_tokens"]
         if not self.is_allowed():
             return
-        if sum(usage.values()) > CONTEXT_TOKENS:
+        if sum(usage.values()) > self.server.context:
             self.reply(400, {"error": {"message": "The request exceeds the context."}})
         elif request.get("stream"):
             self.server.admit(request, words)
@@ -84,6 +84,7 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self, port, notes, options):
         super().__init__(("127.0.0.1", port), Handler)
         self.notes, self.options = notes, options
+        self.context = int(options.get("context", 1024))
         self.lock, self.blocks = threading.Lock(), set()
         self.hits = self.in_flight = 0
         self.note({"started": os.getpid(), "conc": os.environ.get("CONC")})

@@ -14,6 +14,7 @@ from tests.support.commands import ROOT, TIMEOUT_SECONDS, clean_environment, nee
 from tests.support.repository import Repository
 
 CACHE = ROOT / ".ci/cache"
+AIPERF = CACHE / "aiperf/bin/aiperf"
 MODEL_SERVER = f"exec {shlex.join([sys.executable, str(ROOT / 'tests/support/model_server.py')])}"
 
 
@@ -23,7 +24,7 @@ class Lab:
         self.folder, self.out, self.notes = folder, folder / "out", folder / "notes.jsonl"
         self.repository = Repository.create(folder / "repository")
         self.tools = Repository(folder / "tools")
-        self.add_tool("aiperf", f'exec "{CACHE}/aiperf/bin/aiperf" "$@"')
+        self.add_tool("aiperf", f'exec "{AIPERF}" "$@"')
         self.env = {"PATH": f"{self.tools.root}:{clean_environment()['PATH']}"}
         self.env |= {"HF_HOME": folder / "hf", "HF_HUB_OFFLINE": "1", "RUNNER_TEMP": folder}
 
@@ -33,6 +34,16 @@ class Lab:
             {name: f'#!/bin/bash\necho "{name} $*" >>"{self.folder}/calls"\n{script}\n'}
         )
         (self.tools.root / name).chmod(0o755)
+
+    def add_docker(self, *options):
+        """A stand-in whose containers are the model server, and whose images have one digest."""
+        script = f"""
+            [[ $1 == image ]] && echo '["engine@sha256:{"a" * 64}"]'
+            [[ $1 == run ]] || exit 0
+            while [[ $1 != --port ]]; do shift; done
+            PORT=$2
+            {self.serve(*options)}"""
+        self.add_tool("docker", script)
 
     def calls(self, start):
         file = self.folder / "calls"
@@ -69,6 +80,7 @@ class Lab:
             "configs/runners.yaml": {"labels": {"lab": ["lab_0"]}},
             "infx.yaml": {"profile": "plain", **dict(settings)},
         }
+        files["utils/evals/thresholds.yaml"] = {"default": {}}
         self.repository.commit({name: yaml.safe_dump(data) for name, data in files.items()})
 
     def run(self, *options, **env):

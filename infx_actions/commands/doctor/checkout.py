@@ -105,8 +105,8 @@ def _script_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Findin
         start = preflight.starts.of(job)
         if _EXAMPLE_LAUNCHER in start.settings.launcher:
             message = (
-                "The example's launcher makes its numbers up. For a real one, run `infx init "
-                "--launcher vllm` (or `sglang`, or `endpoint`) in a new folder and copy it."
+                "The example's launcher makes its numbers up. Set `dispatch.launcher` to "
+                "`built-in` or to your own, and remove the example's `post-process`."
             )
             yield _at_setting(project, "placeholder", "error", "launcher", message)
         missing |= preflight.missing_commands(start)

@@ -19,6 +19,7 @@ from infx_actions.core.files import write_bytes
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, open_project
 from infx_actions.core.revisions import WorkingTree
+from infx_actions.jobs.serving.aiperf import INSTALL_COMMAND
 
 _UNPUBLISHED = """
 The workflows name the actions as `infx/NAME@v1`, which are not on github.com. Push a copy of
@@ -31,13 +32,14 @@ Next:
   {program} changelog install-driver   # no more conflicts in the changelog"""
 
 _FIRST_NUMBER = """
-For a first number, name your model in configs/main-master.yaml{address}, then:
-{install}  {program} run --config-keys 'my-model-*' --no-evals"""
+For a first number, name your model{address} in configs/main-master.yaml, then:
+  {install}
+  {program} run --config-keys 'my-model-*' --no-evals"""
 _USE_LAUNCHER = """
-To use the launcher, add this to infx.yaml:
+To use the built-in launcher, give a config `serve` or `url`. For images of vLLM or SGLang, add this
+to infx.yaml:
   dispatch:
-    launcher: [bash, runners/launch_{launcher}.sh]
-    post-process: []"""
+    launcher: built-in"""
 
 
 @click.command("init", cls=Command)
@@ -51,7 +53,7 @@ To use the launcher, add this to infx.yaml:
 @click.option(
     "--launcher",
     type=click.Choice(list(LAUNCHERS)),
-    help="Write a real launcher and a config for it: a server in a container, or any running "
+    help="Write a config for the built-in launcher: a server in a container, or any running "
     "OpenAI-compatible endpoint. Default: an example with made-up numbers.",
 )
 @dry_run_option
@@ -97,12 +99,10 @@ def command(
 
 def _launcher_note(setup: Setup, launcher: str, program: str) -> str:
     settings = (file.content for file in setup.written if file.path == "infx.yaml")
-    if not any(f"launch_{launcher}.sh".encode() in content for content in settings):
-        return _USE_LAUNCHER.format(launcher=launcher)
-    address = install = ""
-    if launcher == "endpoint":
-        address, install = " and your server's address in infx.yaml", "  pipx install aiperf\n"
-    return _FIRST_NUMBER.format(address=address, install=install, program=program)
+    if not any(b"launcher: built-in" in content for content in settings):
+        return _USE_LAUNCHER
+    address = " and your server's `url`" if launcher == "endpoint" else ""
+    return _FIRST_NUMBER.format(address=address, install=INSTALL_COMMAND, program=program)
 
 
 def _main_branch(root: Path) -> str:

@@ -57,9 +57,8 @@ def plan_setup(
 
     starters = starter_files(project, main_branch, repo, launcher)
     taken_over = "" if has_pipeline else taken_over_settings(project)
-    # A repository that has the pipeline keeps its behaviour. An endpoint can change without a
-    # commit, so its results must not be carried over.
-    if not has_pipeline and launcher != "endpoint":
+    # A repository that has the pipeline keeps its behaviour.
+    if not has_pipeline:
         starters = with_first_settings(starters, taken_over)
     files = []
     for file in starters:

@@ -111,14 +111,9 @@ def _examples(project: Project) -> list[Starter]:
 def _real_launcher(project: Project, name: str) -> list[Starter]:
     folders = (f"{copied.LAUNCHER_FOLDER}/{folder}" for folder in copied.LAUNCHERS[name])
     files = [file for folder in folders for file in _copies(folder, ".")]
-    if not _has_configs(project):
-        return files
-    # The scripts do nothing until the settings name them.
-    scripts = [file for file in files if file.path.startswith("runners/")]
-    return [
-        *(file._replace(path=project.path(file.path)) for file in scripts),
-        *(file._replace(skipped=_NOT_NEEDED) for file in files if file not in scripts),
-    ]
+    if _has_configs(project):
+        return [file._replace(skipped=_NOT_NEEDED) for file in files]
+    return files
 
 
 def _has_configs(project: Project) -> bool:

@@ -2,8 +2,6 @@ import os
 import re
 import tomllib
 
-import pytest
-
 from infx_actions.commands.init import copied
 from tests.support.commands import ROOT
 from tests.support.fleets import CHANGELOG, START
@@ -63,10 +61,10 @@ def test_carry_over_is_turned_on_only_with_a_first_pipeline(tmp_path):
     assert repository.infx("init").json["written"] == []
 
 
-@pytest.mark.parametrize(("launcher", "is_on"), [("vllm", True), ("endpoint", False)])
-def test_carry_over_stays_off_for_an_endpoint_beside_existing_configs(tmp_path, launcher, is_on):
-    done = Repository.create(tmp_path, START).infx("init", "--launcher", launcher)
-    assert ("infx.yaml" in done.json["written"]) == is_on
+def test_a_repository_with_configs_is_told_how_to_use_the_built_in_launcher(tmp_path):
+    done = Repository.create(tmp_path, START).infx("init", "--launcher", "vllm")
+    assert "configs/main-master.yaml" in done.json["skipped"]
+    assert "launcher: built-in" in done.stderr
 
 
 def test_a_dry_run_writes_nothing(tmp_path):

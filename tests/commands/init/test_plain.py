@@ -27,7 +27,7 @@ def test_init_names_the_profile_and_writes_nothing_of_inferencexs(tmp_path, argu
 def test_the_first_run_that_init_suggests_needs_only_what_it_names(tmp_path, launcher):
     said = Repository.create(tmp_path).infx("init", "--launcher", launcher).stderr
     assert said.endswith("  infx run --config-keys 'my-model-*' --no-evals\n")
-    assert ("pipx install aiperf" in said) == (launcher == "endpoint")
+    assert "pipx install 'aiperf" in said and ("`url`" in said) == (launcher == "endpoint")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 # yaml-language-server: $schema=../../../../schemas/master.schema.json
-# The server is not started from this file. All but the model and the load only label the results:
-# make them say what you serve, and `tp` how many GPUs it has.
+# All but the server, the model and the load only label the results: make them say what you serve,
+# and `tp` how many GPUs it has.
 my-model-endpoint:
+  # A running server. To have it started for you, write this in its place:
+  #   serve: my-server --model "$MODEL" --port "$PORT"
+  url: http://localhost:8000
   # The name that the server lists at /v1/models.
   model: Qwen/Qwen2.5-1.5B-Instruct
   model-prefix: my-model

@@ -6,7 +6,7 @@ my-model-sglang:
   # params:
   #   chunked-prefill-size: [4096, 16384]
   model-prefix: my-model
-  image: lmsysorg/sglang:v0.5.12
+  image: lmsysorg/sglang:v1.0.1
   framework: sglang
   precision: bf16
   runner: gpu

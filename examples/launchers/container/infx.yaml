@@ -6,7 +6,8 @@ carry-over:
   enabled: true
 
 dispatch:
-  launcher: [bash, runners/launch_sglang.sh]
+  # It runs a config's `image` in Docker, or its `serve` command.
+  launcher: built-in
 
 # Only rows of these lengths get an eval, and only from this concurrency up.
 matrix:
