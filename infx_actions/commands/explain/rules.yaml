@@ -472,8 +472,8 @@ Benchmark results:
     level: error or warning
     means: >-
       A result is no measurement. For example, too many of its requests failed, its throughput is
-      zero, or its labels contradict the plan. The message says which.
-    remedy: Read the launcher's output and the server's log, and run the job again.
+      zero, its answers were short, or its labels contradict the plan. The message says which.
+    remedy: Follow the message, read the launcher's output and the server's log, and run the job again.
     see: operators/results.md
   client-file:
     level: error
@@ -481,7 +481,7 @@ Benchmark results:
       A load generator's file was recognised, but cannot be used. For example, it lacks a figure, or
       the client ran at another concurrency than the job's.
     remedy: Read the client's output, and check its flags in the launcher.
-    see: operators/launchers.md#your-own-launcher
+    see: operators/clients.md
   result-format:
     level: error or warning
     means: A result file is neither a result row nor the file of a known load generator.

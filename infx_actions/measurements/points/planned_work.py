@@ -12,6 +12,7 @@ from infx_actions.measurements.points.defects import Defect
 from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.values import whole
 from infx_actions.measurements.points.work import Work
+from infx_actions.planning.params import PROMPTS, REQUEST_RATE, SHARED_PREFIX, TRACE
 
 # How far a mean length may be from the planned one: by this share, or by a few tokens.
 _LENGTH_SHARE = 0.25
@@ -49,14 +50,14 @@ class PlannedWork:
         if not (deployment.isl and deployment.osl):
             return cls()
         params = dict(deployment.params or ())
-        written_rate = params.get("request-rate", "")
+        written_rate = params.get(REQUEST_RATE, "")
         is_paced = re.fullmatch(r"[0-9]*\.?[0-9]+", written_rate)
         rate = float(written_rate) if is_paced else None
-        if params.keys() & {"prompts", "trace"}:
+        if params.keys() & {PROMPTS, TRACE}:
             # A trace has its own times of arrival, too.
-            return cls(None if "trace" in params else conc, request_rate=rate)
+            return cls(None if TRACE in params else conc, request_rate=rate)
         # A decode worker reports the prompts that it is handed as cached.
-        prefix = None if deployment.disagg else whole(params.get("shared-prefix")) or 0
+        prefix = None if deployment.disagg else whole(params.get(SHARED_PREFIX)) or 0
         return cls(conc, deployment.isl, deployment.osl, prefix, rate)
 
     def allows_input(self, tokens: float) -> bool:
@@ -109,10 +110,12 @@ def _cached_prompts(work: Work, planned: PlannedWork) -> Iterator[Defect]:
         return
     cached = work.cached_tokens / work.succeeded
     if cached > prompt * _CACHED_SHARE + TEMPLATE_TOKENS + planned.shared_prefix:
+        # The client's count of a prompt may leave out the template.
+        cached = min(cached, prompt)
         yield Defect(
             "cached-prompts",
             f"{cached:,.0f} of a prompt's {prompt:,.0f} tokens came from the prefix cache "
-            f"({min(cached / prompt, 1):.0%}).",
+            f"({cached / prompt:.0%}).",
             "Turn the server's prefix cache off, or give the warm-up and each run a seed of its "
             "own. If the prompts share a start on purpose, set the param `shared-prefix`.",
         )
