@@ -163,6 +163,23 @@ def test_recipe_consistency(tmp_path, master, recipe, rule, level, said):
     assert said in message
 
 
+@pytest.mark.parametrize(
+    ("is_swept", "is_old", "settings", "level"),
+    [
+        (True, False, "", "error"),
+        (True, True, "", "error"),
+        (False, False, "", "warning"),
+        (True, True, "rules: {recipe-mismatch: warning}", "warning"),
+    ],
+)
+def test_a_mislabelled_config_is_not_swept(tmp_path, is_swept, is_old, settings, level):
+    wrong = agentic(image="acme/engine:2")
+    start = {MASTER: wrong if is_old else agentic(), RUNNERS: CLUSTERS, CHANGELOG: OLD}
+    repository = Repository.create(tmp_path, start | {SINGLE: BUNDLE, "infx.yaml": settings})
+    repository.write({MASTER: wrong, CHANGELOG: log(OLD, entry("alpha")) if is_swept else OLD})
+    assert [f.level for f in api.check(tmp_path) if f.rule == "recipe-mismatch"] == [level]
+
+
 def classic(path):
     setting = f"tp: 8, additional-settings: ['CONFIG_FILE=recipes/{path}']"
     return config("alpha", f"{WORKERS.replace('tp: 8', setting)}, conc-list: [16]", **DISAGG)

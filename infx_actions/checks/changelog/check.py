@@ -1,5 +1,6 @@
 """`changelog check`: every rule, on one change."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from infx_actions.checks.changelog.links import (
 from infx_actions.checks.changelog.scripts import script_findings
 from infx_actions.core.change import Change
 from infx_actions.core.errors import InfxError
-from infx_actions.core.findings import Finding, errors, in_reading_order, with_levels
+from infx_actions.core.findings import Finding, Level, errors, in_reading_order, with_levels
 from infx_actions.core.policy import with_base_policy
 from infx_actions.planning.plan.log_change import LogFiles
 from infx_actions.planning.plan.planner import Analysis, analyse
@@ -77,8 +78,23 @@ def _check(change: Change, options: CheckOptions) -> Checked:
     if options.after_merge:
         # The plan's other jobs can still run.
         scripts = [finding.at_most_warning() for finding in scripts]
-    findings = [*analysis.findings, *with_levels(substance, levels), *scripts, *style]
+    planned = _guarding_results(analysis, levels)
+    findings = [*planned, *with_levels(substance, levels), *scripts, *style]
     return Checked(analysis, _naming_the_repair(findings, change, files))
+
+
+def _guarding_results(analysis: Analysis, levels: Mapping[str, Level]) -> Iterator[Finding]:
+    """The plan's findings, as errors where its sweep would publish wrong results or lose them.
+
+    Such a plan can still be made and looked at. It is this check that keeps it from running.
+    """
+    swept = {key for entry in analysis.entries for key in entry.keys}
+    for finding in analysis.findings:
+        is_mislabelled = finding.rule == "recipe-mismatch" and finding.subject in swept
+        if is_mislabelled or finding.rule == "evals-only-mixed":
+            yield replace(finding, level=levels.get(finding.rule, "error"))
+        else:
+            yield finding
 
 
 def _naming_the_repair(findings: list[Finding], change: Change, files: LogFiles) -> list[Finding]:

@@ -58,7 +58,7 @@ def test_a_topology_that_gets_no_eval(tmp_path, second, options, expected):
         ([entry("new", evals_only="true")], ["warning no-benchmark"]),
         ([entry("new", all_evals="true"), entry("new", link=4)], []),
         ([entry("new"), entry("alpha", link=4, all_evals="true")], []),
-        ([entry("new"), entry("alpha", link=4, evals_only="true")], ["warning evals-only-mixed"]),
+        ([entry("new"), entry("alpha", link=4, evals_only="true")], ["error evals-only-mixed"]),
     ],
 )
 def test_entry_options_that_cost_benchmarks(tmp_path, entries, expected):
