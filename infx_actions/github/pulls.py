@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload, PullRequest
+from infx_actions.github.failures import NotFound
 
 _NUMBER_IN_SUBJECT = re.compile(r"^Merge pull request #([0-9]{1,9}) |\(#([0-9]{1,9})\)$")
 
@@ -36,8 +37,14 @@ def get_pull(github: GitHub, number: int) -> Pull:
     return parse_pull(github.get(f"pulls/{number}"), github.repository)
 
 
-def label_adder(github: GitHub, number: int, label: str) -> str:
-    """Who added the label last; empty if GitHub has no record of that."""
+class LabelAddition(NamedTuple):
+    # As GitHub writes times, which sort as text.
+    time: str
+    login: str
+
+
+def last_addition(github: GitHub, number: int, label: str) -> LabelAddition:
+    """When the label was added last, and by whom; both empty if GitHub has no record of that."""
     events = (Payload(data, "GitHub's event") for data in github.pages(f"issues/{number}/events"))
     additions = [
         (event.text("created_at"), event.need("id", int), event.text("actor.login"))
@@ -45,7 +52,19 @@ def label_adder(github: GitHub, number: int, label: str) -> str:
         if event.text("event") == "labeled"
         and event.text("label.name").casefold() == label.casefold()
     ]
-    return max(additions)[2] if additions else ""
+    time, _, login = max(additions, default=("", 0, ""))
+    return LabelAddition(time, login)
+
+
+def pushed_at(github: GitHub, workflow: str, commit: str, branch: str | None = None) -> str:
+    """When the commit's first run began; empty if it has none. A commit's own date is no proof."""
+    path = f"actions/workflows/{workflow}/runs"
+    try:
+        runs = [*github.pages(path, "workflow_runs", event="pull_request", head_sha=commit)]
+    except NotFound:
+        return ""
+    on_branch = (run for run in runs if branch in (None, run["head_branch"]))
+    return min((str(run["created_at"]) for run in on_branch), default="")
 
 
 def pulls_with_commit(github: GitHub, sha: str) -> list[Pull]:

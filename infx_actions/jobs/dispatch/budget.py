@@ -1,5 +1,6 @@
 """A pull request's sweep that would cost too much waits for a maintainer's label."""
 
+import posixpath
 from collections.abc import Mapping
 
 from infx_actions.core.errors import InfxError, InputError
@@ -9,9 +10,10 @@ from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import SETTINGS_FILE, Settings
 from infx_actions.github.client import GitHub
 from infx_actions.github.permissions import permission_of
-from infx_actions.github.pulls import label_adder
+from infx_actions.github.pulls import last_addition, pushed_at
 from infx_actions.jobs.cost.estimate import CostEstimate
 from infx_actions.jobs.cost.settings import cost_settings
+from infx_actions.planning.gate.concurrency import WORKFLOW
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import among, sweep_labels
 
@@ -52,11 +54,14 @@ def why_held(
     over = f"The sweep is over the budget of {budget:g} GPU-hours, so no job starts. {cost}"
     if not among([label], decision.labels):
         return f"{over} Sweep less, or ask a maintainer to add the label `{label}`."
-    # GitHub lets anyone who may triage add a label.
     github = GitHub.from_environment(environ)
-    if permission_of(github, label_adder(github, decision.pr_number, label)).can_write:
+    added = last_addition(github, decision.pr_number, label)
+    # GitHub lets anyone who may triage add a label.
+    if not permission_of(github, added.login).can_write:
+        why = "counts only if someone with write access added it"
+    # A later push may cost any amount more than the sweep that was approved.
+    elif added.time < pushed_at(github, posixpath.basename(WORKFLOW), decision.head_sha):
+        why = "was added before this commit was pushed"
+    else:
         return ""
-    return (
-        f"{over} The label `{label}` counts only if someone with write access added it. Ask a "
-        "maintainer to remove it and add it again."
-    )
+    return f"{over} The label `{label}` {why}. Ask a maintainer to remove it and add it again."

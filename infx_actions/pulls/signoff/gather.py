@@ -20,7 +20,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.comments import list_comments
 from infx_actions.github.events import Payload, is_sha
 from infx_actions.github.permissions import writers
-from infx_actions.github.pulls import parse_pull
+from infx_actions.github.pulls import parse_pull, pushed_at
 from infx_actions.measurements.compare.judge import CurveScope
 from infx_actions.measurements.compare.judge import compare as judge_changes
 from infx_actions.measurements.compare.outcome import BaselineComparison
@@ -96,7 +96,7 @@ class Gatherer:
         if posting.commit:
             return posting.commit == commit
         workflow = reuse_settings(self.policy.settings).workflow
-        return posting.time >= lookups.pushed_at(self.github, workflow, self.pull.branch, commit)
+        return posting.time >= pushed_at(self.github, workflow, commit, self.pull.branch)
 
     def change(self, commit: str) -> Change:
         base = self.pull.base_sha if self.pull.merged else self._tip

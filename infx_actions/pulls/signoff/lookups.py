@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.comments import Comment
-from infx_actions.github.failures import Forbidden, NotFound
+from infx_actions.github.failures import Forbidden
 from infx_actions.github.markdown import prose_lines
 from infx_actions.github.permissions import permission_of
 from infx_actions.pulls.signoff.codeowners import CodeOwners
@@ -67,16 +67,6 @@ def bypassing_admin(github: GitHub, comments: Iterable[Comment]) -> str:
     askers = (c.author for c in comments if asks_bypass(c.body))
     people = (login for login in askers if not login.endswith("[bot]"))
     return next((login for login in people if permission_of(github, login).is_admin), "")
-
-
-def pushed_at(github: GitHub, workflow: str, branch: str, commit: str) -> str:
-    """When the commit's first run began; empty if it has none. A commit's own date is no proof."""
-    path = f"actions/workflows/{workflow}/runs"
-    try:
-        runs = [*github.pages(path, "workflow_runs", event="pull_request", head_sha=commit)]
-    except NotFound:
-        return ""
-    return min((str(run["created_at"]) for run in runs if run["head_branch"] == branch), default="")
 
 
 def paths_needing_signoff(

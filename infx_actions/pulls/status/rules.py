@@ -6,7 +6,7 @@ from dataclasses import replace
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.text import listing, shorten
-from infx_actions.planning.gate.labels import Labels
+from infx_actions.planning.gate.labels import Labels, among
 from infx_actions.planning.gate.rules import APPROVAL_COMMAND, conflict
 from infx_actions.pulls.reuse.choice import RunChoice
 from infx_actions.pulls.status.acceptance import ACCEPT_FAILURE, ACCEPT_REGRESSION
@@ -57,7 +57,9 @@ def run_reason(run: Run) -> Reason:
 def _pull_run_reason(run: Run, state: PullState, labels: Labels, inspect: Inspections) -> Reason:
     reason = run_reason(run)
     if reason.cause == "run-failed" and inspect.is_over_budget(run):
-        text = f"The sweep is over the budget. A maintainer must add `{labels.budget_label}`."
+        label = labels.budget_label
+        action = "remove and add" if among([label], state.pull.labels) else "add"
+        text = f"The sweep is over the budget. A maintainer must {action} `{label}`."
         if run.approved:
             text += f" Then comment `{APPROVAL_COMMAND}` again."
         return Reason("pending", "over-budget", text, run.url)
