@@ -134,10 +134,10 @@ What a change will run:
     means: A config has new points, but its entry's `evals-only` or `all-evals` runs no benchmark.
     remedy: Remove the option, or add an entry without it.
   evals-only-mixed:
-    level: warning
+    level: error or warning
     means: >-
       One new entry is `evals-only` and another runs benchmarks. InferenceX's dashboard would skip
-      those benchmarks.
+      those benchmarks. It fails the check of the change; `infx plan` only warns.
     remedy: Put the two entries in separate pull requests.
   no-eval:
     level: warning
@@ -195,10 +195,11 @@ Configs, recipes and scripts:
     means: A config names a recipe file, or a variant in one, that does not exist.
     remedy: Add it, or correct the name.
   recipe-mismatch:
-    level: warning
+    level: error or warning
     means: >-
       A recipe states another image, model, length, layout, GPU count or KV offload than its
-      config. The recipe is what runs, but the config labels the results.
+      config. The recipe is what runs, but the config labels the results. It fails the check of
+      a change that sweeps the config, and is a warning elsewhere.
     remedy: Make the two agree.
     see: contributors/recipes.md#consistency
   recipe-context:
