@@ -39,6 +39,13 @@ def params_key(holder: Mapping[str, Any]) -> ParamsKey:
     return tuple(sorted((name, value_key(value)) for name, value in params.items()))
 
 
+def traffic_key(key: ParamsKey) -> ParamsKey:
+    """The params that make a workload of its own. All request rates are points of one."""
+    of_prompts = [pair for pair in key if pair[0] in (PROMPTS, TRACE, SHARED_PREFIX)]
+    by_rate = [("arrivals", "poisson")] if REQUEST_RATE in dict(key) else []
+    return tuple(pair for pair in (*of_prompts, *by_rate) if pair != (SHARED_PREFIX, "0"))
+
+
 def params_name(key: ParamsKey) -> str:
     """Such as `eager=true max-num-seqs=64`, for people."""
     words = (f"{name}={shorten(value, _VALUE_CHARACTERS)}" for name, value in key)

@@ -21,11 +21,13 @@ from infx_actions.commands.console.output import emit, say, table, warn
 from infx_actions.commands.console.summary import finish
 from infx_actions.commands.matrix.command import selected_jobs, selection_options
 from infx_actions.commands.run.progress import progress_lines
+from infx_actions.commands.run.url import take_url_options, url_options, url_plan, url_project
 from infx_actions.core.errors import InputError, OutsideError, UsageError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
-from infx_actions.core.project import Project, find_root, local_project
+from infx_actions.core.project import Project, find_root, open_project
+from infx_actions.core.revisions import WorkingTree
 from infx_actions.core.text import listing, plural
 from infx_actions.jobs.dispatch.jobs import Schedule
 from infx_actions.jobs.dispatch.manual import as_planned, plan_without_entries
@@ -60,6 +62,7 @@ _PATH = click.Path(path_type=Path)
 
 @click.command("run", cls=Command)
 @selection_options
+@url_options
 @base_ref_option
 @click.option(
     "--output",
@@ -90,7 +93,10 @@ _PATH = click.Path(path_type=Path)
 )
 @dry_run_option
 @format_option
+@click.pass_context
 def command(
+    context: click.Context,
+    /,
     base_ref: str | None,
     output: Path | None,
     fresh: bool,
@@ -109,9 +115,15 @@ def command(
     """Run a sweep on this machine, one job at a time, and report on it.
 
     It runs the configs that --config-keys and the filters select. Without any, it runs the working
-    tree's change.
+    tree's change. With --url, it measures that server and needs no file.
     """
-    root, project = find_root(), local_project()
+    server = take_url_options(selection)
+    if server and (against or base_ref):
+        raise UsageError("--url measures a server, not a commit. Compare runs with --baseline.")
+    root = home = find_root()
+    if server:
+        root, home = context.with_resource(url_project(server, selection)), Path.cwd()
+    project = open_project(WorkingTree(root))
     if baseline and not baseline.exists():
         raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
     if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
@@ -121,19 +133,19 @@ def command(
     if against and not (root / ".git").exists():
         raise UsageError("--against needs a git repository. Use --baseline with an earlier run.")
     base = project_at(root, against) if against else None
-    plan, jobs = _plan(root, base_ref, selection, against)
+    plan, jobs = url_plan(project) if server else _plan(root, base_ref, selection, against)
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
     planned = _schedule(project, jobs, decision)
     titles = [job_title(job) for job in planned.jobs]
-    if not (selection["no_evals"] or any(job.runs_eval for job in planned.jobs)):
+    if not (server or selection["no_evals"] or any(job.runs_eval for job in planned.jobs)):
         say(_NO_EVAL)
     if dry_run:
         emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
         return 0
     if not can_plot():
         say(NO_PLOTS)
-    folder = RunFolder((output or _new_folder(root)).resolve())
+    folder = RunFolder((output or _new_folder(home)).resolve())
     if root.is_relative_to(folder.path):
         raise UsageError("--output holds the repository itself. Give a folder of its own.")
     folder.open()
@@ -146,6 +158,9 @@ def command(
         run = LocalRun(request, folder, options, progress)
         ended = _run_until_stopped(run)
     code = _report(run, output_format)
+    if server and not baseline and not code:
+        where = shlex.quote(os.path.relpath(folder.path))
+        say(f"To compare a later run with this one, give it `--baseline {where}`.")
     return code if ended else INTERRUPTED
 
 
@@ -212,7 +227,7 @@ def _report(run: LocalRun, output_format: str) -> int:
     project, planned, folder = run.request.project, run.request.planned, run.folder
     aggregates, findings = write_aggregates(project, folder, run.request.plan, run.further_rows)
     page = folder.path / "report.html"
-    plan_file, commit = folder.path / "plan.json", _commit_name(find_root())
+    plan_file, commit = folder.path / "plan.json", _commit_name(run.request.root)
     report = write_report(
         project, aggregates, page, plan_file, baseline=run.baseline, commit=commit
     )
@@ -228,7 +243,8 @@ def _report(run: LocalRun, output_format: str) -> int:
         *(f"{each.question}: {each.status}. {each.reason}" for each in report.review.answers),
         f"{outcome}. The report is {os.path.relpath(page)}.",
     ]
-    if passed < len(records) and not run.request.against:
+    can_resume = not (run.request.against or all(job.serving.url for job in planned.jobs))
+    if passed < len(records) and can_resume:
         where = shlex.quote(os.path.relpath(folder.path))
         lines.append(f"To run only the others, repeat the command with `--output {where}`.")
     comparison = report.review.comparison

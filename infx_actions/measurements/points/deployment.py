@@ -12,15 +12,17 @@ from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import flag, text, whole
 from infx_actions.planning.configs.runners import CLUSTER
 from infx_actions.planning.job import Job
-from infx_actions.planning.params import ParamsKey, params_key, params_name
+from infx_actions.planning.params import ParamsKey, params_key, params_name, traffic_key
 from infx_actions.planning.workers import ROLES, Worker
 from infx_actions.planning.workloads import AGENTIC, FIXED, Workload, length_name, workload_of
 
 Key = tuple[object, ...]
 
 # Each key adds labels to the one before it. A new label goes into the first that it should split.
+# The results of one model that were sent the same requests.
+WORKLOAD_LABELS = ("model", "scenario", "isl", "osl", "traffic")
 # The results that are plotted together.
-CURVE_LABELS = ("model", "scenario", "isl", "osl", "gpu", "framework", "precision", "spec_decoding")
+CURVE_LABELS = (*WORKLOAD_LABELS, "gpu", "framework", "precision", "spec_decoding")
 # The results that can be compared over time. The image is left out, since it is often the change.
 BASELINE_LABELS = (
     *CURVE_LABELS,
@@ -158,6 +160,11 @@ class Deployment:
         return workload_of(self.scenario)
 
     @property
+    def traffic(self) -> ParamsKey:
+        """What sets its requests apart from others of their lengths, such as a shared prefix."""
+        return traffic_key(self.params or ())
+
+    @property
     def is_aggregated(self) -> bool:
         """Several nodes whose prefill workers decode too."""
         return bool(self.is_multinode) and self.workers[1].num_workers == 0
@@ -194,6 +201,10 @@ class Deployment:
 
     @property
     def workload_name(self) -> str:
+        return f"{self._lengths_name} {params_name(self.traffic)}".rstrip()
+
+    @property
+    def _lengths_name(self) -> str:
         if self.isl and self.osl:
             return length_name(self.isl, self.osl)
         return self.workload.short_name
@@ -222,7 +233,7 @@ class Deployment:
             self.gpu,
             self.framework,
             None if self.spec_decoding == "none" else self.spec_decoding,
-            self.workload_name,
+            self._lengths_name,
             self.layout_name,
             f"conc {conc}",
         ]

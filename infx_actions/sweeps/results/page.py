@@ -15,6 +15,7 @@ from infx_actions.measurements.compare.metrics import (
     THROUGHPUT,
     TTFT,
 )
+from infx_actions.measurements.points.deployment import WORKLOAD_LABELS
 from infx_actions.measurements.points.synthetic import marked
 from infx_actions.sweeps.results.pareto import CurveVerdict
 from infx_actions.sweeps.results.provenance import ReportSubject, images_of
@@ -185,7 +186,7 @@ def _cards(curves: Sequence[CurveComparison]) -> Iterator[tuple[str, dict[str, C
     """The curves of each model and workload, by colour. The worst news stays first."""
     groups: dict[object, list[CurveComparison]] = {}
     for curve in curves:
-        key = curve.results[0].deployment.key(("model", "scenario", "isl", "osl"))
+        key = curve.results[0].deployment.key(WORKLOAD_LABELS)
         groups.setdefault(key, []).append(curve)
     for group in groups.values():
         deployment = group[0].results[0].deployment
