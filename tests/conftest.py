@@ -1,8 +1,22 @@
+import os
+import shutil
+
 import pytest
 
 from tests.support import openapi
 from tests.support.commands import NO_SHARED_DATA
 from tests.support.github_server import GitHubServer
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_gpus(tmp_path_factory):
+    """Jobs check their machine, and the tests' made-up fleets are not a developer's GPUs."""
+    folder = tmp_path_factory.mktemp("no-gpus")
+    for tool in filter(shutil.which, ("nvidia-smi", "amd-smi", "rocm-smi")):
+        (folder / tool).symlink_to(shutil.which("false"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture

@@ -190,9 +190,13 @@ def _score_lines(review: SweepReview) -> list[list[str]]:
 def _score_line(score: ScoreComparison, verdict: ScoreVerdict | None) -> list[str]:
     result = score.result
     threshold = "not checked"
-    if verdict and verdict.status != "GROUP":
+    if verdict and verdict.bar is not None:
         sign = {"PASS": "✅ ", "FAIL": "❌ "}.get(verdict.status, "")
-        threshold = f"{sign}{percent(verdict.threshold.value)}"
+        threshold = f"{sign}{percent(verdict.bar)}"
+    elif verdict and verdict.status != "GROUP":
+        threshold = "❌ none" if verdict.status == "FAIL" else "none"
+        if verdict.status == "NOT JUDGED" and score.difference is None:
+            threshold = "none, so not judged"
     change = _VERDICTS[score.direction]
     if score.difference is not None:
         change += f", {score.difference * 100:+.2f} points"

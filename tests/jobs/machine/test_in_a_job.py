@@ -100,6 +100,39 @@ def test_a_gpu_in_use_that_is_no_obstacle(tmp_path, settings, others, count):
     assert row["provenance"].get("devices", [{}])[0].get("count") == count
 
 
+def test_a_gpu_in_use_stops_the_job_with_the_cause(tmp_path):
+    made = repository(tmp_path, f"touch {tmp_path}/ran")
+    done, rows = sweep(made, nvidia(tmp_path / "bin", BUSY, "GPU-0aa, 42, train.py\n"))
+    assert (done.code, rows, (tmp_path / "ran").exists()) == (1, [], False)
+    assert "train.py (pid 42)" in done.stdout + done.stderr
+
+
+def test_a_server_that_fills_more_gpus_than_its_layout_gives_no_row(tmp_path):
+    tools = tmp_path / "bin"
+    environment = nvidia(tools, gpu_lines(0, 0))
+    # A sample is two calls, so a fifth shows that two have been counted.
+    (tools / "nvidia-smi").write_text(f"{(tools / 'nvidia-smi').read_text()}echo $1 >>calls\n")
+    script = f"""printf '{gpu_lines(9_000, 9_000)}' >{tools}/gpus; : >{tools}/calls
+    until (($(wc -l <{tools}/calls) > 4)); do sleep 0.2; done"""
+    done, rows = sweep(repository(tmp_path, script), environment)
+    assert (done.code, rows) == (1, [])
+    assert "has 1 GPU, and 2 held a model" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("gpus", "serve", "cause"),
+    [
+        ("", "exit 7", "`nvidia-smi` finds none"),
+        (BUSY, "CUDA_VISIBLE_DEVICES=9 serve", "`CUDA_VISIBLE_DEVICES=9` leaves it 0"),
+    ],
+)
+def test_a_server_of_ours_needs_the_gpu_of_its_label(tmp_path, gpus, serve, cause):
+    made = repository(tmp_path, serve=serve)
+    made.commit({"infx.yaml": "profile: plain"})
+    done, _ = sweep(made, nvidia(tmp_path / "bin", gpus, srun="exit 1"))
+    assert done.code == 1 and cause in done.stdout + done.stderr
+
+
 def test_a_tree_is_dirty_by_any_file_but_ignored_ones_and_the_results(tmp_path):
     made = Repository.create(tmp_path / "repository", {".gitignore": "*.log\n", "a": "1"})
     tree, out, sha = WorkingTree(made.root), made.root / "out", made.git("rev-parse", "HEAD")
