@@ -26,6 +26,7 @@ dispatch:
     SWEBENCH_USE_MODAL: "true"
     PYTHONDONTWRITEBYTECODE: "1"
     PYTHONPYCACHEPREFIX: /tmp/inferencex-pycache
+  not-inputs: ["*.md", "test_*.py", conftest.py, pytest.ini, "tests/*"]
   inputs:
     library: [benchmarks/benchmark_lib.sh]
   artifacts:

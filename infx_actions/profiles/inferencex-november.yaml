@@ -46,6 +46,7 @@ dispatch:
     TEST_NAME: "{test-name}"
     JOB_CHECK_RUN_ID: "{check-run-id}"
     SCENARIO_SUBDIR: ""
+  not-inputs: ["*.md", "test_*.py", conftest.py, pytest.ini, "tests/*"]
   # The launcher is a program, so all of its package counts but what serves one kind of job.
   inputs:
     launcher:

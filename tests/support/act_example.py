@@ -27,8 +27,13 @@ small:
 def example_repository(root, *init_arguments):
     repository = Repository.create(root)
     assert repository.infx("init", *init_arguments).json["skipped"] == {}
-    repository.commit(message="Start")
+    repository.commit({"infx.yaml": with_unread_notes(repository.read("infx.yaml"))}, "Start")
     return repository
+
+
+def with_unread_notes(settings):
+    """The example's settings, by which a push of README.md or notes.md leaves a result valid."""
+    return settings.replace("dispatch:\n", "dispatch:\n  not-inputs: [README.md, notes.md]\n")
 
 
 def posing_as_real(repository):

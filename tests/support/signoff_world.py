@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.support import fleets
+from tests.support.act_example import with_unread_notes
 from tests.support.commands import ROOT
 from tests.support.github_server_state import user
 from tests.support.reuse_world import CONFIGS, World, comment_payload
@@ -56,7 +57,9 @@ def config(key="red", item=FIVE_POINTS, **fields):
 
 BASE = {
     CONFIGS: None,
-    "infx.yaml": (ROOT / "examples/starter/infx.yaml").read_text().replace("profile: plain", ""),
+    "infx.yaml": with_unread_notes((ROOT / "examples/starter/infx.yaml").read_text()).replace(
+        "profile: plain", ""
+    ),
     AMD: config(),
     NVIDIA: config("green", runner="h200"),
     "configs/runners.yaml": RUNNERS,

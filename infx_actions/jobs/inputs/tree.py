@@ -143,7 +143,9 @@ def read_tree(revision: Revision) -> FileTree:
 
 
 def tree_on_disk(revision: WorkingTree, paths: Iterable[str]) -> FileTree:
-    modes = {path: _mode_on_disk(revision.root / path) for path in sorted(paths)}
+    # The `.git` of a clone inside the tree changes whenever somebody looks at that clone.
+    kept = sorted(path for path in paths if "/.git/" not in path)
+    modes = {path: _mode_on_disk(revision.root / path) for path in kept}
     return FileTree(revision, {path: TreeEntry(mode) for path, mode in modes.items() if mode})
 
 

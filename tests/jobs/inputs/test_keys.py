@@ -187,8 +187,10 @@ def test_where_inputs_are_not_known_everything_counts(repository, files):
     job = inputs(repository)["alpha"]
     assert job.unknown
     assert {OTHER_SCRIPT, "runners/unused.sh", RECIPE} <= set(job.files)
-    never = {MASTER, CHANGELOG, "infx.yaml", "README.md", "utils/bench_serving/test_client.py"}
-    assert not never & set(job.files)
+    assert not {MASTER, CHANGELOG, "infx.yaml"} & set(job.files)
+    # Only InferenceX's profile, which its library gives away, says that no job reads these.
+    documents = {"README.md", "utils/bench_serving/test_client.py"}
+    assert documents & set(job.files) == (documents if LIBRARY in files else set())
 
 
 def test_a_repository_declares_its_own_inputs(repository):

@@ -106,9 +106,7 @@ def test_a_low_score_is_a_failed_point(world):
 def test_a_rebase_keeps_the_run_and_names_what_main_changed(world, stored, options):
     world.push(world.edited(LAUNCHER, "SYNTHETIC run", "Made-up run"))
     world.sweep(50, world.artifacts(stored=stored))
-    world.origin.commit(
-        world.edited(LAUNCHER, "An example", "A sample", "main") | {"runners/a.md": ""}
-    )
+    world.origin.commit(world.edited(LAUNCHER, "An example", "A sample", "main"))
     world.rebase()
     world.clone(*options)
     world.ask()
@@ -128,7 +126,7 @@ def test_a_commit_that_is_gone_keeps_the_run_and_says_what_was_not_compared(worl
 
 def test_a_launcher_edited_after_the_run_needs_a_pin(world):
     world.sweep(50)
-    world.push(world.edited(LAUNCHER, "-euo", "-eu -o") | {"README.md": "Unrelated.\n"})
+    world.push(world.edited(LAUNCHER, "-euo", "-eu -o"))
     world.ask()
     assert world.resolve().unmet
     world.ask("/use 50")
@@ -137,7 +135,22 @@ def test_a_launcher_edited_after_the_run_needs_a_pin(world):
     assert choice.to_json()["coverage"]["edited-files"] == [LAUNCHER]
 
 
-def test_only_the_recipes_that_the_plan_runs_are_watched(empty_world):
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (".github/workflows/run-shard.yml", "jobs:", "env: {FAST: '1'}\njobs:"),
+        (CONFIGS, f"{FIXED_KEY}:\n", f"{FIXED_KEY}:\n  env: {{FAST: '1'}}\n"),
+    ],
+)
+def test_what_changes_a_key_and_no_row_needs_a_pin(world, path, old, new):
+    world.sweep(50)
+    world.push(world.edited(path, old, new))
+    world.ask()
+    choice = world.resolve()
+    assert (choice.usable, list(choice.source.drift.edited)) == (False, [path])
+
+
+def test_with_no_inputs_declared_any_recipe_may_be_read(empty_world):
     world, tree = empty_world, "benchmarks/multi_node/srt-slurm-recipes"
     recipes = {f"{tree}/{name}.yaml": "name: first\n" for name in ("used", "unused")}
     world.push(recipes | world.edited(CONFIGS, "NODES=2", "NODES=2, CONFIG_FILE=recipes/used.yaml"))
@@ -146,7 +159,7 @@ def test_only_the_recipes_that_the_plan_runs_are_watched(empty_world):
     world.push(dict.fromkeys(recipes, "name: second\n"))
     world.ask()
     drift = world.resolve().source.drift
-    assert (list(drift.edited), drift.others) == ([f"{tree}/used.yaml"], ())
+    assert (list(drift.edited), drift.others) == (sorted(recipes), ())
 
 
 @pytest.mark.parametrize("options", [(), ("--depth=1",)], ids=["full", "shallow"])

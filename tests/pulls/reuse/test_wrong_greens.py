@@ -160,11 +160,15 @@ def test_an_edit_to_what_the_planned_jobs_read_is_a_gap(world, marker, key, read
 
 
 @pytest.mark.parametrize(
-    ("watched", "edited"),
-    [([], ["tools/other.py", "tools/rows.py"]), (["runners/*"], ["tools/rows.py"])],
+    ("inputs", "watched", "edited"),
+    [
+        ({}, ["runners/*"], ["tools/other.py", "tools/rows.py"]),
+        ({"own": ["runners"]}, [], ["tools/rows.py"]),
+        ({"own": ["runners"]}, ["tools/o*"], ["tools/other.py", "tools/rows.py"]),
+    ],
 )
-def test_with_no_inputs_declared_every_file_counts_or_those_watched(world, watched, edited):
-    settings = "dispatch: {post-process: [python3, tools/rows.py]}\n"
+def test_watched_files_count_beside_the_inputs(world, inputs, watched, edited):
+    settings = f"dispatch: {{post-process: [python3, tools/rows.py], inputs: {inputs}}}\n"
     start_from(world, {"infx.yaml": f"{settings}reuse: {{watched-files: {watched}}}\n"})
     world.open()
     world.sweep(100)

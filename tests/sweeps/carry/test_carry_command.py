@@ -228,7 +228,7 @@ def test_an_edited_input_is_never_carried(world):
         repository.commit({path: text.replace(old, new, 1)})
         assert (path, origins(world.set_up().json)) == (path, [])
         repository.write({path: text})
-    repository.commit({"notes.md": "No job reads this.\n"})
+    repository.commit({CONFIG: f"# No job reads this.\n{repository.read(CONFIG)}"})
     assert origins(world.set_up().json) == [101] * 3
 
 
