@@ -12,8 +12,6 @@ from infx_actions.measurements.compare.pairs import ambiguity_findings
 from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.points.measurement import Measurement
 
-__all__ = ["BaselineComparison", "CurveComparison", "ScoreComparison", "Status"]
-
 Status = Literal["PASS", "WARN", "FAIL", "N/A"]
 
 

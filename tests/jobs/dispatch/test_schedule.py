@@ -100,6 +100,12 @@ def test_random_plans_fit_and_lose_nothing(count):
     assert_fits_github(rows, scheduled(rows).to_json())
 
 
+def test_far_too_many_jobs_are_refused_before_any_is_scheduled():
+    with pytest.raises(InfxError, match="391 matrices"):
+        # Scheduling one would fail on the priorities.
+        schedule([Job(single())] * 100_000, Decision(True, ""), None, Settings(), "")
+
+
 def test_more_matrices_than_a_run_holds_are_refused():
     with pytest.raises(InfxError, match="257 matrices"):
         scheduled([multi(osl=osl) for osl in range(1, 258)])

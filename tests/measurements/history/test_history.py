@@ -157,6 +157,7 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
         merged = server.add_pull(7, head="c" * 40, base=sha)
         merged |= {"merged_at": "2026-03-02T08:00:00Z", "merged": True, "merge_commit_sha": sha}
         server.route("GET", "commits/{commit_sha}/pulls", lambda _: [merged])
+        server.permissions["maintainer"] = ("write", "write")
         server.add_comment(7, "/accept-regression ccccccc", "maintainer" if reused else "stranger")
         refused = clone.infx("history", "record", "--run-id", "50", env=server.environment)
         done = clone.infx("history", "record", "--run-id", "60", env=server.environment)
