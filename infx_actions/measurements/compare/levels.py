@@ -11,7 +11,7 @@ from typing import NamedTuple
 LEVEL_RUNS = 5
 # Older runs say little about today's noise.
 NOISE_RUNS = 30
-# A step must also be this many times the noise.
+# A step, or a slide, must also be this many times the noise.
 _STEP_MARGIN = 3
 
 
@@ -48,11 +48,15 @@ def level_of(samples: Sequence[Sample], least_step: float, least_runs: int) -> L
     """`samples` are oldest first. The noise is known from `least_runs` of them."""
     merits = [median(sample.merits) for sample in samples]
     noise = _noise(merits[-NOISE_RUNS:]) if len(merits) >= least_runs else None
-    steps = _steps(samples, merits, max(least_step, _STEP_MARGIN * (noise or 0)))
+    least = _STEP_MARGIN * (noise or 0)
+    steps = _steps(samples, merits, max(least_step, least))
     held = merits[steps[-1].start :] if steps else merits
     windows = range(max(len(held) - LEVEL_RUNS, 0) + 1)
     levels = [median(held[start : start + LEVEL_RUNS]) for start in windows]
-    return Level(levels[-1], min(len(held), LEVEL_RUNS), noise, max(levels) - levels[-1], steps)
+    slide = max(levels) - levels[-1]
+    return Level(
+        levels[-1], min(len(held), LEVEL_RUNS), noise, slide if slide > least else 0, steps
+    )
 
 
 def _noise(merits: Sequence[float]) -> float:

@@ -142,17 +142,15 @@ def judge_move(metric: Metric, points: Sequence[Evidence], setting: float) -> Mo
     # The points of one run move together, so more of them do not narrow this.
     error = 2 * noise * math.sqrt(1 / len(rounds) + 1 / median(point.runs for point in points))
 
-    is_too_noisy = error > _TOO_NOISY * setting
     verdict: Verdict = "cleared" if first < -limit else "unchanged"
     if gain < -limit * (_REPEATED if first < -limit and len(points) > 1 else 1):
-        is_plain = -gain > error
         if len(rounds) > 1:
-            verdict = "confirmed" if is_plain else "noisy"
+            verdict = "confirmed" if -gain > error else "noisy"
         else:
-            verdict = "noisy" if is_too_noisy and not is_plain else "suspected"
+            verdict = "suspected" if -gain > error / 2 else "noisy"
     elif gain > max(limit, error):
         verdict = "better"
-    elif is_too_noisy and metric is THROUGHPUT:
+    elif metric is THROUGHPUT and error > _TOO_NOISY * setting:
         verdict = "noisy"
     is_open = verdict in ("suspected", "noisy") and len(rounds) == 1
     suspects = sorted(telling, key=lambda point: point.gains[0]) if is_open else []

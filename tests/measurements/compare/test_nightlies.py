@@ -43,6 +43,12 @@ def scored(held_out, speeds):
     return dict(counts)
 
 
-@pytest.mark.parametrize(("held_out", "expected"), [(False, {}), (True, {})])
+@pytest.mark.parametrize(
+    ("held_out", "expected"),
+    [
+        (False, {"nights": 123, "points": 753, "again": 37, 1: 2, 0.98: 22, 0.97: 82, 0.95: 122}),
+        (True, {"nights": 82, "points": 585, "again": 9, 1: 0, 0.98: 12, 0.97: 62, 0.95: 82}),
+    ],
+)
 def test_false_alarms_and_losses_caught(held_out, expected):
     assert scored(held_out, (1, 0.98, 0.97, 0.95)) == expected
