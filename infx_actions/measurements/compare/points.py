@@ -52,6 +52,8 @@ class PointPast:
     levels: Mapping[Metric, Level] = field(default_factory=dict)
     # The runs that its level of throughput rests on, oldest first.
     origins: tuple[Origin, ...] = ()
+    # Each run at which that level started anew, with its change: 0.1 for a tenth more.
+    steps: Mapping[Origin, float] = field(default_factory=dict)
     # How many earlier results could be its own, if none can be singled out.
     candidates: int = 0
     # Why its earlier results are left out, to follow "the baseline".
@@ -108,17 +110,20 @@ def past_like(
 ) -> PointPast:
     """The baseline that ends in an earlier result."""
     runs = baseline.past_of(newest, like)[-_MOST_RUNS:]
-    levels = {}
+    levels, steps = {}, {}
     for metric in METRICS:
         if samples := samples_of(runs, metric, baseline):
             least_step = metric.step_of_loss(settings.curve_limits[metric.key])
             levels[metric] = level_of(list(samples.values()), least_step, settings.history_runs)
+            if metric is THROUGHPUT:
+                origins = list(samples)
+                steps = {origins[s.start]: metric.change(s.gain) for s in levels[metric].steps}
     counted = runs[-levels[THROUGHPUT].runs :] if THROUGHPUT in levels else []
     setups = {run[0].origin: run[0].setup for run in counted}
     recent = baseline.recent_of(newest.baseline_key)
     rows = [old for origin, old in recent if setups.get(origin) == setup_of(old)]
     rows = [old for old in rows if not like.difference_from(Conditions.of(old))]
-    return PointPast(_middle(rows or [newest]), levels, tuple(setups))
+    return PointPast(_middle(rows or [newest]), levels, tuple(setups), steps)
 
 
 def samples_of(

@@ -102,11 +102,18 @@ def curve_point_table(curves: Sequence[CurveComparison]) -> Table:
 def trend_table(trends: Iterable[tuple[CurveComparison, Sequence[PastRun]]]) -> Table:
     """Each curve's newest run first."""
     cells = [
-        [curve.name, origin.date[:10], origin.commit[:12], f"{share:.1%}", str(points)]
+        [
+            curve.name,
+            origin.date[:10],
+            origin.commit[:12],
+            f"{share:.1%}",
+            str(points),
+            "step" if is_step else "",
+        ]
         for curve, runs in trends
-        for origin, share, points in reversed(runs)
+        for origin, share, points, is_step in reversed(runs)
     ]
-    headers = ["Curve", "Date", "Commit", "Throughput, as a share of this run's", "Points"]
+    headers = ["Curve", "Date", "Commit", "Throughput, as a share of this run's", "Points", ""]
     return Table("Earlier runs", headers, cells)
 
 

@@ -1,6 +1,6 @@
 """How a curve's throughput has moved over the runs of the baseline."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import median
 from typing import NamedTuple
 
@@ -15,18 +15,25 @@ class PastRun(NamedTuple):
     # Its throughput as a share of the present run's: the median over the points that both have.
     share: float
     points: int
+    # Whether the baseline started anew with it, at half or more of those points.
+    is_step: bool
 
 
 def trend_of(curve: CurveComparison, baseline: Baseline) -> list[PastRun]:
     """Oldest first. Each point is set against itself, so adding or dropping one moves nothing."""
     column = METRICS.index(THROUGHPUT)
     shares: defaultdict[Origin, list[float]] = defaultdict(list)
+    steps: Counter[Origin] = Counter()
     for point in curve.points:
         result, earlier = point.pair.result, point.past.typical
         if not (point.moves and earlier and result.throughput):
             continue
+        steps.update(point.past.steps.keys())
         for run in baseline.past_of(earlier, Conditions.of(result)):
             figures = [figure for each in run if (figure := each.values[column])]
             if run[0].origin.date and figures:
                 shares[run[0].origin].append(1 + change_between(result.throughput, median(figures)))
-    return [PastRun(origin, median(own), len(own)) for origin, own in sorted(shares.items())]
+    return [
+        PastRun(origin, median(own), len(own), steps[origin] * 2 >= len(own))
+        for origin, own in sorted(shares.items())
+    ]

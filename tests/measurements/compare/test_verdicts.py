@@ -8,6 +8,7 @@ from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.levels import Sample, level_of
 from infx_actions.measurements.compare.turns import with_turn
+from infx_actions.sweeps.results.trend import trend_of
 from tests.measurements.compare.test_compare import SETTINGS, compared, curve
 from tests.measurements.evals.samples import eval_scores, metadata
 
@@ -129,6 +130,15 @@ def test_steps_are_found_and_are_no_noise():
         (6, -0.1),
     ]
     assert level.noise == 0
+
+
+def test_a_trend_marks_its_steps_and_not_its_outliers():
+    baseline = Baseline({})
+    for day, run in enumerate(runs(1, 1, 0.7, 1, 1.2, 1.2)):
+        baseline.add(Origin(str(day)), measurements(*run))
+    [found] = compare(measurements(*at()), [], baseline, SETTINGS, CurveScope.WHOLE).curves
+    assert [run.origin.date for run in trend_of(found, baseline) if run.is_step] == ["4"]
+    assert found.points[0].past.steps == {Origin("4"): pytest.approx(0.2)}
 
 
 def test_noise_is_that_of_the_last_thirty_runs():
