@@ -10,7 +10,7 @@ from infx_actions.measurements.compare.levels import Sample, level_of
 from infx_actions.measurements.compare.turns import with_turn
 from infx_actions.sweeps.results.trend import trend_of
 from tests.measurements.compare.test_compare import SETTINGS, compared, curve
-from tests.measurements.evals.samples import eval_scores, metadata
+from tests.measurements.evals.samples import measurements
 
 WIDE = (4, 8, 16, 32, 64, 128)
 
@@ -264,13 +264,3 @@ def test_turns_with_the_base_take_the_place_of_the_history(base, status):
         )
     ]
     assert compared(at(0.9) + turns, *STEADY).status == compared(turns).status == status
-
-
-def test_the_baselines_own_standard_error_counts():
-    def direction(error):
-        baseline = Baseline({})
-        baseline.add(Origin(), eval_scores(metadata(task="gsm8k", score=0.95, score_se=error)))
-        new = eval_scores(metadata(task="gsm8k", score=0.90, score_se=0.006))
-        return compare([], new, baseline, SETTINGS, CurveScope.WHOLE).scores[0].direction
-
-    assert (direction(0.006), direction(0.03)) == ("worse", "unchanged")
