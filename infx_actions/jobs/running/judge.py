@@ -10,7 +10,13 @@ from infx_actions.core.files import read_bytes, read_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.schemas import check_shape
 from infx_actions.jobs.running.prepare import PreparedJob
-from infx_actions.measurements.clients.files import CLIENT_NAMES, read_client_file, refusal, run_for
+from infx_actions.measurements.clients.files import (
+    CLIENT_NAMES,
+    fault_of,
+    read_client_file,
+    refusal,
+    run_for,
+)
 from infx_actions.measurements.clients.rows import RoleGpus, result_row
 from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.planned_work import PlannedWork
@@ -38,6 +44,7 @@ def require_measurements(
 
 
 def planned_works(job: PreparedJob) -> list[PlannedWork]:
+    """What the job asks of its client at each of its concurrencies."""
     deployment = Deployment.planned(job, job.limits)
     return [replace(PlannedWork.of(deployment, conc), conc=conc) for conc in job.concurrencies]
 
@@ -64,7 +71,8 @@ def _raw_findings(job: PreparedJob, path: Path, seconds: float | None) -> list[F
     for planned in works:
         run = run_for(file.runs, planned)
         found = findings_of(result_row(job, run, RoleGpus.planned(job)) | {"conc": planned.conc})
-        findings += refusal(file, run.fault).findings if run.fault and not found else found
+        fault = fault_of(run, planned)
+        findings += refusal(file, fault).findings if fault and not found else found
     return findings
 
 

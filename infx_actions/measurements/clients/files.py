@@ -43,7 +43,9 @@ def chosen_runs(file: ClientFile, wanted: Sequence[PlannedWork]) -> dict[int, Cl
     for planned in wanted:
         at_conc = [run for run in file.runs if run.asked.conc == planned.conc]
         if planned.conc and at_conc:
-            chosen[planned.conc] = run_for(at_conc, planned)
+            chosen[planned.conc] = run = run_for(at_conc, planned)
+            if fault := fault_of(run, planned):
+                raise refusal(file, fault)
     if not chosen:
         found = dict.fromkeys(run.asked.conc or "no limit" for run in file.runs)
         raise refusal(
@@ -53,8 +55,6 @@ def chosen_runs(file: ClientFile, wanted: Sequence[PlannedWork]) -> dict[int, Cl
             "Give the client the job's `CONC` as its limit.",
         )
     for run in chosen.values():
-        if run.fault:
-            raise refusal(file, run.fault)
         if unread := _unread_figures(run):
             raise refusal(file, f"It has no number for {listing(unread)}. Read its output.")
     return chosen
@@ -77,6 +77,15 @@ def run_for(runs: Sequence[ClientSummary], planned: PlannedWork) -> ClientSummar
         )
 
     return max(reversed(runs), key=likeness)
+
+
+def fault_of(run: ClientSummary, planned: PlannedWork) -> str:
+    """Why a run cannot serve the point, of the reasons that its row would not show."""
+    rate, wanted = run.asked.request_rate, planned.request_rate
+    if run.fault or not wanted or rate == wanted:
+        return run.fault
+    sent = f"{rate:g} requests a second" if rate else "at no request rate"
+    return f"It sent {sent}, and the param `request-rate` is {wanted:g}. Give it to the client."
 
 
 def _json_values(data: bytes, name: str) -> list[Any]:

@@ -54,8 +54,7 @@ class PlannedWork:
         is_paced = re.fullmatch(r"[0-9]*\.?[0-9]+", written_rate)
         rate = float(written_rate) if is_paced else None
         if params.keys() & {PROMPTS, TRACE}:
-            # A trace has its own times of arrival, too.
-            return cls(None if TRACE in params else conc, request_rate=rate)
+            return cls(conc, request_rate=rate)
         # A decode worker reports the prompts that it is handed as cached.
         prefix = None if deployment.disagg else whole(params.get(SHARED_PREFIX)) or 0
         return cls(conc, deployment.isl, deployment.osl, prefix, rate)

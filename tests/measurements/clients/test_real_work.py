@@ -5,8 +5,10 @@ import random
 
 import pytest
 
+from infx_actions.core.errors import InputError
 from infx_actions.measurements.clients.files import chosen_runs, read_client_file
 from infx_actions.measurements.clients.rows import RoleGpus, result_row
+from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.planned_work import PlannedWork
 from infx_actions.measurements.points.validity import job_findings
@@ -39,7 +41,7 @@ def judged(*records, conc=CONC, isl=ISL, osl=OSL, **fields):
     """The row, and the job's findings. Whoever reads the row later must find the same."""
     job = Job(single(conc, tp=1, isl=isl, osl=osl, **fields))
     file = read_client_file("\n".join(map(json.dumps, records)).encode(), "R.json")
-    run = chosen_runs(file, [PlannedWork(conc, isl, osl)])[conc]
+    run = chosen_runs(file, [PlannedWork.of(Deployment.planned(job, LIMITS), conc)])[conc]
     row = result_row(job, run, RoleGpus.planned(job))
     findings = job_findings(job, {"R.json": row}, LIMITS, None)
     later = Measurement.parse(row, "", LIMITS).defects
@@ -170,6 +172,12 @@ def test_of_a_sweep_the_last_run_that_was_asked_for_the_work_counts():
     others = [sglang(random_input_len=8192), sglang(users=4, request_rate=0.7)]
     assert judged(short, sglang(), *others)[1] == []
     assert [each.cause for each in judged(sglang(), short, *others)[1]] == ["other-output-length"]
+
+
+@pytest.mark.parametrize(("rate", "said"), [("inf", "at no request rate"), (2, "sent 2 requests")])
+def test_a_run_at_another_request_rate_is_refused(rate, said):
+    with pytest.raises(InputError, match=said):
+        judged(vllm(request_rate=rate), params={"request-rate": 0.7})
 
 
 def test_a_list_of_runs_and_an_early_sglang_file_are_read():
