@@ -48,8 +48,10 @@ def test_imports_run_one_way():
     ("library", "allowed"),
     [
         ("click", "commands/.*"),
-        ("ghapi|httpx2", "github/(client|failures).py"),
+        ("ghapi", "github/(client|failures).py"),
+        ("httpx2", "github/(client|failures).py|jobs/serving/endpoint.py"),
         ("jsonschema(_rs)?", "core/schemas.py"),
+        ("tree_sitter(_bash)?", "core/shell.py"),
         ("tabulate", "commands/console/output.py"),
     ],
 )
@@ -70,6 +72,13 @@ def prints(path):
 
 def test_only_the_entry_points_print():
     assert {path.relative_to(PACKAGE).parts[0] for path in MODULES if prints(path)} == {"commands"}
+
+
+def test_one_module_asks_github_for_artifacts():
+    address = re.compile(r'f"actions/(runs/\S+/)?artifacts')
+    assert [name(p) for p in MODULES if address.search(p.read_text())] == [
+        "sweeps/stored/listing.py"
+    ]
 
 
 def test_no_command_loads_a_slow_library_before_it_needs_it():

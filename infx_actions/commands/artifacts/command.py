@@ -10,10 +10,10 @@ from infx_actions.commands.console.output import emit, say
 from infx_actions.core.text import plural
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
+from infx_actions.sweeps.stored.listing import count_artifacts
 from infx_actions.sweeps.stored.overflow import (
     LISTING_LIMIT,
     complete_folder,
-    count_artifacts,
     list_artifacts,
 )
 

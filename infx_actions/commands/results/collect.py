@@ -13,7 +13,6 @@ from infx_actions.commands.console.result_options import (
     settings_or_defaults,
 )
 from infx_actions.commands.console.summary import finish
-from infx_actions.core.document import dig
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
@@ -24,11 +23,8 @@ from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
 from infx_actions.jobs.dispatch.carried import origins_sentence
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks
-from infx_actions.measurements.points.values import text
 from infx_actions.planning.configs.runners import load_runners
 from infx_actions.planning.plan.file import optional_plan
-from infx_actions.sweeps.results.carried import carried_beside
-from infx_actions.sweeps.results.decision import was_fast
 from infx_actions.sweeps.results.files import (
     CHANGELOG_METADATA_FILE,
     RUN_STATS_FILE,
@@ -37,6 +33,8 @@ from infx_actions.sweeps.results.files import (
 )
 from infx_actions.sweeps.results.run_stats import is_outage, list_jobs, success_rates
 from infx_actions.sweeps.results.tables import point_table, rate_table
+from infx_actions.sweeps.stored.listing import run_artifacts
+from infx_actions.sweeps.stored.record import carried_beside, was_fast
 
 
 @click.command("collect", cls=Command)
@@ -120,16 +118,14 @@ def _artifact_times(run_id: int | None, findings: list[Finding]) -> dict[str, st
     if not run_id:
         return {}
     try:
-        github = GitHub.from_environment(os.environ)
-        listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
-        times = sorted((text(dig(each, "created_at")), text(dig(each, "name"))) for each in listed)
+        artifacts = run_artifacts(GitHub.from_environment(os.environ), run_id)
     except InfxError as error:
         message = (
             f"The artifacts' times are not known, so only names order a job's attempts: {error}"
         )
         findings.append(Finding("rerun", "notice", "", 0, message))
         return {}
-    return {name: created for created, name in times}
+    return {name: artifact.created for name, artifact in artifacts.items()}
 
 
 def _write_companion(runner: Runner, name: str, value: object) -> None:

@@ -15,7 +15,6 @@ from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.findings import errors
 from infx_actions.core.project import local_project
 from infx_actions.github.client import GitHub
-from infx_actions.github.events import Payload
 from infx_actions.github.runner import Runner
 from infx_actions.measurements.points.bundles import bundles_among, given_bundles
 from infx_actions.measurements.points.coverage import Coverage
@@ -23,7 +22,6 @@ from infx_actions.measurements.points.reconcile import reconcile_benchmarks, rec
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.plan.file import read_plan
 from infx_actions.pulls.reuse.scores import judged_today
-from infx_actions.sweeps.results.decision import was_fast
 from infx_actions.sweeps.results.files import read_results
 from infx_actions.sweeps.results.ingest import (
     ingest_events,
@@ -33,7 +31,9 @@ from infx_actions.sweeps.results.ingest import (
     synthetic_finding,
 )
 from infx_actions.sweeps.results.settings import result_settings
+from infx_actions.sweeps.stored.listing import every_artifact
 from infx_actions.sweeps.stored.outcome import job_outcome
+from infx_actions.sweeps.stored.record import was_fast
 
 _RUN_ID = click.IntRange(1)
 
@@ -143,6 +143,4 @@ def _failed_jobs(run_id: int) -> list[str]:
 
 
 def _live_artifacts(run_id: int) -> list[str]:
-    listed = _source_github().pages(f"actions/runs/{run_id}/artifacts", "artifacts")
-    artifacts = (Payload(data, "GitHub's artifact") for data in listed)
-    return [each.text("name") for each in artifacts if not each.get("expired", bool, False)]
+    return [each.name for each in every_artifact(_source_github(), run_id) if not each.expired]

@@ -8,8 +8,8 @@ from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.github_jobs import ListedJob, started_jobs
 from infx_actions.jobs.dispatch.names import job_title
 from infx_actions.jobs.dispatch.usage import usage_sentences
-from infx_actions.sweeps.carry.earlier import stored_schedule
 from infx_actions.sweeps.results.run_stats import list_jobs
+from infx_actions.sweeps.stored.record import stored_schedule
 
 # The answer may fill nearly all of a comment. The report lists every job.
 SHOWN_JOBS = 12

@@ -13,12 +13,13 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.pulls import Pull
 from infx_actions.jobs.dispatch.budget import OVER_BUDGET
-from infx_actions.planning.gate.decision import Decision, parse_decision
+from infx_actions.planning.gate.decision import Decision
 from infx_actions.pulls.reuse.finder import RunFinder
 from infx_actions.pulls.status.regressions import regressions_of
 from infx_actions.pulls.status.state import Inspections
-from infx_actions.sweeps.stored.artifacts import record_files, run_artifacts
+from infx_actions.sweeps.stored.listing import run_artifacts
 from infx_actions.sweeps.stored.outcome import job_outcome
+from infx_actions.sweeps.stored.record import RecordFiles
 from infx_actions.sweeps.stored.runs import Run
 
 
@@ -39,9 +40,8 @@ def _is_over_budget(github: GitHub, run: Run) -> bool:
 
 def _decision(github: GitHub, run: Run) -> Decision | None:
     """For a fork, the main branch's workflow stored it before any of the fork's code ran."""
-    if (files := record_files(github, run.id)) is None:
-        return None
-    return parse_decision(files.get("decision.json", b""), "decision.json")
+    record = RecordFiles.on_github(github, run.id)
+    return record.decision() if record else None
 
 
 def _faults(finder: RunFinder, pull: Pull, today: date) -> list[Finding]:

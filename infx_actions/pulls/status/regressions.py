@@ -15,8 +15,9 @@ from infx_actions.measurements.points.reconcile import reconcile_benchmarks, rec
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.pulls.reuse.run_review import review_run
 from infx_actions.sweeps.results.baselines import load_baseline
-from infx_actions.sweeps.stored.artifacts import PLAN, Contents, NoResults, Unreadable, read_run
+from infx_actions.sweeps.stored.artifacts import Contents, NoResults, Unreadable, read_run
 from infx_actions.sweeps.stored.outcome import job_outcome
+from infx_actions.sweeps.stored.record import PLAN
 from infx_actions.sweeps.stored.runs import Run
 
 

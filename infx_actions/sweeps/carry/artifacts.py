@@ -12,7 +12,7 @@ from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.receipt import receipt_name, receipt_prefix
 from infx_actions.jobs.running.uploads import artifact_names
 from infx_actions.sweeps.carry.rules import EarlierAttempt, KeyedJob
-from infx_actions.sweeps.stored.artifacts import Artifact, run_artifacts
+from infx_actions.sweeps.stored.listing import Artifact, run_artifacts
 
 # A copy holds one archive in memory, and unpacks all of a job's on a hosted runner's disk.
 JOB_ARCHIVE_BYTES = 1024**3

@@ -9,6 +9,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.carried import JobOrigin
 from infx_actions.jobs.running.uploads import SET_ASIDE, Upload
 from infx_actions.sweeps.carry.artifacts import JOB_ARCHIVE_BYTES
+from infx_actions.sweeps.stored.listing import download_archive
 
 
 def fetch_artifacts(github: GitHub, origin: JobOrigin, folder: Path) -> dict[str, Upload]:
@@ -18,7 +19,7 @@ def fetch_artifacts(github: GitHub, origin: JobOrigin, folder: Path) -> dict[str
     in_order = sorted(origin.artifacts, key=lambda artifact: artifact.kind in SET_ASIDE)
     for number, artifact in enumerate(in_order, 1):
         step = f"artifact-{number}"
-        archive = github.download(f"actions/artifacts/{artifact.id}/zip", JOB_ARCHIVE_BYTES)
+        archive = download_archive(github, artifact.id, JOB_ARCHIVE_BYTES)
         try:
             unpack(archive, folder / step, shutil.disk_usage(folder).free)
         except BadArchive as error:

@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from infx_actions.core.errors import InputError
-from infx_actions.github.archive import BadArchive
 from infx_actions.github.client import GitHub
 from infx_actions.github.pulls import Pull
 from infx_actions.jobs.dispatch.github_jobs import ListedJob, started_jobs
-from infx_actions.jobs.dispatch.jobs import Schedule, parse_schedule
+from infx_actions.jobs.dispatch.jobs import Schedule
 from infx_actions.sweeps.carry.rules import EarlierAttempt
 from infx_actions.sweeps.results.run_stats import list_jobs
-from infx_actions.sweeps.stored.artifacts import record_files
+from infx_actions.sweeps.stored.record import stored_schedule
 from infx_actions.sweeps.stored.runs import Run, Workflows, runs_of
 
 # Each costs about three requests, of the thousand that a repository's workflows have in an hour.
@@ -60,13 +58,3 @@ def _identified(
             yield EarlierAttempt(run_id, listed, job.id, job.key, planned.run)
         else:
             yield EarlierAttempt(run_id, listed)
-
-
-def stored_schedule(github: GitHub, run_id: int) -> Schedule | None:
-    """None if the run has no jobs.json that can be read."""
-    try:
-        if (files := record_files(github, run_id)) is None:
-            return None
-        return parse_schedule(files.get("jobs.json", b""), "jobs.json")
-    except (BadArchive, InputError):
-        return None

@@ -18,12 +18,12 @@ from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson, optional_plan
 from infx_actions.sweeps.results.baselines import load_baseline
-from infx_actions.sweeps.results.carried import carried_beside, carried_notices
-from infx_actions.sweeps.results.decision import decision_beside
+from infx_actions.sweeps.results.carried import carried_notices
 from infx_actions.sweeps.results.files import Results, read_results
 from infx_actions.sweeps.results.page import render_page
 from infx_actions.sweeps.results.provenance import ReportSubject
 from infx_actions.sweeps.results.review import SweepReview, review
+from infx_actions.sweeps.stored.record import carried_beside, decision_beside
 
 NO_PLOTS = (
     "warning: matplotlib is not installed, so the report will have tables and no plots. For plots, "

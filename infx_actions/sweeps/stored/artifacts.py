@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from infx_actions.core.errors import InfxError, InputError, OutsideError
 from infx_actions.core.files import parse_json
@@ -14,7 +13,6 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.failures import GitHubError
 from infx_actions.jobs.dispatch.carried import JobOrigin
-from infx_actions.jobs.dispatch.jobs import parse_schedule
 from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.measurements.points.attempts import superseded
 from infx_actions.measurements.points.bundles import bundles_among
@@ -22,13 +20,21 @@ from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.validity import sentences
-from infx_actions.planning.gate.decision import Decision, parse_decision
+from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
-from infx_actions.planning.plan.file import PlanJson, parse_plan
+from infx_actions.planning.plan.file import PlanJson
 from infx_actions.planning.workloads import AGENTIC
 from infx_actions.sweeps.results.files import Results
+from infx_actions.sweeps.stored.listing import (
+    Artifact,
+    download_archive,
+    every_artifact,
+    newest_by_name,
+    run_artifacts,
+)
+from infx_actions.sweeps.stored.record import PLAN, RecordFiles
 
-PLAN, IDENTITY = "sweep-plan", "source-identity"
+IDENTITY = "source-identity"
 AGGREGATES = ("results_bmk", "eval_results_all")
 AGENTIC_PREFIX, AGAIN_PREFIX = "bmk_agentic_", "again_"
 # Each costs a request, of the thousand that a workflow's token has in an hour.
@@ -43,32 +49,6 @@ class Unreadable(InfxError):
 
 class NoResults(Unreadable):
     """A run that executed nothing, as most runs of a pull request do."""
-
-
-@dataclass(frozen=True, slots=True)
-class Artifact:
-    id: int
-    name: str
-    size: int
-    expired: bool
-    created: str
-    expires: str
-
-    @classmethod
-    def from_json(cls, data: Any) -> "Artifact":
-        artifact = Payload(data, "GitHub's artifact")
-        return cls(
-            artifact.need("id", int),
-            artifact.text("name"),
-            artifact.get("size_in_bytes", int, 0),
-            artifact.get("expired", bool, False),
-            artifact.text("created_at"),
-            artifact.text("expires_at"),
-        )
-
-    @property
-    def holds_rows(self) -> bool:
-        return self.name in AGGREGATES or self.name.startswith(AGENTIC_PREFIX)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,37 +77,17 @@ class RunRecord:
     origins: Mapping[str, JobOrigin] = field(default_factory=dict)
 
 
-def newest_by_name(artifacts: Iterable[Artifact]) -> dict[str, Artifact]:
-    """A run that was tried again lists the artifacts of every attempt."""
-    return {a.name: a for a in sorted(artifacts, key=lambda a: (a.created, a.id))}
-
-
-def run_artifacts(github: GitHub, run_id: int, **query: str) -> dict[str, Artifact]:
-    """The newest of each name. With `name=`, GitHub lists only that one."""
-    listed = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts", **query)
-    return newest_by_name(map(Artifact.from_json, listed))
-
-
-def record_files(github: GitHub, run_id: int) -> dict[str, bytes] | None:
-    """The JSON files of a run's plan artifact; None if that is gone."""
-    record = run_artifacts(github, run_id, name=PLAN).get(PLAN)
-    if record is None or record.expired:
-        return None
-    return json_members(github.download(f"actions/artifacts/{record.id}/zip"))
-
-
 def read_record(github: GitHub, run_id: int) -> RunRecord:
-    """A run has one even if it ran no job."""
+    """What a run stored before its first job. It has that even if it ran none."""
     return _record(_Downloads(github), run_artifacts(github, run_id, name=PLAN))
 
 
 def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Contents:
-    """Raises `Unreadable` unless the run has a usable row or a video bundle."""
-    pages = github.pages(f"actions/runs/{run_id}/artifacts", "artifacts")
-    listed = [Artifact.from_json(data) for data in pages]
+    """A run's results and record. Raises `Unreadable` without a usable row or video bundle."""
+    listed = every_artifact(github, run_id)
     named = newest_by_name(listed)
     replaced = superseded(named, {name: artifact.created for name, artifact in named.items()})
-    with_rows = [a for a in named.values() if a.holds_rows and a.name not in replaced]
+    with_rows = [a for a in named.values() if _holds_rows(a) and a.name not in replaced]
     # A bundle is named by a fingerprint, and those of InferenceX's own workflow are not ours.
     knows_bundles = bool(settings.video_bundle_prefix) and PLAN in named
     bundles = [named[name] for name in bundles_among(named, settings) if knows_bundles]
@@ -140,7 +100,7 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
     live_bundles = tuple(artifact.name for artifact in bundles if not artifact.expired)
     downloads = _Downloads(github)
     record = _record(downloads, named)
-    results = _rows(downloads, [a for a in live if a.holds_rows], settings)
+    results = _rows(downloads, [a for a in live if _holds_rows(a)], settings)
     _drop_earlier_attempts(results, downloads, named, replaced)
     reported: list[Measurement | EvalScore] = [*results.benchmarks, *results.evals]
     if not live_bundles and all(result.defects for result in reported):
@@ -152,7 +112,7 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
     notes = [f"In `{finding.file}`: {finding.message}" for finding in results.findings[:10]]
     if gone := [f"`{artifact.name}`" for artifact in with_results if artifact.expired]:
         notes.append(f"Expired, and so not read: {listing(gone, 5)}.")
-    if sum(artifact.holds_rows for artifact in listed) > len(with_rows):
+    if sum(_holds_rows(artifact) for artifact in listed) > len(with_rows):
         notes.append("Several attempts of a job left results; the newest count.")
     expires = min((artifact.expires[:10] for artifact in live if artifact.expires), default="")
     return Contents(
@@ -165,6 +125,10 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
         record.origins,
         _repeats(downloads, named, settings),
     )
+
+
+def _holds_rows(artifact: Artifact) -> bool:
+    return artifact.name in AGGREGATES or artifact.name.startswith(AGENTIC_PREFIX)
 
 
 class _Downloads:
@@ -195,7 +159,7 @@ class _Downloads:
         if artifact.size > self.packed_room:
             raise too_large
         try:
-            data = self.github.download(f"actions/artifacts/{artifact.id}/zip", self.packed_room)
+            data = download_archive(self.github, artifact.id, self.packed_room)
         except OutsideError as error:
             if isinstance(error, GitHubError) and error.status == 410:
                 raise _expired([artifact]) from None
@@ -273,13 +237,9 @@ def _add_file(results: Results, data: bytes, name: str) -> None:
 def _record(downloads: _Downloads, named: dict[str, Artifact]) -> RunRecord:
     try:
         if PLAN in named:
-            files = downloads.files(named[PLAN])
-            jobs = files.get("jobs.json")
-            return RunRecord(
-                parse_plan(files.get("plan.json", b""), "plan.json"),
-                parse_decision(files.get("decision.json", b""), "decision.json"),
-                parse_schedule(jobs, "jobs.json").origins if jobs else {},
-            )
+            files = RecordFiles(downloads.files(named[PLAN]).get)
+            plan, decision, schedule = files.plan(), files.decision(), files.schedule()
+            return RunRecord(plan, decision, schedule.origins if schedule else {})
         if IDENTITY in named:
             name = "source_identity.json"
             data = downloads.files(named[IDENTITY]).get(name, b"")

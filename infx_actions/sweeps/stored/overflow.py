@@ -1,4 +1,4 @@
-"""download-artifact lists only 1,000 of a run's artifacts. The API lists them all.
+"""Fetching the artifacts that download-artifact misses, as it lists only 1,000 of a run's.
 
 Each download through the API costs one of the token's 1,000 requests an hour, and those of
 download-artifact cost none. So it goes first, and only what it missed is fetched here.
@@ -14,7 +14,7 @@ from infx_actions.core.files import write_bytes
 from infx_actions.github.archive import BadArchive, json_members
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import RateLimited
-from infx_actions.sweeps.stored.artifacts import Artifact, run_artifacts
+from infx_actions.sweeps.stored.listing import Artifact, download_archive, run_artifacts
 
 T = TypeVar("T")
 
@@ -22,10 +22,6 @@ LISTING_LIMIT = 1000
 # An eval's artifact holds its samples too.
 ARCHIVE_BYTES = 1024 * 1024 * 1024
 MOST_RATE_LIMIT_WAITS = 3
-
-
-def count_artifacts(github: GitHub, run_id: int) -> int:
-    return int(github.get(f"actions/runs/{run_id}/artifacts", per_page=1)["total_count"])
 
 
 def list_artifacts(github: GitHub, run_id: int) -> list[Artifact]:
@@ -55,11 +51,11 @@ def complete_folder(
 
 
 def _unpack(github: GitHub, artifact: Artifact, target: Path) -> dict[str, bytes]:
-    path = f"actions/artifacts/{artifact.id}/zip"
     try:
         if Path(artifact.name).name != artifact.name:
             raise BadArchive("has a name that is a path")
-        files = json_members(_patiently(github, lambda: github.download(path, ARCHIVE_BYTES)))
+        archive = _patiently(github, lambda: download_archive(github, artifact.id, ARCHIVE_BYTES))
+        files = json_members(archive)
     except BadArchive as error:
         raise InfxError(f"The artifact `{artifact.name}` {error}. Run its job again.") from None
     for name, data in files.items():

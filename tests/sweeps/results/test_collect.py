@@ -191,7 +191,7 @@ def test_the_runs_artifact_times_order_attempts_without_numbers(tmp_path):
     times = {"bmk_a_0a1b2c3d": "2026-01-02T00:00:00Z", "bmk_b_0a1b2c3d": "2026-01-01T00:00:00Z"}
     write(tmp_path, {f"in/{name}/r.json": benchmark(tput=n) for n, name in enumerate(times, 1)})
     write(tmp_path, {"configs/runners.yaml": RUNNERS})
-    artifacts = [{"name": name, "created_at": time} for name, time in times.items()]
+    artifacts = [{"id": n, "name": name, "created_at": times[name]} for n, name in enumerate(times)]
     with GitHubServer() as server:
         server.route("GET", "actions/runs/{run_id}/jobs", lambda _: {"jobs": []})
         server.route("GET", "actions/runs/{run_id}/artifacts", lambda _: {"artifacts": artifacts})
