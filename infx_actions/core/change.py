@@ -32,7 +32,10 @@ class Change(NamedTuple):
 def open_change(
     root: Path, base_ref: str | None, head_ref: str | None, settings: Settings | None = None
 ) -> Change:
-    """Each side is read by its own settings, unless `settings` are given for both."""
+    """The change between two refs of the repository at `root`.
+
+    Each side is read by its own settings, unless `settings` are given for both.
+    """
     git = Git(root)
     revision: Revision = (
         Commit(git, git.commit(head_ref), head_ref) if head_ref else WorkingTree(root)

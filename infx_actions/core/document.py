@@ -17,7 +17,10 @@ class Duplicate(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Document:
-    """`data` holds JSON types only, and must not be changed: aliases and revisions share it."""
+    """A parsed YAML file, with the line of each value.
+
+    `data` holds JSON types only, and must not be changed: aliases and revisions share it.
+    """
 
     file: str
     text: str

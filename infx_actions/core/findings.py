@@ -24,7 +24,7 @@ class Finding:
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """Equal for one fault in two revisions, wherever it stands and however it is worded."""
+        """A key that is equal for one fault in two revisions, whatever its line and wording."""
         return self.rule, self.subject, self.cause
 
     def __str__(self) -> str:

@@ -59,7 +59,7 @@ class Git:
         return os.fsdecode(self.run(*arguments)).strip()
 
     def paths(self, *arguments: str) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """The paths that a git command prints when it is given `-z`."""
         return os.fsdecode(self.run(*arguments)).split("\0")[:-1]
 
     def find_commit(self, ref: str) -> str | None:
@@ -124,7 +124,7 @@ class Git:
         return []
 
     def current_branch(self) -> str:
-        """Empty when HEAD is detached."""
+        """The branch that is checked out; empty when HEAD is detached."""
         return self.text("branch", "--show-current")
 
     def empty_tree(self) -> str:

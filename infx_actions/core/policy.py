@@ -37,7 +37,10 @@ def alters_settings(change: Change) -> bool:
 def with_base_policy(
     change: Change, findings: list[Finding], judge: Callable[[Change], list[Finding]]
 ) -> list[Finding]:
-    """`findings` are by the change's own settings. `judge` gives those for other settings."""
+    """The findings, made graver where the base branch's settings are stricter.
+
+    `findings` are by the change's own settings. `judge` gives those for other settings.
+    """
     findings = list(findings)
     if earlier := _against_earlier_main(change):
         change = earlier

@@ -25,7 +25,7 @@ NO_PROFILE = Profile("", [], {}, {})
 
 
 def profile_names() -> list[str]:
-    """In the order in which a checkout is tested against them."""
+    """The profiles' names, in the order in which a checkout is tested against them."""
     names: list[str] = schema("settings")["properties"]["profile"]["enum"]
     return names
 

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Revision(ABC):
-    """Paths are relative to the repository's root and use `/`."""
+    """A repository's files, at a commit or in the working tree.
+
+    Paths are relative to the repository's root and use `/`.
+    """
 
     name: str
 

@@ -15,7 +15,7 @@ from infx_actions.core.schema_messages import explain
 
 @cache
 def schema(name: str) -> dict[str, Any]:
-    """`schemas/NAME.schema.json`; `NAME#PART` is one of its definitions."""
+    """The schema in `schemas/NAME.schema.json`, or for `NAME#PART` one of its definitions."""
     file, _, part = name.partition("#")
     if part:
         whole = schema(file)

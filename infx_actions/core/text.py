@@ -97,7 +97,10 @@ def fit_markdown(text: str, most_bytes: int) -> str:
 
 
 def fit_together(parts: Sequence[str], most_bytes: int) -> list[str]:
-    """Short parts stay whole and long ones share the rest, so that none crowds out another."""
+    """The parts, cut so that together they fit in `most_bytes`.
+
+    Short parts stay whole and long ones share the rest, so that none crowds out another.
+    """
     room, fitted = most_bytes, list(parts)
     by_length = sorted(range(len(parts)), key=lambda place: len(parts[place]))
     for done, place in enumerate(by_length):

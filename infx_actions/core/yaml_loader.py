@@ -38,7 +38,7 @@ def load_yaml(data: bytes, file: str) -> Document:
 
 
 def parse_yaml(text: str, file: str, read_bare: Callable[[str], Any] = plain_value) -> Document:
-    """`read_bare` gives the value of text that has no quotes."""
+    """Parse a file's text. `read_bare` gives the value of a scalar that has no quotes."""
     try:
         builder = _Builder(file, yaml.CSafeLoader(text).get_event, _PlainValues(read_bare))
         data = builder.stream()

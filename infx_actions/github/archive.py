@@ -20,7 +20,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError
 
 
 class BadArchive(InfxError):
-    """The message is a phrase that follows the archive's name."""
+    """An archive that cannot be used. The message is a phrase that follows its name."""
 
 
 def json_members(data: bytes, most: int = UNPACKED_BYTES) -> dict[str, bytes]:
@@ -45,7 +45,7 @@ def unpack(data: bytes, folder: Path, most: int) -> None:
 
 @contextmanager
 def _opened(data: bytes) -> Iterator[zipfile.ZipFile]:
-    """Damage that shows only while the archive is read is a `BadArchive` too."""
+    """Open an archive. Damage raises `BadArchive`, also if it shows only during a read."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if any(_ESCAPES.search(name) for name in archive.namelist()):

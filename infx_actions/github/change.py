@@ -17,7 +17,7 @@ _GONE = re.compile(b"not our ref|unadvertised object|find remote ref|all necessa
 
 
 class CommitGone(OutsideError):
-    """The remote answers, and no longer has a commit."""
+    """A commit that the remote no longer has, although it answers."""
 
 
 class EventChange(NamedTuple):
@@ -31,7 +31,7 @@ class EventChange(NamedTuple):
 def change_from_event(
     git: Git, environ: Mapping[str, str], base: str | None = None, head: str | None = None
 ) -> EventChange:
-    """`base` and `head` replace what the event says."""
+    """The change that this workflow run's event is about. `base` and `head` override it."""
     name, path = environ.get("GITHUB_EVENT_NAME", ""), environ.get("GITHUB_EVENT_PATH")
     if not path:
         raise UsageError("--from-event needs GITHUB_EVENT_PATH. Outside Actions, give the refs.")
@@ -79,7 +79,10 @@ def _sha(text: str) -> str:
 
 
 def _fresher_base(git: Git, change: EventChange, base: Mapping[str, Any]) -> str:
-    """An event's base can be older than what the branch has since merged from it."""
+    """The base branch's tip, if the change has merged from it since the event's base.
+
+    An event's base can be older than what the branch has since merged from it.
+    """
     # The default checkout is GitHub's trial merge, whose first parent is the base's tip.
     header = (
         git.attempt("cat-file", "commit", "HEAD").stdout.partition(b"\n\n")[0].decode("latin-1")
@@ -113,7 +116,7 @@ def fetch_history(git: Git, environ: Mapping[str, str], base: str, head: str) ->
 
 
 def _require_commits(git: Git, environ: Mapping[str, str], refs: list[str]) -> None:
-    """If `origin` answers and still withholds a commit, then permissions are not the cause."""
+    """Raise `CommitGone` if `origin` answers and lacks one of the commits."""
     env = with_token(environ) | {"LC_ALL": "C"}
     if git.attempt("ls-remote", "origin", "HEAD", env=env).returncode:
         return

@@ -27,7 +27,10 @@ DOWNLOAD_BYTES = 64 * 1024 * 1024
 
 
 class GitHub:
-    """A path such as `pulls/7` is below the repository; one such as `/user` is below the API."""
+    """A client of GitHub's REST API, for one repository.
+
+    A path such as `pulls/7` is below the repository; one such as `/user` is below the API.
+    """
 
     def __init__(
         self,
@@ -83,7 +86,7 @@ class GitHub:
         raise GitHubError(f"GET {path} has more than {MOST_PAGES} pages, which is the limit.")
 
     def post(self, path: str, body: Mapping[str, Any] | None = None, **fields: Any) -> Any:
-        """Sent again only when it is certain that GitHub did nothing."""
+        """Send a POST. It is sent again only when it is certain that GitHub did nothing."""
         return self._exchange("POST", path, {}, {**(body or {}), **fields}, repeatable=False)[0]
 
     def post_repeatable(self, path: str, body: Mapping[str, Any]) -> Any:
@@ -94,7 +97,7 @@ class GitHub:
         return self._exchange("PATCH", path, {}, {**(body or {}), **fields})[0]
 
     def delete(self, path: str) -> None:
-        """What is already gone counts as deleted."""
+        """Send a DELETE. What is already gone counts as deleted."""
         try:
             self._exchange("DELETE", path, {})
         except NotFound:
@@ -120,7 +123,10 @@ class GitHub:
 
     @cached_property
     def _transport(self) -> Any:
-        """GhApi would first build a function for each of GitHub's 1,200 operations."""
+        """ghapi's HTTP transport, made at the first request.
+
+        GhApi would first build a function for each of GitHub's 1,200 operations.
+        """
         import httpx2
         from ghapi.core import GhSyncTransport
 
@@ -181,7 +187,10 @@ class GitHub:
             self.sleep(wait)
 
     def _within(self, seconds: float, send: Callable[[], T]) -> T:
-        """httpx limits each silence alone, so a reply that trickles would never time out."""
+        """Send a request, and give up if its whole reply takes longer than `seconds`.
+
+        httpx limits each silence alone, so a reply that trickles would never time out.
+        """
         import httpx2
 
         connections = self._transport.client

@@ -34,7 +34,7 @@ class Comment:
         return self.author.casefold() in {author.casefold() for author in authors}
 
     def is_marked(self, marker: str) -> bool:
-        """A marker counts only at the start of a line, so a quoted one does not."""
+        """Whether a line starts with the marker. A quoted marker does not count."""
         return any(line.startswith(marker) for line in self.body.split("\n"))
 
 

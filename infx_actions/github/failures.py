@@ -8,7 +8,10 @@ from infx_actions.core.text import shorten
 
 
 class GitHubError(OutsideError):
-    """`status` is 0 when no reply came. `uncertain` means that GitHub may have acted anyway."""
+    """A request to GitHub that failed.
+
+    `status` is 0 when no reply came. `uncertain` means that GitHub may have acted anyway.
+    """
 
     def __init__(
         self,
@@ -33,7 +36,7 @@ class Forbidden(GitHubError):
 
 
 class RateLimited(GitHubError):
-    """A rate limit that outlasted our patience."""
+    """A rate limit that lasted longer than the retries."""
 
 
 def failure_of(request: str, cause: Exception, attempt: int) -> GitHubError:

@@ -15,7 +15,10 @@ _ACTION_PATH = re.compile(
 
 
 def findings_page_url(environ: Mapping[str, str] = os.environ) -> str | None:
-    """None outside an action, and for an action whose repository has no manual."""
+    """The address of the manual's page on findings.
+
+    None outside an action, and for an action whose repository has no manual.
+    """
     found = _ACTION_PATH.fullmatch(environ.get("GITHUB_ACTION_PATH", ""))
     if not (found and Path(found["checkout"], FINDINGS_PAGE).is_file()):
         return None

@@ -14,7 +14,10 @@ WRITERS = frozenset({"admin", "maintain", "write"})
 
 @dataclass(frozen=True, slots=True)
 class Permission:
-    """Both fields must agree: a custom role reports its base role in `permission` alone."""
+    """A user's access to the repository.
+
+    Both fields must agree: a custom role reports its base role in `permission` alone.
+    """
 
     permission: str
     role_name: str
@@ -29,7 +32,10 @@ class Permission:
 
 
 def permission_of(github: GitHub, login: str) -> Permission:
-    """An unknown user has none. Any other failure is raised, never taken for a refusal."""
+    """A user's access to the repository, by their login.
+
+    An unknown user has none. Any other failure is raised, never taken for a refusal.
+    """
     data = github.find(f"collaborators/{quote(login, safe='')}/permission") if login else None
     data = data or {}
     return Permission(data.get("permission") or "none", data.get("role_name") or "none")

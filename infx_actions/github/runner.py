@@ -53,7 +53,7 @@ class Runner:
                 yield f"::{command}::{_data(finding.message)}"
 
     def set_outputs(self, outputs: Mapping[str, object]) -> None:
-        """Text is written as it is, None as empty, and all else as compact JSON."""
+        """Set the step's outputs: text as it is, None as empty, and all else as compact JSON."""
         if not self.output_file:
             return
         texts = {name: _output_text(value) for name, value in outputs.items()}

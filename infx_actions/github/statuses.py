@@ -9,7 +9,7 @@ DESCRIPTION_CHARACTERS = 140
 def set_status(
     github: GitHub, commit: str, context: str, state: str, description: str, url: str = ""
 ) -> None:
-    """`state` is `pending`, `success`, `failure` or `error`.
+    """Set a commit status. `state` is `pending`, `success`, `failure` or `error`.
 
     Raises `Forbidden` if the token lacks `statuses: write`.
     """

@@ -66,7 +66,10 @@ def split_blocks(text: str) -> Split:
 
 
 def _parsed_starts(text: str, lines: list[str]) -> tuple[list[int], dict[int, Any]]:
-    """The parser knows best, when it can read the file: it sees through aliases and quotes."""
+    """The line at which each entry starts and its data, by the YAML parser.
+
+    The parser knows best, when it can read the file: it sees through aliases and quotes.
+    """
     try:
         document = parse_yaml(text, "")
     except InputError:

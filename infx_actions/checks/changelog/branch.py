@@ -177,7 +177,7 @@ def _comments_added(before: Block, after: Block, path: str) -> list[str]:
 
 
 def _joined(ours: Branch, theirs: Branch) -> Branch:
-    """Both sides of a conflict. An entry that they share counts once."""
+    """What both sides of a conflict add. An entry that they share counts once."""
     entries, unmatched = list(ours.entries), list(ours.entries)
     only_theirs: list[Block] = []
     for entry in theirs.entries:

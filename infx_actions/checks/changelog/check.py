@@ -98,7 +98,7 @@ def _guarding_results(analysis: Analysis, levels: Mapping[str, Level]) -> Iterat
 
 
 def _naming_the_repair(findings: list[Finding], change: Change, files: LogFiles) -> list[Finding]:
-    """Recommend `changelog fix` only where it works, which is found by trying it."""
+    """The findings, each recommending `changelog fix` if a trial of that repairs it."""
 
     def is_repairable(finding: Finding) -> bool:
         return finding.file == files.path and finding.rule in _REPAIRABLE

@@ -35,7 +35,7 @@ class ConfigPoint:
 
     @property
     def place(self) -> Key:
-        """Equal for a point and its re-tuned self, in this config or another of its curve."""
+        """A key that is equal for a point before and after tuning, in any config of its curve."""
         own = self.deployment
         return own.key(("workers", "kv_offloading", "kv_offload_backend", "params")), self.conc
 
@@ -71,7 +71,7 @@ def lost_points(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _still_published(points: list[ConfigPoint], merged: list[Any]) -> list[ConfigPoint]:
-    """Without the configs of one curve that an earlier merge has hidden, by the changelog."""
+    """A curve's points, less those of configs that the changelog shows a merge to have hidden."""
     configs = {point.config for point in points}
     if len(configs) < 2:
         return points
@@ -113,7 +113,10 @@ def _hidden(entry: Entry, new: list[ConfigPoint], hidden: list[ConfigPoint]) -> 
 def _dropped(
     entry: Entry, new: list[ConfigPoint], dropped: list[ConfigPoint], old: list[ConfigPoint]
 ) -> Finding:
-    """Trading points for others is ordinary tuning. A curve that gets shorter is worth a look."""
+    """The finding for points that an entry takes off a curve.
+
+    Trading points for others is ordinary tuning. A curve that gets shorter is worth a look.
+    """
     message = (
         f"The dashboard's curve `{_curve_name(new[0])}` goes from {len(old):,} to "
         f"{plural(len(new), 'point')}, and loses {_listed(dropped)}. "
@@ -156,7 +159,10 @@ def _results(settings: Settings) -> dict[str, Any]:
 
 
 def _replaced_together(deployment: Deployment, aliases: Mapping[str, str]) -> Key:
-    """At fixed lengths the dashboard keeps disaggregated and offloaded points apart as well."""
+    """The key of the points that the dashboard replaces together.
+
+    At fixed lengths the dashboard keeps disaggregated and offloaded points apart as well.
+    """
     curve = deployment.on_curve(aliases).key(CURVE_LABELS)
     if deployment.scenario != FIXED:
         return curve
@@ -168,7 +174,7 @@ def _curve_name(point: ConfigPoint) -> str:
 
 
 def _listed(points: list[ConfigPoint]) -> str:
-    """Such as `TP8 at 4 and 8; TP4 at 64`."""
+    """The points by layout, such as `TP8 at 4 and 8; TP4 at 64`."""
     layouts: dict[str, set[int]] = {}
     for point in points:
         layouts.setdefault(point.deployment.layout_name, set()).add(point.conc)

@@ -17,7 +17,10 @@ _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def drafted_entry(analysis: Analysis, given: dict[str, Any]) -> dict[str, Any]:
-    """`given` holds the fields that the user chose; the diff supplies those that are empty."""
+    """A changelog entry for the change.
+
+    `given` holds the fields that the user chose; the diff supplies those that are empty.
+    """
     fleet = analysis.comparison.head
     if patterns := given["config-keys"]:
         keys = {key for pattern in patterns for key in fleet.matching(pattern)}

@@ -15,12 +15,18 @@ DRIVER = "infx-changelog"
 
 
 def attributes_line(project: Project) -> str:
-    """With no folder in it the pattern also follows the project into a subfolder."""
+    """The line of git's attributes that gives the changelog its merge driver.
+
+    With no folder in it the pattern also follows the project into a subfolder.
+    """
     return f"{Path(project.layout.changelog).name.replace(' ', '[[:space:]]')} merge={DRIVER}"
 
 
 def install(git: Git, project: Project) -> None:
-    """For this clone alone: git never takes a driver's command from a repository's files."""
+    """Install the merge driver in this clone.
+
+    For this clone alone: git never takes a driver's command from a repository's files.
+    """
     # -P keeps the checkout, which may be a stranger's branch, off the import path.
     command = f"{shlex.quote(sys.executable)} -P -m infx_actions.changelog merge-driver %O %A %B"
     # If the driver cannot start, git would keep our side alone, with no marker to show the loss.
@@ -39,7 +45,10 @@ def install(git: Git, project: Project) -> None:
 
 
 def ours_is_main(git: Git, ancestor: bytes, ours: bytes, theirs: bytes, merging: bool) -> bool:
-    """By whose new entries are on the main branch; failing that, by what git is doing."""
+    """Whether `ours` is the main branch's side of a merge.
+
+    By whose new entries are on the main branch; failing that, by what git is doing.
+    """
     try:
         branches = git.main_branches(open_project(WorkingTree(git.root)).layout.main_branch)
         for name in branches:

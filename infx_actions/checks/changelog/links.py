@@ -36,7 +36,10 @@ class PullLink(NamedTuple):
 
 
 def find_repository(change: Change, base: bytes, head: bytes, hint: str) -> str:
-    """Where pull requests go. A contributor's remote is often a fork, so it comes late."""
+    """The `OWNER/NAME` that a `pr-link` should name; empty if it is not known.
+
+    Where pull requests go. A contributor's remote is often a fork, so it comes late.
+    """
     configured = change.head.settings.section("changelog", ChangelogSettings).repository
     if configured or hint:
         return configured or hint

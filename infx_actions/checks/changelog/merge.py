@@ -19,7 +19,7 @@ class BothChanged(InputError):
 
 
 def merge(ancestor: bytes, main: bytes, branch: bytes, path: str) -> Repaired:
-    """Raises `InputError` where the two sides truly conflict."""
+    """The changelog merged by entry. Raises `InputError` where the two sides truly conflict."""
     (old, old_comments), (ours, our_comments) = _read(ancestor, path), _read(main, path)
     theirs, their_comments = _read(branch, path)
     to_main, to_branch = align(_data(old), _data(ours)), align(_data(old), _data(theirs))

@@ -27,7 +27,10 @@ from infx_actions.planning.rows import digest
 
 
 def repair(files: LogFiles, link: str = "", history: History | None = None) -> Repaired:
-    """`link` fills the placeholders of the branch's own entries."""
+    """The repaired changelog, with notes on what was done.
+
+    `link` fills the placeholders of the branch's own entries.
+    """
     path, history = files.path, history or History()
     old = _read_base(files)
     base_text, text = decode(files.base, path), decode(remerged(files, history), path)
@@ -68,7 +71,7 @@ def _read_base(files: LogFiles) -> Split:
 
 
 def _require_every_entry(branch: Branch, old: Split, stopped: Sides, path: str) -> None:
-    """Entries may be reworded while a conflict is resolved, but none may go missing."""
+    """Refuse a resolved conflict that lost an entry. One that was reworded is not lost."""
     ours, theirs = (added_entries(stopped.ancestor, side, path) for side in stopped[1:])
     beyond_base = (ours | theirs) - Counter(digest(block.data) for block in old.blocks)
     if (lacking := beyond_base.total() - len(branch.entries)) > 0:
@@ -82,7 +85,10 @@ def _require_every_entry(branch: Branch, old: Split, stopped: Sides, path: str) 
 def _mains_and_own(
     entries: list[Block], files: LogFiles, main: bytes
 ) -> tuple[list[Block], list[Block]]:
-    """A squash or a pick brings in main's entries without moving the base."""
+    """The added entries in two lists: those that main has, and the branch's own.
+
+    A squash or a pick brings in main's entries without moving the base.
+    """
     mains: list[Block] = []
     own = list(entries)
     if main and main != files.base:

@@ -85,7 +85,7 @@ def _reindented(block: Block) -> Block | None:
 
 
 def _indentations(lines: list[str]) -> Iterator[list[str]]:
-    """The least invasive first."""
+    """The ways to indent a damaged entry anew, the smallest change first."""
     margin = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
     yield [line.removeprefix(margin) for line in lines]
     if not (first := _FIELD_LINE.match(lines[0])):
@@ -106,7 +106,9 @@ def _indentations(lines: list[str]) -> Iterator[list[str]]:
 
 
 def _unfused(block: Block, known: list[Block]) -> list[Block] | None:
-    """Keeping both sides of a conflict leaves one entry's start and another's end.
+    """The two known entries that were fused into this block; None if that is not certain.
+
+    Keeping both sides of a conflict leaves one entry's start and another's end.
 
     Git keeps the lines that two entries share only once, and the text does not show which those
     were. So both entries must be known.

@@ -44,7 +44,10 @@ def _bad_bytes(data: bytes) -> int:
 
 
 def final_newline(files: LogFiles, strict: bool) -> Iterator[Finding]:
-    """`strict`, which came with the recipe formats, also refuses a last line of spaces."""
+    """The finding for a changelog that does not end in a newline.
+
+    `strict`, which came with the recipe formats, also refuses a last line of spaces.
+    """
     path, base, head = files
     last = head.removesuffix(b"\n").rpartition(b"\n")[2]
     if head and not head.endswith((b"\n", b"\n\0")):

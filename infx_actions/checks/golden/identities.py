@@ -14,7 +14,7 @@ _NAMING_KEYS = ("stem", "curve", "file", "name", "id")
 
 
 class Identity(NamedTuple):
-    """An empty trait fits any deployment."""
+    """The deployments that a golden table is for. An empty trait fits any."""
 
     prefixes: tuple[str, ...]
     method: str
@@ -28,7 +28,10 @@ def stem_of(path: str) -> str:
 
 
 def identity_from_name(stem: str, settings: GoldenSettings) -> Identity:
-    """`<prefix>_<method>[_<traits>]`, the same with `-`, or `<model>__<method>__...`."""
+    """The deployments that a table is for, by its file's name.
+
+    `<prefix>_<method>[_<traits>]`, the same with `-`, or `<model>__<method>__...`.
+    """
     separator = next(mark for mark in ("__", "_", "-", " ") if mark in f"{stem} ")
     prefix, _, rest = stem.lower().partition(separator)
     words = re.split("[_-]+", rest)

@@ -39,7 +39,10 @@ class GoldenLength(NamedTuple):
 
 
 class Library:
-    """A table is read when it is needed, so a broken one stops only its own model."""
+    """A project's golden tables.
+
+    A table is read when it is needed, so a broken one stops only its own model.
+    """
 
     def __init__(self, project: Project) -> None:
         self.project = project

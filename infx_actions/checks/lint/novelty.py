@@ -38,7 +38,7 @@ def origin_of(change: Change, path: str, moved: Mapping[str, str]) -> str:
 
 
 def _most_alike(lines: set[bytes], files: Mapping[str, set[bytes]]) -> str:
-    """A file that was renamed and edited still shares over half of its lines."""
+    """The file that shares most of these lines, if over half: their file before a rename."""
     shares = {path: len(lines & old) / max(len(lines), len(old), 1) for path, old in files.items()}
     return max((path for path in shares if shares[path] > 0.5), key=shares.__getitem__, default="")
 
@@ -50,7 +50,7 @@ def tally(findings: Iterable[Finding]) -> Counter[Identity]:
 def added_findings(
     change: Change, old: Counter[Identity], after: Iterable[Finding], moved: Mapping[str, str]
 ) -> list[Finding]:
-    """Those beyond the base's `tally`. Lines only choose among findings that are alike."""
+    """The findings that the base lacked. Of several alike, those on edited lines are new."""
     groups: defaultdict[Identity, list[Finding]] = defaultdict(list)
     for finding in after:
         origin = origin_of(change, finding.file, moved)

@@ -7,7 +7,9 @@ from infx_actions.core.findings import Finding
 
 
 class Note(NamedTuple):
-    """Silence must not read as a pass, so a rule says what it verified and what it could not.
+    """A rule's remark on what it verified, or could not see.
+
+    Silence must not read as a pass, so a rule says what it verified and what it could not.
 
     `unseen`: only a person can tell. `no-reference`: the rule had nothing to check against.
     """

@@ -76,7 +76,9 @@ class Review:
 
 
 class Linter:
-    """`policy` is the revision whose settings, MODELS.md and golden tables decide.
+    """Runs the rules over a change or a whole project.
+
+    `policy` is the revision whose settings, MODELS.md and golden tables decide.
 
     A model that it does not know is checked against the files of `proposed`, if that is given.
     `also` names optional rules to run beside those of the settings.
@@ -98,7 +100,7 @@ class Linter:
         self._upstream: dict[Fleet, Upstream] = {}
 
     def everything(self, project: Project) -> Review:
-        """As if every config, recipe and script were new."""
+        """Lint a whole project, as if every config, recipe and script were new."""
         fleet = Fleet(project)
         reader = Reader(fleet, self.rules)
         jobs = jobs_of(fleet, fleet.keys)
@@ -119,7 +121,7 @@ class Linter:
         pr_number: int | None = None,
         append_only: bool = False,
     ) -> Review:
-        """`swept` are the jobs that the change's changelog entries ask for."""
+        """Lint what a change adds. `swept` are the jobs that its changelog entries ask for."""
         change, changed = comparison.change, comparison.change.changed_files()
         base, head = Reader(comparison.base, self.rules), Reader(comparison.head, self.rules)
         found = [] if comparison.file_faults() else diffs(comparison)

@@ -61,7 +61,7 @@ def lint_change(
 
 
 def _base_policy(change: Change) -> Project:
-    """The branch's tip, not the merge base: an old branch must meet today's rules."""
+    """The project at the base branch's tip, since an old branch must meet today's rules too."""
     if change.base_ref == NOTHING:
         return change.head
     try:
@@ -76,7 +76,7 @@ def _base_policy(change: Change) -> Project:
 
 
 def _compared(change: Change) -> tuple[Comparison, list[MatrixJob], bool]:
-    """With the jobs that new changelog entries ask for, and whether those are append-only."""
+    """The change's comparison, the jobs that its entries ask for, and whether they only append."""
     try:
         analysis = analyse(change)
     except InputError:

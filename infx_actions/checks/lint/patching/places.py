@@ -62,7 +62,7 @@ class Places:
 
 
 def _names(packages: Iterable[str]) -> str:
-    """To pip and to Python, `a-b` and `a_b` are one package."""
+    """An expression for any of the packages' names, in which `-` and `_` are alike."""
     return _either("[-_]".join(map(re.escape, re.split("[-_]", name))) for name in packages)
 
 

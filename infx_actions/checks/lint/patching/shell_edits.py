@@ -226,7 +226,7 @@ class _Grader:
         return grade
 
     def _shadowing(self, simple: SimpleCommand) -> Grade:
-        """A copy of the engine on Python's path is loaded in place of the image's."""
+        """The grade of a PYTHONPATH, on which a copy of the engine would replace the image's."""
         paths = self.variables.expand(dict(simple.assignments).get("PYTHONPATH", "")).split(":")
         for path in paths:
             is_engine = self.places.names_engine(path.removesuffix("/python").rpartition("/")[2])

@@ -128,7 +128,7 @@ class Reader:
         return any(path in paths for path in recipes or self._launch_script(job))
 
     def of_jobs(self, jobs: Iterable[MatrixJob]) -> list[LintTarget]:
-        """One for each item and recipe variant, however many concurrencies share them."""
+        """The jobs' deployments: one for each item and recipe variant, at any concurrency."""
         found: dict[tuple[object, ...], LintTarget] = {}
         for job in jobs:
             try:
@@ -142,7 +142,10 @@ class Reader:
         return list(found.values())
 
     def of_file(self, path: str, every_variant: bool = False) -> list[LintTarget]:
-        """A file by itself. Of a recipe, by default the variants that `of_jobs` has not met."""
+        """The deployments of a file that is read by itself.
+
+        A file by itself. Of a recipe, by default the variants that `of_jobs` has not met.
+        """
         kind = self.kind(path)
         if not (kind and self.project.revision.read(path) is not None):
             return []
@@ -246,7 +249,7 @@ class Reader:
         return self._recipes[key]
 
     def _setup_scripts(self, recipe: Statements) -> tuple[list[str], list[str]]:
-        """The paths of those that the repository holds, and the names of the others."""
+        """A recipe's setup scripts: the paths of those in the repository, and the others' names."""
         held: list[str] = []
         unseen = []
         for setting in recipe.settings:
@@ -306,7 +309,7 @@ class Reader:
         return statements._replace(edits=tuple(filter(None, map(self._followed, edits))))
 
     def _followed(self, edit: Edit) -> Edit | None:
-        """Running a script that is named like a patch is judged by that script, if it is here."""
+        """The edit, judged by the script that it runs; None if that concerns only the harness."""
         paths = self._scripts_by_name.get(edit.script, []) if edit.script else []
         if edit.certain or not paths:
             return edit

@@ -41,7 +41,10 @@ def blocks_of(markdown: str) -> list[MarkdownBlock]:
 
 
 def _uncommented(source: str) -> str:
-    """A comment that is never closed stays, since it may hide more than was meant."""
+    """The text without its HTML comments, on the same lines.
+
+    A comment that is never closed stays, since it may hide more than was meant.
+    """
     parts = source.split("-->")
     for index, part in enumerate(parts[:-1]):
         shown, _, hidden = part.partition("<!--")
@@ -54,7 +57,7 @@ def _line(node: "SyntaxTreeNode") -> int:
 
 
 def _text(node: "SyntaxTreeNode") -> str:
-    """Without emphasis, tags, footnotes and the targets of links. Code keeps its backticks."""
+    """A node's text without emphasis, tags, footnotes or link targets. Code keeps its backticks."""
     parts = []
     for inner in node.walk():
         if inner.type == "text":

@@ -33,7 +33,7 @@ _UNKNOWN_COLUMNS = (
 
 
 class Retirement(NamedTuple):
-    """An empty `prefix`, `workload` or `precisions` stands for all."""
+    """What MODELS.md retires. An empty `prefix`, `workload` or `precisions` stands for all."""
 
     line: int
     text: str

@@ -13,7 +13,10 @@ _PROSE_KEYS = ("name", "description", "notes", "comment")
 
 
 def read_recipe(variant: Variant, shared: Sequence[Document] = ()) -> Statements:
-    """`shared` are the blocks that the recipe is merged over, the weakest first."""
+    """The settings and commands of a recipe variant.
+
+    `shared` are the blocks that the recipe is merged over, the weakest first.
+    """
     data: dict[str, Any] = {}
     for layer in (*(document.data for document in shared), variant.data):
         data = merged(data, layer)

@@ -41,7 +41,7 @@ class References:
 
     @cached_property
     def readable_models(self) -> Models | None:
-        """For a rule that can do without them; `deprecated` reports their faults."""
+        """MODELS.md, or None if it cannot be read. The rule `deprecated` reports why."""
         try:
             return self.models
         except InputError:
@@ -53,7 +53,7 @@ class References:
         return f"There is no {paths}. Add it, or set `lint.models-files`."
 
     def faults(self, project: Project, changed: Iterable[str]) -> Iterator[Finding]:
-        """A change that breaks a reference file hears of it, not the next one that needs it."""
+        """The faults of the reference files that a change edits."""
         library, paths = self.library_of(project), set(changed)
         folders = tuple(f"{folder}/" for folder in library.folders)
         for path in library.files if any(p.startswith(folders) for p in paths) else ():

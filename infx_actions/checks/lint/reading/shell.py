@@ -81,14 +81,17 @@ def _pairs(text: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _own_value(match: re.Match[str]) -> str:
-    """In `"A=0" "B=1"` the quote that opens before the name ends its value."""
+    """The value of a matched variable or flag.
+
+    In `"A=0" "B=1"` the quote that opens before the name ends its value.
+    """
     value, before = match[2] or "", match.string[match.start() - 1 : match.start()]
     bare = re.match(r"""([^"'\\]++)(["'])""", value)
     return bare[1] if bare and bare[2] == before else value
 
 
 def _values(raw: str, variables: Values) -> list[str]:
-    """A lone variable stands for every value that the script has given it."""
+    """The values that a text may have. A lone variable has all that the script gave it."""
     text = raw.replace('\\"', '"').strip("\"'")
     if (match := _VARIABLE.fullmatch(text)) and (known := variables.get(match[1] or match[3])):
         return known

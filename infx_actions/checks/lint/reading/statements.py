@@ -25,7 +25,7 @@ class Setting(NamedTuple):
 
     @property
     def is_literal(self) -> bool:
-        """False for a variable, a command's output or a `printf` placeholder."""
+        """Whether the value is written out: no variable, command output or `printf` placeholder."""
         return not re.search(r"[$`]|^%[\d.]*[a-z]", self.value)
 
     @property
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
         return quoted(self.written if self.value == "true" else f"{self.written}={self.value}")
 
     def finding(self, rule: str, level: Level, message: str, cause: str = "") -> Finding:
-        """Another value is another fault, so the value is part of the cause."""
+        """A finding at this setting. Its value is part of the cause, so another is a new fault."""
         cause = f"{cause} {self.value}".lstrip()
         return Finding(rule, level, self.file, self.line, message, self.written, cause)
 
@@ -82,7 +82,7 @@ def joined(parts: Iterable[Statements]) -> Statements:
 
 
 def plain_name(name: str) -> str:
-    """Engines take `--a_b`, `a-b` and `A_B` for one name, so rules do too."""
+    """A name in the one spelling that rules compare: `a-b` for `--a_b` and for `A_B`."""
     return name.lstrip("-").replace("_", "-").lower()
 
 

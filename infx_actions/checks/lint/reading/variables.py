@@ -10,7 +10,7 @@ class Variables(dict[str, str]):
     """The last value that a script has given each variable."""
 
     def expand(self, text: str) -> str:
-        """A variable that is not known takes its default, or else stays as it is written."""
+        """The text with its variables' values. An unknown one takes its default, or stays."""
 
         def value(match: re.Match[str]) -> str:
             return self.get(match[1] or match[3]) or match[2] or match[0]

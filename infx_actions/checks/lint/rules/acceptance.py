@@ -23,7 +23,10 @@ _DRAFT_MODEL_SETTINGS = ("speculative-config.model", "*draft-model*", "speculati
 
 
 def golden_al(deployment: LintTarget, library: Library) -> Iterator[Remark]:
-    """Raises `InputError` if a table that it needs cannot be read."""
+    """The rule's remarks on a deployment's simulated acceptance.
+
+    Raises `InputError` if a table that it needs cannot be read.
+    """
     pins = _pins(deployment, library)
     if deployment.for_evals or deployment.agentic is False:
         where = "an eval" if deployment.for_evals else "a scenario that is not agentic"
@@ -37,7 +40,7 @@ def golden_al(deployment: LintTarget, library: Library) -> Iterator[Remark]:
 
 
 def has_table(deployment: LintTarget, library: Library) -> bool:
-    """False, with no table read, for a deployment that needs none."""
+    """Whether the deployment needs a golden table and has one. If it needs none, none is read."""
     needed = _needs_table(deployment, library)
     return needed and bool(library.candidates(_query(deployment, library)))
 
@@ -144,7 +147,10 @@ def _drift(
 
 
 def _unknown(setting: Setting) -> Note:
-    """Without the value, of which only a piece may have been read, such as the `$` of `$(...)`."""
+    """The note that a setting's value is known only at launch.
+
+    Without the value, of which only a piece may have been read, such as the `$` of `$(...)`.
+    """
     text = f"{quoted(setting.written)} in `{setting.file}` is only known at launch."
     return Note(RULE, "unseen", text)
 
@@ -152,7 +158,10 @@ def _unknown(setting: Setting) -> Note:
 def _rate_drift(
     setting: Setting, tables: list[GoldenTable], mode: str, lengths: list[int]
 ) -> Remark:
-    """A rate is the share of drafted tokens that are accepted; the target adds one of its own."""
+    """The remark on a pinned acceptance rate, against the golden tables.
+
+    A rate is the share of drafted tokens that are accepted; the target adds one of its own.
+    """
     points = [point for table in tables for point in table.modes[mode].items()]
     rates = [(value - 1) / length for length, value in points if length in lengths and length]
     if setting.number is None or not lengths:

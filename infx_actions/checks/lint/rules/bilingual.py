@@ -16,7 +16,10 @@ _NOT_PROSE = re.compile(
 
 
 def bilingual(texts: Mapping[str, str], settings: Settings) -> Iterator[Finding]:
-    """`texts` holds the `title` and the `description`, as far as they are known."""
+    """A finding for each of a pull request's texts that lacks a language.
+
+    `texts` holds the `title` and the `description`, as far as they are known.
+    """
     rules = lint_settings(settings)
     if not (rules.bilingual or RULE in settings.rule_levels):
         return

@@ -17,7 +17,10 @@ RULE = "deprecated"
 def deprecated(
     job: MatrixJob, siblings: Sequence[LintTarget], models: Models, today: date
 ) -> Iterator[Remark]:
-    """`siblings` are the deployments of the job's config."""
+    """The rule's remarks on one job.
+
+    `siblings` are the deployments of the job's config.
+    """
     prefix = job.model_prefix.lower()
     name = models.lengths.get((job.isl, job.osl), job.workload_name)
     # A config that drops its draft at some concurrencies is still the speculative arm.
@@ -65,7 +68,10 @@ def deprecated(
 
 
 def _due(fitting: list[Retirement], today: date) -> Retirement | None:
-    """An entry without a day takes it from another that retires as much; else it always held."""
+    """The retirement that holds today, if any does.
+
+    An entry without a day takes it from another that retires as much; else it always held.
+    """
     dated = [r for r in fitting if r.since and not _is_partial(r)]
     due = [r for r in fitting if (r.since <= today if r.since else not dated or _is_partial(r))]
     return min(due, key=lambda r: (r.qualified, r.since or date.min), default=None)
@@ -76,6 +82,6 @@ def _is_partial(retirement: Retirement) -> bool:
 
 
 def _finding(job: MatrixJob, message: str, level: Level) -> Finding:
-    """At the scenario's block, so that its items make one finding."""
+    """A finding at the scenario's block, so that its items make only one."""
     written = job.item.written
     return written.document.finding(RULE, written.path[:4], f"{job.config_key}: {message}", level)

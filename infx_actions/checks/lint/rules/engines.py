@@ -20,7 +20,7 @@ _DOCKER_HUB = re.compile(r"^(docker://)?((index\.|registry-1\.)?docker\.io/)?")
 
 
 def plain_image(image: str) -> str:
-    """Enroot writes a `/` as `#`, and Docker Hub's name is optional."""
+    """An image's name with `/` for Enroot's `#`, and without Docker Hub's host."""
     return _DOCKER_HUB.sub("", image.replace("#", "/"))
 
 
