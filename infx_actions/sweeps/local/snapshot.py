@@ -7,6 +7,7 @@ from pathlib import Path
 
 from infx_actions.core.errors import OutsideError
 from infx_actions.core.git import Git
+from infx_actions.sweeps.local.folder import RECORD_FILE
 
 # Each would lead a launcher's git back to the checkout.
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -29,7 +30,8 @@ def _files_at(path: Path, output: Path) -> Iterator[Path]:
     is_folder = path.is_dir() and not path.is_symlink()
     if path.is_relative_to(output) or (path.name == ".git" and not is_folder):
         return
-    if is_folder:
+    # Another run's results are no input, and its jobs may be making and deleting files just now.
+    if is_folder and not all((path / name).exists() for name in (RECORD_FILE, "plan.json")):
         for inside in path.iterdir():
             yield from _files_at(inside, output)
     elif path.is_symlink() or path.is_file():

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 
 import pytest
@@ -9,9 +10,11 @@ from infx_actions.core.git import Git
 from infx_actions.core.project import local_project, open_project
 from infx_actions.core.revisions import Commit
 from infx_actions.jobs.dispatch.jobs import RunFacts
+from infx_actions.jobs.inputs import tree
 from infx_actions.jobs.inputs.keys import job_inputs
 from infx_actions.planning.job import Job
-from tests.support.fleets import CHANGELOG, MASTER, config
+from infx_actions.planning.serving import Serving
+from tests.support.fleets import CHANGELOG, MASTER, RUNNERS, config
 from tests.support.repository import Repository
 from tests.support.scripted_project import (
     AGENTIC_SCRIPT,
@@ -266,3 +269,49 @@ def test_a_pattern_that_matches_nothing_makes_everything_count(repository, patte
     job = inputs(repository)["alpha"]
     assert f"`{pattern}`" in job.unknown
     assert "lab/a.py" in job.files
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"infx.yaml": "measurement: {max-failed-share: 0.01}\n"},
+        {"infx.yaml": "dispatch: {artifacts: {logs: {files: [other.log]}}}\n"},
+        # The same launcher, which may go by the runner's name.
+        {RUNNERS: FILES[RUNNERS].replace("h200-a_01", "h200-a-more_00")},
+    ],
+    ids=["measurement", "artifacts", "fleets"],
+)
+def test_what_reaches_a_job_through_no_file_is_in_its_key(repository, files):
+    launcher = "dispatch: {launcher: [bash, runners/launch_h200-a.sh]}\n"
+    repository.commit({"infx.yaml": launcher if RUNNERS in files else ""})
+    before = inputs(repository)["alpha"]
+    repository.commit(files)
+    after = inputs(repository)["alpha"]
+    assert (after.files, after.job) == (before.files, before.job)
+    assert after.key != before.key
+
+
+def test_a_configs_server_is_in_its_key(repository):
+    row = rows_of(repository)["alpha"]
+    jobs = [Job(row, serving=Serving(serve=f"serve --batch {size}")) for size in (1, 2)]
+    first, second = job_inputs(local_project(repository.root), jobs)
+    assert first.key != second.key
+
+
+def key_on_disk(repository):
+    return job_inputs(local_project(repository.root), [Job(rows_of(repository)["alpha"])])[0].key
+
+
+def test_a_large_file_that_is_rewritten_at_the_same_size_changes_the_key(repository, monkeypatch):
+    monkeypatch.setattr(tree, "_HASHED_BYTES", 0)
+    before, file = key_on_disk(repository), repository.root / "runners/slurm.sh"
+    file.write_text("exit\n")
+    os.utime(file, (1, 1))
+    assert key_on_disk(repository) != before
+
+
+def test_an_edit_inside_a_clone_changes_the_key(repository):
+    clone = Repository.create(repository.root / "engine", {"kernel.py": "slow"})
+    before = key_on_disk(repository)
+    clone.write({"kernel.py": "fast"})
+    assert key_on_disk(repository) != before

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from infx_actions.sweeps.local import folder
+from infx_actions.sweeps.local.snapshot import checkout_files
 from tests.support.act_stand_in import uploaded_files
 from tests.support.commands import clean_environment
 from tests.support.repository import Repository
@@ -124,3 +125,9 @@ def test_a_job_whose_files_were_deleted_runs_again(box, deleted):
     [path] = box.output.glob(deleted)
     shutil.rmtree(path) if path.is_dir() else path.unlink()
     assert (box.run(*ONE_JOB).code, box.ran, box.measured) == (0, [4], [4])
+
+
+def test_outside_git_another_runs_folder_is_no_input(tmp_path):
+    runs = ["out/run.json", "earlier/run.json", "earlier/plan.json", "earlier/logs/job.log"]
+    Repository(tmp_path).write(dict.fromkeys([*runs, "launch.sh", "tasks/run.json"], ""))
+    assert checkout_files(tmp_path, tmp_path / "out") == ["launch.sh", "tasks/run.json"]
