@@ -5,8 +5,11 @@ import io
 import json
 import lzma
 import random
+import signal
 import subprocess
+import sys
 import tarfile
+import time
 import zipfile
 from urllib.parse import quote
 
@@ -14,6 +17,9 @@ import pytest
 
 from infx_actions.jobs.running import masking
 from infx_actions.jobs.running.masking import SecretMask
+from tests.jobs.dispatch.rows import single
+from tests.jobs.running.test_job import project
+from tests.support.commands import clean_environment
 
 SECRET = "made-up/3f9c'2d7e\"81b3+a6d0"
 LINE = f"serving with {SECRET}\n".encode()
@@ -78,3 +84,18 @@ def test_of_an_archive_that_was_cut_short_the_readable_part_is_kept(copied):
     kept = gzip.decompress(copied(gzip.compress(LINE * 10_000)[:-20]))
     assert kept.startswith(MASKED * 1000)
     assert SECRET.encode() not in kept
+
+
+def test_a_cancelled_job_has_its_masked_logs_ready_before_its_launcher_ends(tmp_path):
+    # The launcher outlasts the signal, and GitHub kills a cancelled step within seconds.
+    project(tmp_path, "trap '' INT; echo \"key $HF_TOKEN\" >server.log; echo ready; sleep 60")
+    command = [sys.executable, "-m", "infx_actions.dispatch", "run", "--row", json.dumps(single())]
+    env = clean_environment(RUNNER_NAME="fleet_01", RUNNER_TEMP=tmp_path, HF_TOKEN=SECRET)
+    with subprocess.Popen(command, cwd=tmp_path, env=env, stderr=subprocess.PIPE, text=True) as job:
+        assert "ready\n" in iter(job.stderr.readline, "")
+        job.send_signal(signal.SIGINT)
+        while not (logs := list(tmp_path.glob("infx-job-*/masked/logs/server.log"))):
+            assert job.poll() is None
+            time.sleep(0.05)
+        job.kill()
+    assert (job.returncode, logs[0].read_text()) == (-9, f"key {'*' * len(SECRET)}\n")
