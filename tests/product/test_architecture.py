@@ -62,16 +62,23 @@ def test_a_library_stays_in_its_place(library, allowed):
 
 
 def prints(path):
-    """Whether the module calls `print`, or names one of the process's streams."""
-    streams = {"print", "sys.stdout", "sys.stderr"}
-    named = (
-        n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.Name | ast.Attribute)
-    )
-    return not streams.isdisjoint([*map(ast.unparse, named), *imports(path)])
+    """Whether the module names one of the process's output streams, or prints to the default."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        match node:
+            case ast.Attribute(ast.Name("sys"), "stdout" | "stderr"):
+                return True
+            case ast.Call(ast.Name("print")) if "file" not in {k.arg for k in node.keywords}:
+                return True
+    return not {"sys.stdout", "sys.stderr"}.isdisjoint(imports(path))
 
 
 def test_only_the_entry_points_print():
-    assert {path.relative_to(PACKAGE).parts[0] for path in MODULES if prints(path)} == {"commands"}
+    printing = {name(path) for path in MODULES if prints(path)}
+    assert "commands/console/output.py" in printing
+    # The keeper is a program of its own.
+    assert {each for each in printing if not each.startswith("commands/")} <= {
+        "jobs/running/keeper.py"
+    }
 
 
 def test_one_module_asks_github_for_artifacts():

@@ -36,7 +36,7 @@ def test_a_maintainers_comment_sweeps_that_exact_commit_of_a_fork(pipeline, stat
     server.permissions["maintainer"] = ("write", "maintain")
     # The fork's own settings and workflow must count for nothing in the privileged job.
     hostile = {
-        "infx.yaml": pipeline.repository.read("infx.yaml") + "gate:\n  skip-marker: x\n",
+        "infx.yaml": pipeline.repository.read("infx.yaml") + "reuse:\n  workflow: x.yml\n",
         ".github/workflows/sweep-fork.yml": "broken",
     }
     files = small_change(pipeline.repository) | hostile

@@ -10,8 +10,8 @@ from infx_actions.checks.changelog.history import History, Version
 from infx_actions.checks.changelog.links import is_placeholder, is_unfilled
 from infx_actions.checks.changelog.merge import added_entries
 from infx_actions.checks.changelog.salvage import salvage, sides_of_conflicts
+from infx_actions.core.files import decode_leniently
 from infx_actions.planning.plan.alignment import PULL_URL, align, link_of
-from infx_actions.planning.plan.log_change import log_text
 from infx_actions.planning.rows import digest
 
 _UNREADABLE = "There is no one sure way to read the entry that starts here. Repair it by hand."
@@ -128,7 +128,7 @@ class BranchReader:
         return list(dict.fromkeys([*merging, *self.history.versions()]))
 
     def _blocks(self, data: bytes) -> list[Block]:
-        return split_blocks(log_text(data, self.path)).blocks
+        return split_blocks(decode_leniently(data)).blocks
 
     @cached_property
     def _committed(self) -> list[Block]:

@@ -7,10 +7,10 @@ from infx_actions.checks.changelog.blocks import Block, appended, replaced, spli
 from infx_actions.checks.changelog.guard import Repaired, refusal, verify
 from infx_actions.checks.changelog.links import is_unfilled
 from infx_actions.core.errors import InputError
-from infx_actions.core.files import decode
+from infx_actions.core.files import decode, decode_leniently
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.planning.plan.alignment import align, apart_from_link, link_of
-from infx_actions.planning.plan.log_change import entries_of, log_text
+from infx_actions.planning.plan.log_change import entries_of
 from infx_actions.planning.rows import digest
 
 
@@ -79,7 +79,7 @@ def _winner(before: Block, here: Block | None, there: Block | None, path: str) -
 
 def added_entries(ancestor: bytes, side: bytes, path: str) -> Counter[str]:
     """The digests of the entries that a side adds, as far as they can be read."""
-    old, new = (_data(split_blocks(log_text(data, path)).blocks) for data in (ancestor, side))
+    old, new = (_data(split_blocks(decode_leniently(data)).blocks) for data in (ancestor, side))
     return Counter(digest(new[index]) for index in align(old, new).added if new[index])
 
 

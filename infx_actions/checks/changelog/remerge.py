@@ -8,8 +8,9 @@ from infx_actions.checks.changelog.blocks import split_blocks
 from infx_actions.checks.changelog.history import History, Sides
 from infx_actions.checks.changelog.merge import BothChanged, added_entries, merge
 from infx_actions.core.errors import InputError
+from infx_actions.core.files import decode_leniently
 from infx_actions.core.yaml_errors import CONFLICT_MARKER
-from infx_actions.planning.plan.log_change import LogFiles, log_text
+from infx_actions.planning.plan.log_change import LogFiles
 from infx_actions.planning.rows import digest
 
 _ANCESTOR_SECTION = re.compile(r"(?ms)^\|{7}(?: [^\n]*)?\n.*?^={7}$")
@@ -17,7 +18,7 @@ _ANCESTOR_SECTION = re.compile(r"(?ms)^\|{7}(?: [^\n]*)?\n.*?^={7}$")
 
 def remerged(files: LogFiles, history: History) -> bytes:
     """The head as a merge by entry gives it; unchanged if anything new was written in it."""
-    text = log_text(files.head, files.path)
+    text = decode_leniently(files.head)
     if history.stopped:
         merged = _in_mid_merge(text, history.stopped, files.path)
     else:
@@ -27,7 +28,7 @@ def remerged(files: LogFiles, history: History) -> bytes:
 
 def _in_mid_merge(text: str, sides: Sides, path: str) -> bytes | None:
     # Git leaves our side alone, without markers, when a merge driver cannot start.
-    is_one_side = _lines(text) in (_lines(log_text(x, path)) for x in (sides.ours, sides.theirs))
+    is_one_side = _lines(text) in (_lines(decode_leniently(x)) for x in (sides.ours, sides.theirs))
     if is_one_side or (_holds_both(text, sides, path) and _is_garbled(text, sides, path)):
         try:
             return merge(*sides, path).data
@@ -43,7 +44,7 @@ def _after_a_merge(text: str, files: LogFiles, history: History) -> bytes | None
     path = files.path
     mains = [m for m in dict.fromkeys([files.base, history.main]) if not _is_sound(text, m, path)]
     for version in history.versions() if mains else ():
-        if _lines(log_text(version.own, path)) == _lines(text):
+        if _lines(decode_leniently(version.own)) == _lines(text):
             continue  # This is the damaged text itself, committed.
         for main in mains:
             sides = Sides(version.fork, main, version.own)
@@ -64,7 +65,7 @@ def _holds_both(text: str, sides: Sides, path: str) -> bool:
 
     A line that the sides share may stand once, as git leaves it, or twice.
     """
-    ancestor, ours, theirs = (_lines(log_text(side, path)) for side in sides)
+    ancestor, ours, theirs = (_lines(decode_leniently(side)) for side in sides)
     if ancestor - ours or ancestor - theirs:
         # A removed line may have stayed or gone, so counts tell nothing.
         return _lines(text).keys() - ancestor.keys() == {*ours, *theirs} - ancestor.keys()
@@ -82,6 +83,6 @@ def _is_garbled(text: str, sides: Sides, path: str) -> bool:
 
 def _is_sound(text: str, main: bytes, path: str) -> bool:
     """Whether main's entries are all there, and each of the others is whole."""
-    wanted = {tuple(block.lines) for block in split_blocks(log_text(main, path)).blocks}
+    wanted = {tuple(block.lines) for block in split_blocks(decode_leniently(main)).blocks}
     blocks = {tuple(block.lines): block for block in split_blocks(text).blocks}
     return wanted <= blocks.keys() and all(blocks[new].is_entry for new in blocks.keys() - wanted)

@@ -18,11 +18,11 @@ from infx_actions.checks.changelog.links import is_unfilled
 from infx_actions.checks.changelog.merge import added_entries
 from infx_actions.checks.changelog.remerge import remerged
 from infx_actions.core.errors import InputError
-from infx_actions.core.files import decode
+from infx_actions.core.files import decode, decode_leniently
 from infx_actions.core.text import listing, plural
 from infx_actions.core.yaml_loader import load_yaml
 from infx_actions.planning.plan.alignment import link_of
-from infx_actions.planning.plan.log_change import LogFiles, entries_of, log_text
+from infx_actions.planning.plan.log_change import LogFiles, entries_of
 from infx_actions.planning.rows import digest
 
 
@@ -93,7 +93,7 @@ def _mains_and_own(
     own = list(entries)
     if main and main != files.base:
         newer = added_entries(files.base, main, files.path)
-        for block in split_blocks(log_text(main, files.path)).blocks if newer else ():
+        for block in split_blocks(decode_leniently(main)).blocks if newer else ():
             same = [entry for entry in own if entry.data == block.data]
             if same and newer[digest(block.data)]:
                 newer[digest(block.data)] -= 1

@@ -8,6 +8,7 @@ from infx_actions.commands.init.actions_repo import action_named, used_by
 from infx_actions.commands.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.commands.init.old_workflows import find_old_workflows, read_workflows
 from infx_actions.core.errors import InputError
+from infx_actions.core.files import decode_leniently
 from infx_actions.core.findings import Finding, Level, with_levels
 from infx_actions.core.program import program_name
 from infx_actions.core.project import Project
@@ -19,7 +20,7 @@ from infx_actions.measurements.evals.thresholds import chosen_thresholds
 from infx_actions.planning.advice.recipes import recipe_findings
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
-from infx_actions.planning.plan.log_change import changelog_path, entries_of, log_text
+from infx_actions.planning.plan.log_change import changelog_path, entries_of
 
 # What `infx init` writes for you to replace.
 _EXAMPLE_LAUNCHER = "runners/launch_example.sh"
@@ -71,7 +72,7 @@ def _changelog_findings(project: Project) -> Iterator[Finding]:
     try:
         if (data := project.revision.read(path)) is None:
             raise project.missing(path)
-        entries_of(parse_yaml(log_text(data, path), path))
+        entries_of(parse_yaml(decode_leniently(data), path))
     except InputError as error:
         yield from error.findings
 

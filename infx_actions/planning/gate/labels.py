@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from infx_actions.core.settings import Settings
 
@@ -29,13 +30,15 @@ class SweepKind:
 
 @dataclass(frozen=True, slots=True)
 class Labels:
-    """The `gate` section of the settings."""
+    """The `gate` section of the settings, and the labels whose names are fixed."""
 
     primary_labels: Mapping[str, Mapping[str, bool]]
     modifier_labels: Mapping[str, str]
-    skip_marker: str
-    fresh_label: str = "fresh-sweep"
-    budget_label: str = "budget-approved"
+    # In the head commit's message, this stops the sweep after validation.
+    skip_marker: ClassVar[str] = "[skip-sweep]"
+    # The workflow's `concurrency` names these two.
+    fresh_label: ClassVar[str] = "fresh-sweep"
+    budget_label: ClassVar[str] = "budget-approved"
 
     @property
     def names(self) -> list[str]:

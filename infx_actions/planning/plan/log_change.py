@@ -55,11 +55,6 @@ def read_log_files(change: Change, given: str | None) -> LogFiles:
     )
 
 
-def log_text(data: bytes, path: str) -> str:
-    """Bytes that are not UTF-8 are the `encoding` rule's to report, not a reason to stop."""
-    return decode_leniently(data)
-
-
 def entries_of(document: Document) -> list[Any]:
     if document.data is None or isinstance(document.data, list):
         return document.data or []
@@ -69,7 +64,8 @@ def entries_of(document: Document) -> list[Any]:
 
 def compare_logs(files: LogFiles) -> LogChange:
     path = files.path
-    base_text, head_text = log_text(files.base, path), log_text(files.head, path)
+    # Bytes that are not UTF-8 are the `encoding` rule's to report, and no reason to stop.
+    base_text, head_text = decode_leniently(files.base), decode_leniently(files.head)
     try:
         head = parse_yaml(head_text, path)
     except InputError as error:

@@ -147,10 +147,9 @@ def test_a_pull_request_cannot_turn_it_on_or_raise_the_age(world):
     assert origins(world.set_up().json) == []
 
 
-def test_a_pull_request_cannot_rename_the_label_for_a_fresh_sweep(world):
+def test_the_label_for_a_fresh_sweep_stops_all_carrying(world):
     world.sweep()
-    renamed = world.repository.read("infx.yaml") + "gate: {fresh-label: other}\n"
-    world.repository.commit({"infx.yaml": renamed})
+    world.repository.commit({"README.md": "No job reads this.\n"})
     assert origins(world.set_up().json) == [101] * 3
     assert origins(world.set_up("fresh-sweep").json) == []
 
@@ -260,9 +259,9 @@ def test_a_sweep_over_the_base_branchs_budget_waits_for_the_label(world, tmp_pat
     # Three jobs of two GPUs, at five minutes each, are half a GPU-hour.
     world.set_on_main(lambda text: text + "cost: {budget-gpu-hours: 0.4}\n")
     own = world.repository.read("infx.yaml").replace("0.4}", "99, least-job-minutes: 0}")
-    world.repository.commit({"infx.yaml": own + "gate: {budget-label: mine}\n"})
+    world.repository.commit({"infx.yaml": own})
     outputs = tmp_path / "outputs"
-    held = world.set_up("mine", GITHUB_OUTPUT=outputs)
+    held = world.set_up(GITHUB_OUTPUT=outputs)
     assert held.code == 1
     assert "at least 0.5 GPU-hours" in held.stderr
     assert "`budget-approved`" in held.stderr
