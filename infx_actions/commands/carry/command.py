@@ -100,7 +100,8 @@ def fetch(jobs_file: Path, job_id: str, output: Path, output_format: str) -> int
     if not (job and job.origin):
         raise UsageError(f"The plan carries no job `{job_id}`. Re-run all jobs of the workflow.")
     output.mkdir(parents=True, exist_ok=True)
-    uploads = fetch_artifacts(GitHub.from_environment(os.environ), job.origin, output.resolve())
+    github = GitHub.from_environment(os.environ)
+    uploads = fetch_artifacts(github, job.id, job.origin, output.resolve())
     outputs = as_outputs(list(uploads.values()))
     if "eval" in uploads:
         outputs["eval-path"] = uploads["eval"].patterns[0]

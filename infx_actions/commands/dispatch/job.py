@@ -26,14 +26,15 @@ from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.cleanup import Cleanup, free_runner
 from infx_actions.jobs.running.environment import inherited, make_interpreters, with_secrets
-from infx_actions.jobs.running.launch import Launch
 from infx_actions.jobs.running.leftovers import leftover_findings
 from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
 from infx_actions.jobs.running.process import run_command
 from infx_actions.jobs.running.receipt import write_receipt
 from infx_actions.jobs.running.settings import job_settings, secret_names
+from infx_actions.jobs.running.together import JointLaunch
 from infx_actions.jobs.running.uploads import as_outputs
 from infx_actions.jobs.running.variables import variable_findings
+from infx_actions.jobs.serving.groups import sharing_a_server
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.config_keys import with_configs
 
@@ -133,7 +134,9 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
     job = _choose(project, **choice)
     staging = Path(tempfile.mkdtemp(prefix="infx-job-", dir=os.environ.get("RUNNER_TEMP")))
     environment = with_secrets(os.environ, job.settings.secrets, secret_names(project.settings))
-    launch = Launch(job, environment, staging, say, Host(project))
+    launch = JointLaunch(
+        [job, *_followers(project, choice)], environment, staging, say, Host(project)
+    )
     concs = " ".join(map(str, job.eval_concurrencies)) if job.evaluates else ""
     facts = {"result-filename": job.name, "eval-concs": concs}
     # Set now as well: a cancelled job may be killed, and its logs are still wanted.
@@ -154,6 +157,17 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
         outputs |= receipt
     emit(output_format, outputs, lambda: f"The job passed. Its results are in {staging}.")
     return 0
+
+
+def _followers(project: Project, choice: Mapping[str, Any]) -> list[PreparedJob]:
+    """The jobs that share the chosen one's server, lightest first."""
+    if not choice["job_id"]:
+        return []
+    others = [
+        job for job in read_schedule(choice["jobs_file"]).jobs if job.leader == choice["job_id"]
+    ]
+    in_order = (job for group in sharing_a_server(others, project.settings) for job in group)
+    return [_choose(project, **{**choice, "job_id": job.id}) for job in in_order]
 
 
 @contextmanager

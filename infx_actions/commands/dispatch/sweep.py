@@ -31,6 +31,7 @@ from infx_actions.jobs.dispatch.priority import CRITERIA, Priorities, read_weigh
 from infx_actions.jobs.dispatch.queue import known_runners, queue_findings
 from infx_actions.jobs.dispatch.schedule import schedule, workflow_outputs
 from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.dispatch.sharing import with_shared_servers
 from infx_actions.jobs.dispatch.summary import HEADERS, explanation, overview, summary_markdown
 from infx_actions.jobs.dispatch.video_manifest import MANIFEST_FILE, video_manifest
 from infx_actions.jobs.running.prepare import Placement, prepare_job
@@ -94,7 +95,7 @@ def jobs(
     findings += queue_findings(planned, known_runners(project), settings.usual_job_minutes, fast)
     warn("Dispatch", [*findings, *secret_findings(project)])
     cost = estimate_in(deciding, planned.jobs, fast)
-    planned = replace(planned, cost=cost)
+    planned = with_shared_servers(replace(planned, cost=cost), project.settings)
     if output:
         if written is None:
             write_json(output / "plan.json", plan)
@@ -161,7 +162,7 @@ def _with_commits(decision: Decision, plan: PlanJson) -> Decision:
 @format_option
 def shard(jobs_file: Path, shard_id: str, output_format: str) -> int:
     """List one shard's jobs as a GitHub matrix."""
-    members = read_schedule(jobs_file).shard(shard_id).jobs
+    members = read_schedule(jobs_file).shard(shard_id).started_jobs
     entries = [job.matrix_entry() for job in members]
     Runner.from_environment().set_outputs({"jobs": entries})
     emit(output_format, entries, lambda: table(["Id", "Job"], [(j.id, j.name) for j in members]))

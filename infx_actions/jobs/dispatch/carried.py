@@ -18,6 +18,8 @@ class CarriedArtifact:
     name: str
     # As in `dispatch.artifacts`.
     kind: str
+    # It also holds the files of other jobs, which shared the server.
+    shared: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,10 @@ class JobOrigin:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "JobOrigin":
-        artifacts = tuple(CarriedArtifact(a["id"], a["name"], a["kind"]) for a in data["artifacts"])
+        artifacts = tuple(
+            CarriedArtifact(each["id"], each["name"], each["kind"], each.get("shared", False))
+            for each in data["artifacts"]
+        )
         return cls(data["run-id"], data["commit"], data["finished"], data["seconds"], artifacts)
 
 

@@ -39,6 +39,8 @@ class ScheduledJob(Job):
     key: str = ""
     # Only a carried job has one.
     origin: JobOrigin | None = None
+    # The id of the job whose workflow job runs this one too. Empty if it has its own.
+    leader: str = ""
 
     @property
     def copy_name(self) -> str:
@@ -106,6 +108,11 @@ class Shard:
     stage: str
     jobs: list[ScheduledJob]
 
+    @property
+    def started_jobs(self) -> list[ScheduledJob]:
+        """Those that get a workflow job."""
+        return [job for job in self.jobs if not job.leader]
+
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
@@ -127,6 +134,15 @@ class Schedule:
     def origins(self) -> dict[str, JobOrigin]:
         """Of the carried jobs, by their ids."""
         return {job.id: job.origin for job in self.carried if job.origin}
+
+    @property
+    def groups(self) -> dict[str, list[ScheduledJob]]:
+        """For each job that shares a server, by its id: all who share it, with the leader first."""
+        leaders = {job.leader for job in self.jobs}
+        by_leader = {job.id: [job] for job in self.jobs if job.id in leaders}
+        for job in self.jobs:
+            by_leader.get(job.leader, []).append(job)
+        return {job.id: group for group in by_leader.values() for job in group}
 
     def job(self, job_id: str) -> ScheduledJob:
         if found := next((job for job in (*self.jobs, *self.carried) if job.id == job_id), None):

@@ -158,8 +158,9 @@ def workflow_outputs(planned: Schedule) -> dict[str, object]:
     """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
     every_job = [*planned.jobs, *planned.carried]
     evals = sum(job.is_eval for job in every_job)
+    shards = [shard for shard in planned.shards if shard.started_jobs]
     outputs: dict[str, object] = {
-        stage: [{"id": s.id, "name": s.name} for s in planned.shards if s.stage == stage] or None
+        stage: [{"id": s.id, "name": s.name} for s in shards if s.stage == stage] or None
         for stage in STAGES
     }
     canary = planned.canary

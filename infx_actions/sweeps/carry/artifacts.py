@@ -7,7 +7,7 @@ from pathlib import Path
 from infx_actions.core.project import Project
 from infx_actions.github.client import GitHub
 from infx_actions.jobs.dispatch.carried import CarriedArtifact
-from infx_actions.jobs.dispatch.jobs import RunFacts
+from infx_actions.jobs.dispatch.jobs import RunFacts, ScheduledJob
 from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.receipt import receipt_name, receipt_prefix
 from infx_actions.jobs.running.uploads import artifact_names
@@ -30,15 +30,16 @@ class EarlierArtifacts:
         listed = attempt.listed
         anywhere = Placement(listed.runner_name, Path(), attempt=listed.attempt)
         there = replace(anywhere, run_id=str(attempt.run_id), check_run_id=str(listed.check_run_id))
-        names = self._names(job, attempt.run, there)
+        uploader = attempt.group[0] if attempt.group else job
+        names = self._names(uploader, attempt.run, there)
         # Nothing in this run would look for an artifact that is named after another.
-        if names != self._names(job, self._this_run, anywhere):
+        if names != self._names(uploader, self._this_run, anywhere):
             return []
         stored = self._listing(attempt.run_id)
         found = {kind: stored[name] for kind, name in names.items() if name in stored}
         is_usable = (
             ("eval" if job.is_eval else "result") in found
-            and _are_all_there(job.id, listed.attempt, names, stored)
+            and _are_all_there(uploader.id, listed.attempt, names, stored)
             and not any(artifact.expired for artifact in found.values())
             and sum(artifact.size for artifact in found.values()) <= JOB_ARCHIVE_BYTES
         )
@@ -46,9 +47,14 @@ class EarlierArtifacts:
             return []
         # A copy is this run's first attempt, so that a job which is run after it outranks it.
         copies = self._names(job, self._this_run, replace(anywhere, attempt=1))
-        return [CarriedArtifact(each.id, copies[kind], kind) for kind, each in found.items()]
+        shared = bool(attempt.group)
+        return [
+            CarriedArtifact(each.id, copies[kind], kind, shared) for kind, each in found.items()
+        ]
 
-    def _names(self, job: KeyedJob, run: RunFacts, placement: Placement) -> dict[str, str]:
+    def _names(
+        self, job: KeyedJob | ScheduledJob, run: RunFacts, placement: Placement
+    ) -> dict[str, str]:
         prepared = prepare_job(self._project, job, job.id, run, placement)
         return artifact_names(prepared.settings, prepared.placeholders)
 

@@ -12,7 +12,9 @@ from infx_actions.sweeps.carry.artifacts import JOB_ARCHIVE_BYTES
 from infx_actions.sweeps.stored.listing import download_archive
 
 
-def fetch_artifacts(github: GitHub, origin: JobOrigin, folder: Path) -> dict[str, Upload]:
+def fetch_artifacts(
+    github: GitHub, job_id: str, origin: JobOrigin, folder: Path
+) -> dict[str, Upload]:
     """By kind. All are fetched before any is uploaded, so a result never lacks its logs."""
     uploads = {}
     # The action stops at an upload that fails, so the result goes last.
@@ -27,5 +29,14 @@ def fetch_artifacts(github: GitHub, origin: JobOrigin, folder: Path) -> dict[str
                 f"The artifact `{artifact.name}` of {origin} {error}. Choose `Re-run all jobs`, or "
                 "push again, and the job runs."
             ) from None
+        if artifact.shared and artifact.kind in ("result", "raw"):
+            _keep_only_files_of(job_id, folder / step)
         uploads[artifact.kind] = Upload(step, artifact.name, [str(folder / step)])
     return uploads
+
+
+def _keep_only_files_of(job_id: str, folder: Path) -> None:
+    """The other points that shared the server are carried, or measured again, on their own."""
+    for file in folder.glob("*.json"):
+        if not file.stem.endswith(f"_{job_id}"):
+            file.unlink()

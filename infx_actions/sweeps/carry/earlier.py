@@ -53,8 +53,11 @@ def _identified(
 ) -> Iterator[EarlierAttempt]:
     named = {job.name: job for job in planned.jobs}
     named |= {job.copy_name: job for job in planned.carried}
+    groups = planned.groups
     for listed in executions:
         if job := named.get(listed.name):
-            yield EarlierAttempt(run_id, listed, job.id, job.key, planned.run)
+            group = groups.get(job.id, [])
+            for each in group or [job]:
+                yield EarlierAttempt(run_id, listed, each.id, each.key, planned.run, group)
         else:
             yield EarlierAttempt(run_id, listed)

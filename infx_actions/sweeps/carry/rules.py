@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from infx_actions.jobs.cost.estimate import gpu_hours
 from infx_actions.jobs.dispatch.carried import CarriedArtifact, JobOrigin
 from infx_actions.jobs.dispatch.github_jobs import ListedJob
-from infx_actions.jobs.dispatch.jobs import RunFacts
+from infx_actions.jobs.dispatch.jobs import RunFacts, ScheduledJob
 from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import Labels, among
@@ -40,6 +40,8 @@ class EarlierAttempt:
     job_id: str = ""
     key: str = ""
     run: RunFacts = RunFacts()  # noqa: RUF009 (it is frozen)
+    # The jobs that shared its server and its workflow job, with the leader first.
+    group: Sequence[ScheduledJob] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +113,8 @@ def _choice(
         return CarryChoice(job, cause="old")
     if not (artifacts := tuple(artifacts_of(job, newest))):
         return CarryChoice(job, cause="artifacts")
-    origin = JobOrigin(
-        newest.run_id, newest.run.head_sha, listed.finished, listed.seconds, artifacts
-    )
+    seconds = listed.seconds // (len(newest.group) or 1)
+    origin = JobOrigin(newest.run_id, newest.run.head_sha, listed.finished, seconds, artifacts)
     return CarryChoice(job, origin)
 
 

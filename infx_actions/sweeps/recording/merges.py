@@ -103,6 +103,9 @@ def job_facts(
     for job, job_id in zip(jobs, job_ids(jobs), strict=True):
         if origin := contents.origins.get(job_id):
             facts[digest(job.row)] = JobFacts(origin.seconds, origin.run_id)
+        elif group := contents.groups.get(job_id):
+            in_all = seconds.get(group[0].name.rpartition(" | ")[2])
+            facts[digest(job.row)] = JobFacts(in_all and in_all // len(group))
         else:
             # The id stands in a name only where two jobs would share it.
             title = job_title(job)

@@ -13,6 +13,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.failures import GitHubError
 from infx_actions.jobs.dispatch.carried import JobOrigin
+from infx_actions.jobs.dispatch.jobs import ScheduledJob
 from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.measurements.points.attempts import superseded
 from infx_actions.measurements.points.bundles import bundles_among
@@ -66,6 +67,8 @@ class Contents:
     origins: Mapping[str, JobOrigin] = field(default_factory=dict)
     # What was measured again. It enters the verdict, and is no result to publish or reuse.
     repeats: tuple[Measurement, ...] = ()
+    # As `Schedule.groups`.
+    groups: Mapping[str, list[ScheduledJob]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +78,7 @@ class RunRecord:
     plan: PlanJson | None = None
     decision: Decision | None = None
     origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+    groups: Mapping[str, list[ScheduledJob]] = field(default_factory=dict)
 
 
 def read_record(github: GitHub, run_id: int) -> RunRecord:
@@ -124,6 +128,7 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
         live_bundles if knows_bundles else None,
         record.origins,
         _repeats(downloads, named, settings),
+        record.groups,
     )
 
 
@@ -239,7 +244,9 @@ def _record(downloads: _Downloads, named: dict[str, Artifact]) -> RunRecord:
         if PLAN in named:
             files = RecordFiles(downloads.files(named[PLAN]).get)
             plan, decision, schedule = files.plan(), files.decision(), files.schedule()
-            return RunRecord(plan, decision, schedule.origins if schedule else {})
+            if schedule is None:
+                return RunRecord(plan, decision)
+            return RunRecord(plan, decision, schedule.origins, schedule.groups)
         if IDENTITY in named:
             name = "source_identity.json"
             data = downloads.files(named[IDENTITY]).get(name, b"")
