@@ -223,6 +223,13 @@ Configs, recipes and scripts:
     level: error
     means: A job would run or source a script that is not there, such as its launcher.
     remedy: Add the script, or correct the config or the `dispatch` setting that names it.
+  unfit-job:
+    level: error
+    means: >-
+      The built-in launcher cannot run the job as it is labelled. For example, its engine has no such
+      layout, or a param would change the layout.
+    remedy: Correct the item or its params, or give the config `serve` or a launcher of your own.
+    see: operators/launchers.md
   script-syntax:
     level: error
     means: Bash cannot parse a script that a planned job would run, so the job would fail on its GPU.
@@ -476,6 +483,11 @@ Benchmark results:
       zero, its answers were short, or its labels contradict the plan. The message says which.
     remedy: Follow the message, read the launcher's output and the server's log, and run the job again.
     see: operators/results.md
+  workload-file:
+    level: error
+    means: A line of the file that the param `prompts` or `trace` names is no request.
+    remedy: Correct the line, or remove it.
+    see: operators/launchers.md
   client-file:
     level: error
     means: >-

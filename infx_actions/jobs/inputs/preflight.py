@@ -11,6 +11,7 @@ from infx_actions.core.text import did_you_mean, listing
 from infx_actions.jobs.inputs.shell import sourced_files, syntax_fault
 from infx_actions.jobs.inputs.starts import FleetStart, JobStart, Starts
 from infx_actions.jobs.inputs.tree import FileTree, read_tree
+from infx_actions.jobs.serving.fitness import unfit_reason
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.configs.runners import CLUSTER
@@ -32,7 +33,11 @@ class Preflight:
         """A fault is an error if a job fails wherever it lands, and else a warning."""
         found: dict[tuple[str, str, str], Finding] = {}
         for job in one_of_each_kind(jobs):
-            faults = [[*self._faults(job, start)] for start in self.starts.of(job).fleets]
+            begun = self.starts.of(job)
+            if reason := unfit_reason(job, begun.settings):
+                unfit = job.item.written.finding("unfit-job", (), reason, cause=reason)
+                found[unfit.identity] = unfit
+            faults = [[*self._faults(job, start)] for start in begun.fleets]
             for fault in (fault for on_one_fleet in faults for fault in on_one_fleet):
                 if all(faults):
                     earlier = found.get(fault.identity)
