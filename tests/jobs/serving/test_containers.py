@@ -86,5 +86,5 @@ def test_an_unfit_job_is_refused_before_anything_starts(lab, settings, keys, cau
     lab.configure([1], settings, **keys)
     done = lab.run()
     assert done.code == 1 and cause in done.stderr and not lab.calls("")
-    [finding] = lab.repository.infx("matrix", "check").json["findings"]
-    assert (finding["rule"], finding["file"]) == ("unfit-job", "configs/lab-master.yaml")
+    findings = lab.repository.infx("doctor").json["findings"]
+    assert ("unfit-job", "configs/lab-master.yaml") in [(f["rule"], f["file"]) for f in findings]
