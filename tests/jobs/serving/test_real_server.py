@@ -81,8 +81,12 @@ def test_a_curve_outlives_its_server_and_a_resume_fills_the_gap(lab):
     assert lab.run().code == 0
     assert [row["conc"] for row in lab.rows()] == [1, 2, 3]
     assert all(row in lab.rows() for row in finished)
+    commit, report = lab.repository.git("rev-parse", "HEAD"), (lab.out / "report.html").read_text()
     for row in lab.rows():
         assert_whole(row)
+        own = row["provenance"]
+        assert (own["commit"], own["dirty"]) == (commit, False) and own["time"]
+        assert all(own[fact] in report for fact in ("commit", "host", "engine_version"))
     assert not any(b"sesame" in f.read_bytes() for f in lab.out.glob("logs/**/*") if f.is_file())
 
 
