@@ -35,6 +35,7 @@ def test_a_command_that_does_not_count_is_answered_with_the_cause(world):
         "names no commit": outcome(world, COMMAND),
         f"no commit. Write `{whole}`": outcome(world, f"{COMMAND} {world.head[:6]}"),
         "not the head commit": outcome(world, f"{COMMAND} 0000000"),
+        f"`{world.head[1:9]}` is not": outcome(world, f"{COMMAND} {world.head[1:9]}"),
         "misspelt": outcome(world, f"/accept-failures {world.head}"),
         "write permission": outcome(world, whole, "reader"),
         "edited": outcome(world, whole, updated_at="2031-01-01T00:00:00Z"),

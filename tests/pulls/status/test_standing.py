@@ -81,7 +81,25 @@ def test_a_forks_failure_outlasts_a_lighter_approved_sweep(world):
     world.approved_run(100, conclusion="failure")
     lighter = world.approved_run(101, artifacts=world.artifacts(evals_only=True))
     assert world.verdict(world.after(lighter)) == RED
-    assert world.verdict(world.after(world.approved_run(102, artifacts=world.artifacts()))) == GREEN
+    # Nor does the full sweep of another commit whose id starts alike clear it.
+    other = world.artifacts()
+    other["sweep-plan"]["decision.json"]["head-sha"] = world.head[:12] + "0" * 28
+    world.approved_run(102, artifacts=other)
+    lighter = world.approved_run(103, artifacts=world.artifacts(evals_only=True))
+    assert world.verdict(world.after(lighter)) == RED
+    assert world.verdict(world.after(world.approved_run(104, artifacts=world.artifacts()))) == GREEN
+
+
+def test_a_failed_run_with_no_record_of_its_event_is_remembered(world):
+    world.labelled_run(100, conclusion="failure", display_title="A change")
+    assert world.verdict(world.after(world.relabel(101))) == RED
+
+
+def test_a_pin_does_not_accept_the_failure_of_a_run_that_has_not_ended(world):
+    world.labelled_run(100, status="in_progress", conclusion=None)
+    world.jobs[100] = [listed_job(GPU_JOB, "failure", 1)]
+    world.relabel(101, "sweep-enabled", artifacts=world.artifacts(trim_conc=True))
+    assert world.verdict(world.after_comment(world.ask("/use 101"))) == RED
 
 
 def test_reuse_passes_over_a_failure_only_by_a_pin_that_came_after_it(world):

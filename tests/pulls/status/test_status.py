@@ -145,6 +145,11 @@ def test_a_run_with_no_record_of_its_event_allows_no_merge(world):
     assert world.verdict(world.after(untitled)) == ("pending", "no-run")
 
 
+def test_the_run_of_another_pull_request_on_the_branch_allows_no_merge(world):
+    other = world.labelled_run(100, display_title=f"#8 labeled {LABEL} | labels: {LABEL}")
+    assert world.verdict(world.after(other)) == ("pending", "no-run")
+
+
 def test_a_listing_that_lags_does_not_strand_the_status(world):
     run = world.labelled_run(100)
     stale = {"workflow_runs": [run | {"status": "in_progress", "conclusion": None}]}
