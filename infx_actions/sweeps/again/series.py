@@ -15,7 +15,7 @@ from infx_actions.measurements.compare.paired import base_goes_first
 from infx_actions.measurements.compare.turns import TurnsVerdict, judge_turns, with_turn
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
-from infx_actions.sweeps.again.versions import Version
+from infx_actions.sweeps.again.versions import MeasuredVersion
 from infx_actions.sweeps.local.folder import JobRecord, RunFolder
 from infx_actions.sweeps.local.sweep import LocalOptions, LocalSweep, Progress
 from infx_actions.sweeps.results.files import read_results
@@ -45,7 +45,7 @@ class SeriesPlace:
 class Series:
     """The further measurements of one run. What has ended is kept if it is interrupted."""
 
-    def __init__(self, head: Version, place: SeriesPlace) -> None:
+    def __init__(self, head: MeasuredVersion, place: SeriesPlace) -> None:
         self.head = head
         self.place = place
         self.findings: list[Finding] = []
@@ -80,14 +80,14 @@ class Series:
     def take_turns(
         self,
         jobs: Sequence[ScheduledJob],
-        base: Version,
+        base: MeasuredVersion,
         partners: Mapping[str, ScheduledJob],
         most_pairs: int,
     ) -> None:
         """Measure pairs until each job's points are clear. The jobs of one go share their turn."""
         for pair in range(most_pairs):
             base_first = base_goes_first(pair)
-            measured: dict[Version, dict[str, _Measured]] = {}
+            measured: dict[MeasuredVersion, dict[str, _Measured]] = {}
             for version in (base, self.head) if base_first else (self.head, base):
                 own = [partners[job.id] if version is base else job for job in jobs]
                 measured[version] = self._measure(version, own, f"Pair {pair + 1}, {version.name}")
@@ -127,7 +127,7 @@ class Series:
             self._rows[job_id].append(Measurement.parse(raw, row.source, self._limits))
 
     def _measure(
-        self, version: Version, jobs: Sequence[ScheduledJob], title: str, name: str = ""
+        self, version: MeasuredVersion, jobs: Sequence[ScheduledJob], title: str, name: str = ""
     ) -> dict[str, _Measured]:
         """By id, the jobs that started."""
         if not jobs:
@@ -154,7 +154,12 @@ class Series:
         }
 
     def _read(
-        self, version: Version, job: ScheduledJob, record: JobRecord, folder: RunFolder, name: str
+        self,
+        version: MeasuredVersion,
+        job: ScheduledJob,
+        record: JobRecord,
+        folder: RunFolder,
+        name: str,
     ) -> _Measured:
         kept = (folder.path / artifact for artifact in record.artifacts)
         results = [path for path in kept if path.is_relative_to(folder.benchmarks)]

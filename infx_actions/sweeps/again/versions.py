@@ -18,7 +18,7 @@ _SUBMODULE_MODE = "160000"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Version:
+class MeasuredVersion:
     """The change, or its base."""
 
     # For people.
@@ -29,10 +29,12 @@ class Version:
     base_commit: str = ""
 
 
-def copy_of_working_tree(root: Path, project: Project, output: Path, target: Path) -> Version:
+def copy_of_working_tree(
+    root: Path, project: Project, output: Path, target: Path
+) -> MeasuredVersion:
     """The change as it is now, so that a later edit does not enter half of its measurements."""
     copy_files(root, checkout_files(root, output), target)
-    return Version("the change", target, project)
+    return MeasuredVersion("the change", target, project)
 
 
 def project_at(root: Path, ref: str) -> Project:
@@ -40,13 +42,13 @@ def project_at(root: Path, ref: str) -> Project:
     return open_project(Commit(git, git.commit(ref), ref))
 
 
-def copy_of_commit(project: Project, target: Path) -> Version:
+def copy_of_commit(project: Project, target: Path) -> MeasuredVersion:
     """A commit's files, with its submodules'. The checkout and its index are not touched."""
     commit = project.revision
     assert isinstance(commit, Commit)
     _write_files(commit.git, commit.sha, target)
     _mend_links(target, commit.git.root)
-    return Version(commit.name, target, project, commit.sha)
+    return MeasuredVersion(commit.name, target, project, commit.sha)
 
 
 def fetch_commit(git: Git, sha: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from infx_actions.core.errors import InfxError
+from infx_actions.core.files import write_bytes
 from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
 from infx_actions.core.project import Project
@@ -129,6 +130,8 @@ def measure_again(again: AgainJob, root: Path, project: Project, place: SeriesPl
     """Run one such job. If the base cannot be measured, the change is only repeated."""
     copies = place.folder / "versions"
     shutil.rmtree(copies, ignore_errors=True)
+    # The folder stands in the checkout, whose rows would otherwise say that it was edited.
+    write_bytes(copies / ".gitignore", b"*\n")
     try:
         series = Series(copy_of_working_tree(root, project, place.folder, copies / "change"), place)
         series.note_first([again.job])
