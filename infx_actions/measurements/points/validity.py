@@ -10,7 +10,6 @@ from typing import Any
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
 from infx_actions.measurements.points.defects import Defect
-from infx_actions.measurements.points.defects import sentences as sentences
 from infx_actions.measurements.points.deployment import Deployment
 from infx_actions.measurements.points.figures import Figures
 from infx_actions.measurements.points.labels import contradictions

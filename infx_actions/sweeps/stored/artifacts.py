@@ -17,10 +17,10 @@ from infx_actions.jobs.dispatch.jobs import ScheduledJob
 from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.measurements.points.attempts import superseded
 from infx_actions.measurements.points.bundles import bundles_among
+from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings
-from infx_actions.measurements.points.validity import sentences
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson
