@@ -142,11 +142,13 @@ class CurveComparison:
     @property
     def measure_again(self) -> list[Measurement]:
         """The fewest points whose repeat would settle all that is open. One may serve several."""
-        chosen = [p.repeats.first for p in self.points if p.broke and len(p.repeats.rows) == 1]
+        broken = (p.repeats.first for p in self.points if p.broke and len(p.repeats.rows) == 1)
+        chosen = dict.fromkeys(broken)
         for move in sorted(self.all_moves, key=lambda move: len(move.suspects)):
-            lacking = WITNESSES - len(set(move.suspects).intersection(chosen))
-            chosen += [each for each in move.suspects if each not in chosen][: max(lacking, 0)]
-        return chosen
+            others = [each for each in move.suspects if each not in chosen]
+            lacking = WITNESSES - (len(move.suspects) - len(others))
+            chosen.update(dict.fromkeys(others[: max(lacking, 0)]))
+        return list(chosen)
 
     @property
     def failed_shares(self) -> tuple[float | None, float | None]:

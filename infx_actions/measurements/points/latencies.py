@@ -16,9 +16,11 @@ _TAIL_STATISTICS = ("p99.9", "p99", "p95", "p90", "median")
 
 
 def written_latency(row: Mapping[str, Any], statistic: str, metric: str) -> object:
-    percentile = "p50" if statistic == "median" else statistic
-    nested = dig(row, "request_metrics", "latency", metric, percentile)
-    return row.get(f"{statistic}_{metric}") if nested is None else nested
+    if "request_metrics" in row:
+        percentile = "p50" if statistic == "median" else statistic
+        if (nested := dig(row, "request_metrics", "latency", metric, percentile)) is not None:
+            return nested
+    return row.get(f"{statistic}_{metric}")
 
 
 def row_latency(

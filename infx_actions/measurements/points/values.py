@@ -12,14 +12,15 @@ from infx_actions.core.text import shorten
 
 def number(value: object) -> float | None:
     """The value if it is a finite number. Booleans and numeric text are not."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if value is None or isinstance(value, bool) or not isinstance(value, (int, float)):
         return None
     return value if abs(value) <= sys.float_info.max else None
 
 
 def positive(value: object) -> float | None:
-    found = number(value)
-    return found if found is not None and found > 0 else None
+    # A year's history asks this millions of times, nearly always of a float or of nothing.
+    found = value if value is None or type(value) is float else number(value)
+    return found if found is not None and 0 < found <= sys.float_info.max else None
 
 
 def fraction(value: object) -> float | None:
@@ -62,7 +63,12 @@ def shown(value: object) -> str:
 
 def first_stated(result: object, paths: Iterable[tuple[str, ...]]) -> object:
     """The value at the first of these paths that has one."""
-    return next((value for path in paths if (value := dig(result, *path)) is not None), None)
+    if not isinstance(result, dict):
+        return None
+    for path in paths:
+        if path[0] in result and (value := dig(result, *path)) is not None:
+            return value
+    return None
 
 
 def without_unknowns(values: Mapping[str, object]) -> dict[str, Any]:

@@ -221,7 +221,7 @@ class Gatherer:
 
     def _against_baseline(self, source: Source, scope: CurveScope) -> BaselineComparison:
         faults: list[Finding] = []
-        baseline = load_baseline(self.policy, None, faults, source.run.id)
+        baseline = load_baseline(self.policy, None, faults, source.run.id, source.contents.decision)
         if errors(faults):
             raise InputError(faults)
         measurements = source.coverage.measurements

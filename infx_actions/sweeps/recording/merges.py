@@ -82,7 +82,7 @@ def _entries(
 ) -> Iterator[HistoryEntry]:
     results, fast = contents.results, bool(contents.decision and contents.decision.kind.agentx_fast)
     coverages: list[Coverage[Any]] = [
-        reconcile_benchmarks(plan, results.benchmarks, limits, fast),
+        reconcile_benchmarks(plan, [*results.benchmarks, *contents.repeats], limits, fast),
         reconcile_evals(plan, results.evals, limits),
     ]
     for coverage in coverages:

@@ -95,14 +95,15 @@ def read_results(
 
 
 def measurement_findings(measurements: Iterable[Measurement]) -> Iterator[Finding]:
-    """Results that do not count, and points that have two."""
+    """Results that do not count, and points that have two with one `repeat`."""
     first: dict[Key, Measurement] = {}
     for each in measurements:
+        key = (each.point_key, each.repeat)
         if each.defects:
             message = f"`{each}` failed. {sentences(each.defects)} Read its job's log."
             cause = each.defects[0].cause
             yield Finding("failed-result", "warning", each.source, 1, message, str(each), cause)
-        elif each.fingerprint and (other := first.setdefault(each.point_key, each)) is not each:
+        elif each.fingerprint and (other := first.setdefault(key, each)) is not each:
             message = (
                 f"`{each}` is in `{other.source}` too, and nothing says which is newer, so both "
                 "rows are kept. If a job was rerun, delete its older artifact."

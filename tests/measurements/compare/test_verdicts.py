@@ -8,6 +8,8 @@ from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.levels import Sample, level_of
 from infx_actions.measurements.compare.turns import with_turn
+from infx_actions.sweeps.results.files import measurement_findings
+from infx_actions.sweeps.results.pareto import curves_of
 from infx_actions.sweeps.results.trend import trend_of
 from tests.measurements.compare.test_compare import SETTINGS, compared, curve
 from tests.measurements.evals.samples import measurements
@@ -167,6 +169,37 @@ def test_a_points_limit_only_widens(noise, passes, warns):
     past = runs(*[1 + noise, 1 - noise] * 4, 1, 1, 1, concs=(4,))
     statuses = [compared(at(speed, concs=(4,)), *past).status for speed in (passes, warns)]
     assert statuses == ["PASS", "WARN"]
+
+
+def test_a_gain_within_its_uncertainty_is_not_called_better():
+    past = runs(*[1.015, 0.985] * 4, 1, 1, 1)
+    assert [compared(at(s), *past).curves[0].direction for s in (1.05, 1.1)] == [
+        "unchanged",
+        "better",
+    ]
+
+
+def test_a_steep_slide_is_no_step_and_a_dip_within_the_noise_is_no_slide():
+    steep = level_of(
+        [Sample((merit,)) for merit in [0] * 5 + [-0.02 * n for n in range(9)]], 0.03, 6
+    )
+    assert (steep.steps, steep.slide) == ((), pytest.approx(0.12))
+    dip = [0.05, 0, 0.05, 0, 0.05, 0, 0.05, 0]
+    assert level_of([Sample((merit,)) for merit in dip], 0.03, 6).slide == 0
+
+
+def test_an_appended_point_replaces_none():
+    rows = at(0.5, (4,), params={"a": 1})
+    [found] = compared(rows, at(), scope=CurveScope.APPENDED).curves
+    assert found.points[0].pair.baseline is None
+
+
+def test_a_repeat_is_no_duplicate_and_is_on_its_curve_once():
+    rows = measurements(
+        *(row for n in (1, 2, 2) for row in at(1, (4,), repeat=n, recipe_fingerprint="f"))
+    )
+    assert [len(list(measurement_findings(rows[:count]))) for count in (2, 3)] == [0, 1]
+    assert len(curves_of(rows[:2], {})[0].points) == 1
 
 
 def test_many_small_losses_are_a_slide():

@@ -138,6 +138,7 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
     swept = {
         "sweep-plan": {"plan.json": the_plan, "decision.json": decision},
         "results_bmk": {"agg_bmk.json": [benchmark(16), benchmark(8, tput=0)]},
+        "again_job": {"rows.json": [benchmark(16, repeat=2)]},
     }
     if carried:
         swept["sweep-plan"]["jobs.json"] = carried_record(row, next(job_ids([Job(row)])))
@@ -166,7 +167,7 @@ def test_a_merge_is_recorded_with_its_commit_run_date_and_durations(
     assert recorded(origin) == [
         (
             Origin("2026-03-02T08:00:00Z", sha, reused or 60, bool(carried)),
-            [(benchmark(16), seconds, carried)],
+            [(benchmark(16), seconds, carried), (benchmark(16, repeat=2), None, None)],
         )
     ]
 
