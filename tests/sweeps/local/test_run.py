@@ -235,7 +235,7 @@ def test_a_run_is_not_its_own_baseline(box):
 
 
 def test_a_plain_repository_keeps_the_clients_file_beside_its_row(box):
-    written = json.dumps(samples.vllm(failed=0))
+    written = json.dumps(samples.vllm(failed=0, total_input_tokens=8 * 1024))
     launcher = f"""echo '{written}' >"$RESULT_FILENAME.json" """
     box.repository.write({"infx.yaml": "profile: plain\n", LAUNCHER: launcher})
     assert box.run("--config-keys", "small", "--conc", "4").code == 0
