@@ -3,8 +3,7 @@ description: >-
   Sets the commit status `sweep-result` from the runs, labels and comments that GitHub shows now. Run
   it on `workflow_run`, `issue_comment` or `workflow_dispatch`. It needs `statuses: write`,
   `actions: read`, `pull-requests: write` to answer an acceptance that does not count, and
-  `contents: read` and a checkout of the main branch. It
-  reads a pull request's files only as data.
+  `contents: read` and a checkout of the main branch. It reads a pull request's files only as data.
 
 inputs:
   pr-number:

@@ -21,7 +21,7 @@ class Source:
     head_sha: str
     contents: Contents
     coverage: RunCoverage
-    # None if its commit is gone, so that files could not be compared.
+    # None if its commit is gone, so that files could not be compared. That is a gap.
     drift: Drift | None
     trimmed: bool
     notes: tuple[str, ...]
@@ -30,13 +30,13 @@ class Source:
 
     @property
     def complete(self) -> bool:
-        return not (self.trimmed or self.coverage.gaps or (self.drift and self.drift.edited))
+        return not (self.trimmed or self.coverage.gaps or not self.drift or self.drift.edited)
 
     @property
     def gap_ids(self) -> frozenset[str]:
         """A name for each gap. It changes if the point or the file is changed once more."""
         points = ((p.kind, p.point.key, p.point.fingerprint) for p in self.coverage.gaps)
-        edits = self.drift.edited.items() if self.drift else ()
+        edits = self.drift.edited.items() if self.drift else [("not compared",)]
         return frozenset(short_id(*gap) for gap in (*points, *edits))
 
     def sentences(self) -> str:

@@ -115,9 +115,11 @@ def test_a_rebase_keeps_the_run_and_names_what_main_changed(world, stored, optio
     assert choice.source.drift == ({}, (LAUNCHER,))
 
 
-def test_a_commit_that_is_gone_keeps_the_run_and_says_what_was_not_compared(world):
+def test_a_commit_that_is_gone_is_a_gap_that_only_a_pin_accepts(world):
     world.sweep(50, world.artifacts(stored=False), head_sha="c" * 40)
     world.ask()
+    assert not world.resolve().usable
+    world.ask("/use 50")
     choice = world.resolve()
     assert choice.usable
     assert "launchers and recipes were not compared" in choice.reason
@@ -210,7 +212,7 @@ def test_the_pull_requests_own_settings_are_not_obeyed(world):
 
 def test_an_outage_is_not_taken_for_a_commit_that_is_gone(world):
     world.routes.add_run(50, "c" * 40, "change", world.artifacts(stored=False))
-    world.ask()
+    world.ask("/use 50")
     clone = world.clone()
     assert world.resolve().usable
     clone.git("remote", "set-url", "origin", world.folder / "nowhere")
