@@ -29,7 +29,8 @@ elif env["SCENARIO_TYPE"] == "video-generation":
     write("h3-results/bundle.json")
 else:
     for conc in (env["CONC_LIST"] if several else env["CONC"]).split():
-        result = {"max_concurrency": int(conc), "completed": 0 if dead else 50, "rate": 800.0}
+        completed = 0 if dead else 10 * int(conc)
+        result = {"max_concurrency": int(conc), "completed": completed, "rate": 800.0}
         if agentic:
             traces = f"LOGS/agentic/conc_{conc}" if several else "results"
             for file in ("profile_export.jsonl", "inputs.json", "profile_export_raw.jsonl"):
