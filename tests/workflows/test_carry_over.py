@@ -5,12 +5,13 @@ from tests.support.carry_world import LABEL, listed_job
 from tests.workflows.test_reuse_workflows import INGEST, ingest
 
 LAUNCHER, OTHER = "runners/launch_example.sh", "configs/other-master.yaml"
-# Only its eval is planned: under act, a failure ends every other job that has not finished.
-OTHER_CONFIG = SMALL_CONFIG.replace("small:", "other:").replace("tp: 2", "tp: 4")
+# Only its eval fails: under act, a failure ends every other job that has not finished.
+OTHER_CONFIG = SMALL_CONFIG.replace("small:", "other:").replace(
+    "2, conc-list: [4, ", "4, conc-list: ["
+)
 OTHER_ENTRY = """
 - config-keys: [other]
   description: [Check the accuracy.]
-  evals-only: true
   pr-link: https://github.com/example/benchmarks/pull/7
 """
 
@@ -27,9 +28,9 @@ def list_jobs_with_times(pipeline):
     pipeline.server.route("GET", "actions/runs/{run_id}/jobs", listed)
 
 
-def test_a_push_that_mends_one_job_runs_only_that_job_and_the_merge_ingests_all(pipeline):
+def test_a_push_that_mends_one_config_runs_only_its_jobs_and_the_merge_ingests_all(pipeline):
     repository, server, sent = pipeline.repository, pipeline.server, []
-    fails = "\nif [[ $IMAGE == *broken* ]]; then exit 1; fi\n"
+    fails = "\nif [[ $IMAGE == *broken* && $EVAL_ONLY == true ]]; then exit 1; fi\n"
     repository.commit(
         {"infx.yaml": repository.read("infx.yaml") + INGEST}
         | {LAUNCHER: repository.read(LAUNCHER).replace("\n", fails, 1)}
@@ -43,21 +44,21 @@ def test_a_push_that_mends_one_job_runs_only_that_job_and_the_merge_ingests_all(
     files[CHANGELOG] += "  no-evals: true\n" + OTHER_ENTRY
     pipeline.open_pull(7, files, labels=[LABEL])
     first = pipeline.pull_request(7, "labeled", label=LABEL)
-    passed = dict.fromkeys(["2 c4", "2 c16"], "success")
+    passed = dict.fromkeys(["2 c4", "2 c16", "4 c16"], "success")
     assert gpu_jobs(first) == passed | {"4 c16 eval": "failure"}
 
     pipeline.open_pull(7, {OTHER: OTHER_CONFIG}, labels=[LABEL])
     second = pipeline.pull_request(7, "synchronize")
     assert second.code == 0
-    assert gpu_jobs(second) == {"4 c16 eval": "success"}
+    assert gpu_jobs(second) == {"4 c16": "success", "4 c16 eval": "success"}
     assert f"2 from run {first.id}" in second.summaries
     (comment,) = server.bodies(7)
     assert "That saves 4.0 GPU" in comment.replace("\\", "")
     (page,) = (second.folder / "sweep-report").glob("*.html")
     assert page.read_text().count(f"was measured in run {first.id}") == 2
-    assert len(second.artifact("results_bmk", "agg_bmk.json")) == 2
+    assert len(second.artifact("results_bmk", "agg_bmk.json")) == 3
     assert len(second.artifact("eval_results_all", "agg_eval_all.json")) == 1
-    results = [name for name in second.artifacts if name.startswith("bmk_")]
+    results = [name for name in second.artifacts if name.startswith("bmk_") and "tp2" in name]
     assert len(results) == 2
     for name in results:
         log = f"server_logs_{name.removeprefix('bmk_')}/server.log"
@@ -69,7 +70,7 @@ def test_a_push_that_mends_one_job_runs_only_that_job_and_the_merge_ingests_all(
     assert set(third.artifacts) == {a for a in second.artifacts if not a.startswith("receipt_")}
     assert sum(name.startswith("eval_server_logs_") for name in third.artifacts) == 1
     assert f"2 from run {first.id}" in third.summaries
-    assert f"1 from run {second.id}" in third.summaries
+    assert f"2 from run {second.id}" in third.summaries
 
     server.add_comment(7, "/reuse-sweep-run", "maintainer")
     merged = pipeline.push(pipeline.merge(7))
