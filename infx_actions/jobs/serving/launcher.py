@@ -78,18 +78,20 @@ class BuiltInLauncher:
         waiting = self._group[names.index(first.name) :]
         log = first.folder / SERVER_LOG
         log.unlink(missing_ok=True)
-        with _cancellable():
-            try:
+        try:
+            with _cancellable():
                 while waiting := [job for job in waiting if job.name not in self._outcomes]:
                     self._use_one_server(waiting, environment, log)
                     if first.is_eval:
                         return
-            except InfxError as error:
-                self._fail([job for job in waiting if job.name not in self._outcomes], error)
-                if first.evaluates:
-                    raise
-            finally:
-                self._server_log = log.read_bytes() if log.exists() else b""
+        except InfxError as error:
+            # A cancel that came after the last point must still reach the sweep.
+            left = [job for job in waiting if job.name not in self._outcomes] or waiting[-1:]
+            self._fail(left, error)
+            if first.evaluates:
+                raise
+        finally:
+            self._server_log = log.read_bytes() if log.exists() else b""
 
     def _use_one_server(
         self, jobs: Sequence[PreparedJob], environment: Mapping[str, str], log: Path
@@ -175,17 +177,20 @@ def _log(line: str) -> None:
 
 @contextlib.contextmanager
 def _cancellable() -> Iterator[None]:
-    """The first signal raises `Cancelled`. Later ones must not cut the cleaning short."""
+    """A signal ends the block with `Cancelled`. Later ones must not cut the cleaning short."""
     stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
     def cancel(*_: object) -> None:
         for stop in stops:
             signal.signal(stop, lambda *_: None)
-        raise Cancelled("The job was cancelled.")
+        # No `InfxError`, which a failed request to the server would be taken for.
+        raise KeyboardInterrupt
 
     before = {stop: signal.signal(stop, cancel) for stop in stops}
     try:
         yield
+    except KeyboardInterrupt:
+        raise Cancelled("The job was cancelled.") from None
     finally:
         for stop, handler in before.items():
             signal.signal(stop, handler)

@@ -25,7 +25,7 @@ def measure_points(
 ) -> dict[int, MeasuredPoint | InfxError]:
     """Each load's figures or failure, by its position. Any number of calls can share a server.
 
-    If the server dies, a point runs out of time, or the job is cancelled, that point has the
+    If the server dies, a point runs out of time, or we are interrupted, that point has the
     failure and the later ones are left out. The server is then of no more use.
     """
     requests = (
@@ -39,8 +39,8 @@ def measure_points(
         watch = _ClientWatch(server, traffic, loads, say)
         try:
             failure = watch.follow(client)
-        except Cancelled as cancelled:
-            failure = cancelled
+        except KeyboardInterrupt:
+            failure = Cancelled("The job was cancelled.")
         finally:
             client.stop()
         outcomes = client.outcomes()
@@ -76,7 +76,14 @@ class _ClientWatch:
     @property
     def blamed_point(self) -> int:
         """aiperf runs through the later points at once when the server refuses every request."""
-        return self._point if self._suspect is None else self._suspect
+        if self._suspect is not None:
+            return self._suspect
+        return min(self._whole_points, len(self._loads) - 1)
+
+    @property
+    def _whole_points(self) -> int:
+        phase = self._phase
+        return self._point + bool(phase and phase.has_ended and not phase.is_warm_up)
 
     @property
     def _point(self) -> int:
@@ -93,7 +100,8 @@ class _ClientWatch:
             if has_ended:
                 return None
             minutes = self._loads[self._point].time_limit_minutes
-            if time.monotonic() - self._point_start > minutes * 60:
+            is_running = self._whole_points == self._point
+            if is_running and time.monotonic() - self._point_start > minutes * 60:
                 limit = f"the {minutes:g} minutes of `dispatch.timeout-minutes`"
                 return InfxError(f"It was stopped after {limit}.")
             if self._phase and time.monotonic() - self._last_report > _REPORT_SECONDS:
@@ -102,8 +110,7 @@ class _ClientWatch:
     def _has_server_died(self) -> bool:
         if self._suspect is None:
             # Once the last point is whole, the server has done its work.
-            is_done = self._phase == PhaseEvent(len(self._loads) - 1, False, True, 0)
-            return self._server.has_exited() and not is_done
+            return self._server.has_exited() and self._whole_points < len(self._loads)
         if self._server.has_exited() or not self._server.endpoint.still_generates():
             return True
         self._suspect = None
@@ -138,8 +145,8 @@ class _ClientWatch:
             planned = sum(
                 _seconds(load, self._round_seconds) for load in self._loads[phase.point :]
             )
-            left = max(planned - (self._last_report - self._phase_start), 0)
-            line += f", about {timedelta(seconds=round(left))} left"
+            left = planned - (self._last_report - self._phase_start)
+            line += f", about {timedelta(seconds=round(left))} left" if left > 0 else ""
         self._say(line)
 
 

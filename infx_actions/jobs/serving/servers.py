@@ -82,18 +82,23 @@ def started(command: ServerCommand, folder: Path, log: Path) -> Iterator[ServerP
         except OSError as error:
             message = f"`{command.words[0]}` cannot start: {error.strerror}. Install it."
             raise InfxError(message) from None
-    try:
-        yield ServerProcess(process, log, log_start)
-    finally:
+    with contextlib.ExitStack() as ending:
+        ending.callback(process.stop)
         if command.removal:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                subprocess.run(
-                    command.removal,
-                    env=command.environment,
-                    capture_output=True,
-                    timeout=_REMOVAL_SECONDS,
-                )
-        process.stop()
+            ending.callback(_remove_container, command)
+        yield ServerProcess(process, log, log_start)
+
+
+def _remove_container(command: ServerCommand) -> None:
+    # In a session of its own, a second Ctrl-C does not reach it.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        subprocess.run(
+            command.removal,
+            env=command.environment,
+            capture_output=True,
+            timeout=_REMOVAL_SECONDS,
+            start_new_session=True,
+        )
 
 
 def when_ready(endpoint: Endpoint, own: ServerProcess | None, seconds: float) -> Server:

@@ -3,11 +3,16 @@
 import os
 import signal
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from infx_actions.jobs.serving.servers import free_port
-from tests.support.commands import TIMEOUT_SECONDS
+from infx_actions.jobs.serving.aiperf import Load
+from infx_actions.jobs.serving.endpoint import Endpoint
+from infx_actions.jobs.serving.points import measure_points
+from infx_actions.jobs.serving.prompts import Traffic
+from infx_actions.jobs.serving.servers import free_port, when_ready
+from tests.support.commands import TIMEOUT_SECONDS, clean_environment
 
 SECRET = "8675309123456"
 
@@ -56,12 +61,15 @@ def test_a_point_that_kills_the_server_fails_alone(lab):
 
 
 def test_a_point_that_hangs_has_its_own_time_limit(lab):
-    rules = [{"when": {"min-conc": 3}, "timeout-minutes": 1}]
-    hanging = lab.serve("hang-at=3", "delay=0.1")
-    lab.configure([1, 3], {"dispatch": {"jobs": rules}}, serve=hanging)
-    done = lab.run()
-    assert "stopped after the 1 minutes" in done.stderr
-    assert [row["conc"] for row in lab.rows()] == [1] and is_gone(*lab.noted("started"))
+    loads = [Load(1, 2, time_limit_minutes=10), Load(3, 6, 0.01), Load(2, 4, 10)]
+    with lab.running(lab.serve("hang-at=3", "delay=0.1")) as url:
+        server = when_ready(Endpoint(url, "tiny"), None, 0)
+        before = datetime.now(UTC)
+        outcomes = measure_points(
+            server, Traffic(64, 8), loads, clean_environment(**lab.env), print
+        )
+    assert outcomes.keys() == {0, 1} and "stopped after the 0.01 minutes" in str(outcomes[1])
+    assert before < outcomes[0].start <= outcomes[0].end - timedelta(seconds=2 * 8 * 0.1)
 
 
 def test_a_cancel_keeps_the_finished_points_and_stops_the_server(lab):
