@@ -142,12 +142,12 @@ class LocalRun:
             self._record_turns(series)
 
     def _record_turns(self, series: Series) -> None:
-        """With no key, since turns of another hour say nothing of this one, and are never kept."""
-        place = self._place.folder.relative_to(self.folder.path)
+        """Each job's last turn, under a key that never matches: a later run starts anew."""
         for job_id, record in series.records.items():
-            artifacts = [f"{place}/{artifact}" for artifact in record.artifacts]
-            moved = replace(record, key="turns", artifacts=artifacts, log=f"{place}/{record.log}")
-            self.folder.record(job_id, moved)
+            # A record names only files that stand right in the run's own folders.
+            log = shutil.copy(self._place.folder / record.log, self.folder.logs)
+            own = replace(record, key="turns", artifacts=[], log=f"logs/{Path(log).name}")
+            self.folder.record(job_id, own)
 
     def _start_series(self) -> Series:
         request, copy = self.request, self._copies / "change"

@@ -49,7 +49,7 @@ class Series:
         self.head = head
         self.place = place
         self.findings: list[Finding] = []
-        # By a job's id: how its last go ended, with paths from the series' folder.
+        # By a job's id: how its last go ended, with its log's path from the series' folder.
         self.records: dict[str, JobRecord] = {}
         self._limits = measurement_settings(head.project.settings)
         self._counts: Counter[str] = Counter()
@@ -170,5 +170,4 @@ class Series:
                 f"{record.error}"
             )
             self.findings.append(Finding("failed-again", "error", "", 0, message, job.id))
-        artifacts = [f"{name}/{artifact}" for artifact in record.artifacts]
-        return _Measured(replace(record, artifacts=artifacts, log=f"{name}/{record.log}"), rows)
+        return _Measured(replace(record, log=f"{name}/{record.log}"), rows)
