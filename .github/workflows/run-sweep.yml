@@ -254,7 +254,9 @@ jobs:
 
   measure-again:
     needs: [setup, collect-results]
-    if: ${{ !cancelled() && needs.collect-results.outputs.suspects != '' }}
+    if: >-
+      !cancelled() && needs.collect-results.result != 'skipped' &&
+      needs.collect-results.outputs.suspects != ''
     uses: ./.github/workflows/measure-again.yml
     permissions:
       actions: read # to list more than 1,000 artifacts
