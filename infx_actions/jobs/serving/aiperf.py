@@ -148,8 +148,8 @@ class Aiperf:
     def failure(self) -> InfxError:
         """Why a run that ended by itself left a point unmeasured."""
         return InfxError(
-            f"aiperf ended with status {self._process.returncode} and without this point. It must "
-            f"be 0.13 or later. Its last lines:\n{last_lines(self._log)}"
+            f"aiperf ended with status {self._process.returncode} and without this point. If it is "
+            f"older than 0.13, upgrade it. Its last lines:\n{last_lines(self._log)}"
         )
 
     def _outcome(self, phase: dict[str, Any]) -> MeasuredPoint | InfxError:

@@ -62,9 +62,16 @@ class Endpoint:
 
     def prompt_tokens(self, prompt: str, seconds: float = _FIRST_ANSWER_SECONDS) -> int | None:
         """How long the server finds this prompt, with its chat template."""
-        messages = [{"role": "user", "content": prompt}]
-        request = {"model": self.model, "messages": messages, "max_tokens": 1, **FIXED_SAMPLING}
-        return whole(dig(self._json(CHAT_PATH, request, seconds), "usage", "prompt_tokens"))
+        return whole(dig(self._chat(prompt, 1, seconds), "usage", "prompt_tokens"))
+
+    def refusal(self, prompt: str, answer_tokens: int) -> str:
+        """What the server says against this request. Empty if it takes it."""
+        try:
+            with contextlib.suppress(NotAnswering):
+                self._chat(prompt, answer_tokens, _QUICK_SECONDS)
+        except RequestRefused as refused:
+            return str(refused)
+        return ""
 
     def still_generates(self) -> bool:
         """An engine can die behind an HTTP server that goes on listing its model."""
@@ -91,6 +98,11 @@ class Endpoint:
                 if version := text(dig(self._json(path), name)):
                     return shorten(version)
         return ""
+
+    def _chat(self, prompt: str, answer_tokens: int, seconds: float) -> Any:
+        messages = [{"role": "user", "content": prompt}]
+        request = {"model": self.model, "messages": messages, "max_tokens": answer_tokens}
+        return self._json(CHAT_PATH, {**request, **FIXED_SAMPLING}, seconds)
 
     def _json(self, path: str, body: object = None, seconds: float = _QUICK_SECONDS) -> Any:
         """None for an answer that is not JSON."""

@@ -14,6 +14,7 @@ from infx_actions.jobs.serving.servers import Server
 
 _POLL_SECONDS = 0.1
 _REPORT_SECONDS = 15
+_REFUSED = "The server refuses these requests. Check that `isl` and `osl` fit its context."
 
 
 def measure_points(
@@ -47,8 +48,11 @@ def measure_points(
         if failure:
             blamed = watch.blamed_point
             outcomes = {n: each for n, each in outcomes.items() if n < blamed} | {blamed: failure}
-        else:
-            outcomes = {n: outcomes.get(n) or client.failure() for n in range(len(loads))}
+        elif len(outcomes) < len(loads):
+            # aiperf writes nothing, not even the server's words, if every request has failed.
+            refusal = server.endpoint.refusal(*next(traffic.requests(server.ruler, 0, 1)))
+            cause = InfxError(f"{_REFUSED} {refusal}") if refusal else client.failure()
+            outcomes = {n: outcomes.get(n, cause) for n in range(len(loads))}
     for point, tokens in watch.cached_tokens.items():
         # vLLM and SGLang state cached tokens in their answers only if a flag asks them to.
         if isinstance(outcome := outcomes.get(point), MeasuredPoint):

@@ -84,6 +84,11 @@ def test_a_cancel_keeps_the_finished_points_and_stops_the_server(lab):
     assert [row["conc"] for row in lab.rows()] == [1] and is_gone(*lab.noted("started"))
 
 
+def test_requests_that_are_too_long_fail_with_the_servers_words(lab):
+    lab.configure([1], serve=lab.serve("context=100"))
+    assert "The request exceeds the context" in lab.run().stderr
+
+
 def test_a_server_that_cannot_start_is_tried_once_and_says_why(lab):
     lab.configure(
         serve=f"echo start >>{lab.notes}; echo no such $MODEL on $WHERE; exit 3",
