@@ -65,6 +65,20 @@ def test_entry_options_that_cost_benchmarks(tmp_path, entries, expected):
     assert said(check(tmp_path, *entries, head={MASTER: TWO_CONFIGS + config("new")})) == expected
 
 
+@pytest.mark.parametrize(
+    ("rule", "level", "entries", "precision"),
+    [
+        ("evals-only-mixed", "warning", [entry("alpha", link=4, evals_only="true")], "fp8"),
+        ("precision-mismatch", "error", [], "fp4"),
+    ],
+)
+def test_the_settings_choose_a_level(tmp_path, rule, level, entries, precision):
+    base = {"infx.yaml": f"rules: {{{rule}: {level}}}"}
+    head = {MASTER: TWO_CONFIGS + config("new-fp8", precision=precision)}
+    found = check(tmp_path, entry("new-fp8"), *entries, base=base, head=head)
+    assert said(found) == [f"{level} {rule}"]
+
+
 def test_evals_only_alone_is_sound(tmp_path):
     assert check(tmp_path, entry("alpha", evals_only="true")) == []
 
