@@ -26,6 +26,14 @@ def test_a_param_keeps_its_spelling_in_an_item_and_through_an_alias(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("value", RESPELT)
+def test_an_extra_field_keeps_its_spelling_too(tmp_path, value):
+    settings = {"infx.yaml": "matrix: {extra-fields: [of-config, of-item, usual]}"}
+    text = config("alpha", f"tp: 8.0, conc-list: [1], of-item: {value}, usual: 2", of_config=value)
+    [row] = rows(tmp_path, text, settings)
+    assert [row[name] for name in ("of-config", "of-item", "usual", "tp")] == [value, value, 2, 8]
+
+
 def test_a_change_of_spelling_is_an_edit(tmp_path):
     repository = Repository.create(tmp_path, START | {MASTER: config("alpha", params="{v: 1.1}")})
     repository.commit({MASTER: config("alpha", params="{v: 1.10}")})

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
+from functools import partial
 
 from infx_actions.core.document import Document
 from infx_actions.core.errors import InputError
@@ -41,7 +42,9 @@ class Fleet:
         require_new_names(project.settings, self.settings.extra_fields)
         # Faults that make a whole file unusable.
         self.file_faults: list[Finding] = []
-        self._parsed: dict[str, Document] = dict(known._parsed) if known else {}
+        self._parsed: dict[str, Document] = {}
+        if known and known.settings.extra_fields == self.settings.extra_fields:
+            self._parsed |= known._parsed
         self._configs: dict[str, Config] = {}
         # Each suggestion compares a name with every key, so a flood of faults gets only a few.
         self._suggestions_left = 25
@@ -125,8 +128,9 @@ class Fleet:
         return self._parsed[path]
 
     def _master(self, path: str) -> Document | None:
+        parse = partial(parse_master, extra_fields=self.settings.extra_fields)
         try:
-            document = self._load(path, parse_master)
+            document = self._load(path, parse)
         except InputError as error:
             self.file_faults += error.findings
             return None

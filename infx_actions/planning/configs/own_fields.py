@@ -17,7 +17,7 @@ from infx_actions.planning.configs.server_gpus import gpu_count_faults
 from infx_actions.planning.params import PARAMS, param_variable, value_key
 
 # The keys of a config and of an item, as the lengths of their paths below the config.
-_KEY_DEPTHS = (1, 6)
+KEY_DEPTHS = (1, 6)
 
 
 def param_values(written: WrittenItem) -> dict[str, list[Any]]:
@@ -63,7 +63,7 @@ def config_schema_faults(config: Any, extra_fields: Sequence[str]) -> list[tuple
     faults: list[tuple[KeyPath, str]] = []
     others = _without_extra_fields(config, (), extra_fields, faults)
     for path, text in schema_faults("master#config", others):
-        is_unknown = len(path) in _KEY_DEPTHS and path[-1] not in _known_fields()
+        is_unknown = len(path) in KEY_DEPTHS and path[-1] not in _known_fields()
         hint = did_you_mean(str(path[-1]), extra_fields) if is_unknown else ""
         faults.append((path, f"`{path[-1]}` is not a key here. {hint}" if hint else text))
     return faults
@@ -72,7 +72,7 @@ def config_schema_faults(config: Any, extra_fields: Sequence[str]) -> list[tuple
 def _without_extra_fields(
     value: Any, path: KeyPath, fields: Sequence[str], faults: list[tuple[KeyPath, str]]
 ) -> Any:
-    if len(path) == max(_KEY_DEPTHS) or path[:1] == (PARAMS,):
+    if len(path) == max(KEY_DEPTHS) or path[:1] == (PARAMS,):
         return value
     if isinstance(value, list):
         return [_without_extra_fields(v, (*path, n), fields, faults) for n, v in enumerate(value)]
@@ -81,7 +81,7 @@ def _without_extra_fields(
     kept = {}
     for key, own in value.items():
         at = (*path, key)
-        if key not in fields or len(at) not in _KEY_DEPTHS:
+        if key not in fields or len(at) not in KEY_DEPTHS:
             kept[key] = _without_extra_fields(own, at, fields, faults)
         elif not isinstance(own, str | int | float):
             faults.append((at, f"`{key}` takes one number, text or flag. For a list use `params`."))
