@@ -14,7 +14,7 @@ from infx_actions.core.document import dig
 from infx_actions.core.findings import Finding, Level
 from infx_actions.core.settings import Settings
 from infx_actions.core.text import listing, plural
-from infx_actions.measurements.points.deployment import CURVE_LABELS, Deployment, Key, gpu_of
+from infx_actions.measurements.points.deployment import Deployment, Key, gpu_of
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.values import text
 from infx_actions.planning.configs.fleet import Fleet
@@ -163,7 +163,7 @@ def _replaced_together(deployment: Deployment, aliases: Mapping[str, str]) -> Ke
 
     At fixed lengths the dashboard keeps disaggregated and offloaded points apart as well.
     """
-    curve = deployment.on_curve(aliases).key(CURVE_LABELS)
+    curve = deployment.curve_key(aliases)
     if deployment.scenario != FIXED:
         return curve
     return (*curve, deployment.disagg, deployment.kv_offloading != "none")

@@ -200,7 +200,9 @@ class Linter:
         remarks = [r for name in _SWEEP_RULES for d in deployments for r in self._run(name, d)]
         if append_only and "stream-interval" in self._deployment_rules:
             # The old points stay on the curve beside the new ones.
-            curves = on_same_curves(jobs_of(head.fleet, head.fleet.keys), swept)
+            curves = on_same_curves(
+                jobs_of(head.fleet, head.fleet.keys), swept, self.policy.settings
+            )
             remarks += [r for d in head.of_jobs(curves) for r in self._run("stream-interval", d)]
         return errors(findings_in(remarks))
 

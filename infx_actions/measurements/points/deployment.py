@@ -187,6 +187,10 @@ class Deployment:
             spec_decoding=self.spec_decoding if self.workload.method_splits_curves else None,
         )
 
+    def curve_key(self, framework_aliases: Mapping[str, str]) -> Key:
+        """Equal for the planned points and results of one curve."""
+        return self.on_curve(framework_aliases).key(CURVE_LABELS)
+
     @property
     def curve_name(self) -> str:
         return f"{self.model or 'unknown'} / {self.workload_name} / {self.engine_name}"

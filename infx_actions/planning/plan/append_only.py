@@ -10,6 +10,7 @@ from infx_actions.planning.diff.diff import ConfigDiff
 from infx_actions.planning.diff.points import ComparedPoint, points_of
 from infx_actions.planning.diff.views import field_changes
 from infx_actions.planning.job import Job
+from infx_actions.planning.params import traffic_key
 from infx_actions.planning.plan.entries import Entry
 from infx_actions.planning.tables import deployment
 from infx_actions.planning.workloads import VIDEO
@@ -78,14 +79,14 @@ def curve_refusals(
         yield first.finding(RULE, RULE, "The change adds no point. Add one, or drop `append-only`.")
     images: dict[Hashable, set[str]] = {}
     for point in base_points:
-        images.setdefault(_curve(point.job), set()).add(point.job.image)
+        images.setdefault(_conditions(point.job), set()).add(point.job.image)
     for job in added:
-        known = images.get(_curve(job))
+        known = images.get(_conditions(job))
         if known != {job.image}:
             cause = (
                 f"joins a curve measured on {listing(f'`{image}`' for image in sorted(known))}"
                 if known
-                else "starts a curve: no earlier point has its lengths, offload, GPU and method"
+                else "starts a curve: no earlier point has its workload, offload, GPU and method"
             )
             message = f"{deployment(job)} {cause}. Drop `append-only`."
             yield job.item.written.finding(RULE, (), message)
@@ -99,10 +100,12 @@ def _selection(entries: list[Entry]) -> dict[str, set[str]]:
     return selection
 
 
-def _curve(job: Job) -> Hashable:
+def _conditions(job: Job) -> Hashable:
+    """What an added point must share with an old one. A curve may mix runners and offloads."""
     return (
         (job.model, job.model_prefix, job.precision, job.framework, job.runner),
         (job.scenario, job.isl, job.osl, job.disagg, job.kv_offloading != "none"),
+        traffic_key(job.params_key),
         tuple(worker.hardware for worker in job.workers if worker.hardware),
         job.spec_decoding if job.workload.method_splits_curves else None,
     )

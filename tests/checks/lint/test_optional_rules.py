@@ -43,17 +43,26 @@ def test_an_old_interval_stops_a_rerun(tmp_path):
     assert only(lint(tmp_path, sweeping("beta"), base=base), "stream-interval") == [()]
 
 
-@pytest.mark.parametrize("append_only", [True, False])
-def test_under_append_only_the_old_points_of_the_curve_count(tmp_path, append_only):
-    old = with_recipe("old").replace("r.yaml", "old.yaml")
-    base = ON | {MASTER: ALPHA + old + with_recipe("beta"), RECIPE: "stream-interval: 20\n"}
+@pytest.mark.parametrize(
+    ("append_only", "engines", "counts"),
+    [
+        (True, ("vllm", "vllm"), True),
+        (False, ("vllm", "vllm"), False),
+        (True, ("dynamo-trtllm", "dynamo-trt"), True),
+        (True, ("sglang", "vllm"), False),
+    ],
+)
+def test_under_append_only_the_old_points_of_a_curve_count(tmp_path, append_only, engines, counts):
+    old = with_recipe("old", framework=engines[0]).replace("r.yaml", "old.yaml")
+    beta = with_recipe("beta", framework=engines[1])
+    base = ON | {MASTER: ALPHA + old + beta, RECIPE: "stream-interval: 20\n"}
     base[RECIPE.replace("r.yaml", "old.yaml")] = "stream-interval: 100\n"
     entry = fleets.entry("beta") + ("  append-only: true\n" if append_only else "")
     change = {
-        MASTER: ALPHA + old + with_recipe("beta").replace("[16]", "[16, 32]"),
+        MASTER: ALPHA + old + beta.replace("[16]", "[16, 32]"),
         CHANGELOG: fleets.log(START[CHANGELOG], entry),
     }
-    assert bool(only(lint(tmp_path, change, base=base), "stream-interval")) == append_only
+    assert bool(only(lint(tmp_path, change, base=base), "stream-interval")) == counts
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,13 @@ GROWN = config("alpha", MORE) + config("beta")
             {},
             "starts a curve",
         ),
+        (
+            [APPEND],
+            config("alpha", MORE, "tp: 8, conc-list: [1], params: {shared-prefix: 512}")
+            + config("beta"),
+            {},
+            "starts a curve",
+        ),
     ],
 )
 def test_append_only_refusals_name_the_cause(repository, entries, master, flags, said):

@@ -1,11 +1,14 @@
 """`stream-interval`: tokens sent in large batches distort an agentic latency."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from infx_actions.checks.lint.outcome import Note, Remark
 from infx_actions.checks.lint.reading.deployments import LintTarget
+from infx_actions.core.settings import Settings
+from infx_actions.measurements.points.deployment import Deployment, Key
+from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.configs.model import MatrixJob
-from infx_actions.planning.configs.runners import family
 from infx_actions.planning.workloads import AGENTIC
 
 RULE = "stream-interval"
@@ -31,11 +34,15 @@ def stream_interval(deployment: LintTarget) -> Iterator[Remark]:
         yield Note(RULE, "verified", f"`{deployment.name}` sets no stream interval above {most}.")
 
 
-def on_same_curves(jobs: Iterable[MatrixJob], swept: Iterable[MatrixJob]) -> list[MatrixJob]:
+def on_same_curves(
+    jobs: Iterable[MatrixJob], swept: Iterable[MatrixJob], settings: Settings
+) -> list[MatrixJob]:
     """The agentic jobs that the dashboard draws on one curve with a swept one."""
-    curves = {_curve(job) for job in swept if job.scenario == AGENTIC}
-    return [job for job in jobs if job.scenario == AGENTIC and _curve(job) in curves]
+    measurement = measurement_settings(settings)
+    results: dict[str, Any] = settings.section("results", dict)
 
+    def curve(job: MatrixJob) -> Key:
+        return Deployment.planned(job, measurement).curve_key(results["framework_aliases"])
 
-def _curve(job: MatrixJob) -> tuple[str, ...]:
-    return job.model_prefix, family(job.runner), job.framework, job.precision
+    curves = {curve(job) for job in swept if job.scenario == AGENTIC}
+    return [job for job in jobs if job.scenario == AGENTIC and curve(job) in curves]
