@@ -18,7 +18,7 @@ from infx_actions.core.text import shorten
 from infx_actions.jobs.running.process import ProcessTree
 from infx_actions.jobs.serving.endpoint import FIXED_SAMPLING, KEY_VARIABLE, Endpoint
 from infx_actions.jobs.serving.logs import last_lines
-from infx_actions.jobs.serving.prompts import Request
+from infx_actions.jobs.serving.prompts import PlannedRequest
 
 INSTALL_COMMAND = "pipx install 'aiperf>=0.13'"
 CACHED_TOKENS = "total_usage_prompt_cache_read_tokens"
@@ -88,7 +88,7 @@ class Aiperf:
         self,
         endpoint: Endpoint,
         loads: Sequence[Load],
-        requests: Iterable[Request],
+        requests: Iterable[PlannedRequest],
         folder: Path,
         environment: Mapping[str, str],
     ) -> None:

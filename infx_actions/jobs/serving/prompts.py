@@ -42,7 +42,7 @@ _VOCABULARY = """
 _WORDS = _VOCABULARY.split()
 
 
-class Request(NamedTuple):
+class PlannedRequest(NamedTuple):
     """A line of aiperf's `single_turn` data set."""
 
     text: str
@@ -84,7 +84,7 @@ class Traffic:
     isl: int
     osl: int
     shared_prefix: int = 0
-    prompts: Sequence[Request] = ()
+    prompts: Sequence[PlannedRequest] = ()
     trace: Sequence[TraceLine] = ()
 
     @property
@@ -92,14 +92,16 @@ class Traffic:
         """Roughly how long a warm-up's request takes beside a measured one."""
         return min(_WARM_UP_ANSWER_TOKENS / self.osl, 1)
 
-    def requests(self, ruler: Ruler, warm_up: int, measured: int) -> Iterator[Request]:
+    def requests(self, ruler: Ruler, warm_up: int, measured: int) -> Iterator[PlannedRequest]:
         """Those of one point: its warm-up, then what is measured."""
         requests = self._whole_requests(ruler, warm_up, measured)
         for prompt, length in islice(requests, warm_up):
-            yield Request(prompt, min(length, _WARM_UP_ANSWER_TOKENS))
+            yield PlannedRequest(prompt, min(length, _WARM_UP_ANSWER_TOKENS))
         yield from requests
 
-    def _whole_requests(self, ruler: Ruler, warm_up: int, measured: int) -> Iterator[Request]:
+    def _whole_requests(
+        self, ruler: Ruler, warm_up: int, measured: int
+    ) -> Iterator[PlannedRequest]:
         if self.prompts or self.trace:
             for wanted in (warm_up, measured):
                 yield from islice(self._passes_over_file(ruler), wanted)
@@ -110,18 +112,18 @@ class Traffic:
         length = max(ruler.prompt_words(self.isl), size + _TAG_WORDS)
         for number in range(-warm_up, measured):
             words = [*prefix, *_tag(), *_words(number, length)][:length]
-            yield Request(" ".join(words), self.osl)
+            yield PlannedRequest(" ".join(words), self.osl)
 
-    def _passes_over_file(self, ruler: Ruler) -> Iterator[Request]:
+    def _passes_over_file(self, ruler: Ruler) -> Iterator[PlannedRequest]:
         """The lines of one pass have one tag, so they share what they share in the file."""
         while True:
             tag = _tag()
             for prompt in self.prompts:
-                yield Request(f"{' '.join(tag)}\n{prompt.text}", prompt.output_length)
+                yield PlannedRequest(f"{' '.join(tag)}\n{prompt.text}", prompt.output_length)
             for number, line in enumerate(self.trace):
                 words = [*tag, *_trace_words(number, line, ruler)]
                 length = ruler.prompt_words(line.input_length)
-                yield Request(" ".join(words[:length]), line.output_length)
+                yield PlannedRequest(" ".join(words[:length]), line.output_length)
 
 
 def _trace_words(number: int, line: TraceLine, ruler: Ruler) -> list[str]:
@@ -179,11 +181,11 @@ def _json_lines(folder: Path, name: str) -> list[_JsonLine]:
     return lines
 
 
-def _prompt(line: _JsonLine, osl: int) -> Request:
+def _prompt(line: _JsonLine, osl: int) -> PlannedRequest:
     prompt = dig(line.value, "text") or dig(line.value, "prompt")
     if not isinstance(prompt, str):
         raise line.fault('The line has no prompt. Write it as `{"text": "..."}`.')
-    return Request(prompt, line.length("output_length", osl))
+    return PlannedRequest(prompt, line.length("output_length", osl))
 
 
 def _trace_line(line: _JsonLine, osl: int) -> TraceLine:
