@@ -108,3 +108,12 @@ def test_the_help_uses_the_name_that_was_typed(tmp_path, program):
     command = [sys.executable, script, "plan", "--help"]
     shown = subprocess.check_output(command, env=clean_environment(), text=True)
     assert shown.startswith(f"Usage: {program} plan ")
+
+
+def test_the_page_names_files_and_types_that_exist():
+    named = set(re.findall(r"`([\w./]+)`", PAGE.read_text()))
+    paths = {name for name in named if "/" in name}
+    assert [p for p in paths if not ((PACKAGE / p).exists() or (ROOT / p).exists())] == []
+    source = "".join(path.read_text() for path in MODULES)
+    types = {name for name in named if re.fullmatch(r"([A-Z][a-z]+)+", name)}
+    assert types - set(re.findall(r"(?m)^class (\w+)", source)) == set()
