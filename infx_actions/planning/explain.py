@@ -14,7 +14,10 @@ from infx_actions.planning.workloads import SCENARIOS
 
 
 def explain(fleet: Fleet, key: str) -> dict[str, Any]:
-    """Evals are as a changelog entry that names this config alone would choose them."""
+    """How a config's DRAM budgets and evals come about, as JSON.
+
+    Evals are as a changelog entry that names this config alone would choose them.
+    """
     [config] = fleet.sound_configs([key])
     jobs = marked_for_evals(expand([config], Filters(SCENARIOS)), eval_policy(fleet), False)
     deployments: dict[tuple[int, ParamsKey], list[MatrixJob]] = {}

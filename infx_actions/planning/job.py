@@ -109,7 +109,7 @@ class Job:
 
     @property
     def kv_offload_backend(self) -> str:
-        """Its name; empty without offload."""
+        """The name of the offload backend; empty without offload."""
         name: str = (self.row.get("kv-offload-backend") or {}).get("name", "")
         return name
 

@@ -32,7 +32,7 @@ def value_key(value: object) -> str:
 
 
 def params_key(holder: Mapping[str, Any]) -> ParamsKey:
-    """Of a row or a result. Empty if it has no params."""
+    """The params of a row or a result as a key; empty if it has none."""
     params = holder.get(PARAMS)
     if not isinstance(params, dict):
         return ()

@@ -45,7 +45,7 @@ class Serving:
         return cls(data.get("serve", ""), url, env, tuple(data.get("mounts", ())))
 
     def to_json(self) -> dict[str, Any]:
-        """Empty for a config that has none of the keys."""
+        """The stored form; empty for a config that has none of the keys."""
         data = asdict(self) | {"env": dict(self.env), "mounts": list(self.mounts)}
         return {key: value for key, value in data.items() if value}
 

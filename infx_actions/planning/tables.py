@@ -19,7 +19,7 @@ class SweepTable(NamedTuple):
 
 
 class JobCounts(NamedTuple):
-    """A job is one turn on a GPU runner: a benchmark or an eval, never both."""
+    """How many benchmark jobs and eval jobs a sweep has."""
 
     benchmarks: int
     evals: int

@@ -25,7 +25,10 @@ def aggregate_path(prefix: str, name: str) -> Path:
 
 
 def settings_or_defaults(findings: list[Finding]) -> MeasurementSettings:
-    """Damaged settings fail the step, but must not cost the results either."""
+    """The settings of measurements, or their defaults if they cannot be read.
+
+    Damaged settings fail the step, but must not cost the results either.
+    """
     try:
         return measurement_settings(local_project().settings)
     except InputError as error:

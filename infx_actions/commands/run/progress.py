@@ -23,7 +23,10 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 class ProgressLines:
-    """On a terminal, one more line shows the running job's time and its last output."""
+    """A local run's progress, as lines for a person.
+
+    On a terminal, one more line shows the running job's time and its last output.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -88,7 +91,10 @@ class ProgressLines:
 
 @contextmanager
 def progress_lines() -> Iterator[ProgressLines]:
-    """On a copy of standard error, which itself goes to the log while a job runs."""
+    """Progress lines for the length of a block.
+
+    On a copy of standard error, which itself goes to the log while a job runs.
+    """
     with open(os.dup(sys.stderr.fileno()), "w", errors="backslashreplace") as terminal:
         yield ProgressLines(terminal)
 

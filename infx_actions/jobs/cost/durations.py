@@ -19,7 +19,10 @@ RUNS_COUNTED = 5
 
 
 class Durations:
-    """The image is no part of a job's kind, since it is often the change."""
+    """How long each kind of job has taken.
+
+    The image is no part of a job's kind, since it is often the change.
+    """
 
     def __init__(self, entries: Iterable[HistoryEntry], settings: MeasurementSettings) -> None:
         """`entries` come oldest first."""
@@ -32,7 +35,7 @@ class Durations:
                 self._seconds[point].append(seconds)
 
     def seconds(self, job: Job) -> float | None:
-        """None if the history has none of the row's points."""
+        """How long the job should take; None if the history has none of its points."""
         is_eval = job.is_eval
         deployment = Deployment.planned(job, self.settings).key(BASELINE_LABELS)
         concs = job.eval_concurrencies if is_eval else job.concurrencies
@@ -42,7 +45,10 @@ class Durations:
 
 
 def recorded_durations(project: Project) -> Durations:
-    """Nothing is fetched. A damaged file leaves its jobs unknown, and the report names it."""
+    """The durations in this clone's copy of the history.
+
+    Nothing is fetched. A damaged file leaves its jobs unknown, and the report names it.
+    """
     settings, root = history_settings(project.settings), find_root()
     entries: Iterable[HistoryEntry] = ()
     if settings.enabled and (root / ".git").exists():

@@ -39,7 +39,7 @@ def gpu_hours_text(hours: float) -> str:
 def estimate(
     jobs: Iterable[Job], durations: Durations, least_job_minutes: float, agentx_fast: bool = False
 ) -> CostEstimate:
-    """An eval's row must say `eval-only`."""
+    """The GPU-hours that some jobs should take."""
     total, unknown = 0.0, 0
     for job in jobs:
         is_timed = job.seconds and not job.is_eval
@@ -55,6 +55,6 @@ def estimate(
 
 
 def estimate_in(project: Project, jobs: Iterable[Job], agentx_fast: bool = False) -> CostEstimate:
-    """By this project's settings, and its history as this clone last fetched it."""
+    """The jobs' cost by a project's settings, and its history as this clone last fetched it."""
     least = cost_settings(project.settings).least_job_minutes
     return estimate(jobs, recorded_durations(project), least, agentx_fast)

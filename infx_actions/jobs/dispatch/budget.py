@@ -22,7 +22,10 @@ OVER_BUDGET = "sweep-over-budget"
 
 
 def deciding_project(project: Project, decision: Decision) -> Project:
-    """For a pull request the base branch, so that none sets its own budget or carry-over."""
+    """The project whose budget and carry-over settings hold.
+
+    For a pull request the base branch, so that none sets its own budget or carry-over.
+    """
     root = find_root()
     if not (decision.pr_number and decision.base_sha and (root / ".git").exists()):
         return project
@@ -46,7 +49,10 @@ def deciding_project(project: Project, decision: Decision) -> Project:
 def why_held(
     cost: CostEstimate, decision: Decision, settings: Settings, environ: Mapping[str, str]
 ) -> str:
-    """Empty if the sweep may start. Only a pull request can be given a label."""
+    """Why the sweep must wait for approval of its cost.
+
+    Empty if the sweep may start. Only a pull request can be given a label.
+    """
     budget = cost_settings(settings).budget_gpu_hours
     if not (budget and decision.pr_number) or cost.gpu_hours <= budget:
         return ""

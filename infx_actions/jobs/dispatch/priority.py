@@ -25,7 +25,7 @@ class Priorities:
     criteria: Collection[str] = ()
 
     def of(self, job: Job) -> str:
-        """Three decimals, half up."""
+        """The job's priority, to three decimals, half up."""
         fixed = self._patchwork_score()
         terms = self._terms(job) if fixed is None else [_exact(fixed)]
         # Adding zero turns -0.000 into 0.000.
@@ -73,7 +73,10 @@ def _exact(number: float) -> Decimal:
 
 
 def read_weights(project: Project, settings: DispatchSettings) -> Mapping[str, Any]:
-    """The file is optional, unless a scheduler depends on it or the settings name it."""
+    """The weights of the priority file.
+
+    The file is optional, unless a scheduler depends on it or the settings name it.
+    """
     named = "priority-file" in (project.settings.written.get("dispatch") or {})
     if not (named or settings.scheduler) and project.read(settings.priority_file) is None:
         return EQUAL_WEIGHTS

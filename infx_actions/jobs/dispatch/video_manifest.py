@@ -14,7 +14,7 @@ _FULL_SWEEP = SweepKind(canary=True, fail_fast=True)
 def video_manifest(
     plan: PlanJson, decision: Decision, run_id: int, attempt: int
 ) -> dict[str, Any] | None:
-    """None unless the run measures video in full."""
+    """The manifest of a run's video jobs; None unless it measures video in full."""
     kind = decision.kind
     if not decision.sweep or kind.evals_only or kind.agentx_fast:
         return None

@@ -36,7 +36,10 @@ _BUILDERS = (
 
 
 def built_folders(tree: FileTree, code: str, beside: str, project: str) -> set[str]:
-    """`beside` is the script's own folder. Nothing is evaluated, so this errs towards too many."""
+    """The folders that a script's builds may read.
+
+    `beside` is the script's own folder. Nothing is evaluated, so this errs towards too many.
+    """
     code = code.replace("\\\n", " ")
     found = set()
     for build in _CONTAINER_BUILD.finditer(code):

@@ -12,7 +12,10 @@ _MOST_DOUBLE_STARS = 4
 
 
 class Patterns:
-    """`*` also matches `/`, a folder stands for all below it, and a leading `!` excludes."""
+    """A list of patterns of files.
+
+    `*` also matches `/`, a folder stands for all below it, and a leading `!` excludes.
+    """
 
     def __init__(self, project: Project, patterns: Iterable[str]) -> None:
         included, excluded = [], []

@@ -30,7 +30,10 @@ class Preflight:
         self._syntax_fault = cache(syntax_fault)
 
     def findings(self, jobs: Iterable[MatrixJob]) -> list[Finding]:
-        """A fault is an error if a job fails wherever it lands, and else a warning."""
+        """The faults that would stop these jobs from starting.
+
+        A fault is an error if a job fails wherever it lands, and else a warning.
+        """
         found: dict[tuple[str, str, str], Finding] = {}
         for job in one_of_each_kind(jobs):
             begun = self.starts.of(job)

@@ -38,7 +38,7 @@ class Destination(NamedTuple):
 
 
 class FileTree:
-    """Paths are relative to the repository's root."""
+    """A revision's files, by their paths from the repository's root."""
 
     def __init__(self, revision: Revision, entries: Mapping[str, TreeEntry]) -> None:
         self.revision = revision
@@ -70,7 +70,7 @@ class FileTree:
         return path in self.entries and self.entries[path].mode == _LINK
 
     def text(self, path: str) -> str:
-        """Empty for data: a binary file, or one too large to be a script."""
+        """A file's text; empty if it is binary, or too large to be a script."""
         try:
             data = self.revision.read(path) or b""
         except InputError:
@@ -125,7 +125,10 @@ class FileTree:
 
 
 def read_tree(revision: Revision) -> FileTree:
-    """A working tree counts as it would be committed: without what git ignores."""
+    """The files of a revision.
+
+    A working tree counts as it would be committed: without what git ignores.
+    """
     if isinstance(revision, Commit):
         entries = {}
         for line in revision.git.paths("ls-tree", "-r", "-z", "--full-tree", revision.sha):

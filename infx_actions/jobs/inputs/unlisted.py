@@ -15,7 +15,10 @@ from infx_actions.planning.plan.planner import Analysis
 
 
 def unlisted_scripts(analysis: Analysis, starts: Starts) -> Iterator[Finding]:
-    """Launchers and shared libraries get no warning, since nearly every edit of them would."""
+    """Warnings for edits of a config's own script that no new entry measures.
+
+    Launchers and shared libraries get no warning, since nearly every edit of them would.
+    """
     change, fleet = analysis.comparison.change, analysis.comparison.head
     if not (names := declared_scripts(change.head.settings)):
         return

@@ -82,7 +82,10 @@ def of_label(gpus: Sequence[Gpu], label: str) -> list[Gpu]:
 
 
 def no_gpu(tool: str, label: str) -> InputError:
-    """For a server that would fail, or fall back to the CPU under a GPU's label."""
+    """The finding that the machine has no GPU.
+
+    For a server that would fail, or fall back to the CPU under a GPU's label.
+    """
     return _other_gpus(
         f"The label `{label}` names a GPU, and `{tool}` finds none. Run it to see why."
     )

@@ -26,7 +26,10 @@ def names_a_model(label: str) -> bool:
 
 
 def fits_label(gpu: Gpu, label: str) -> bool:
-    """False only if the label names a model and the tool names another, or a part of one."""
+    """Whether a GPU is what a runner label promises.
+
+    False only if the label names a model and the tool names another, or a part of one.
+    """
     label, name = label.lower(), gpu.model.lower()
     promised = set(_MODEL.findall(label))
     # A driver that is older than its GPU says `NVIDIA Graphics Device`, or gives a PCI id.

@@ -28,7 +28,7 @@ _SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size")
 
 
 def write_metadata(path: Path, job: Job, results: Sequence[Path]) -> None:
-    """For a launcher that left only the harness's results."""
+    """Write an eval's metadata, for a launcher that left only the harness's results."""
     concs = job.eval_concurrencies
     metadata = job_labels(job) | {"conc": concs[0]}
     if suite := job.eval_suite:
@@ -44,7 +44,10 @@ def write_metadata(path: Path, job: Job, results: Sequence[Path]) -> None:
 
 
 def restore_labels(path: Path, job: Job, lost: Collection[str]) -> list[str]:
-    """Returns the labels that it changed. A missing or damaged file is left for its readers."""
+    """Put the planned labels back into an eval's metadata.
+
+    Returns the labels that it changed. A missing or damaged file is left for its readers.
+    """
     try:
         metadata = read_json(path)
     except InputError:

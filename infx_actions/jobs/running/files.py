@@ -9,7 +9,10 @@ from infx_actions.core.errors import InfxError
 
 
 class JobFiles:
-    """A runner is used again and again. What stood here at the start is no result of this job."""
+    """The files that a job has written.
+
+    A runner is used again and again. What stood here at the start is no result of this job.
+    """
 
     def __init__(self, folder: Path, wait_seconds: int, required: Sequence[str]) -> None:
         """`required` may name folders, and files below the top."""
@@ -37,7 +40,10 @@ class JobFiles:
         return any(_stamp(file) != self._before.get(file) for file in _files_of(path))
 
     def wait_for(self, writer: str, *patterns: str) -> list[Path]:
-        """A network file system may show a file seconds after it was written."""
+        """The job's files that match a pattern, once they show.
+
+        A network file system may show a file seconds after it was written.
+        """
         deadline = time.monotonic() + self.wait_seconds
         while not (found := self.fresh(*patterns)):
             if time.monotonic() >= deadline:

@@ -8,7 +8,10 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w-]+)\}")
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """Braces around anything else stay as they are, as in `awk '{print}'`."""
+    """The text with its placeholders filled in.
+
+    Braces around anything else stay as they are, as in `awk '{print}'`.
+    """
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text)
 
 

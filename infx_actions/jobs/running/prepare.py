@@ -86,7 +86,7 @@ def prepare_job(
     run: RunFacts,
     placement: Placement,
 ) -> PreparedJob:
-    """Check the row with `variable_findings` first."""
+    """The job with its settings and variables. Check it with `variable_findings` first."""
     settings = job_settings(project.settings, job)
     if reason := unfit_reason(job, settings):
         raise InfxError(f"{job.config_key or job.exp_name}: {reason}")

@@ -35,7 +35,10 @@ class ArtifactSettings:
 
 @dataclass(frozen=True, slots=True)
 class JobSettings:
-    """schemas/settings/dispatch.schema.json describes each field."""
+    """The `dispatch` settings as they apply to one job.
+
+    schemas/settings/dispatch.schema.json describes each field.
+    """
 
     check_machine: bool
     timeout_minutes: int
@@ -79,7 +82,7 @@ class JobSettings:
 
 
 def job_settings(settings: Settings, job: Job | None) -> JobSettings:
-    """Without a job, only what holds for every kind of job."""
+    """The settings of a job. Without a job, those that hold for every kind."""
     values: dict[str, Any] = {}
     for rule in _rules(settings):
         if _applies(rule.get("when", {}), job):

@@ -15,7 +15,10 @@ from infx_actions.jobs.serving.launcher import BuiltInLauncher
 
 
 class JointLaunch:
-    """An action cannot upload in a loop, so the leader's artifacts hold the files of all."""
+    """One launch of all the jobs that share a server.
+
+    An action cannot upload in a loop, so the leader's artifacts hold the files of all.
+    """
 
     def __init__(
         self,

@@ -105,7 +105,7 @@ def additional_settings(job: Job) -> list[str]:
 
 
 def additional_variables(job: Job) -> dict[str, str]:
-    """Check the row with `variable_findings` first."""
+    """The variables of `additional-settings`. Check the job with `variable_findings` first."""
     added = (text.partition("=") for text in additional_settings(job))
     return {name: value for name, _, value in added}
 

@@ -117,7 +117,10 @@ class Aiperf:
         return self._process.wait(wait_seconds) is not None
 
     def new_events(self) -> Iterator[PhaseEvent]:
-        """Its log is the only place where a running aiperf says which phase it is in."""
+        """The phases that aiperf has begun or ended since the last call.
+
+        Its log is the only place where a running aiperf says which phase it is in.
+        """
         with self._log.open("rb") as log:
             log.seek(self._bytes_read)
             lines = log.read().rpartition(b"\n")[0]
@@ -127,7 +130,10 @@ class Aiperf:
             yield PhaseEvent(int(point), kind == b"warm-up", state == b"complete", failed)
 
     def stop(self) -> None:
-        """On an interrupt, aiperf still writes the phases that it has finished."""
+        """Stop aiperf by an interrupt.
+
+        On an interrupt, aiperf still writes the phases that it has finished.
+        """
         if not self.has_ended(0):
             self._process.send_signal(signal.SIGINT)
             self.has_ended(_EXPORT_SECONDS)

@@ -27,7 +27,10 @@ def in_container(
     folder: Path,
     devices: Path = Path("/dev"),
 ) -> ServerCommand:
-    """`environment` is the job's, with IMAGE and MODEL. Relative mounts start at `folder`."""
+    """The command that runs a server in its container.
+
+    `environment` is the job's, with IMAGE and MODEL. Relative mounts start at `folder`.
+    """
     name = f"infx-{os.urandom(6).hex()}"
     cache = Path(environment.get("HF_HOME") or Path.home() / ".cache/huggingface").absolute()
     # Docker would create it for root.

@@ -74,7 +74,10 @@ class Endpoint:
         return ""
 
     def still_generates(self) -> bool:
-        """An engine can die behind an HTTP server that goes on listing its model."""
+        """Whether the server still answers a prompt.
+
+        An engine can die behind an HTTP server that goes on listing its model.
+        """
         try:
             self.prompt_tokens("Hello", _QUICK_SECONDS)
         except AnswerTooSlow:

@@ -24,7 +24,10 @@ Flags = dict[str, Any]
 
 
 def engine_command(job: Job, port: int) -> list[str]:
-    """Raises an `InfxError` for a job that the engine would not run as it is labelled."""
+    """The command that starts vLLM or SGLang for a job.
+
+    Raises an `InfxError` for a job that the engine would not run as it is labelled.
+    """
     if not (command := _ENGINES.get(job.framework.lower())):
         raise InfxError(
             f"The built-in launcher has no command for the framework `{job.framework}`. Give the "

@@ -21,7 +21,10 @@ def require_lm_eval(environment: Mapping[str, str]) -> None:
 
 
 def evaluate(server: Server, job: PreparedJob, environment: Mapping[str, str]) -> None:
-    """Leaves `results_<time>.json` and the samples. lm-eval reads the key from its environment."""
+    """Run lm-eval against the server.
+
+    Leaves `results_<time>.json` and the samples. lm-eval reads the key from its environment.
+    """
     arguments = {
         "model": server.endpoint.model,
         "base_url": server.endpoint.url + CHAT_PATH,

@@ -79,7 +79,10 @@ class _ClientWatch:
 
     @property
     def blamed_point(self) -> int:
-        """aiperf runs through the later points at once when the server refuses every request."""
+        """The point at which the server died.
+
+        aiperf runs through the later points at once when the server refuses every request.
+        """
         if self._suspect is not None:
             return self._suspect
         return min(self._whole_points, len(self._loads) - 1)

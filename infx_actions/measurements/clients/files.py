@@ -25,7 +25,7 @@ class ClientFile:
 
 
 def read_client_file(data: bytes, name: str) -> ClientFile | None:
-    """None for a finished row, and for JSON that no known client wrote."""
+    """The runs in a client's file; None for a finished row, or JSON of no known client."""
     values = _json_values(data, name)
     # The `summary.json` of `vllm bench sweep` is a list of runs.
     listed = values[0] if isinstance(values[0], list) else values

@@ -42,7 +42,10 @@ def setup_of(result: Measurement | EvalScore) -> Key:
 
 @dataclass(slots=True)
 class Baseline:
-    """Results with defects and made-up ones are left out. Runs may be added in any order."""
+    """What earlier runs measured.
+
+    Results with defects and made-up ones are left out. Runs may be added in any order.
+    """
 
     framework_aliases: Mapping[str, str]
     # The runs that a maintainer accepted as the new level of their points.

@@ -159,7 +159,7 @@ class CurveComparison:
 
     @property
     def sentence(self) -> str:
-        """Plain text, which may hold labels from result rows."""
+        """The verdict as plain text, which may hold labels from result rows."""
         if self.is_synthetic:
             return "Its numbers are made up, so they are not compared."
         parts = [*self._whole_curve(), *self._parts_and_points(), *self._gaps()]

@@ -61,7 +61,10 @@ class Frontier:
         return bool(self.points) and self._speeds[0] <= interactivity <= self._speeds[-1]
 
     def covers(self, point: FrontierPoint, tolerance: float = 0) -> bool:
-        """By a better point or by the line between two, if the point is made this share worse."""
+        """Whether the frontier is at least as good as a point.
+
+        By a better point or by the line between two, if the point is made this share worse.
+        """
         delivered = self.throughput_at(point.interactivity * (1 - tolerance))
         return delivered is not None and delivered >= point.throughput * (1 - tolerance)
 

@@ -61,7 +61,10 @@ def compare(
     all_settings: Settings,
     scope: CurveScope,
 ) -> BaselineComparison:
-    """`measurements` may hold repeats, and rows that were measured in turns with the base."""
+    """The verdict on a run against its baseline.
+
+    `measurements` may hold repeats, and rows that were measured in turns with the base.
+    """
     settings, limits = compare_settings(all_settings), measurement_settings(all_settings)
     earlier = baseline.keys_by_curve()
     curves = []

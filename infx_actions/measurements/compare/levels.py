@@ -45,7 +45,10 @@ class Level(NamedTuple):
 
 
 def level_of(samples: Sequence[Sample], least_step: float, least_runs: int) -> Level:
-    """`samples` are oldest first. The noise is known from `least_runs` of them."""
+    """A figure's usual level and its noise.
+
+    `samples` are oldest first. The noise is known from `least_runs` of them.
+    """
     merits = [median(sample.merits) for sample in samples]
     noise = _noise(merits[-NOISE_RUNS:]) if len(merits) >= least_runs else None
     least = _STEP_MARGIN * (noise or 0)

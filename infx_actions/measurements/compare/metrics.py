@@ -64,5 +64,8 @@ def failed_share(*measurements: Measurement) -> float | None:
 
 
 def change_between(before: float, after: float) -> float:
-    """0.1 for a tenth more. Kept finite, and above -1, for figures of any size."""
+    """The relative change between two figures.
+
+    0.1 for a tenth more. Kept finite, and above -1, for figures of any size.
+    """
     return min(max(after / before, 1e-9), 1e9) - 1

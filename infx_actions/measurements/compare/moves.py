@@ -169,7 +169,10 @@ def _noise_and_limit(points: Sequence[Evidence], setting: float) -> tuple[float,
 
 
 def cautious_median(gains: Sequence[float]) -> float:
-    """Of two middle values the one nearer to no change, so that one wild value moves nothing."""
+    """The median of some changes.
+
+    Of two middle values the one nearer to no change, so that one wild value moves nothing.
+    """
     ordered = sorted(gains)
     low, high = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
     return 0.0 if low < 0 < high else min(low, high, key=abs)

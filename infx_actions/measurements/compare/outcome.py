@@ -17,7 +17,10 @@ Status = Literal["PASS", "WARN", "FAIL", "N/A"]
 
 @dataclass(frozen=True, slots=True)
 class BaselineComparison:
-    """Curves and scores each stand in the order of `DIRECTIONS`."""
+    """The verdicts on a run's curves and scores.
+
+    Curves and scores each stand in the order of `DIRECTIONS`.
+    """
 
     curves: Sequence[CurveComparison]
     scores: Sequence[ScoreComparison]

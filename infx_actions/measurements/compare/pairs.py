@@ -27,7 +27,7 @@ class Difference:
 
     @property
     def ratio(self) -> float:
-        """0.1 for a tenth more."""
+        """The change against the baseline: 0.1 for a tenth more."""
         return self.after / self.before - 1
 
 
@@ -42,7 +42,10 @@ class BaselinePair(Generic[Reported]):
 def pair_with_baseline(
     results: Sequence[Reported], baseline: Iterable[Reported]
 ) -> list[BaselinePair[Reported]]:
-    """Two results pair only when no other could take the place of either. Order never decides."""
+    """Each result beside the baseline's result for the same point.
+
+    Two results pair only when no other could take the place of either. Order never decides.
+    """
     earlier = _grouped((old for old in baseline if not old.defects), lambda old: old.baseline_key)
     pairs: dict[Reported, BaselinePair[Reported]] = {}
     for key, alike in _grouped(results, lambda result: result.baseline_key).items():

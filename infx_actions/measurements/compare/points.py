@@ -61,7 +61,10 @@ class PointPast:
 
 
 def repeats_of(rows: Iterable[Measurement]) -> list[Repeats]:
-    """Rows of one point with the same `repeat` are look-alikes, and stay points of their own."""
+    """The measurements, grouped into the repeats of each point.
+
+    Rows of one point with the same `repeat` are look-alikes, and stay points of their own.
+    """
     seen: Counter[Key] = Counter()
     points: defaultdict[Key, list[Measurement]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.repeat):

@@ -74,7 +74,7 @@ class _Figure(NamedTuple):
 def compare_scores(
     scores: Sequence[EvalScore], earlier: Sequence[EvalScore], settings: CompareSettings
 ) -> list[ScoreComparison]:
-    """In the order of `DIRECTIONS`."""
+    """Each score against its baseline, in the order of `DIRECTIONS`."""
     by_subject: defaultdict[Key, list[EvalScore]] = defaultdict(list)
     for score in earlier:
         if not score.defects:

@@ -33,7 +33,7 @@ class EvalSet:
 
 
 class FileAge(NamedTuple):
-    """Larger is newer."""
+    """When a result file was written. Larger is newer."""
 
     is_recorded: bool
     # The harness's `date`, else the time in the name, else the file's own time.
@@ -78,7 +78,10 @@ def is_named_as_result(path: Path) -> bool:
 
 
 def read_result(path: Path) -> ResultFile | None:
-    """None for a sound JSON file that neither is a result nor is named as one."""
+    """An eval's result file, parsed.
+
+    None for a sound JSON file that neither is a result nor is named as one.
+    """
     name, content = path.as_posix(), b""
     suffix = _CONCURRENCY.search(path.name)
     conc, rerun = (int(suffix[1]), int(suffix[2] or 0)) if suffix else (None, 0)

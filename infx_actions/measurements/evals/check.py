@@ -34,7 +34,10 @@ def check_job(
     model_prefix: str | None = None,
     fallback_prefix: str = "",
 ) -> CheckedScores:
-    """`model_prefix` wins over the job's metadata, which wins over `fallback_prefix`."""
+    """One eval job's scores against their thresholds.
+
+    `model_prefix` wins over the job's metadata, which wins over `fallback_prefix`.
+    """
     collected = collect_job(folder, settings)
     scores = [
         _with_prefix(score, model_prefix or score.deployment.model_prefix or fallback_prefix)

@@ -105,7 +105,7 @@ def judge(scores: Sequence[EvalScore], thresholds: Thresholds) -> Judgement:
 
 
 def concurrency_findings(scores: Sequence[EvalScore], expected: Iterable[int]) -> list[Finding]:
-    """The scored concurrencies must be exactly those that the job was asked for."""
+    """Findings unless the scored concurrencies are exactly those that the job was asked for."""
     wanted, scored = set(expected), {score.conc for score in scores}
     causes = {"has no score": wanted - scored, "was scored but not asked for": scored - wanted}
     remedy = "Check `conc` in the job's metadata, and the job's log."

@@ -46,7 +46,10 @@ class TaskScores:
 
 
 def is_result(data: object) -> bool:
-    """Older harnesses write no version, so the shape counts too."""
+    """Whether JSON is a harness's result.
+
+    Older harnesses write no version, so the shape counts too.
+    """
     if not isinstance(data, dict):
         return False
     if "result_format" in data:

@@ -66,7 +66,7 @@ def eval_tables(scores: Sequence[EvalScore]) -> list[Table]:
 
 
 def verdict_table(verdicts: Iterable[ScoreVerdict]) -> Table:
-    """Failures first."""
+    """A table of scores against their thresholds, failures first."""
     cells = [
         [
             {"GROUP": "by group", "NOT JUDGED": "not judged"}.get(verdict.status, verdict.status),

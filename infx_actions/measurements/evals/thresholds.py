@@ -103,7 +103,7 @@ def _is_slip(name: str, task: str) -> bool:
 
 
 def parse_thresholds(data: bytes, name: str, fallback: float | None) -> Thresholds:
-    """YAML or JSON. `fallback` is for tasks that the file does not name."""
+    """The thresholds in a YAML or JSON file. `fallback` is for tasks that it does not name."""
     document = load_yaml(data, name)
     if not document.data:
         message = "The file holds no thresholds. Write some, such as `default: {gsm8k: 0.9}`."

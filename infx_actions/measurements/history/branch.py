@@ -76,7 +76,7 @@ class HistoryBranch:
             self._run("update-ref", "-d", self._ref)
 
     def read(self, findings: list[Finding], prefix: str = "") -> Iterator[HistoryFile]:
-        """Oldest first, without what was withdrawn.
+        """The history's runs, oldest first, without what was withdrawn.
 
         A damaged file costs only its own rows, and is named in `findings`.
         """
@@ -88,7 +88,7 @@ class HistoryBranch:
                 yield from self._decoded(tree, path, files.decode, findings)
 
     def paths(self) -> list[str]:
-        """Of every run's files, withdrawn ones too."""
+        """The paths of every run's files, withdrawn ones too."""
         return tree.files(files.FOLDER) if (tree := self._tree()) else []
 
     def marked(self, kind: MarkKind) -> set[str]:
@@ -139,7 +139,7 @@ class HistoryBranch:
         return lacking
 
     def append(self, runs: Sequence[HistoryFile]) -> int:
-        """Returns how many rows were new."""
+        """Add runs to the branch. Returns how many rows were new."""
 
         def addition() -> _Addition:
             lacking = self.unrecorded(runs)

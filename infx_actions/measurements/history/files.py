@@ -45,7 +45,10 @@ def in_utc(date: str) -> str | None:
 
 
 def is_in_future(date: str) -> bool:
-    """For a date from `in_utc`. A day's grace covers time zones, and clocks that are a bit off."""
+    """Whether a date from `in_utc` is yet to come.
+
+    For a date from `in_utc`. A day's grace covers time zones, and clocks that are a bit off.
+    """
     return date > f"{datetime.now(UTC) + timedelta(days=1):%Y-%m-%dT%H:%M:%SZ}"
 
 

@@ -21,7 +21,7 @@ class Attempt:
 
 
 def attempt_of(artifact: str) -> Attempt | None:
-    """None unless this is the name of a job's benchmark or eval artifact."""
+    """The job and attempt in the name of a benchmark or eval artifact; None for other names."""
     if found := _NAME.fullmatch(artifact):
         return Attempt(artifact, (found[1], found[3]), int(found[2] or 1))
     if found := _LONG_EVAL_NAME.fullmatch(artifact):

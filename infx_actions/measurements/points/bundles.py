@@ -17,7 +17,10 @@ def bundles_among(artifact_names: Iterable[str], settings: MeasurementSettings) 
 def given_bundles(
     coverage: Coverage[Measurement], bundles: Collection[str]
 ) -> Coverage[Measurement]:
-    """A point with no bundle is missing. One that has a bundle stays unchecked."""
+    """The coverage, once the run's video bundles are known.
+
+    A point with no bundle is missing. One that has a bundle stays unchecked.
+    """
 
     def has_bundle(point: PlannedPoint) -> bool:
         return any(name.endswith(point.fingerprint) for name in bundles)

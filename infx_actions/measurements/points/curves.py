@@ -10,7 +10,10 @@ from infx_actions.measurements.points.measurement import Measurement
 def by_curve(
     measurements: Iterable[Measurement], framework_aliases: Mapping[str, str]
 ) -> dict[Key, list[Measurement]]:
-    """Image, layout and offload never split a curve. Video results are on none."""
+    """The measurements of each curve.
+
+    Image, layout and offload never split a curve. Video results are on none.
+    """
     curves: defaultdict[Key, list[Measurement]] = defaultdict(list)
     for each in measurements:
         if each.deployment.workload.makes_tokens:

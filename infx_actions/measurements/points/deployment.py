@@ -61,7 +61,7 @@ class Workers:
         return (self.role, count, *sizes, bool(self.dp_attention))
 
     def labels(self) -> dict[str, object]:
-        """Under the names that a result gives them, such as `prefill_tp`."""
+        """The sizes, under the names that a result gives them, such as `prefill_tp`."""
         prefix = f"{self.role}_" if self.role else ""
         names = (field.name for field in fields(self) if field.name != "role")
         return {prefix + name: getattr(self, name) for name in names}
@@ -152,7 +152,10 @@ class Deployment:
 
     @property
     def model(self) -> str | None:
-        """Harnesses record a served name or a local path, so the prefix is the better witness."""
+        """The model's prefix, or else its name.
+
+        Harnesses record a served name or a local path, so the prefix is the better witness.
+        """
         return self.model_prefix or self.model_name
 
     @property
@@ -166,7 +169,7 @@ class Deployment:
 
     @property
     def is_aggregated(self) -> bool:
-        """Several nodes whose prefill workers decode too."""
+        """Whether it has several nodes whose prefill workers decode too."""
         return bool(self.is_multinode) and self.workers[1].num_workers == 0
 
     def key(self, labels: Iterable[str]) -> Key:
@@ -276,7 +279,7 @@ def _hardware(label: object) -> str | None:
 
 
 def gpu_of(label: str | None, settings: MeasurementSettings) -> str | None:
-    """`cluster:mi355x-amds` is `mi355x`, but `rtx-4090` stays whole."""
+    """A label's GPU: `cluster:mi355x-amds` is `mi355x`, but `rtx-4090` stays whole."""
     if not (hardware := _hardware(label)):
         return None
     words = hardware.split("-")

@@ -24,7 +24,7 @@ _OUTPUT = (
 
 @dataclass(frozen=True, slots=True)
 class Figures:
-    """None is a figure that the result does not state."""
+    """The figures that say whether a benchmark worked. Those not stated are None."""
 
     # These three are as written, so they may be NaN or text. A row states its throughput for each
     # GPU, and a client for the whole server. The output is a rate or a count of tokens.

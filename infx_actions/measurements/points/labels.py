@@ -35,7 +35,10 @@ def _shown(value: object) -> str:
 
 
 def contradictions(stated: Deployment, planned: Deployment) -> list[Contradiction]:
-    """The model's name and the image are left out: a launcher may record a local path for them."""
+    """The labels on which a result disagrees with its plan.
+
+    The model's name and the image are left out: a launcher may record a local path for them.
+    """
     pairs = [(label, getattr(stated, label), getattr(planned, label)) for label in PLAIN_LABELS]
     if not _is_same_hardware(stated, planned):
         pairs.append(("hw", stated.hardware, planned.hardware))

@@ -35,7 +35,7 @@ class PlannedPoint:
 
     @property
     def baseline_key(self) -> Key:
-        """As its measurement's."""
+        """The key by which this point's baseline is found, the same as its measurement's."""
         return (self.deployment.key(BASELINE_LABELS), self.conc)
 
     def __str__(self) -> str:

@@ -34,7 +34,7 @@ _DRAWING_FLAGS = {
 
 @dataclass(frozen=True, slots=True)
 class PlannedWork:
-    """None is what the point leaves open."""
+    """The work that a point's client must do. What the point leaves open is None."""
 
     conc: int | None = None
     isl: int | None = None
@@ -46,7 +46,10 @@ class PlannedWork:
 
     @classmethod
     def of(cls, deployment: Deployment, conc: int | None) -> "PlannedWork":
-        """Only a fixed-length point plans its work: an agentic one replays sessions."""
+        """The work of one of a job's points.
+
+        Only a fixed-length point plans its work: an agentic one replays sessions.
+        """
         if not (deployment.isl and deployment.osl):
             return cls()
         params = dict(deployment.params or ())

@@ -18,7 +18,7 @@ _MOST_IN_FLIGHT_PER_SESSION = 10
 
 
 def why_impossible(measurement: Measurement) -> str:
-    """Empty if the row is possible, or states too little to tell."""
+    """Why a row's figures cannot be true; empty if they can, or it states too little."""
     is_agentic = measurement.deployment.workload.is_timed
     most = measurement.conc * (_MOST_IN_FLIGHT_PER_SESSION if is_agentic else _MOST_IN_FLIGHT)
     in_flight = max(_requests_in_flight(measurement), default=0)

@@ -22,7 +22,10 @@ def reconcile_benchmarks(
     settings: MeasurementSettings,
     agentx_fast: bool = False,
 ) -> Coverage[Measurement]:
-    """Video jobs may publish bundles in place of rows; with no video row they are `unchecked`."""
+    """Which planned benchmark points have a result.
+
+    Video jobs may publish bundles in place of rows; with no video row they are `unchecked`.
+    """
     index = PointIndex(planned_benchmarks(plan, settings, agentx_fast), settings)
     options = []
     for measurement in measurements:
@@ -41,7 +44,10 @@ def reconcile_benchmarks(
 def reconcile_evals(
     plan: PlanJson, scores: Iterable[EvalScore], settings: MeasurementSettings
 ) -> Coverage[EvalScore]:
-    """A job's tasks at one concurrency are one result, for which the worst of them stands."""
+    """Which planned evals have a score.
+
+    A job's tasks at one concurrency are one result, for which the worst of them stands.
+    """
     index = PointIndex(planned_evals(plan, settings), settings)
     jobs: defaultdict[Key, list[EvalScore]] = defaultdict(list)
     for score in scores:
@@ -69,7 +75,10 @@ class PointIndex:
         return next((name for name in names if name and name in self._suites), "")
 
     def fitting(self, result: Measurement | EvalScore) -> list[PlannedPoint]:
-        """By fingerprint and concurrency where both sides have one, else by the stated labels."""
+        """The planned points that a result may belong to.
+
+        By fingerprint and concurrency where both sides have one, else by the stated labels.
+        """
         suite = self.suite_of(result)
         if not result.fingerprint:
             points = self._with_labels_of(result, suite)

@@ -16,7 +16,7 @@ def marked(shown: str, is_synthetic: bool) -> str:
 
 
 def synthetic_sentence(count: int, noun: str = "result") -> str:
-    """Empty for none."""
+    """A sentence on the results whose numbers are made up; empty if there are none."""
     if not count:
         return ""
     return (

@@ -25,7 +25,9 @@ from infx_actions.planning.settings import MatrixSettings
 
 
 class Fleet:
-    """`files` and `runners_file` are paths in the repository, in place of the settings' own.
+    """A project's configs and runners at one revision.
+
+    `files` and `runners_file` are paths in the repository, in place of the settings' own.
 
     `known` is another revision's fleet, which spares parsing the files that are the same.
     """

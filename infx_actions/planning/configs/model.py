@@ -54,7 +54,7 @@ class Reference(NamedTuple):
 
     @property
     def is_setting(self) -> bool:
-        """Named by `CONFIG_FILE=` or `EVAL_CONFIG_FILE=`, which the launcher resolves."""
+        """Whether `CONFIG_FILE=` or `EVAL_CONFIG_FILE=` names it, which the launcher resolves."""
         return "additional-settings" in self.field
 
     @property

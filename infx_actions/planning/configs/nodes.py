@@ -19,7 +19,7 @@ def node_count(
     tree: RecipeTree,
     runners: Runners,
 ) -> int:
-    """As the item states it, else as its recipe does, else estimated from its GPUs."""
+    """The job's nodes: as the item states, else as its recipe does, else by its GPUs."""
     named = {(r.path, r.selector): r for r in references if not r.for_evals}
     if len(named) > 1:
         raise _fault(written, "The workers name different `CONFIG_FILE`s. Name one.")

@@ -15,7 +15,10 @@ Fields = dict[str, Any]
 
 
 def parse_master(text: str, file: str, extra_fields: Sequence[str]) -> Document:
-    """Such a value is a number or a flag only if a launcher would get the same characters back."""
+    """A file of configs, with its params as they were written.
+
+    Such a value is a number or a flag only if a launcher would get the same characters back.
+    """
     document = parse_yaml(text, file)
     names = "|".join(map(re.escape, (PARAMS, *extra_fields)))
     if re.search(rf"""(?:{names})["']?\s*:""", text) and isinstance(document.data, dict):

@@ -42,7 +42,10 @@ class ConfigDiff(NamedTuple):
 
 
 def diffs(comparison: Comparison) -> list[ConfigDiff]:
-    """Configs that are broken at the head are left to `Comparison.edit_faults`."""
+    """What the change does to the points of each config.
+
+    Configs that are broken at the head are left to `Comparison.edit_faults`.
+    """
     base, head, found = comparison.base, comparison.head, []
     for fleet in (head, base):
         # Rows are far cheaper than points, so this refuses too many of them early.

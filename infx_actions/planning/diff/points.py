@@ -29,7 +29,7 @@ class Pairing(NamedTuple):
 
 
 def points_of(fleet: Fleet, key: str) -> list[ComparedPoint]:
-    """Nothing for a config that is absent or broken."""
+    """The points of a config; none if it is absent or broken."""
     points = []
     for job in expand([fleet.config(key)], Filters(SCENARIOS)) if key in fleet.sources else ():
         fields = dict(_flattened("", without(job.row, POINT_FIELDS) | job.serving.to_json()))

@@ -38,7 +38,10 @@ class EvalPolicy(NamedTuple):
 
 
 class Picks:
-    """`chosen` lists row indices in the order picked; `reasons` has one for every row."""
+    """The jobs that get an ordinary eval.
+
+    `chosen` lists row indices in the order picked; `reasons` has one for every row.
+    """
 
     def __init__(self, jobs: list[MatrixJob], policy: EvalPolicy, with_agentic: bool) -> None:
         self.jobs = jobs

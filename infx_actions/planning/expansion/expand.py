@@ -42,7 +42,10 @@ def expand(
     filters: Filters = Filters(),  # noqa: B008 - immutable
     runners: dict[str, list[str]] | None = None,
 ) -> list[MatrixJob]:
-    """`runners` maps a label to the runners that each of its rows is repeated on."""
+    """The jobs of some configs.
+
+    `runners` maps a label to the runners that each of its rows is repeated on.
+    """
     jobs: list[MatrixJob] = []
     for config in configs:
         for item in config.items:

@@ -20,7 +20,10 @@ _INCIDENTAL = (
 
 
 def with_fingerprint(job: MatrixJob, tree: RecipeTree) -> MatrixJob:
-    """Classic rows hash alone, exactly as InferenceX does; the dashboard joins on that."""
+    """The job with its fingerprint.
+
+    Classic rows hash alone, exactly as InferenceX does; the dashboard joins on that.
+    """
     identity = without(job.row, POINT_FIELDS)
     recipes = resolved_recipes(job, tree) if job.item.written.format.has_recipes else []
     hashed = {"row": identity, "recipe": recipes} if recipes else identity

@@ -27,7 +27,10 @@ class ManualOptions:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """schemas/decision.schema.json describes each field."""
+    """Whether an event starts a sweep, and of what kind.
+
+    schemas/decision.schema.json describes each field.
+    """
 
     sweep: bool
     reason: str
@@ -47,7 +50,10 @@ class Decision:
 
     @property
     def lint(self) -> bool:
-        """An approved fork is swept by a dispatched run, which must meet the rules too."""
+        """Whether the run must lint the change.
+
+        An approved fork is swept by a dispatched run, which must meet the rules too.
+        """
         return self.pr_number is not None and (self.validate or self.sweep)
 
     def skipped(self, reason: str) -> "Decision":

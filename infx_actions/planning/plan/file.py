@@ -62,7 +62,10 @@ def benchmark_jobs(plan: PlanJson) -> list[Job]:
 
 
 def eval_jobs(plan: PlanJson) -> list[Job]:
-    """A row in an eval list is an eval job, whether or not it says so."""
+    """A stored plan's eval jobs.
+
+    A row in an eval list is an eval job, whether or not it says so.
+    """
     return [Job(row).as_eval() for row in _evals(plan)]
 
 

@@ -30,7 +30,10 @@ class LogChange(NamedTuple):
 
 
 def changelog_path(project: Project, given: str | None) -> str:
-    """A path is tried in the project's folder first, so that a change can span its move."""
+    """The changelog's path in the repository.
+
+    A path is tried in the project's folder first, so that a change can span its move.
+    """
     path = given or project.layout.changelog
     for folder in project.layout.folders:
         path = path.removeprefix("./").removeprefix(f"{folder}/")

@@ -27,7 +27,7 @@ class Conflict(NamedTuple):
 
 
 def identity_conflicts(recipe: dict[str, Any], job: Job) -> Iterator[Conflict]:
-    """Images and models. A bare name is an alias that only the launcher can resolve."""
+    """Conflicts of image or model. A bare name is an alias that only the launcher resolves."""
     for keys in (("model", "container"), ("identity", "container", "image")):
         image = dig(recipe, *keys)
         if _is_name(image) and not _same_image(image, job.image):

@@ -28,7 +28,7 @@ class Role(NamedTuple):
     nodes: int | None
 
     def size(self, field: str) -> int | None:
-        """`tp`, `pp`, `ep` or `dcp-size`."""
+        """The role's `tp`, `pp`, `ep` or `dcp-size`, if the recipe states it."""
         return self._number(*SIZE_ARGUMENTS[field])
 
     @property

@@ -183,7 +183,10 @@ def select_variants(document: Document, selector: str) -> list[Variant]:
 
 
 def merged(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge, null removes a key, and anything else replaces."""
+    """One recipe laid over another.
+
+    Mappings merge, null removes a key, and anything else replaces.
+    """
     result = dict(base)
     for key, value in override.items():
         if value is None:

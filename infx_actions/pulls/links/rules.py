@@ -33,7 +33,10 @@ class Target:
 
 
 def fill(template: str, values: Mapping[str, object]) -> str:
-    """Braces around anything but a known name stay as they are."""
+    """The template with its placeholders filled in.
+
+    Braces around anything but a known name stay as they are.
+    """
     return re.sub(r"\{([\w-]+)\}", lambda match: str(values.get(match[1], match[0])), template)
 
 
@@ -63,7 +66,10 @@ def reminder_target(comments: Sequence[Comment], authors: Sequence[str]) -> Targ
 
 
 def touches(files: Iterable[str], patterns: Sequence[str]) -> bool:
-    """A pattern may match from any folder down, so `configs/*` matches `e2e/configs/a.yaml`."""
+    """Whether any changed path matches a pattern.
+
+    A pattern may match from any folder down, so `configs/*` matches `e2e/configs/a.yaml`.
+    """
     return any(fnmatchcase(f"/{file}", f"*/{pattern}") for file in files for pattern in patterns)
 
 

@@ -16,7 +16,7 @@ SHOWN_JOBS = 12
 
 
 def spending_text(github: GitHub, run_id: int, findings: list[Finding]) -> str:
-    """Empty if the run stored no jobs."""
+    """What a run cost and carried over, as Markdown; empty if it stored no jobs."""
     if not (planned := stored_schedule(github, run_id)):
         return ""
     for job in [*planned.jobs, *planned.carried]:

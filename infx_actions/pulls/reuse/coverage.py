@@ -95,7 +95,10 @@ def compare(
     executed: PlanJson | None,
     bundles: Collection[str] | None = None,
 ) -> RunCoverage:
-    """`executed` is the run's own plan, if known. It tells what a result's labels cannot."""
+    """The points being merged against those that a run measured.
+
+    `executed` is the run's own plan, if known. It tells what a result's labels cannot.
+    """
     benchmarks = reconcile_benchmarks(plan, results.benchmarks, results.settings)
     if bundles is not None:
         benchmarks = given_bundles(benchmarks, bundles)

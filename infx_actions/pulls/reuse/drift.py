@@ -28,7 +28,10 @@ class Drift(NamedTuple):
 
 
 def drift_since(ran: str, target: MergePlan, policy: Project) -> Drift:
-    """`ran` is the commit that the run's jobs checked out. `policy` says what they read."""
+    """What the jobs read that has changed since a run.
+
+    `ran` is the commit that the run's jobs checked out. `policy` says what they read.
+    """
     change, project = target.change, target.change.head
     git, now, layout = change.git, project.revision, project.layout
     assert isinstance(now, Commit)

@@ -41,7 +41,10 @@ def no_request(number: int) -> RunChoice:
 
 @dataclass(frozen=True, slots=True)
 class RunFinder:
-    """`project` is the checkout, whose settings are the policy. `root` is its repository."""
+    """Finds the run that meets a request for reuse.
+
+    `project` is the checkout, whose settings are the policy. `root` is its repository.
+    """
 
     github: GitHub
     project: Project

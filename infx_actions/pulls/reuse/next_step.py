@@ -62,7 +62,10 @@ def for_comment(choice: RunChoice) -> NextStep:
 def for_pull_request(
     choice: RunChoice, kind: SweepKind, *, swept: bool, by_label: bool
 ) -> NextStep:
-    """`swept` is what the gate would do without the request. Only a label can overrule one."""
+    """What a pull request's workflow does about a request for reuse.
+
+    `swept` is what the gate would do without the request. Only a label can overrule one.
+    """
     complete = choice.usable and choice.source and choice.source.complete
     bad_pin = choice.unmet and choice.pinned
     # No sweep of this commit can meet these requests, so none is started for them.
@@ -85,7 +88,7 @@ def _sweeping(choice: RunChoice, kind: SweepKind) -> NextStep:
 
 
 def for_merge(choice: RunChoice, settings: ReuseSettings) -> NextStep:
-    """For a push that plans jobs."""
+    """What the workflow of a push that plans jobs does about a request for reuse."""
     if choice.usable or not (choice.requested or settings.without_request == "fail"):
         return NextStep(choice)
     cause = "" if choice.requested else "`reuse.without-request` is `fail`. "

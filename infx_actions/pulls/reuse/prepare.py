@@ -33,7 +33,10 @@ class Prepared(NamedTuple):
 def prepare(
     git: Git, project: Project, number: int, base_ref: str | None, environ: Mapping[str, str]
 ) -> Prepared:
-    """At most one new commit. On any failure the branch and its files are as they were."""
+    """Make a branch ready to merge.
+
+    At most one new commit. On any failure the branch and its files are as they were.
+    """
     base = base_ref or next(iter(git.main_branches(project.layout.main_branch)), "main")
     _require_a_clean_branch(git, base)
     _refresh(git, base)

@@ -35,7 +35,10 @@ def run_to_ingest(finder: RunFinder, pull: Pull, target: Callable[[], MergePlan]
 
 
 def is_named_by_a_person(finder: RunFinder, pull: Pull, run_id: int, pin: Pin | None) -> bool:
-    """At a merge the workflow names the run, so only a comment's pin is a person's word."""
+    """Whether a person chose the run.
+
+    At a merge the workflow names the run, so only a comment's pin is a person's word.
+    """
     if pin and finder.environ.get("GITHUB_EVENT_NAME", "") in ("", "workflow_dispatch"):
         return True
     request = standing_request(finder.github, pull.number)
@@ -43,7 +46,10 @@ def is_named_by_a_person(finder: RunFinder, pull: Pull, run_id: int, pin: Pin | 
 
 
 def write_ingest_inputs(folder: Path, plan: PlanJson, source: Source) -> None:
-    """The names are ours; none comes from an archive."""
+    """Write the files from which a reused run is ingested.
+
+    The names are ours; none comes from an archive.
+    """
     results = source.contents.results
     write_json(folder / "plan.json", plan)
     write_json(folder / CHANGELOG_METADATA_FILE, plan["changelog_metadata"])

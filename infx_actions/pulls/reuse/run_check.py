@@ -36,7 +36,10 @@ class RunChecker:
     target: Callable[[], MergePlan]
 
     def check(self, run: Run) -> Source:
-        """Raises `Unreadable` if the run is of no use, pinned or not."""
+        """Hold a run against the pull request.
+
+        Raises `Unreadable` if the run is of no use, pinned or not.
+        """
         contents = read_run(self.github, run.id, measurement_settings(self.project.settings))
         head, kind = self._swept_commit(run, contents), self._kind(run, contents)
         if forbidden := forbidden_modifiers(kind):

@@ -12,7 +12,10 @@ from infx_actions.sweeps.stored.artifacts import Contents
 
 
 def review_run(policy: Project, contents: Contents, baseline: Baseline) -> SweepReview:
-    """Thresholds that cannot be read are among its findings."""
+    """The review of a run on GitHub, from its artifacts.
+
+    Thresholds that cannot be read are among its findings.
+    """
     results = contents.results
     results = replace(results, benchmarks=[*results.benchmarks, *contents.repeats])
     faults: list[Finding] = []

@@ -35,7 +35,10 @@ class Clone:
     settings: Settings
 
     def target(self, pull: Pull, *, all_evals: bool = False) -> MergePlan:
-        """Raises `InputError` if the change has no plan, and `OutsideError` if git lacks it."""
+        """What the pull request will put on the main branch.
+
+        Raises `InputError` if the change has no plan, and `OutsideError` if git lacks it.
+        """
         change = self._landed(pull) if pull.merged else self._proposed(pull)
         return planned(change, Modifiers(all_evals=all_evals))
 

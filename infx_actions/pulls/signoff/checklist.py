@@ -41,7 +41,7 @@ def is_signoff(body: str, phrase: str) -> bool:
 
 
 def parse_checklist(body: str, settings: SignoffSettings) -> Checklist | None:
-    """None if the text is no sign-off."""
+    """The checklist in a text; None if the text is no sign-off."""
     lines = _opening(body, settings.phrase)
     if lines is None:
         return None
@@ -79,7 +79,10 @@ def own_details(signoff: Checklist, template: Checklist | None) -> str:
 
 
 def compare(template: Checklist, signoff: Checklist) -> list[Match]:
-    """A signer may add to an item, such as a link. No item of theirs stands for two."""
+    """Each item of the template beside the sign-off's.
+
+    A signer may add to an item, such as a link. No item of theirs stands for two.
+    """
     wanted = [_words(re.sub(r"\bPlease\b[^.]*\.?", "", item.text)) for item in template.items]
     unused = {index: _words(item.text) for index, item in enumerate(signoff.items)}
     matches = [Match(item.text, "missing") for item in template.items]

@@ -82,7 +82,10 @@ class CodeOwners(NamedTuple):
 
 
 def parse_codeowners(text: str) -> CodeOwners:
-    """GitHub skips a line that it cannot read. Here it also leaves its paths in doubt."""
+    """The rules of a CODEOWNERS file.
+
+    GitHub skips a line that it cannot read. Here it also leaves its paths in doubt.
+    """
     rules, invalid = [], []
     for number, line in enumerate(text.split("\n"), 1):
         words = re.findall(r"(?:\\.|\S)+", re.split(r"(?:^|\s)#", line)[0])

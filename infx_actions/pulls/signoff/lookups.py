@@ -21,7 +21,10 @@ _PULL = re.compile(r"github\.com/([\w.-]+/[\w.-]+)/(pull|issues)/([0-9]{1,9})\b"
 
 
 def is_member(github: GitHub, team: str, login: str) -> bool | None:
-    """None if the token cannot see the team, as a workflow's own token cannot."""
+    """Whether a user is in a team.
+
+    None if the token cannot see the team, as a workflow's own token cannot.
+    """
     organisation, _, slug = team.removeprefix("@").partition("/")
     path = f"/orgs/{organisation}/teams/{slug}"
     try:

@@ -22,7 +22,10 @@ LINT_RULES = {16: (), 17: ("dynamo-metrics",), 18: ("stream-interval", "pinned-o
 
 
 def applicable_checks(settings: SignoffSettings, checklist: str) -> list[int]:
-    """`checklist` is the text of the whole file, since not every check has an item."""
+    """The optional checks that apply.
+
+    `checklist` is the text of the whole file, since not every check has an item.
+    """
     signs = {number: settings.items.get(str(number)) for number in LINT_RULES}
     return [
         number

@@ -106,7 +106,10 @@ def check_reuse(case: Case) -> Result:
 
 
 def check_checklist(case: Case, others: Mapping[int, Result]) -> Result:
-    """`others` are the other checks: an item may stay open if its check does not apply."""
+    """Check that the signer has ticked each item of the template.
+
+    `others` are the other checks: an item may stay open if its check does not apply.
+    """
     matches = case.signed.matches
     if matches is None:
         paths = " or ".join(f"`{path}`" for path in case.settings.checklist_files)

@@ -35,12 +35,15 @@ class Acceptance:
 
 
 def is_by_bot(comment: Comment) -> bool:
-    """A bot repeats what it is given, so it is neither obeyed nor answered."""
+    """Whether a bot wrote the comment.
+
+    A bot repeats what it is given, so it is neither obeyed nor answered.
+    """
     return comment.author.endswith("[bot]")
 
 
 def accept_lines(body: str) -> list[AcceptLine]:
-    """Code, quotes and HTML comments hold none."""
+    """The lines of a comment that accept something. Code, quotes and HTML comments hold none."""
     found = []
     for line in prose_lines(body) if "/ac" in body.lower() else ():
         name, *rest = line.text.lower().split()

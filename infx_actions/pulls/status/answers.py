@@ -21,7 +21,10 @@ class RefusalReply(NamedTuple):
 
 
 def reply_to(reader: StateReader, event: Payload, commit: str) -> RefusalReply | None:
-    """None if the event's comment is obeyed, or holds no acceptance any more."""
+    """The reply to an acceptance that does not count.
+
+    None if the event's comment is obeyed, or holds no acceptance any more.
+    """
     number, sent = event.need("issue.number", int), Comment.from_json(event.need("comment", dict))
     if event.text("action") == "deleted" or is_by_bot(sent) or not accept_lines(sent.body):
         return None

@@ -30,7 +30,10 @@ class Renewer:
     dry_run: bool = False
 
     def pull_commit(self, commit: str) -> SweepStatus | None:
-        """None if the commit is the head of no open pull request into the main branch."""
+        """The status of a pull request's head.
+
+        None if the commit is the head of no open pull request into the main branch.
+        """
         numbers = cache(lambda: self.reader.pulls_at(commit))
 
         def judge(states: list[PullState]) -> SweepStatus | None:

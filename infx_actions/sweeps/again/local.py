@@ -75,7 +75,10 @@ class LocalRun:
         return self.folder.logs / "base.json" if self.request.against else self.request.baseline
 
     def run(self) -> None:
-        """Raises `Cancelled` or `KeyboardInterrupt` when stopped. What has ended is kept."""
+        """Run the sweep, with its repeats or turns.
+
+        Raises `Cancelled` or `KeyboardInterrupt` when stopped. What has ended is kept.
+        """
         request = self.request
         shutil.rmtree(self._copies, ignore_errors=True)
         try:

@@ -68,7 +68,7 @@ class Series:
         return job.id in self.records and not self.records[job.id].passed
 
     def note_first(self, jobs: Iterable[ScheduledJob]) -> None:
-        """These jobs have been measured once already, by the sweep itself."""
+        """Record the measurements that the sweep itself has already made of these jobs."""
         self._counts.update(job.id for job in jobs)
 
     def repeat(self, jobs: Sequence[ScheduledJob], title: str, resumable_as: str = "") -> None:

@@ -28,7 +28,7 @@ class Suspect:
 
     @property
     def hours_of_round(self) -> float:
-        """A round is one repeat, or one pair of turns."""
+        """The GPU-hours of one round, which is one repeat or one pair of turns."""
         return self.gpu_hours * (2 if self.takes_turns else 1)
 
     @property

@@ -52,7 +52,7 @@ def copy_of_commit(project: Project, target: Path) -> MeasuredVersion:
 
 
 def fetch_commit(git: Git, sha: str) -> None:
-    """In Actions, whose checkout is shallow. Elsewhere the user decides what is fetched."""
+    """Fetch a commit in Actions, whose checkout is shallow. Elsewhere the user fetches."""
     if sha and Runner.from_environment().active and not git.find_commit(sha):
         depth = ["--depth=1"] if git.is_shallow() else []
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *depth, "origin")

@@ -83,7 +83,10 @@ def plan_again(
     base_sha: str,
     environ: Mapping[str, str],
 ) -> AgainPlan:
-    """`policy` is the project whose share and budget hold: for a pull request, its base."""
+    """The jobs that measure a run's suspected points again.
+
+    `policy` is the project whose share and budget hold: for a pull request, its base.
+    """
     if not suspected:
         return AgainPlan([], "No point is suspected, so none is measured again.", [])
     settings, durations = compare_settings(policy.settings), recorded_durations(policy)

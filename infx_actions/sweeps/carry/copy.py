@@ -15,7 +15,10 @@ from infx_actions.sweeps.stored.listing import download_archive
 def fetch_artifacts(
     github: GitHub, job_id: str, origin: JobOrigin, folder: Path
 ) -> dict[str, Upload]:
-    """By kind. All are fetched before any is uploaded, so a result never lacks its logs."""
+    """A carried job's artifacts, by kind.
+
+    By kind. All are fetched before any is uploaded, so a result never lacks its logs.
+    """
     uploads = {}
     # The action stops at an upload that fails, so the result goes last.
     in_order = sorted(origin.artifacts, key=lambda artifact: artifact.kind in SET_ASIDE)

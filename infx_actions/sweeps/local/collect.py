@@ -18,7 +18,7 @@ from infx_actions.sweeps.results.files import read_results
 def write_aggregates(
     project: Project, folder: RunFolder, plan: PlanJson, further: Sequence[Measurement] = ()
 ) -> tuple[list[Path], list[Finding]]:
-    """`further` are the rows of repeats and turns."""
+    """Write a local run's aggregates. `further` are the rows of repeats and turns."""
     limits = measurement_settings(project.settings)
     results = read_results([folder.benchmarks], limits)
     evals = collect(folder.evals, limits, plan)

@@ -27,7 +27,7 @@ _WRITTEN = (
 
 @dataclass(frozen=True, slots=True)
 class JobRecord:
-    """schemas/run.schema.json describes each field."""
+    """How one job of a local run ended. schemas/run.schema.json describes each field."""
 
     name: str
     key: str

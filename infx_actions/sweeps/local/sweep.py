@@ -73,7 +73,10 @@ class LocalSweep:
         self._host = Host(project, folder.path)
 
     def run(self) -> None:
-        """Raises `Cancelled` or `KeyboardInterrupt` when stopped. What has ended is recorded."""
+        """Run the jobs one after another.
+
+        Raises `Cancelled` or `KeyboardInterrupt` when stopped. What has ended is recorded.
+        """
         prepared = {job.id: self._prepare(job) for job in self.planned.jobs}
         _remove(self.folder.work)
         paths = checkout_files(self.root, self.folder.path)

@@ -38,7 +38,10 @@ class JobFacts(NamedTuple):
 
 
 def require_merge(run: Run, workflow: str, main_branch: str) -> None:
-    """A pull request's run can say anything of itself, so only GitHub's word counts."""
+    """Refuse a run that a merge did not start.
+
+    A pull request's run can say anything of itself, so only GitHub's word counts.
+    """
     if (run.event, run.branch, run.workflow) != ("push", main_branch, workflow) or run.untrusted:
         raise InfxError(
             f"Run {run.id} is not {workflow}'s run for a push to `{main_branch}`, and only those "
@@ -49,7 +52,7 @@ def require_merge(run: Run, workflow: str, main_branch: str) -> None:
 def merge_results(
     github: GitHub, run: Run, limits: MeasurementSettings, findings: list[Finding]
 ) -> HistoryFile | None:
-    """None if the merge measured nothing."""
+    """What a merge adds to the history; None if it measured nothing."""
     try:
         record = read_record(github, run.id)
         plan, decision = record.plan, record.decision
@@ -95,7 +98,7 @@ def _entries(
 def job_facts(
     github: GitHub, run_id: int, contents: Contents, findings: list[Finding]
 ) -> dict[str, JobFacts]:
-    """By the digest of each job's row."""
+    """Each job's time and origin, by the digest of its row."""
     if contents.plan is None:
         return {}
     seconds = _seconds_by_title(github, run_id, findings)

@@ -17,7 +17,7 @@ Result = Measurement | EvalScore
 
 
 def kept_rows(results: Iterable[Result], findings: list[Finding]) -> Iterator[Result]:
-    """Only measurements. What is left out is counted in `findings`."""
+    """The results that belong in the history. What is left out is counted in `findings`."""
     left_out: defaultdict[str, list[Result]] = defaultdict(list)
     for result in results:
         if reason := _why_left_out(result):

@@ -45,7 +45,7 @@ def load_baseline(
     except_run: int = 0,
     decision: Decision | None = None,
 ) -> Baseline:
-    """`path`, else the file that the settings name, else the history. It may be empty.
+    """The baseline in `path`, else in the settings' file, else in the history. It may be empty.
 
     `except_run` keeps a run that is tried again from being its own baseline. The history counts up
     to the commit that the run's `decision` names, or else up to the one that is checked out.
@@ -121,18 +121,24 @@ def result_files(path: Path) -> list[Path]:
 
 
 def local_run_date(path: Path) -> str:
-    """Empty unless `path` is the folder of an `infx run`."""
+    """When a local run was made; empty unless `path` is the folder of an `infx run`."""
     record = read_json(path / "run.json") if (path / "run.json").is_file() else None
     return in_utc(text(dig(record, "date"))) or ""
 
 
 def stated_origin(row: Mapping[str, Any]) -> Origin:
-    """Rows of several runs tell them apart by `date`, and may name the `run_id`."""
+    """The run that a row says it is from.
+
+    Rows of several runs tell them apart by `date`, and may name the `run_id`.
+    """
     return Origin(in_utc(text(row.get("date")).strip()) or "", "", whole(row.get("run_id")) or 0)
 
 
 def checked_origin(result: Measurement | EvalScore) -> Origin:
-    """Dates decide which run is the newest, so one that cannot be read is an error."""
+    """The run that a row is from, with a date that can be read.
+
+    Dates decide which run is the newest, so one that cannot be read is an error.
+    """
     origin, written = stated_origin(result.raw), result.raw.get("date")
     if not origin.date and written not in (None, ""):
         message = (
@@ -149,7 +155,10 @@ def checked_origin(result: Measurement | EvalScore) -> Origin:
 
 
 def first_defect(results: Iterable[Measurement | EvalScore]) -> str:
-    """To follow a sentence on rows that are left out, since one cause is often that of all."""
+    """The first reason why some rows do not count.
+
+    To follow a sentence on rows that are left out, since one cause is often that of all.
+    """
     failed = next((result for result in results if result.defects), None)
     return f" The first that failed: {sentences(failed.defects)}" if failed else ""
 

@@ -61,7 +61,10 @@ def images_of(results: Sequence[Measurement | EvalScore]) -> list[str]:
 
 
 def baseline_name(comparison: BaselineComparison) -> str:
-    """Empty if nothing was compared. Each curve's baseline may come from another run."""
+    """What the run was compared with, for people.
+
+    Empty if nothing was compared. Each curve's baseline may come from another run.
+    """
     origins = sorted({origin for curve in comparison.curves for origin in curve.origins})
     if len(origins) > 1 and origins[0].date:
         first, last = origins[0].date[:10], origins[-1].date[:10]

@@ -56,7 +56,7 @@ class SweepReview:
 
     @property
     def points(self) -> list[BaselinePair[Measurement]]:
-        """Empty without a baseline."""
+        """Each point beside its baseline; empty without a baseline."""
         pairs = [point.pair for curve in self.comparison.curves for point in curve.points]
         return (
             pairs if self.baseline.has_measurements or any(pair.baseline for pair in pairs) else []
@@ -101,7 +101,10 @@ def review(
 
 
 def scope_of(plan: PlanJson | None, kind: SweepKind) -> CurveScope:
-    """Only the full sweep of a changelog entry is known to hold its curves whole."""
+    """How much of its curves a run is known to hold.
+
+    Only the full sweep of a changelog entry is known to hold its curves whole.
+    """
     entries = plan["changelog_metadata"]["entries"] if plan else []
     if any(entry.get("append-only") for entry in entries):
         return CurveScope.APPENDED

@@ -15,7 +15,7 @@ RunnerLabels = Mapping[str, Sequence[str]]
 
 
 def is_outage(error: GitHubError) -> bool:
-    """No reply, or a fault of GitHub's own."""
+    """Whether there was no reply, or a fault of GitHub's own."""
     return error.status == 0 or error.status >= 500
 
 
@@ -37,7 +37,10 @@ def list_jobs(github: GitHub, run_id: int) -> list[Any]:
 def success_rates(
     jobs: Iterable[Mapping[str, Any]], labels: RunnerLabels
 ) -> dict[str, dict[str, int]]:
-    """By cluster; in a fleet that names none, by label. Cancelled jobs count as failures."""
+    """How many of the jobs succeeded.
+
+    By cluster; in a fleet that names none, by label. Cancelled jobs count as failures.
+    """
     clusters = {
         label.removeprefix(CLUSTER): runners
         for label, runners in sorted(labels.items())

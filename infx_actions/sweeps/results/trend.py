@@ -20,7 +20,10 @@ class PastRun(NamedTuple):
 
 
 def trend_of(curve: CurveComparison, baseline: Baseline) -> list[PastRun]:
-    """Oldest first. Each point is set against itself, so adding or dropping one moves nothing."""
+    """A curve's throughput over the runs of the baseline.
+
+    Oldest first. Each point is set against itself, so adding or dropping one moves nothing.
+    """
     column = METRICS.index(THROUGHPUT)
     shares: defaultdict[Origin, list[float]] = defaultdict(list)
     steps: Counter[Origin] = Counter()

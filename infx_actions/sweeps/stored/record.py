@@ -39,7 +39,7 @@ class RecordFiles:
 
     @classmethod
     def on_github(cls, github: GitHub, run_id: int) -> Self | None:
-        """None if the run stored none, or they have expired."""
+        """A run's plan, decision and jobs; None if it stored none, or they have expired."""
         artifact = run_artifacts(github, run_id, name=PLAN).get(PLAN)
         if artifact is None or artifact.expired:
             return None
@@ -52,7 +52,7 @@ class RecordFiles:
         return parse_decision(self.read(_DECISION_FILE) or b"", str(self.folder / _DECISION_FILE))
 
     def schedule(self) -> Schedule | None:
-        """None for a run that scheduled no jobs on GitHub, such as a local one."""
+        """The run's schedule; None if it scheduled no jobs on GitHub, as a local run does not."""
         data = self.read(_JOBS_FILE)
         return None if data is None else parse_schedule(data, str(self.folder / _JOBS_FILE))
 
