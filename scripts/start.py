@@ -33,6 +33,7 @@ ON_DEMAND = {
     "ghapi": ("ghapi", "httpx2"),
     "httpx2": ("ghapi", "httpx2"),
     "markdown_it": ("markdown-it-py",),
+    "pynvml": ("nvidia-ml-py",),
     "tree_sitter": ("tree-sitter", "tree-sitter-bash"),
     "tree_sitter_bash": ("tree-sitter", "tree-sitter-bash"),
 }

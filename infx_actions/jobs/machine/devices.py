@@ -4,9 +4,10 @@ import json
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from infx_actions.core.document import dig
 
@@ -36,6 +37,13 @@ class Gpu:
     mig_profile: str = ""
 
 
+class EnergyCounters(NamedTuple):
+    # The joules so far, by the GPU's index. A GPU whose counter cannot be read is left out.
+    read: Callable[[], Mapping[int, float]]
+    # How often it is worth reading.
+    period_seconds: float
+
+
 def list_gpus(environment: Mapping[str, str]) -> list[Gpu]:
     """In the order in which CUDA or HIP numbers them. Empty if no tool finds any."""
     return _nvidia_smi(environment) or _amd_smi(environment) or _rocm_smi(environment)
@@ -60,6 +68,54 @@ def tool_output(environment: Mapping[str, str], *command: str) -> str:
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
         return ""
+
+
+@contextmanager
+def energy_counters(
+    gpus: Sequence[Gpu], environment: Mapping[str, str]
+) -> Iterator[EnergyCounters]:
+    """A MIG instance has none: the whole GPU's counter includes its neighbours' work."""
+    whole = [gpu for gpu in gpus if not gpu.mig_profile]
+    if not whole:
+        yield EnergyCounters(dict, TOOL_SECONDS)
+    elif whole[0].vendor == "AMD":
+        # Each reading starts a Python program.
+        yield EnergyCounters(lambda: _amd_joules(environment), period_seconds=2)
+    else:
+        with _nvml_joules(whole) as read:
+            yield EnergyCounters(read, period_seconds=0.1)
+
+
+@contextmanager
+def _nvml_joules(gpus: Sequence[Gpu]) -> Iterator[Callable[[], dict[int, float]]]:
+    """nvidia-smi does not show the counter, which GPUs have since Volta."""
+    import pynvml
+
+    handles: dict[int, object] = {}
+
+    def read() -> dict[int, float]:
+        with suppress(pynvml.NVMLError):
+            millijoules = pynvml.nvmlDeviceGetTotalEnergyConsumption
+            return {index: millijoules(handle) / 1000 for index, handle in handles.items()}
+        return {}
+
+    with ExitStack() as ending:
+        with suppress(pynvml.NVMLError):
+            pynvml.nvmlInit()
+            ending.enter_context(suppress(pynvml.NVMLError))
+            ending.callback(pynvml.nvmlShutdown)
+            handles |= {gpu.index: pynvml.nvmlDeviceGetHandleByUUID(gpu.uuid) for gpu in gpus}
+        yield read
+
+
+def _amd_joules(environment: Mapping[str, str]) -> dict[int, float]:
+    if records := _amd_records(environment, "metric", "--energy"):
+        path = ("energy", "total_energy_consumption")
+        joules = {index: _figure(dig(record, *path)) for index, record in records.items()}
+        return {index: counter for index, counter in joules.items() if counter}
+    cards = _rocm_cards(_rocm_json(environment, "--showenergycounter"))
+    microjoules = {n: _figure(card.get("accumulated energy (uj)")) for n, card in cards.items()}
+    return {index: counter / 1e6 for index, counter in microjoules.items() if counter}
 
 
 def _nvidia_smi(environment: Mapping[str, str]) -> list[Gpu]:
@@ -129,13 +185,8 @@ def _amd_records(environment: Mapping[str, str], *arguments: str) -> dict[int, A
 
 def _rocm_smi(environment: Mapping[str, str]) -> list[Gpu]:
     shown = "--showproductname --showuniqueid --showdriverversion --showuse --showmeminfo vram"
-    printed = _json_in(tool_output(environment, "rocm-smi", *shown.split(), "--json"))
-    cards = {
-        # Releases differ in their capitals.
-        int(key.removeprefix("card")): {name.lower(): value for name, value in card.items()}
-        for key, card in (printed.items() if isinstance(printed, dict) else ())
-        if re.fullmatch(r"card\d+", key) and isinstance(card, dict)
-    }
+    printed = _rocm_json(environment, *shown.split())
+    cards = _rocm_cards(printed)
     gpus = [
         Gpu(
             "AMD",
@@ -150,6 +201,19 @@ def _rocm_smi(environment: Mapping[str, str]) -> list[Gpu]:
         for index, card in cards.items()
     ]
     return sorted(gpus, key=lambda gpu: _figure(cards[gpu.index].get("node id")) or 0)
+
+
+def _rocm_json(environment: Mapping[str, str], *arguments: str) -> Any:
+    return _json_in(tool_output(environment, "rocm-smi", *arguments, "--json"))
+
+
+def _rocm_cards(printed: Any) -> dict[int, dict[str, Any]]:
+    return {
+        # Releases differ in their capitals.
+        int(key.removeprefix("card")): {name.lower(): value for name, value in card.items()}
+        for key, card in (printed.items() if isinstance(printed, dict) else ())
+        if re.fullmatch(r"card\d+", key) and isinstance(card, dict)
+    }
 
 
 def _json_in(printed: str) -> Any:

@@ -9,15 +9,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from infx_actions.core.project import Project
 from infx_actions.jobs.machine.check import GpuNeed, free_gpus, no_gpu, of_label, use_of
 from infx_actions.jobs.machine.checkout import measured_commit
 from infx_actions.jobs.machine.devices import Gpu, installed_tool, list_gpus, tool_output
+from infx_actions.jobs.machine.energy import EnergyMeter
 from infx_actions.jobs.machine.labels import names_a_model
 from infx_actions.jobs.machine.visible import choices_in, visible_gpus
 from infx_actions.jobs.machine.watch import GpuWatch
 from infx_actions.jobs.running.prepare import PreparedJob
+from infx_actions.measurements.clients.summary import ClientSummary
 from infx_actions.measurements.points.provenance import Devices, Provenance
 from infx_actions.planning.configs.runners import CLUSTER, load_runners
 
@@ -41,12 +44,15 @@ class Host:
         # Those of the latest server, as far as they are known.
         self._gpus: Sequence[Gpu] = ()
         self._watch = GpuWatch((), {})
+        self._meter = EnergyMeter((), {})
+        # Whether it was running already, so that its GPUs are all those in use.
+        self._is_found_running = False
 
     def check(
         self, job: PreparedJob, environment: Mapping[str, str], say: Callable[[str], None]
     ) -> None:
         """Raises an `InputError` unless the machine is fit for the server that the job will use."""
-        self._gpus, self._watch = (), GpuWatch((), {})
+        self._gpus, self._watch, self._meter = (), GpuWatch((), {}), EnergyMeter((), {})
         if job.is_multinode or not job.settings.check_machine:
             return
         environment = {**environment, **dict(job.serving.env), **choices_in(job.serving.serve)}
@@ -60,14 +66,21 @@ class Host:
                 if job.settings.is_built_in and (tool := installed_tool(environment)):
                     raise no_gpu(tool, job.runner)
                 say(f"warning: This machine shows no GPU, so nothing confirms `{job.runner}`.")
+        self._meter, self._is_found_running = EnergyMeter(self._gpus, environment), bool(url)
 
     @contextmanager
     def watching(self, job: PreparedJob) -> Iterator[None]:
         """Ends with an `InputError` if the server took other than the job's count of GPUs."""
-        with self._watch.watching():
+        with self._watch.watching(), self._meter.reading():
             yield
         if not job.is_eval:
             self._watch.require(job.gpu_count)
+
+    def energy(self, job: PreparedJob, run: ClientSummary) -> dict[str, Any]:
+        """A row's keys for the energy of a run that has ended. Empty where that is not known."""
+        in_use = [gpu.index for gpu in self._gpus]
+        taken = in_use if self._is_found_running else self._watch.taken(job.gpu_count)
+        return self._meter.row_keys(run, taken) if len(taken) == job.gpu_count else {}
 
     def provenance(self, job: PreparedJob, stated: Provenance) -> Provenance:
         """That of a job which has just ended. `stated` is what its launcher said of the server."""

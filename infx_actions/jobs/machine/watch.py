@@ -1,6 +1,7 @@
 """Counting the GPUs that a server really takes, by the memory that it fills while its job runs."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -21,6 +22,8 @@ class GpuWatch:
         self._environment = environment
         # For each sample, the MiB that each GPU has gained.
         self._gains: list[list[int]] = []
+        # By the GPU's index, the most that it has gained.
+        self._peaks: Counter[int] = Counter()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -30,8 +33,7 @@ class GpuWatch:
             while not ended.wait(SAMPLE_SECONDS):
                 self.add(list_gpus(self._environment))
 
-        # One GPU can be neither too many nor too few.
-        if len(self._before) > 1:
+        if self._before:
             threading.Thread(target=watch, daemon=True).start()
         try:
             yield
@@ -40,7 +42,13 @@ class GpuWatch:
 
     def add(self, gpus: Sequence[Gpu]) -> None:
         own = (gpu for gpu in gpus if gpu.index in self._before)
-        self._gains.append([(gpu.used_mib or 0) - self._before[gpu.index] for gpu in own])
+        gains = {gpu.index: (gpu.used_mib or 0) - self._before[gpu.index] for gpu in own}
+        self._gains.append(list(gains.values()))
+        self._peaks |= Counter(gains)
+
+    def taken(self, planned: int) -> list[int]:
+        """The indexes of the GPUs that the server filled most, up to this many."""
+        return [index for index, gain in self._peaks.most_common(planned) if gain >= CONTEXT_MIB]
 
     def require(self, planned: int) -> None:
         """Raises an `InputError` if the server clearly took more or fewer GPUs than these."""

@@ -193,7 +193,7 @@ class Launch:
         try:
             if self._is_fixed and not has_command:
                 # These rows keep the request counts, so the clients' files need no judging.
-                results = raw_files = read_clients(self.job, raw_files, self._say)
+                results = raw_files = read_clients(self.job, raw_files, self._host, self._say)
             add_params(self.job, results)
             add_provenance(self._host, self.job, files, results)
             require_measurements(self.job, results, raw_files, self._say)

@@ -9,6 +9,7 @@ from pathlib import Path
 from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.files import decode, read_bytes, read_json, write_bytes, write_json
 from infx_actions.core.text import listing
+from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.files import JobFiles
 from infx_actions.jobs.running.judge import RESULT_BYTES, planned_works
 from infx_actions.jobs.running.prepare import PreparedJob
@@ -62,12 +63,16 @@ def _run_post_processor(
     return files.fresh(rows)
 
 
-def read_clients(job: PreparedJob, raw_files: list[Path], say: Callable[[str], None]) -> list[Path]:
+def read_clients(
+    job: PreparedJob, raw_files: list[Path], host: Host, say: Callable[[str], None]
+) -> list[Path]:
     """The files that hold the rows. A file that no known client wrote stays as it is."""
-    return [path for raw in raw_files for path in _rows_of_client(job, raw, say)]
+    return [path for raw in raw_files for path in _rows_of_client(job, raw, host, say)]
 
 
-def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> list[Path]:
+def _rows_of_client(
+    job: PreparedJob, raw: Path, host: Host, say: Callable[[str], None]
+) -> list[Path]:
     file = read_client_file(read_bytes(raw, raw.name, RESULT_BYTES), raw.name)
     if file is None:
         return [raw]
@@ -81,7 +86,7 @@ def _rows_of_client(job: PreparedJob, raw: Path, say: Callable[[str], None]) -> 
     if not any(gpus):
         raise InfxError(f"The name `{raw.name}` says that no GPU ran. Correct the launcher.")
     for conc, run in runs.items():
-        row = result_row(job, run, gpus)
+        row = result_row(job, run, gpus) | host.energy(job, run)
         if file.synthetic:
             row["synthetic"] = True
         for doubt in doubts(run):

@@ -1,11 +1,14 @@
 """aiperf's `profile_export_aiperf.json`."""
 
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
 from infx_actions.core.document import dig
 from infx_actions.core.text import listing
 from infx_actions.measurements.clients.summary import (
     ClientSummary,
+    Interval,
     Record,
     Spread,
     difference,
@@ -42,8 +45,17 @@ def read(record: Record) -> list[ClientSummary]:
         output_throughput=_value(record, "output_token_throughput"),
         latencies=latencies,
         fault=_fault(record),
+        interval=_interval(record),
     )
     return [_with_server_counts(summary, record)]
+
+
+def _interval(record: Record) -> Interval | None:
+    """aiperf writes local time, with no zone."""
+    with suppress(ValueError, OverflowError):
+        times = (datetime.fromisoformat(text(record.get(n))) for n in ("start_time", "end_time"))
+        return Interval.stated(*(each.timestamp() for each in times))
+    return None
 
 
 def _value(record: Record, metric: str) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from infx_actions.core.document import dig
 from infx_actions.measurements.clients.summary import (
     ClientSummary,
+    Interval,
     Record,
     Spread,
     difference,
@@ -61,6 +62,7 @@ def _summary(benchmark: Record, version: str | None) -> ClientSummary:
             "tpot": _latency(successful("inter_token_latency_ms"), 1000),
             "e2el": _latency(successful("request_latency"), 1),
         },
+        interval=Interval.stated(benchmark.get("start_time"), benchmark.get("end_time")),
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from infx_actions.measurements.points.planned_work import PlannedWork
 from infx_actions.measurements.points.values import number, positive, whole
@@ -13,6 +13,22 @@ Record = Mapping[str, Any]
 Spread = Mapping[str, float]
 # Below any clock's tick. Interactivity divides by a latency.
 _LEAST_SECONDS = 1e-12
+
+
+class Interval(NamedTuple):
+    """When a client measured, in Unix seconds."""
+
+    start: float
+    end: float
+
+    @classmethod
+    def stated(cls, start: object, end: object) -> "Interval | None":
+        first, last = positive(start), positive(end)
+        return cls(first, last) if first and last and first < last else None
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +45,7 @@ class ClientSummary:
     latencies: Mapping[str, Spread]
     # Why the file gives no figures that can be used, and the remedy.
     fault: str = ""
+    interval: Interval | None = None
 
     @property
     def total_throughput(self) -> float | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from infx_actions.core.document import dig
 from infx_actions.measurements.clients.summary import (
     ClientSummary,
+    Interval,
     Record,
     Spread,
     difference,
@@ -36,6 +37,10 @@ def read(record: Record) -> list[ClientSummary]:
         fault=_CALLS_ITSELF_FAILED
         if dig(record, "benchmark_outcome", "status") == "failed"
         else "",
+        # Only InferenceX's client states these.
+        interval=Interval.stated(
+            record.get("benchmark_start_time_unix"), record.get("benchmark_end_time_unix")
+        ),
     )
     return [without_empty_answers(summary, record)]
 

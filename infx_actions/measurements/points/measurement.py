@@ -64,6 +64,11 @@ class Measurement:
         """Total tokens a second for each GPU."""
         return positive(self.figures.throughput)
 
+    @property
+    def joules_per_output_token(self) -> float | None:
+        """Of the GPUs alone. None where it was not measured."""
+        return positive(self.raw.get("joules_per_output_token"))
+
     def latency(self, statistic: str, metric: str) -> float | None:
         """Such as the `median` of `ttft`, in seconds, or of `intvty`, in tokens a second."""
         answer_tokens = self.figures.work.mean_output or self.deployment.osl
