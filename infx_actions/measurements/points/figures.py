@@ -6,16 +6,16 @@ from typing import Any
 
 from infx_actions.core.document import dig
 from infx_actions.measurements.points.latencies import slowest_request
-from infx_actions.measurements.points.values import first_stated
+from infx_actions.measurements.points.values import first_stated, positive
 from infx_actions.measurements.points.work import Work
 
 _PER_GPU = ("request_metrics", "throughput", "per_gpu")
 _THROUGHPUT_PER_GPU = ((*_PER_GPU, "total_tput_tps"), ("tput_per_gpu",))
 # A result may keep the keys of the client that it was made from.
 _CLIENT_THROUGHPUT = (("total_token_throughput", "avg"), ("total_token_throughput",))
+_OUTPUT_PER_GPU = ((*_PER_GPU, "output_tput_tps"), ("output_tput_per_gpu",))
 _OUTPUT = (
-    (*_PER_GPU, "output_tput_tps"),
-    ("output_tput_per_gpu",),
+    *_OUTPUT_PER_GPU,
     ("total_output_tokens", "avg"),
     ("total_output_tokens",),
     ("output_throughput",),
@@ -45,3 +45,8 @@ class Figures:
             slowest_request=slowest_request(result),
             calls_itself_failed=dig(result, "benchmark_outcome", "status") == "failed",
         )
+
+
+def output_per_gpu(row: Mapping[str, Any]) -> float | None:
+    """Output tokens a second, as the row states them: with disaggregation, for a decode GPU."""
+    return positive(first_stated(row, _OUTPUT_PER_GPU))

@@ -46,6 +46,8 @@ class Provenance:
     devices: tuple[Devices, ...] = ()
     image_digest: str = ""
     engine_version: str = ""
+    # The key of the config that the job came from.
+    config: str = ""
 
     @classmethod
     def stated(cls, raw: object) -> "Provenance":
@@ -63,6 +65,7 @@ class Provenance:
             devices=tuple(each for each in devices if each.model),
             image_digest=_line(raw.get("image_digest")),
             engine_version=_line(raw.get("engine_version")),
+            config=_line(raw.get("config")),
         )
 
     def to_json(self) -> dict[str, Any]:

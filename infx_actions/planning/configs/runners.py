@@ -10,6 +10,7 @@ from infx_actions.core.project import Project
 from infx_actions.core.schemas import validated
 
 CLUSTER = "cluster:"
+_PRICE = "dollars-per-gpu-hour"
 
 
 class Node(NamedTuple):
@@ -23,6 +24,8 @@ class Runners(NamedTuple):
     # By label; a record of `clusters` is under `cluster:<id>`.
     nodes: dict[str, Node]
     has_clusters: bool
+    # Dollars for a GPU-hour, by the same labels as `nodes`.
+    prices: dict[str, float]
 
     def gpus_per_node(self, label: str) -> set[int]:
         """The node sizes of a label, or else of its family: `b200` for `cluster:b200-a`."""
@@ -51,7 +54,7 @@ class Runners(NamedTuple):
         return label in self.labels or any(label in names for names in self.labels.values())
 
 
-NO_RUNNERS = Runners(None, {}, {}, False)
+NO_RUNNERS = Runners(None, {}, {}, False, {})
 
 
 def family(label: str) -> str:
@@ -69,11 +72,14 @@ def parse_runners(document: Document) -> Runners:
         message = "`clusters` replaces `hardware`. Keep one of them."
         raise InputError([document.finding("schema", ["hardware"], message)])
     records = {CLUSTER + name: record for name, record in data.get("clusters", {}).items()}
+    records = data.get("hardware", records)
     nodes = {
         label: Node(record["gpus-per-node"], record.get("available-cpu-dram-mib"))
-        for label, record in data.get("hardware", records).items()
+        for label, record in records.items()
+        if "gpus-per-node" in record
     }
-    return Runners(document, data["labels"], nodes, "clusters" in data)
+    prices = {label: record[_PRICE] for label, record in records.items() if _PRICE in record}
+    return Runners(document, data["labels"], nodes, "clusters" in data, prices)
 
 
 def label_findings(runners: Runners) -> Iterator[Finding]:

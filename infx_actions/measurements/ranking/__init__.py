@@ -1,0 +1,1 @@
+"""Which deployment serves most within the goals, and what its tokens cost."""
