@@ -10,7 +10,13 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from infx_actions.core.errors import InfxError, UsageError
-from infx_actions.github.failures import GitHubError, NotFound, failure_of
+from infx_actions.github.failures import (
+    GitHubError,
+    NotFound,
+    RateLimited,
+    failure_of,
+    wait_for_requests,
+)
 
 T = TypeVar("T")
 
@@ -20,7 +26,7 @@ TIMEOUT_SECONDS = 30.0
 TIMEOUTS_FOR_A_REPLY = 2
 TIMEOUTS_FOR_A_DOWNLOAD = 10
 ATTEMPTS = 4
-# A rate limit that lasts longer is reported, not waited for.
+# A rate limit that lasts longer is reported, unless the client is patient.
 LONGEST_WAIT_SECONDS = 300.0
 MOST_PAGES = 300
 DOWNLOAD_BYTES = 64 * 1024 * 1024
@@ -30,6 +36,9 @@ class GitHub:
     """A client of GitHub's REST API, for one repository.
 
     A path such as `pulls/7` is below the repository; one such as `/user` is below the API.
+
+    A `patient` client waits out any rate limit, for as long as its job may run. After a download
+    that leaves fewer than `reserve` of the hour's requests, it waits for the next hour.
     """
 
     def __init__(
@@ -40,15 +49,21 @@ class GitHub:
         *,
         timeout: float = TIMEOUT_SECONDS,
         sleep: Callable[[float], None] = time.sleep,
+        patient: bool = False,
+        reserve: int = 0,
     ) -> None:
         self.repository = repository
         self.sleep = sleep
         self._token = token
         self._api_url = api_url.rstrip("/")
         self._timeout = timeout
+        self._patient = patient
+        self._reserve = reserve
 
     @classmethod
-    def from_environment(cls, environ: Mapping[str, str]) -> "GitHub":
+    def from_environment(
+        cls, environ: Mapping[str, str], *, patient: bool = False, reserve: int = 0
+    ) -> "GitHub":
         repository = environ.get("GITHUB_REPOSITORY", "")
         token = environ.get("GITHUB_TOKEN", "").strip()
         api_url = environ.get("GITHUB_API_URL") or DEFAULT_API_URL
@@ -58,7 +73,7 @@ class GitHub:
             raise UsageError("Set GITHUB_TOKEN to a token for the repository.")
         if not re.fullmatch(r"https?://[\w.\[\]:-]+(/[!-~]*)?", api_url, re.ASCII):
             raise UsageError(f"Set GITHUB_API_URL to an address such as {DEFAULT_API_URL}.")
-        return cls(repository, token, api_url)
+        return cls(repository, token, api_url, patient=patient, reserve=reserve)
 
     def get(self, path: str, **query: object) -> Any:
         return self._exchange("GET", path, query)[0]
@@ -106,7 +121,7 @@ class GitHub:
     def download(self, path: str, most: int = DOWNLOAD_BYTES) -> bytes:
         """A file such as `actions/artifacts/1/zip`. The host it redirects to gets no token."""
 
-        def fetch() -> bytes:
+        def fetch() -> tuple[bytes, Mapping[str, str]]:
             client, data = self._transport.client, bytearray()
             headers = self._transport.base_headers
             with client.stream("GET", self._url(path), headers=headers) as reply:
@@ -117,9 +132,14 @@ class GitHub:
                     data += chunk
                     if len(data) > most:
                         raise InfxError(f"{path} is larger than the limit of {most:,} bytes.")
-            return bytes(data)
+            # The first reply is GitHub's, and the last one the storage's.
+            return bytes(data), (*reply.history, reply)[0].headers
 
-        return self._with_retries(f"GET {path}", fetch, self._timeout * TIMEOUTS_FOR_A_DOWNLOAD)
+        seconds = self._timeout * TIMEOUTS_FOR_A_DOWNLOAD
+        content, headers = self._with_retries(f"GET {path}", fetch, seconds)
+        if wait := wait_for_requests(headers, self._reserve):
+            self.sleep(wait)
+        return content
 
     @cached_property
     def _transport(self) -> Any:
@@ -180,6 +200,10 @@ class GitHub:
                 return self._within(seconds, send)
             except (httpx2.HTTPError, httpx2.InvalidURL) as cause:
                 error = failure_of(request, cause, attempt)
+            if self._patient and isinstance(error, RateLimited):
+                self.sleep(max(error.retry_after or 0, 1))
+                attempt -= 1
+                continue
             unsafe = error.uncertain and not repeatable
             wait = error.retry_after
             if unsafe or wait is None or wait > LONGEST_WAIT_SECONDS or attempt == ATTEMPTS:

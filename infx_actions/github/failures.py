@@ -70,12 +70,20 @@ def _message(reply: Any) -> str:
         return str(reply.reason_phrase)
 
 
+def wait_for_requests(headers: Any, count: int) -> float:
+    """The seconds until the token has so many requests again, by a reply; 0 if it has them now."""
+    left, reset = (headers.get(f"x-ratelimit-{name}", "") for name in ("remaining", "reset"))
+    if left.isdecimal() and reset.isdecimal() and int(left) < count:
+        return max(float(reset) - time.time(), 0) + 1
+    return 0
+
+
 def _rate_limit_wait(status: int, headers: Any, message: str) -> float | None:
     if status not in (403, 429):
         return None
     if (after := headers.get("retry-after", "")).isdecimal():
         return float(after)
     spent = headers.get("x-ratelimit-remaining") == "0"
-    if spent and (reset := headers.get("x-ratelimit-reset", "")).isdecimal():
-        return max(float(reset) - time.time(), 0) + 1
+    if wait := wait_for_requests(headers, 1):
+        return wait
     return 60.0 if spent or status == 429 or "rate limit" in message.lower() else None

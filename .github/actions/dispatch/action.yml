@@ -41,8 +41,13 @@ outputs:
   evals:
     description: The eval shards, likewise.
     value: ${{ steps.dispatch.outputs.evals }}
+  copies:
+    description: The shards of the carried jobs, likewise.
+    value: ${{ steps.dispatch.outputs.copies }}
   carried:
-    description: The carried jobs as a JSON list of `id`, `name` and `eval`; empty if there are none.
+    description: >-
+      The carried jobs themselves, as a JSON list of `id`, `name` and `eval`; empty if there are
+      none. They may be more than one matrix holds.
     value: ${{ steps.dispatch.outputs.carried }}
   jobs:
     description: How many jobs will leave a result, the canary and carried jobs included.

@@ -16,7 +16,11 @@ outputs:
     description: >-
       A JSON list of 1 to 256 jobs, each with `id`, `name`, `runs-on`, `timeout-minutes` and
       `free-runner`. `runs-on` is JSON text in which `{0}` stands for the run's attempt.
+      Empty for a shard of copies.
     value: ${{ steps.shard.outputs.jobs }}
+  copies:
+    description: For a shard of copies, a JSON list of `id`, `name` and `eval`; else empty.
+    value: ${{ steps.shard.outputs.copies }}
 
 runs:
   using: composite

@@ -33,7 +33,8 @@ def command(
     run_id: int, output: Path, pattern: tuple[str, ...], skip: tuple[str, ...], output_format: str
 ) -> int:
     """Fetch the JSON files that download-artifact missed in a run of over 1,000 artifacts."""
-    github = GitHub.from_environment(os.environ)
+    # Waiting an hour for the rate limit is cheaper than losing a sweep of days.
+    github = GitHub.from_environment(os.environ, patient=True)
     fetched: list[str] = []
     try:
         overflows = count_artifacts(github, run_id) > LISTING_LIMIT

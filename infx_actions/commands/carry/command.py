@@ -28,7 +28,7 @@ from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.planning.plan.file import PLAN_BYTES, parse_plan
 from infx_actions.pulls.reuse.finder import RunFinder
 from infx_actions.sweeps.carry.artifacts import EarlierArtifacts
-from infx_actions.sweeps.carry.copy import fetch_artifacts
+from infx_actions.sweeps.carry.copy import RESERVED_REQUESTS, fetch_artifacts
 from infx_actions.sweeps.carry.earlier import earlier_attempts
 from infx_actions.sweeps.carry.keys import keyed_jobs
 from infx_actions.sweeps.carry.rules import CAUSES, CarryChoice, KeyedJob, choose, why_all_run
@@ -72,7 +72,7 @@ def _choices(
     if reason := why_all_run(decision, sweep_labels(deciding.settings), here.attempt):
         return [], [reason]
     try:
-        github = GitHub.from_environment(os.environ)
+        github = GitHub.from_environment(os.environ, patient=True)
         workflows = RunFinder(github, deciding, find_root(), os.environ).workflows
         pull = get_pull(github, number)
         attempts = earlier_attempts(github, pull, workflows, int(here.run_id or 0))
@@ -100,7 +100,7 @@ def fetch(jobs_file: Path, job_id: str, output: Path, output_format: str) -> int
     if not (job and job.origin):
         raise UsageError(f"The plan carries no job `{job_id}`. Re-run all jobs of the workflow.")
     output.mkdir(parents=True, exist_ok=True)
-    github = GitHub.from_environment(os.environ)
+    github = GitHub.from_environment(os.environ, patient=True, reserve=RESERVED_REQUESTS)
     uploads = fetch_artifacts(github, job.id, job.origin, output.resolve())
     outputs = as_outputs(list(uploads.values()))
     if "eval" in uploads:

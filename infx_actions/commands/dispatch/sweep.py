@@ -163,7 +163,12 @@ def _with_commits(decision: Decision, plan: PlanJson) -> Decision:
 def shard(jobs_file: Path, shard_id: str, output_format: str) -> int:
     """List one shard's jobs as a GitHub matrix."""
     members = read_schedule(jobs_file).shard(shard_id).started_jobs
-    entries = [job.matrix_entry() for job in members]
-    Runner.from_environment().set_outputs({"jobs": entries})
-    emit(output_format, entries, lambda: table(["Id", "Job"], [(j.id, j.name) for j in members]))
+    entries = [job.matrix_entry() for job in members if not job.origin]
+    copies = [job.copy_entry() for job in members if job.origin]
+    Runner.from_environment().set_outputs({"jobs": entries or None, "copies": copies or None})
+    emit(
+        output_format,
+        entries or copies,
+        lambda: table(["Id", "Job"], [(j.id, j.name) for j in members]),
+    )
     return 0

@@ -1,7 +1,7 @@
 """A plan's rows as jobs, and the file that hands them from one workflow job to the next."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ from infx_actions.planning.plan.file import PLAN_BYTES
 from infx_actions.planning.serving import Serving
 
 STAGES = ("benchmarks", "evals")
+# The stage of the hosted jobs that copy what is carried.
+COPIES = "copies"
+MATRIX_JOBS = 256
 # Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
 # job that is run again keeps the outputs of the first attempt.
 ATTEMPT = "{0}"
@@ -76,6 +79,10 @@ class ScheduledJob(Job):
             "free-runner": bool(self.cleanup),
         }
 
+    def copy_entry(self) -> dict[str, Any]:
+        """All that GitHub needs to start the job that carries it."""
+        return {"id": self.id, "name": self.copy_name, "eval": self.is_eval}
+
 
 @dataclass(frozen=True, slots=True)
 class RunFacts:
@@ -114,6 +121,12 @@ class Shard:
         return [job for job in self.jobs if not job.leader]
 
 
+def cut_into_shards(name: str, stage: str, jobs: Sequence[ScheduledJob]) -> Iterator[Shard]:
+    for number, start in enumerate(range(0, len(jobs), MATRIX_JOBS), 1):
+        members = list(jobs[start : start + MATRIX_JOBS])
+        yield Shard(f"{name.replace(' ', '-')}-{number}", name, stage, members)
+
+
 @dataclass(frozen=True, slots=True)
 class Schedule:
     canary: ScheduledJob | None
@@ -129,6 +142,11 @@ class Schedule:
         yield from [self.canary] if self.canary else []
         for shard in self.shards:
             yield from shard.jobs
+
+    @property
+    def every_shard(self) -> list[Shard]:
+        """Those of the jobs that run, and those of the copies."""
+        return [*self.shards, *cut_into_shards("carried", COPIES, self.carried)]
 
     @property
     def origins(self) -> dict[str, JobOrigin]:
@@ -150,7 +168,7 @@ class Schedule:
         raise UsageError(f"The plan has no job `{job_id}`. Re-run all jobs of the workflow.")
 
     def shard(self, shard_id: str) -> Shard:
-        if found := next((shard for shard in self.shards if shard.id == shard_id), None):
+        if found := next((shard for shard in self.every_shard if shard.id == shard_id), None):
             return found
         raise UsageError(f"The plan has no shard `{shard_id}`. Re-run all jobs of the workflow.")
 

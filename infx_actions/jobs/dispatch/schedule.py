@@ -12,7 +12,17 @@ from infx_actions.core.settings import Settings
 from infx_actions.core.text import shorten
 from infx_actions.jobs.dispatch.canary import choose_canary
 from infx_actions.jobs.dispatch.carried import CarryOver
-from infx_actions.jobs.dispatch.jobs import ATTEMPT, STAGES, RunFacts, Schedule, ScheduledJob, Shard
+from infx_actions.jobs.dispatch.jobs import (
+    ATTEMPT,
+    COPIES,
+    MATRIX_JOBS,
+    STAGES,
+    RunFacts,
+    Schedule,
+    ScheduledJob,
+    Shard,
+    cut_into_shards,
+)
 from infx_actions.jobs.dispatch.names import canary_name, job_name, matrix_name
 from infx_actions.jobs.dispatch.priority import Priorities
 from infx_actions.jobs.dispatch.settings import DispatchSettings, dispatch_settings
@@ -21,7 +31,6 @@ from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.job import Job
 from infx_actions.planning.rows import digest
 
-MATRIX_JOBS = 256
 # With this, 256 entries stay far below the size of one job's outputs.
 LABEL_CHARACTERS = 256
 
@@ -141,32 +150,30 @@ def _shards(jobs: Iterable[ScheduledJob]) -> list[Shard]:
     for job in sorted(jobs, key=lambda job: -Decimal(job.priority)):
         matrices.setdefault(matrix_name(job), []).append(job)
     shards = [
-        Shard(
-            f"{name.replace(' ', '-')}-{start // MATRIX_JOBS + 1}",
-            name,
-            STAGES[members[0].is_eval],
-            members[start : start + MATRIX_JOBS],
-        )
+        shard
         for name, members in matrices.items()
-        for start in range(0, len(members), MATRIX_JOBS)
+        for shard in cut_into_shards(name, STAGES[members[0].is_eval], members)
     ]
     _require_room([job for members in matrices.values() for job in members])
     return sorted(shards, key=lambda shard: STAGES.index(shard.stage))
+
+
+def shard_entries(planned: Schedule, stage: str) -> list[dict[str, str]] | None:
+    """A stage's shards as a GitHub matrix; None if it has none."""
+    shards = (each for each in planned.every_shard if each.stage == stage and each.started_jobs)
+    return [{"id": shard.id, "name": shard.name} for shard in shards] or None
 
 
 def workflow_outputs(planned: Schedule) -> dict[str, object]:
     """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
     every_job = [*planned.jobs, *planned.carried]
     evals = sum(job.is_eval for job in every_job)
-    shards = [shard for shard in planned.shards if shard.started_jobs]
     outputs: dict[str, object] = {
-        stage: [{"id": s.id, "name": s.name} for s in shards if s.stage == stage] or None
-        for stage in STAGES
+        stage: shard_entries(planned, stage) for stage in (*STAGES, COPIES)
     }
     canary = planned.canary
     outputs["canary"] = canary and canary.matrix_entry() | {
         "name": f"{canary_name(canary)} / {canary.name}"
     }
-    copies = [{"id": j.id, "name": j.copy_name, "eval": j.is_eval} for j in planned.carried]
-    outputs["carried"] = copies or None
+    outputs["carried"] = [job.copy_entry() for job in planned.carried] or None
     return outputs | {"jobs": len(every_job), "eval-jobs": evals}

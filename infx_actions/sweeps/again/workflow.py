@@ -18,9 +18,8 @@ from infx_actions.jobs.cost.durations import recorded_durations
 from infx_actions.jobs.cost.estimate import CostEstimate, estimate, gpu_hours_text
 from infx_actions.jobs.cost.settings import cost_settings
 from infx_actions.jobs.dispatch.budget import why_held
-from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
+from infx_actions.jobs.dispatch.jobs import MATRIX_JOBS, Schedule, ScheduledJob
 from infx_actions.jobs.dispatch.names import job_title
-from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.planning.gate.decision import Decision

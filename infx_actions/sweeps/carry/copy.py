@@ -11,6 +11,9 @@ from infx_actions.jobs.running.uploads import SET_ASIDE, Upload
 from infx_actions.sweeps.carry.artifacts import JOB_ARCHIVE_BYTES
 from infx_actions.sweeps.stored.listing import download_archive
 
+# Of a repository's 1,000 requests an hour, copies leave these to statuses and other sweeps.
+RESERVED_REQUESTS = 300
+
 
 def fetch_artifacts(
     github: GitHub, job_id: str, origin: JobOrigin, folder: Path

@@ -4,17 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from infx_actions.jobs.cost.estimate import gpu_hours
 from infx_actions.jobs.dispatch.carried import CarriedArtifact, JobOrigin
 from infx_actions.jobs.dispatch.github_jobs import ListedJob
 from infx_actions.jobs.dispatch.jobs import RunFacts, ScheduledJob
-from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import Labels, among
 from infx_actions.planning.job import Job
 from infx_actions.sweeps.carry.images import is_fixed
 from infx_actions.sweeps.carry.settings import CarrySettings
-from infx_actions.sweeps.stored.artifacts import MOST_DOWNLOADS
 
 # Why a job runs, by cause.
 CAUSES = {
@@ -26,7 +23,6 @@ CAUSES = {
     "failed": "Its newest attempt did not pass.",
     "old": "Its result is older than `carry-over.max-age-days`.",
     "artifacts": "Its artifacts are missing, expired, too large or named after their run.",
-    "limit": f"A run carries at most {MATRIX_JOBS} jobs and {MOST_DOWNLOADS} artifacts.",
 }
 
 
@@ -80,7 +76,7 @@ def choose(
     now: datetime,
 ) -> list[CarryChoice]:
     newest_first = sorted(attempts, key=_recency, reverse=True)
-    return _within_limits([_choice(job, newest_first, artifacts_of, settings, now) for job in jobs])
+    return [_choice(job, newest_first, artifacts_of, settings, now) for job in jobs]
 
 
 def _recency(attempt: EarlierAttempt) -> tuple[bool, str, int, int]:
@@ -116,19 +112,3 @@ def _choice(
     seconds = listed.seconds // (len(newest.group) or 1)
     origin = JobOrigin(newest.run_id, newest.run.head_sha, listed.finished, seconds, artifacts)
     return CarryChoice(job, origin)
-
-
-def _within_limits(choices: list[CarryChoice]) -> list[CarryChoice]:
-    """Carried jobs are one matrix, and each artifact costs a request. The dearest go first."""
-    carried = [(choice.job, choice.origin) for choice in choices if choice.origin]
-    carried.sort(key=lambda pair: gpu_hours(pair[0], pair[1].seconds), reverse=True)
-    kept: set[str] = set()
-    downloads = 0
-    for job, origin in carried:
-        if len(kept) < MATRIX_JOBS and downloads + len(origin.artifacts) <= MOST_DOWNLOADS:
-            kept.add(job.id)
-            downloads += len(origin.artifacts)
-    return [
-        CarryChoice(each.job, cause="limit") if each.origin and each.job.id not in kept else each
-        for each in choices
-    ]

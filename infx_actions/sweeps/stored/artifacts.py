@@ -13,8 +13,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.events import Payload
 from infx_actions.github.failures import GitHubError
 from infx_actions.jobs.dispatch.carried import JobOrigin
-from infx_actions.jobs.dispatch.jobs import ScheduledJob
-from infx_actions.jobs.dispatch.schedule import MATRIX_JOBS
+from infx_actions.jobs.dispatch.jobs import MATRIX_JOBS, ScheduledJob
 from infx_actions.measurements.points.attempts import superseded
 from infx_actions.measurements.points.bundles import bundles_among
 from infx_actions.measurements.points.defects import sentences

@@ -4,28 +4,23 @@ Each download through the API costs one of the token's 1,000 requests an hour, a
 download-artifact cost none. So it goes first, and only what it missed is fetched here.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeVar
 
 from infx_actions.core.errors import InfxError
 from infx_actions.core.files import write_bytes
 from infx_actions.github.archive import BadArchive, json_members
 from infx_actions.github.client import GitHub
-from infx_actions.github.failures import RateLimited
 from infx_actions.sweeps.stored.listing import Artifact, download_archive, run_artifacts
-
-T = TypeVar("T")
 
 LISTING_LIMIT = 1000
 # An eval's artifact holds its samples too.
 ARCHIVE_BYTES = 1024 * 1024 * 1024
-MOST_RATE_LIMIT_WAITS = 3
 
 
 def list_artifacts(github: GitHub, run_id: int) -> list[Artifact]:
-    return list(_patiently(github, lambda: run_artifacts(github, run_id)).values())
+    return list(run_artifacts(github, run_id).values())
 
 
 def complete_folder(
@@ -54,20 +49,10 @@ def _unpack(github: GitHub, artifact: Artifact, target: Path) -> dict[str, bytes
     try:
         if Path(artifact.name).name != artifact.name:
             raise BadArchive("has a name that is a path")
-        archive = _patiently(github, lambda: download_archive(github, artifact.id, ARCHIVE_BYTES))
+        archive = download_archive(github, artifact.id, ARCHIVE_BYTES)
         files = json_members(archive)
     except BadArchive as error:
         raise InfxError(f"The artifact `{artifact.name}` {error}. Run its job again.") from None
     for name, data in files.items():
         write_bytes(target / name, data)
     return files
-
-
-def _patiently(github: GitHub, request: Callable[[], T]) -> T:
-    """Waiting an hour for the rate limit is cheaper than losing a sweep of days."""
-    for _ in range(MOST_RATE_LIMIT_WAITS):
-        try:
-            return request()
-        except RateLimited as limit:
-            github.sleep(limit.retry_after or 60)
-    return request()

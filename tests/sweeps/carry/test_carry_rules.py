@@ -62,15 +62,6 @@ def test_what_no_key_covers_is_never_carried():
     assert choices([JOB], [tried(1, 15)], artifacts=())[0].cause == "artifacts"
 
 
-@pytest.mark.parametrize(("artifacts", "most"), [(1, 256), (4, 150)])
-def test_past_the_limits_the_dearest_jobs_are_carried(artifacts, most):
-    jobs = [replace(JOB, id=f"{number:08}") for number in range(300)]
-    attempts = [tried(1, 15, job_id=job.id, hours=8 if job is jobs[-1] else 1) for job in jobs]
-    found = choices(jobs, attempts, [RESULT] * artifacts)
-    assert [choice.cause for choice in found].count("limit") == 300 - most
-    assert found[-1].origin
-
-
 def test_a_job_that_is_listed_again_or_never_left_the_queue_is_no_new_attempt():
     passed = {"name": "sweep / eval / p1.000 | a", "runner_name": "h200_00", "run_attempt": 1}
     passed |= {"conclusion": "success", "completed_at": "2026-01-01T00:00:00Z"}

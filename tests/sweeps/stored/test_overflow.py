@@ -26,7 +26,7 @@ def files(folder):
 
 
 def complete(server, folder, pattern, skip=()):
-    github = server.client()
+    github = server.client(patient=True)
     return complete_folder(github, list_artifacts(github, 5), folder, pattern, skip)
 
 
