@@ -36,17 +36,21 @@ class Serving:
     # Names and values.
     env: tuple[tuple[str, str], ...] = ()
     mounts: tuple[str, ...] = ()
+    # Patterns of the files that the server is made from.
+    inputs: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Serving":
         """From a config, or from `to_json`."""
         env = tuple((name, str(value)) for name, value in data.get("env", {}).items())
         url = server_root(data["url"]) if "url" in data else ""
-        return cls(data.get("serve", ""), url, env, tuple(data.get("mounts", ())))
+        mounts, inputs = (tuple(data.get(name, ())) for name in ("mounts", "inputs"))
+        return cls(data.get("serve", ""), url, env, mounts, inputs)
 
     def to_json(self) -> dict[str, Any]:
         """The stored form; empty for a config that has none of the keys."""
-        data = asdict(self) | {"env": dict(self.env), "mounts": list(self.mounts)}
+        lists = {"mounts": list(self.mounts), "inputs": list(self.inputs)}
+        data = asdict(self) | lists | {"env": dict(self.env)}
         return {key: value for key, value in data.items() if value}
 
     @property

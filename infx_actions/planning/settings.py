@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+from infx_actions.core.settings import Settings
+
 
 class MatrixSettings(NamedTuple):
     format: str
+    sweep_touched: bool
     extra_fields: list[str]
     dram_cap_mib: int
     multi_node_dram: bool
@@ -19,3 +22,8 @@ class MatrixSettings(NamedTuple):
     vendor_suites: dict[str, dict[str, str]]
     external_recipes: list[str]
     launcher_scripts: list[str]
+
+
+def sweeps_touched(settings: Settings) -> bool:
+    """Whether a change selects configs by itself, so that the changelog is optional."""
+    return settings.section("matrix", MatrixSettings).sweep_touched

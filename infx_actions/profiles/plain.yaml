@@ -2,6 +2,7 @@
 # recognised as this. Every section is one of infx.yaml, whose values win.
 
 matrix:
+  sweep-touched: true
   dram-cap-mib: 0
   cluster-scenarios: []
   vendor-suites: {}

@@ -26,7 +26,8 @@ def drafted_entry(analysis: Analysis, given: dict[str, Any]) -> dict[str, Any]:
         keys = {key for pattern in patterns for key in fleet.matching(pattern)}
         diffs = [diff for diff in analysis.diffs if diff.key in keys]
     else:
-        named = {(key, name) for e in analysis.entries for key in e.keys for name in e.scenarios}
+        written = (entry for entry in analysis.entries if entry.is_written)
+        named = {(key, name) for e in written for key in e.keys for name in e.scenarios}
         diffs = [
             diff
             for diff in analysis.diffs

@@ -100,8 +100,14 @@ What a change will run:
     remedy: Correct it. `infx matrix` lists the configs.
   no-entries:
     level: notice
-    means: The change adds no changelog entry, so no job runs.
-    remedy: If results can change, run `infx changelog add`.
+    means: The change selects no config, so no job runs.
+    remedy: If results can change, name the files in a config's `inputs`, or run `infx changelog add`.
+  unmatched-input:
+    level: warning
+    means: >-
+      A pattern of a config's `inputs` fits no file in git. It is an error if the change edits the
+      config and none of its patterns fits.
+    remedy: Write paths from the project's folder, such as `src/`.
   foreign-entry:
     level: notice
     means: >-

@@ -9,12 +9,13 @@ from infx_actions.commands.console.options import (
     head_ref_option,
 )
 from infx_actions.commands.console.output import emit, say, table
-from infx_actions.core.change import last_commit_instead, open_change
+from infx_actions.core.change import open_change
 from infx_actions.core.project import find_root
 from infx_actions.jobs.dispatch.jobs import RunFacts
 from infx_actions.jobs.inputs.keys import JobInputs, job_inputs
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
+from infx_actions.planning.plan.touched import last_commit_if_unedited
 
 
 @click.command("inputs", cls=Command)
@@ -37,7 +38,7 @@ def command(
     A job's key changes whenever its row, one of those files or its settings do.
     """
     change = open_change(find_root(), base_ref, head_ref)
-    if not base_ref and (last := last_commit_instead(change)):
+    if not base_ref and (last := last_commit_if_unedited(change)):
         say(f"Nothing differs from {change.base_ref}, so these are the jobs of its last commit.")
         change = last
     planned = analyse(change, Modifiers(**modifiers)).jobs()

@@ -20,8 +20,11 @@ from infx_actions.github.events import is_sha
 from infx_actions.github.failures import Forbidden
 from infx_actions.github.runner import Runner
 from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.gate.labels import sweep_labels
-from infx_actions.pulls.links.answer import answer_text, no_results_text
+from infx_actions.planning.plan.file import plan_jobs
+from infx_actions.planning.plan.touched import why_untouched
+from infx_actions.pulls.links.answer import answer_text, no_results_text, nothing_selected_text
 from infx_actions.pulls.links.rules import (
     REMINDER_MARKER,
     RUN_MARKER,
@@ -36,7 +39,13 @@ from infx_actions.pulls.links.rules import (
 from infx_actions.pulls.links.spending import spending_text
 from infx_actions.pulls.reuse.run_review import review_run
 from infx_actions.sweeps.results.baselines import load_baseline
-from infx_actions.sweeps.stored.artifacts import Unreadable, read_run
+from infx_actions.sweeps.stored.artifacts import (
+    Contents,
+    NoResults,
+    Unreadable,
+    read_record,
+    read_run,
+)
 
 Chooser = Callable[[Sequence[Comment]], Target]
 
@@ -100,13 +109,15 @@ def _answer(project: Project, run_id: int, run_url: str) -> str:
     """Empty if the run's artifacts cannot be fetched, so that the links are still posted."""
     github = GitHub.from_environment(os.environ)
     try:
-        contents = read_run(github, run_id, measurement_settings(project.settings))
+        contents = _contents(github, project, run_id)
     except Unreadable as error:
         return no_results_text(f"Run {run_id} {error}")
     except OutsideError as error:
         message = f"The comment has only links, since the run's results cannot be read. {error}"
         warn("Links", [Finding("results-not-read", "warning", "", 0, message)])
         return ""
+    if contents is None:
+        return nothing_selected_text(_why_nothing(project))
     faults: list[Finding] = []
     baseline = load_baseline(project, None, faults, run_id, contents.decision)
     review = review_run(project, contents, baseline)
@@ -114,6 +125,24 @@ def _answer(project: Project, run_id: int, run_url: str) -> str:
     review = replace(review, findings=(*faults, *review.findings))
     answer = answer_text(review, commit if is_sha(commit) else "", run_url)
     return f"{answer}\n\n{_spending(github, run_id)}".rstrip()
+
+
+def _contents(github: GitHub, project: Project, run_id: int) -> Contents | None:
+    """None if the run's plan has no job."""
+    try:
+        return read_run(github, run_id, measurement_settings(project.settings))
+    except NoResults:
+        plan = read_record(github, run_id).plan
+        if plan and not plan_jobs(plan):
+            return None
+        raise
+
+
+def _why_nothing(project: Project) -> str:
+    fleet = Fleet(project)
+    if fleet.settings.sweep_touched:
+        return why_untouched(fleet)
+    return "No new changelog entry asks for a job. `infx changelog add` writes one."
 
 
 def _spending(github: GitHub, run_id: int) -> str:

@@ -14,13 +14,14 @@ from infx_actions.commands.console.options import (
     head_ref_option,
 )
 from infx_actions.commands.console.output import emit, say, table, warn
-from infx_actions.core.change import last_commit_instead, open_change
+from infx_actions.core.change import open_change
 from infx_actions.core.files import write_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root
 from infx_actions.planning.plan.planner import Analysis, Scope, analyse
 from infx_actions.planning.plan.selection import Modifiers
+from infx_actions.planning.plan.touched import last_commit_if_unedited, why_untouched
 from infx_actions.planning.tables import sweep_table, totals
 
 
@@ -47,7 +48,7 @@ def command(
     output_format: str,
     **modifiers: bool,
 ) -> None:
-    """The jobs that a change's new changelog entries ask for.
+    """The jobs of a change: the configs that it touches, or that its entries name.
 
     On the main branch with nothing edited, the change is the last commit.
     """
@@ -57,7 +58,7 @@ def command(
 
         base_ref, head_ref, _, _ = change_from_event(Git(root), os.environ, base_ref, head_ref)
     change = open_change(root, base_ref, head_ref)
-    if not base_ref and (last := last_commit_instead(change)):
+    if not base_ref and (last := last_commit_if_unedited(change)):
         say(f"Nothing differs from {change.base_ref}, so this is the plan of its last commit.")
         change = last
     scope = Scope(repository, pull_request) if repository else None
@@ -87,7 +88,11 @@ def _unplanned(analysis: Analysis) -> list[Finding]:
     findings = [
         log.head.finding("history-changed", [i], message, "warning") for i in log.alignment.edited
     ]
-    if not log.alignment.added:
+    if analysis.entries or log.alignment.added:
+        return findings
+    if (fleet := analysis.comparison.head).settings.sweep_touched:
+        findings.append(Finding("no-entries", "notice", "", 0, why_untouched(fleet)))
+    else:
         message = "The change adds no entry, so nothing runs. `infx changelog add` writes one."
         findings.append(log.head.finding("no-entries", (), message, "notice"))
     return findings

@@ -124,16 +124,12 @@ def command(
     if server:
         root, home = context.with_resource(url_project(server, selection)), Path.cwd()
     project = open_project(WorkingTree(root))
-    if baseline and not baseline.exists():
-        raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
-    if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
-        raise UsageError("The run would overwrite its own baseline. Give another --output.")
-    if against and baseline:
-        raise UsageError("--against and --baseline both say what to compare with. Give one.")
-    if against and not (root / ".git").exists():
-        raise UsageError("--against needs a git repository. Use --baseline with an earlier run.")
+    _check_comparison(root, baseline, against, output)
     base = project_at(root, against) if against else None
     plan, jobs = url_plan(project) if server else _plan(root, base_ref, selection, against)
+    if not jobs:
+        emit(output_format, {"jobs": [] if dry_run else {}}, lambda: "0 jobs")
+        return 0
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
     planned = _schedule(project, jobs, decision)
@@ -164,6 +160,19 @@ def command(
     return code if ended else INTERRUPTED
 
 
+def _check_comparison(
+    root: Path, baseline: Path | None, against: str | None, output: Path | None
+) -> None:
+    if baseline and not baseline.exists():
+        raise UsageError(f"There is no {baseline} to compare with. Check --baseline.")
+    if baseline and output and baseline.resolve().is_relative_to(output.resolve()):
+        raise UsageError("The run would overwrite its own baseline. Give another --output.")
+    if against and baseline:
+        raise UsageError("--against and --baseline both say what to compare with. Give one.")
+    if against and not (root / ".git").exists():
+        raise UsageError("--against needs a git repository. Use --baseline with an earlier run.")
+
+
 def _plan(
     root: Path, base_ref: str | None, selection: dict[str, Any], against: str | None
 ) -> tuple[PlanJson, Sequence[Job]]:
@@ -175,6 +184,8 @@ def _plan(
     if not selects:
         change = change_to_run(root, base_ref or against)
         say(change.explanation)
+        if not change.config_keys:
+            return plan_without_entries([], ""), []
         if change.plan and not any(selection.values()):
             warn("Plan", change.findings)
             return change.plan, change.jobs

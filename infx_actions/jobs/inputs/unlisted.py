@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from infx_actions.core.findings import Finding
+from infx_actions.core.patterns import Patterns
 from infx_actions.core.text import listing
 from infx_actions.jobs.inputs.mentions import without_comments
-from infx_actions.jobs.inputs.patterns import Patterns, for_any_job
+from infx_actions.jobs.inputs.patterns import for_any_job
 from infx_actions.jobs.inputs.preflight import one_of_each_kind
 from infx_actions.jobs.inputs.starts import Starts
 from infx_actions.jobs.running.settings import declared_scripts

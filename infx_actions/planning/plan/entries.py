@@ -26,13 +26,18 @@ _TOO_MANY = (
 
 class Entry(NamedTuple):
     document: Document
-    position: int
+    # Its place in the changelog, or the key of the config whose change implies it.
+    position: int | str
     data: dict[str, Any]
     # The configs that it selects, in order. None for `retired`.
     keys: list[str]
 
     def has(self, option: str) -> bool:
         return bool(self.data.get(option))
+
+    @property
+    def is_written(self) -> bool:
+        return isinstance(self.position, int)
 
     @property
     def scenarios(self) -> list[str]:

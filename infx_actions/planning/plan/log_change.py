@@ -14,6 +14,7 @@ from infx_actions.core.project import Project
 from infx_actions.core.revisions import WorkingTree
 from infx_actions.core.yaml_loader import parse_yaml
 from infx_actions.planning.plan.alignment import Alignment, align
+from infx_actions.planning.settings import sweeps_touched
 
 
 class LogFiles(NamedTuple):
@@ -46,6 +47,8 @@ def read_log_files(change: Change, given: str | None) -> LogFiles:
         given = os.path.relpath(Path(given).resolve(), change.git.root)
     path = changelog_path(change.head, given)
     head = change.head.revision.read(path)
+    if head is None and not given and sweeps_touched(change.head.settings):
+        return LogFiles(path, b"", b"")
     if head is None:
         raise change.head.missing(path)
     if isinstance(change.head.revision, WorkingTree) and b"\r\n" in head:

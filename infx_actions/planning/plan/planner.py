@@ -1,5 +1,6 @@
 """From a change to its plan, with every reason to refuse it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from infx_actions.core.change import Change
@@ -11,7 +12,7 @@ from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.diff.diff import ConfigDiff, diffs
 from infx_actions.planning.expansion.fingerprints import with_fingerprint
 from infx_actions.planning.expansion.trim import trimmed
-from infx_actions.planning.plan import append_only, gaps
+from infx_actions.planning.plan import append_only, gaps, touched
 from infx_actions.planning.plan.advice import config_advice
 from infx_actions.planning.plan.alignment import PULL_URL, link_of
 from infx_actions.planning.plan.defaults import planned_entry, with_defaults
@@ -40,6 +41,7 @@ class Analysis(NamedTuple):
     files: LogFiles
     # None if the changelog does not parse.
     log: LogChange | None
+    # The changelog's new entries, and then those that the change implies.
     entries: list[Entry]
     diffs: list[ConfigDiff]
     selection: Selection
@@ -65,17 +67,26 @@ def analyse(
     modifiers: Modifiers = Modifiers(),  # noqa: B008 - immutable
     changelog_file: str | None = None,
     scope: Scope | None = None,
+    due: Mapping[str, str] | None = None,
 ) -> Analysis:
+    """`due` names more configs to sweep, each with the reason."""
     comparison, files = Comparison(change), read_log_files(change, changelog_file)
     fleet = comparison.head
     log, entries, findings = _new_entries(files, comparison, scope)
     findings += comparison.file_faults(any("*" in "".join(e.data["config-keys"]) for e in entries))
     selection, found, advised = Selection([], [], []), [], []
     if not comparison.file_faults():
+        found, reasons = diffs(comparison), dict(due or {})
+        if fleet.settings.sweep_touched:
+            reasons |= touched.why_touched(comparison, found, entries)
+        else:
+            findings += touched.unswept_inputs(comparison, entries)
+        entries += touched.implied_entries(fleet, reasons)
         keys = list(dict.fromkeys(key for entry in entries for key in entry.keys))
         findings += [fault for key in keys for fault in fleet.config(key).faults]
-        findings += comparison.edit_faults()
-        found, advised = diffs(comparison), config_advice(comparison, keys)
+        findings += [fault for fault in comparison.edit_faults() if fault not in findings]
+        findings += touched.unmatched_inputs(comparison)
+        advised = config_advice(comparison, keys)
         findings += _modifier_conflicts(entries, modifiers)
         selection = select(entries, fleet, modifiers)
         # Until the entries and configs can be used, what they leave out cannot be known.
@@ -127,6 +138,8 @@ def _narrowed(
     """Apply `append-only`, and hold the entries to the change."""
     fleet, findings = comparison.head, []
     if any(entry.has("append-only") for entry in entries):
+        if implied := [entry for entry in entries if not entry.is_written]:
+            return selection, list(map(_beside_append_only, implied))
         base_points = append_only.selected_base_points(entries, comparison)
         added = append_only.added_jobs(selection.throughput, base_points)
         findings = [*append_only.entry_refusals(entries, comparison)]
@@ -135,13 +148,21 @@ def _narrowed(
         selection = selection._replace(throughput=added)
     else:
         findings += gaps.unlisted(entries, found, fleet)
-    active = [entry for entry in entries if entry.keys]
+    active = [entry for entry in entries if entry.keys and entry.is_written]
     if active and not (selection.throughput or selection.evals or errors(findings)):
         key = active[0].keys[0]
         reason = gaps.why_idle(active[0], list(fleet.config(key).data["scenarios"]))
         message = f"The new entries select no job at all. For `{key}`, {reason}"
         findings.append(active[0].finding("empty-plan", "config-keys", message))
     return selection, findings
+
+
+def _beside_append_only(entry: Entry) -> Finding:
+    message = (
+        f"`{entry.position}` must be swept whole, which cannot go with an `append-only` entry. "
+        f"{entry.data['description'][0]} Split the change, or drop `append-only`."
+    )
+    return entry.finding("append-only", "inputs", message)
 
 
 def _left_out(

@@ -73,6 +73,10 @@ def no_results_text(reason: str) -> str:
     return f"### ❌ There are no results to judge\n\n{markdown_message(reason)}"
 
 
+def nothing_selected_text(reason: str) -> str:
+    return f"### ℹ️ The label selected nothing to measure\n\n{markdown_message(reason)}"
+
+
 def headline(review: SweepReview) -> str:
     """Every piece of bad news, and the good news only if there is none."""
     comparison = review.comparison

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InfxError
 from infx_actions.core.git import Git
+from infx_actions.core.patterns import Patterns
 from infx_actions.core.project import Project, open_project
 from infx_actions.core.revisions import Commit
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.jobs.inputs.keys import config_part, job_inputs
-from infx_actions.jobs.inputs.patterns import Patterns
 from infx_actions.measurements.evals.thresholds import EvalSettings
 from infx_actions.planning.configs.runners import load_runners
 from infx_actions.planning.rows import digest
