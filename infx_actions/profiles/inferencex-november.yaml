@@ -4,6 +4,16 @@ recognised-by: [infx/launch]
 matrix:
   split-evals-by-environment: true
 
+gate:
+  sweep-drafts: true
+
+rules:
+  # `reuse prepare` moves such an entry before the merge.
+  not-at-end: warning
+
+reuse:
+  without-request: fail
+
 dispatch:
   node-label: true
   skip-queue-label: false

@@ -10,6 +10,9 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.schemas import schema_findings
 
 PLAIN_SAMPLING = "greedy"
+# The family of every draft whose name holds no other family's.
+DEFAULT_FAMILY = "default"
+_TRAITS = ("method", "draft_sample", "draft_family", "verify", "draft_kv_cache_dtype")
 _NAMING_KEYS = ("stem", "curve", "file", "name", "id")
 
 
@@ -21,6 +24,7 @@ class Identity(NamedTuple):
     sampling: str = ""
     family: str = ""
     verify: str = ""
+    draft_cache: str = ""
 
 
 def stem_of(path: str) -> str:
@@ -54,8 +58,7 @@ def read_identities(document: Document) -> dict[str, Identity]:
         select = entry["select"]
         identities[stem_of(str(name))] = Identity(
             tuple(prefix.lower() for prefix in select["model_prefixes"]),
-            *((select.get(key) or "").lower() for key in ("method", "draft_sample")),
-            *((select.get(key) or "").lower() for key in ("draft_family", "verify")),
+            *((select.get(key) or "").lower() for key in _TRAITS),
         )
     if not (identities or faults):
         message = "No table is selected here. Write `STEM: {select: {model_prefixes, method}}`."

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from infx_actions.checks.golden.identities import (
+    DEFAULT_FAMILY,
     PLAIN_SAMPLING,
     Identity,
     identity_from_name,
@@ -19,16 +20,23 @@ from infx_actions.core.text import did_you_mean, listing
 from infx_actions.core.yaml_loader import load_yaml
 
 _IDENTITIES = "identities"
+# Engines' other names for a cache's data type. `auto` states none.
+_CACHE_TYPES = {"fp8_e4m3": "fp8", "bfloat16": "bf16", "auto": ""}
 
 
 class Query(NamedTuple):
-    """What is known of a deployment. A field that is None fits any table."""
+    """A deployment's traits.
+
+    An empty one is not stated, and fits only tables that do not select on it. None cannot be
+    known here, and fits any table.
+    """
 
     model: str
     method: str | None = None
-    sampling: str | None = PLAIN_SAMPLING
+    sampling: str | None = ""
     draft_model: str | None = ""
     verify: str | None = None
+    draft_cache: str | None = None
 
 
 class GoldenLength(NamedTuple):
@@ -98,6 +106,8 @@ class Library:
             for path in among or paths
             if (rank := self._rank(self.identities[path], query)) is not None
         }
+        if not fitting and query.sampling == "":
+            return self.candidates(query._replace(sampling=PLAIN_SAMPLING), among)
         best = max(fitting.values(), default=0)
         return [self.table(path) for path, rank in fitting.items() if rank == best]
 
@@ -116,7 +126,8 @@ class Library:
             )
             raise InfxError(
                 f"{'Several tables' if tables else 'No tables'} of `{query.model}` fit. It has "
-                f"{names}. Choose with --method, --draft-sample, --draft-model or --verify."
+                f"{names}. Choose with --method, --draft-sample, --draft-model, --verify or "
+                "--draft-kv-cache-dtype."
             )
         (table,) = tables
         if mode not in table.modes:
@@ -148,14 +159,24 @@ class Library:
     def _rank(self, identity: Identity, query: Query) -> int | None:
         """How many stated traits a table shares with the deployment; None if one differs."""
         method = query.method and (self.settings.method(query.model, query.method) or query.method)
+        cache = query.draft_cache and _CACHE_TYPES.get(query.draft_cache, query.draft_cache)
         traits = [
             (identity.method, method, identity.method == method),
             (identity.sampling, query.sampling, identity.sampling == query.sampling),
             (identity.verify, query.verify, identity.verify == query.verify),
-            (identity.family, query.draft_model, identity.family in f"{query.draft_model}".lower()),
+            (identity.draft_cache, cache, identity.draft_cache == cache),
+            (identity.family, query.draft_model, self._is_of_family(query, identity.family)),
         ]
         compared = [same for stated, known, same in traits if stated and known is not None]
         return len(compared) if all(compared) else None
+
+    def _is_of_family(self, query: Query, family: str) -> bool:
+        draft = (query.draft_model or "").lower()
+        if family != DEFAULT_FAMILY:
+            return family in draft
+        own = (each for each in self.identities.values() if query.model.lower() in each.prefixes)
+        named = {*self.settings.draft_families, *(each.family for each in own)}
+        return not any(name in draft for name in named - {"", DEFAULT_FAMILY})
 
     def _read(self, path: str) -> bytes:
         data = self.project.revision.read(path)

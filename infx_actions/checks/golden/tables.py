@@ -7,6 +7,9 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.schemas import validated
 from infx_actions.core.yaml_loader import load_yaml
 
+# Beside its model, a table may say which run measured it, and with what settings.
+_PROVENANCE = ("source_run", "collection")
+
 
 @dataclass(frozen=True, slots=True)
 class GoldenTable:
@@ -22,7 +25,11 @@ class GoldenTable:
 def parse_table(data: bytes, file: str) -> GoldenTable:
     document = load_yaml(data, file)
     written = validated("golden-curve", document)
-    ((model, modes),) = written.items()
+    models = [key for key in written if key not in _PROVENANCE]
+    if len(models) != 1:
+        message = f"A table holds one model, and this has {len(models)}. Give each its own file."
+        raise InputError([document.finding("schema", models[1:2], message)])
+    model, modes = models[0], written[models[0]]
     faults = [
         document.finding(
             "schema",

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from infx_actions.checks.golden.identities import PLAIN_SAMPLING, stem_of
+from infx_actions.checks.golden.identities import stem_of
 from infx_actions.checks.golden.library import GoldenLength, Library, Query
 from infx_actions.checks.golden.settings import Engine
 from infx_actions.commands.console.options import Group, format_option, stacked
@@ -19,9 +19,10 @@ _query_options = stacked(
     click.option("--draft-length", required=True, type=click.IntRange(min=1), help="Draft tokens."),
     click.option("--thinking", type=click.Choice(["on", "off"]), help="Default: the setting."),
     click.option("--method", help="Such as mtp or dspark. Needed if the model has several."),
-    click.option("--draft-sample", default=PLAIN_SAMPLING, help="Such as probabilistic."),
+    click.option("--draft-sample", default="", help="Such as probabilistic."),
     click.option("--draft-model", default="", help="Its name, if drafts have their own tables."),
-    click.option("--verify", help="The rejection method, if tables differ by it."),
+    click.option("--verify", default="", help="The rejection method, if tables differ by it."),
+    click.option("--draft-kv-cache-dtype", default="", help="Such as fp8, likewise."),
     click.option("--engine", help="A framework such as vllm or dynamo-trt, to speak in its terms."),
 )
 
@@ -104,7 +105,8 @@ def _answer(
     method: str | None,
     draft_sample: str,
     draft_model: str,
-    verify: str | None,
+    verify: str,
+    draft_kv_cache_dtype: str,
     engine: str | None,
 ) -> tuple[GoldenLength, Engine | None]:
     library = Library(local_project())
@@ -112,7 +114,8 @@ def _answer(
     if engine and not found:
         known = listing(library.settings.engines)
         raise UsageError(f"`{engine}` runs none of {known}. Add it to `golden.engines`.")
-    query = Query(model, method or None, draft_sample.lower(), draft_model, verify or None)
+    traits = (draft_sample, draft_model, verify, draft_kv_cache_dtype)
+    query = Query(model, method or None, *map(str.lower, traits))
     mode = f"thinking_{thinking}" if thinking else library.settings.thinking
     return library.lookup(query, mode, draft_length), found
 

@@ -34,6 +34,7 @@ class Labels:
 
     primary_labels: Mapping[str, Mapping[str, bool]]
     modifier_labels: Mapping[str, str]
+    sweep_drafts: bool
     # In the head commit's message, this stops the sweep after validation.
     skip_marker: ClassVar[str] = "[skip-sweep]"
     # The workflow's `concurrency` names these two.
@@ -44,6 +45,10 @@ class Labels:
     def names(self) -> list[str]:
         modifiers = self.modifier_labels.values()
         return [*self.primary_labels, *modifiers, self.fresh_label, self.budget_label]
+
+    def holds_back(self, draft: bool) -> bool:
+        """Whether a pull request goes unswept for being a draft."""
+        return draft and not self.sweep_drafts
 
     def concerns(self, label: str) -> bool:
         return bool(among(self.names, [label]))

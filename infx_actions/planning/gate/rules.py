@@ -100,7 +100,7 @@ def _why_ignored(event: Payload, pull: PullRequest, labels: Labels) -> str:
 def _why_not_swept(pull: PullRequest, labels: Labels, main_branch: str) -> str:
     if pull.base_branch not in ("", main_branch):
         return f"Only pull requests into `{main_branch}` are swept."
-    if pull.draft:
+    if labels.holds_back(pull.draft):
         return "A draft is validated but not swept. Mark it ready for review."
     if pull.from_fork:
         return (

@@ -119,6 +119,6 @@ def _can_decide(candidate: SweepRun, pull: Pull, labels: Labels) -> bool:
         event.number == pull.number
         and not why_unrelated(event.action, event.label, labels)
         and among(labels.names, event.labels) == among(labels.names, pull.labels)
-        # A draft's run sweeps nothing.
-        and (pull.draft or not event.draft)
+        # A run that was held back swept nothing.
+        and (pull.draft or not labels.holds_back(event.draft))
     )

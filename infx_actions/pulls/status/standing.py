@@ -35,7 +35,8 @@ class CommitSweeps:
         if event is None:
             return found.run.conclusion != "skipped"
         is_unrelated = why_unrelated(event.action, event.label, self.labels)
-        return bool(self.labels.primaries(event.labels)) and not (event.draft or is_unrelated)
+        is_held_back = self.labels.holds_back(event.draft)
+        return bool(self.labels.primaries(event.labels)) and not (is_held_back or is_unrelated)
 
     def _replaces(self, later: SweepRun, earlier: SweepRun) -> bool:
         if later.run.id <= earlier.run.id or later.run.conclusion != "success":

@@ -79,6 +79,7 @@ def test_drift(tmp_path, pin, code):
     [
         "",
         "tiny: [",
+        "source_run: https://example.com/1",
         b"\xff\x00",
         "tiny: {thinking_on: {3: 4.01}}",
         "tiny: {thinking_on: {3: .nan}}",
@@ -133,3 +134,39 @@ def test_the_real_tables(model, sampling, value):
     query = ("--model", model, "--draft-length", 7, "--draft-sample", sampling)
     outcome = infx("golden", "lookup", *query, cwd=shared("data/snapshot"))
     assert outcome.json["acceptance-length"] == value
+
+
+NARROWING = {
+    "general": ("", 2.0),
+    "usual": (", draft_family: default, verify: block", 2.1),
+    "gqa": (", draft_family: gqa", 2.2),
+    "gqa-block": (", draft_family: gqa, verify: block", 2.3),
+    "cache": (", draft_kv_cache_dtype: fp8", 2.4),
+    "greedy": (", draft_sample: greedy", 2.5),
+}
+
+
+@pytest.mark.parametrize(
+    ("traits", "value"),
+    [
+        ("", "2.0"),
+        ("--verify block --draft-model acme/Head", "2.1"),
+        ("--draft-model acme/Head-GQA", "2.2"),
+        ("--draft-model acme/Head-GQA --verify Block", "2.3"),
+        ("--draft-kv-cache-dtype fp8_e4m3", "2.4"),
+        ("--draft-kv-cache-dtype auto", "2.0"),
+        ("--draft-sample greedy", "2.5"),
+    ],
+)
+def test_the_narrowest_table_whose_traits_are_all_stated_wins(tmp_path, traits, value):
+    provenance = "source_run: https://example.com/1\ncollection: {concurrency: 4}\n"
+    files = {
+        f"{FOLDER}/{stem}.yaml": f"{provenance}m: {{thinking_on: {{3: {length}}}}}"
+        for stem, (_, length) in NARROWING.items()
+    }
+    files[f"{FOLDER}/identities.yaml"] = "".join(
+        f"{stem}: {{select: {{model_prefixes: [m], method: mtp{more}}}}}\n"
+        for stem, (more, _) in NARROWING.items()
+    )
+    outcome = golden(tmp_path, f"lookup --value --model m --draft-length 3 {traits}", files)
+    assert outcome.stdout == f"{value}\n"

@@ -68,6 +68,28 @@ def test_engine_first_only_warns_beside_a_model_of_the_same_row(tmp_path):
     assert found(outcome) == [("engine-first", "warning")]
 
 
+TWO_ROWS = "".join(
+    f"| L | `{p}` | 2026-01-01 | Single-turn 8k1k | |\n" for p in ("lark5", "lark5.1")
+)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "models", "level"),
+    [
+        ("glm5.1", "glm5", None, "warning"),
+        ("glm5", "glm5.1", MODELS, "warning"),
+        ("glm4.7", "glm5", None, "error"),
+        ("lark5", "lark5.1", MODELS + TWO_ROWS, "error"),
+    ],
+    ids=["no file", "not listed", "another generation", "rows of their own"],
+)
+def test_engine_first_knows_a_point_release(tmp_path, first, then, models, level):
+    old = config("alpha", model_prefix=first)
+    master = old + config("beta", framework="trt", model_prefix=then)
+    outcome = lint(tmp_path, {MASTER: master}, base={MASTER: old, "MODELS.md": models})
+    assert ("engine-first", level) in found(outcome)
+
+
 def test_engine_first_spares_old_configs_and_new_hardware(tmp_path):
     base = {MASTER: config("alpha", framework="trt")}
     master = config("alpha", framework="trt", image="acme/trt:2")

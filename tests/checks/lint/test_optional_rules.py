@@ -81,6 +81,26 @@ def test_dynamos_metrics(tmp_path, recipe, levels):
     assert only(lint(tmp_path, change, base=ON), "dynamo-metrics", "level") == levels
 
 
+@pytest.mark.parametrize(
+    ("release", "switch", "level", "advice"),
+    [
+        ("1.4.2", "false", "error", "Set `publish_events_and_metrics: true`"),
+        ("0.8.1.post2", "true", "warning", "would stop the workers"),
+        ("1.10.0", "false", "error", "Set `publish_metrics: true`."),
+        ("nightly", "false", "error", "for Dynamo 1.4.2 or older"),
+    ],
+)
+def test_dynamo_is_told_of_the_switch_that_it_knows(tmp_path, release, switch, level, advice):
+    image = f"nvcr.io/nvidia/ai-dynamo/tensorrtllm-runtime:{release}"
+    master = ALPHA + with_recipe("beta", framework="dynamo-trt", image=image)
+    change = {MASTER: master, RECIPE: f"engine: {{publish_metrics: {switch}}}"}
+    ((found_level, message),) = only(
+        lint(tmp_path, change, base=ON), "dynamo-metrics", "level", "message"
+    )
+    assert found_level == level
+    assert advice in message
+
+
 def test_orchestration(tmp_path):
     scripts = {
         f"{CLONE}\ncd tool\ngit checkout 0123abc || exit 1": None,

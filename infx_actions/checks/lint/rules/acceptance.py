@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from infx_actions.checks.golden.identities import PLAIN_SAMPLING, stem_of
+from infx_actions.checks.golden.identities import stem_of
 from infx_actions.checks.golden.library import Library, Query
 from infx_actions.checks.golden.settings import Engine
 from infx_actions.checks.golden.tables import GoldenTable
@@ -20,6 +20,7 @@ _LAUNCHER_SWITCH = "synthetic-acceptance"
 _RATE_TOLERANCE = 0.0051
 _METHOD_SETTINGS = ("method", "speculative-algo*", "decoding-type")
 _DRAFT_MODEL_SETTINGS = ("speculative-config.model", "*draft-model*", "speculative-model*")
+_DRAFT_CACHE_SETTINGS = ("speculative-config.kv-cache-dtype", "speculative-draft-kv-cache-dtype")
 
 
 def golden_al(deployment: LintTarget, library: Library) -> Iterator[Remark]:
@@ -209,13 +210,17 @@ def _query(deployment: LintTarget, library: Library) -> Query:
     if not deployment.enabled(*SPECULATION_SETTINGS):
         return Query(model, method, None, None)
     drafts = values(*_DRAFT_MODEL_SETTINGS)
-    # Only vLLM states how drafts are sampled; another engine may use either table.
-    sampling = PLAIN_SAMPLING if deployment.enabled("speculative-config*") else None
+    # Only vLLM states how drafts are sampled and verified; another engine may use either table.
+    is_vllm = bool(deployment.enabled("speculative-config*"))
+    verify = only(values("rejection-sample-method"), "standard" if is_vllm else None)
     return Query(
         model,
         method,
-        only(values("draft-sample-method"), sampling),
+        only(values("draft-sample-method"), "" if is_vllm else None),
         " ".join(sorted(drafts)) if drafts else None,
+        # A simulation takes the verifier's place, and so hides which one it stands for.
+        None if verify == "synthetic" else verify,
+        only(values(*_DRAFT_CACHE_SETTINGS), ""),
     )
 
 

@@ -17,6 +17,7 @@ from infx_actions.planning.configs.runners import family
 Upstream = dict[tuple[str, str], str]
 
 _DOCKER_HUB = re.compile(r"^(docker://)?((index\.|registry-1\.)?docker\.io/)?")
+_POINT_RELEASE = re.compile(r"(?<=[0-9])\.[0-9]+")
 
 
 def plain_image(image: str) -> str:
@@ -68,12 +69,20 @@ def engine_first(
         f"`{framework}` is a vendor's engine, and no {engines} config runs `{prefix}` on {gpu}. "
         "Submit that one first."
     )
-    kin = (upstream.get((other, gpu)) for other in (models.kin(prefix) if models else ()))
-    near = next(filter(None, kin), None)
+    there = {other: key for (other, hardware), key in upstream.items() if hardware == gpu}
+    near = next((key for other, key in there.items() if _are_kin(prefix, other, models)), None)
     if near:
-        message += f" `{near}` runs a model of the same architecture, which may be enough."
+        message += f" `{near}` runs a model of the same family, which may be enough."
     finding = config.finding("engine-first", "framework", message, "warning" if near else "error")
     yield replace(finding, subject=config.key, cause=f"{framework} {prefix} {gpu}")
+
+
+def _are_kin(prefix: str, other: str, models: Models | None) -> bool:
+    """Whether two models share a row of MODELS.md or, if one is unlisted, a major version."""
+    prefix, other = prefix.lower(), other.lower()
+    if models and {prefix, other} <= models.active.keys():
+        return other in models.kin(prefix)
+    return _POINT_RELEASE.sub("", prefix) == _POINT_RELEASE.sub("", other)
 
 
 def _place(data: dict[str, str]) -> tuple[str, str]:
