@@ -11,6 +11,11 @@ inputs:
   decision:
     description: The file that the gate action wrote.
     required: true
+  await-jobs:
+    description: >-
+      Set to `true` to await the unfinished jobs of earlier commits, in a workflow that runs the
+      handover and take-over actions.
+    default: "false"
   token:
     description: Used to read runs, jobs and artifacts.
     default: ${{ github.token }}
@@ -28,6 +33,7 @@ runs:
       env:
         INFX_PLAN: ${{ inputs.plan }}
         INFX_DECISION: ${{ inputs.decision }}
+        INFX_AWAIT_JOBS: ${{ inputs.await-jobs }}
         INFX_OUTPUT: ${{ runner.temp }}/infx-carry-over.json
         GITHUB_TOKEN: ${{ inputs.token }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" carry find --format table

@@ -50,11 +50,17 @@ outputs:
       none. They may be more than one matrix holds.
     value: ${{ steps.dispatch.outputs.carried }}
   jobs:
-    description: How many jobs will leave a result, the canary and carried jobs included.
+    description: How many jobs will leave a result, with the canary, carried and awaited ones.
     value: ${{ steps.dispatch.outputs.jobs }}
+  awaited-jobs:
+    description: How many of those an earlier commit's run is still at.
+    value: ${{ steps.dispatch.outputs.awaited-jobs }}
   eval-jobs:
-    description: How many of those are evals.
+    description: How many of all are evals.
     value: ${{ steps.dispatch.outputs.eval-jobs }}
+  file:
+    description: The file `jobs.json`.
+    value: ${{ steps.dispatch.outputs.file }}
   fail-fast:
     description: Whether a shard stops at its first failure, `true` or `false`.
     value: ${{ steps.dispatch.outputs.fail-fast }}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from infx_actions.commands.carry.handover import handover, take_over
 from infx_actions.commands.console.options import Command, Group, format_option
 from infx_actions.commands.console.output import emit, warn
 from infx_actions.core.errors import InfxError, UsageError
@@ -41,8 +42,11 @@ PATH = click.Path(path_type=Path)
 @click.option("--plan", "plan_path", type=PATH, required=True, help="The output of `infx plan`.")
 @click.option("--decision", "decision_path", type=PATH, required=True, help="From `infx gate`.")
 @click.option("--output", type=PATH, help="A file for `infx dispatch jobs --carry-over`.")
+@click.option("--await-jobs", is_flag=True, help="Await the unfinished jobs of earlier commits.")
 @format_option
-def find(plan_path: Path, decision_path: Path, output: Path | None, output_format: str) -> int:
+def find(
+    plan_path: Path, decision_path: Path, output: Path | None, await_jobs: bool, output_format: str
+) -> int:
     """Find the planned jobs that have passed in an earlier run of this pull request."""
     project, decision = local_project(), read_decision(decision_path)
     plan = parse_plan(read_bytes(plan_path, most=PLAN_BYTES), str(plan_path))
@@ -52,10 +56,11 @@ def find(plan_path: Path, decision_path: Path, output: Path | None, output_forma
     is_enabled = carry_settings(deciding.settings).enabled
     if is_enabled and decision.pr_number and not decision.options.alter_rows:
         jobs = keyed_jobs(project, plan, run_facts(decision))
-        choices, lines = _choices(project, deciding, decision, decision.pr_number, jobs)
+        choices, lines = _choices(project, deciding, decision, decision.pr_number, jobs, await_jobs)
         origins = {choice.job.id: choice.origin for choice in choices if choice.origin}
+        awaited = {each.job.id: each.awaited_run for each in choices if each.awaited_run}
         # A later run needs the keys of this one, whatever is carried now.
-        found = CarryOver({job.id: job.key for job in jobs}, origins)
+        found = CarryOver({job.id: job.key for job in jobs}, origins, awaited)
         runner.add_summary("\n\n".join(["### Carry-over", *map(markdown_message, lines)]))
     if output:
         write_json(output, found.to_json())
@@ -65,7 +70,12 @@ def find(plan_path: Path, decision_path: Path, output: Path | None, output_forma
 
 
 def _choices(
-    project: Project, deciding: Project, decision: Decision, number: int, jobs: list[KeyedJob]
+    project: Project,
+    deciding: Project,
+    decision: Decision,
+    number: int,
+    jobs: list[KeyedJob],
+    await_jobs: bool,
 ) -> tuple[list[CarryChoice], list[str]]:
     """With the sentences that explain them. `deciding` has the policy, and `project` the jobs."""
     here = Placement.on_this_machine(None, find_root(), os.environ)
@@ -75,7 +85,9 @@ def _choices(
         github = GitHub.from_environment(os.environ, patient=True)
         workflows = RunFinder(github, deciding, find_root(), os.environ).workflows
         pull = get_pull(github, number)
-        attempts = earlier_attempts(github, pull, workflows, int(here.run_id or 0))
+        attempts = earlier_attempts(
+            github, pull, workflows, int(here.run_id or 0), awaits=await_jobs
+        )
         artifacts = EarlierArtifacts(github, project, run_facts(decision))
         settings = carry_settings(deciding.settings)
         choices = choose(jobs, attempts, artifacts.of, settings, datetime.now(UTC))
@@ -83,8 +95,11 @@ def _choices(
         reason = "The earlier runs could not be read, so every job runs."
         warn("Carry-over", [Finding("carry-over", "warning", "", 0, f"{reason} {error}")])
         return [], [reason]
-    causes = Counter(choice.cause for choice in choices if not choice.origin)
-    lines = [f"Carried: {len(jobs) - causes.total()} of {plural(len(jobs), 'job')}."]
+    causes = Counter(choice.cause for choice in choices if choice.cause)
+    carried = sum(bool(choice.origin) for choice in choices)
+    lines = [f"Carried: {carried} of {plural(len(jobs), 'job')}."]
+    if awaited := sum(bool(choice.awaited_run) for choice in choices):
+        lines.append(f"Awaited, as an earlier commit's run is at them: {plural(awaited, 'job')}.")
     lines += [f"To run, {plural(count, 'job')}: {CAUSES[cause]}" for cause, count in causes.items()]
     return choices, lines
 
@@ -111,6 +126,6 @@ def fetch(jobs_file: Path, job_id: str, output: Path, output_format: str) -> int
     return 0
 
 
-@click.group(cls=Group, commands=[find, fetch])
+@click.group(cls=Group, commands=[find, fetch, handover, take_over])
 def command() -> None:
     """Let jobs that passed in an earlier run stand in this one."""

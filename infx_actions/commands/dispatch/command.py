@@ -7,7 +7,8 @@ from infx_actions.commands.dispatch.again import again, suspects
 from infx_actions.commands.dispatch.fork import fork
 from infx_actions.commands.dispatch.job import env, finish, free, run
 from infx_actions.commands.dispatch.secrets import secrets
-from infx_actions.commands.dispatch.sweep import jobs, shard
+from infx_actions.commands.dispatch.shard import shard
+from infx_actions.commands.dispatch.sweep import jobs
 
 
 @click.group(

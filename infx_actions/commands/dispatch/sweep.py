@@ -1,4 +1,4 @@
-"""`infx dispatch jobs` and `shard`: the steps that concern a whole sweep."""
+"""`infx dispatch jobs`."""
 
 import os
 from dataclasses import replace
@@ -20,7 +20,6 @@ from infx_actions.github.runner import Runner
 from infx_actions.jobs.cost.estimate import estimate_in
 from infx_actions.jobs.dispatch.budget import OVER_BUDGET, deciding_project, why_held
 from infx_actions.jobs.dispatch.carried import read_carry_over
-from infx_actions.jobs.dispatch.jobs import read_schedule
 from infx_actions.jobs.dispatch.manual import (
     as_planned,
     plan_without_entries,
@@ -95,7 +94,8 @@ def jobs(
     findings += queue_findings(planned, known_runners(project), settings.usual_job_minutes, fast)
     warn("Dispatch", [*findings, *secret_findings(project)])
     cost = estimate_in(deciding, planned.jobs, fast)
-    planned = with_shared_servers(replace(planned, cost=cost), project.settings)
+    names = known_runners(project) if settings.names_are_labels else {}
+    planned = with_shared_servers(replace(planned, cost=cost, runner_names=names), project.settings)
     if output:
         if written is None:
             write_json(output / "plan.json", plan)
@@ -115,6 +115,7 @@ def jobs(
             runner.set_outputs({"video-manifest": settings.video_manifest})
     runner.set_outputs(
         workflow_outputs(planned)
+        | {"file": output and str(output / "jobs.json")}
         | {key: decision.to_json()[key] for key in ("fail-fast", "checkout-sha", "reused-run-id")}
         | {"ingest": decision.event == "push" and bool(jobs)}
     )
@@ -154,21 +155,3 @@ def _with_commits(decision: Decision, plan: PlanJson) -> Decision:
         head_sha=_commit(metadata["head_ref"]) or decision.head_sha,
         checkout_sha=_commit("HEAD"),
     )
-
-
-@click.command(cls=Command)
-@click.option("--jobs-file", type=PATH, required=True, help="jobs.json, from `dispatch jobs`.")
-@click.option("--shard", "shard_id", required=True, help="The shard's id.")
-@format_option
-def shard(jobs_file: Path, shard_id: str, output_format: str) -> int:
-    """List one shard's jobs as a GitHub matrix."""
-    members = read_schedule(jobs_file).shard(shard_id).started_jobs
-    entries = [job.matrix_entry() for job in members if not job.origin]
-    copies = [job.copy_entry() for job in members if job.origin]
-    Runner.from_environment().set_outputs({"jobs": entries or None, "copies": copies or None})
-    emit(
-        output_format,
-        entries or copies,
-        lambda: table(["Id", "Job"], [(j.id, j.name) for j in members]),
-    )
-    return 0

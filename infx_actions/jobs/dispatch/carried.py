@@ -62,18 +62,20 @@ def origins_sentence(origins: Collection[JobOrigin]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class CarryOver:
-    """Both by the job's id."""
+    """All by the job's id."""
 
     keys: Mapping[str, str] = field(default_factory=dict)
     origins: Mapping[str, JobOrigin] = field(default_factory=dict)
+    # The runs of earlier commits that are still at them.
+    awaited: Mapping[str, int] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         origins = {job_id: origin.to_json() for job_id, origin in self.origins.items()}
-        return {"keys": dict(self.keys), "origins": origins}
+        return {"keys": dict(self.keys), "origins": origins, "awaited": dict(self.awaited)}
 
 
 def read_carry_over(path: Path) -> CarryOver:
     data = read_json(path)
     check_shape("jobs#carry-over", data, str(path), "This file is written by `infx carry find`.")
     origins = {job_id: JobOrigin.from_json(origin) for job_id, origin in data["origins"].items()}
-    return CarryOver(data["keys"], origins)
+    return CarryOver(data["keys"], origins, data.get("awaited", {}))

@@ -58,6 +58,10 @@ class ListedJob:
         return bool(self.runner_name) or has_outcome or self.status == "in_progress"
 
     @property
+    def has_ended(self) -> bool:
+        return bool(self.conclusion)
+
+    @property
     def seconds(self) -> int:
         if not (self.started and self.finished):
             return 0

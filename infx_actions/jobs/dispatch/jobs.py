@@ -19,11 +19,14 @@ from infx_actions.planning.serving import Serving
 STAGES = ("benchmarks", "evals")
 # The stage of the hosted jobs that copy what is carried.
 COPIES = "copies"
+# The stage of the awaited jobs, once it is known which of them are copied and which must run.
+LATE = "late"
 MATRIX_JOBS = 256
 # Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
 # job that is run again keeps the outputs of the first attempt.
 ATTEMPT = "{0}"
 COPY_PREFIX = "carry "
+RETRY_MARK = "retry | "
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,8 @@ class ScheduledJob(Job):
     origin: JobOrigin | None = None
     # The id of the job whose workflow job runs this one too. Empty if it has its own.
     leader: str = ""
+    # The run of an earlier commit that still had this job in hand when this run began; else 0.
+    awaited_run: int = 0
 
     @property
     def copy_name(self) -> str:
@@ -54,6 +59,11 @@ class ScheduledJob(Job):
     def again_name(self) -> str:
         """The job that measures it again, if its result is suspected."""
         return self.name.replace(" | ", " | again ", 1)
+
+    @property
+    def retry_name(self) -> str:
+        """Its second try, if the first failed for a reason that another may mend."""
+        return self.name.replace(" | ", f" | {RETRY_MARK}", 1)
 
     def to_json(self) -> dict[str, Any]:
         origin = self.origin.to_json() if self.origin else None
@@ -135,6 +145,10 @@ class Schedule:
     carried: list[ScheduledJob] = field(default_factory=list)
     # Of the jobs that run.
     cost: CostEstimate | None = None
+    # Neither run nor carried yet, since an earlier commit's run is still at them.
+    awaited: list[ScheduledJob] = field(default_factory=list)
+    # By label, the runners that a second try can ask for by name.
+    runner_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def jobs(self) -> Iterator[ScheduledJob]:
@@ -146,7 +160,13 @@ class Schedule:
     @property
     def every_shard(self) -> list[Shard]:
         """Those of the jobs that run, and those of the copies."""
-        return [*self.shards, *cut_into_shards("carried", COPIES, self.carried)]
+        early = [job for job in self.carried if not job.awaited_run]
+        late = [job for job in self.carried if job.awaited_run]
+        return [
+            *self.shards,
+            *cut_into_shards("carried", COPIES, early),
+            *cut_into_shards("taken over", LATE, late),
+        ]
 
     @property
     def origins(self) -> dict[str, JobOrigin]:
@@ -185,6 +205,8 @@ class Schedule:
                 for s in self.shards
             ],
             "carried": [job.to_json() for job in self.carried],
+            "awaited": [job.to_json() for job in self.awaited],
+            "runner-names": self.runner_names,
             "cost": _to_json(self.cost) if self.cost else None,
             **_to_json(self.run),
         }
@@ -209,7 +231,9 @@ def parse_schedule(content: bytes, name: str) -> Schedule:
     canary = data["canary"] and ScheduledJob.from_json(data["canary"])
     carried = [ScheduledJob.from_json(job) for job in data.get("carried", [])]
     cost = CostEstimate(**_known_fields(CostEstimate, data["cost"])) if data.get("cost") else None
-    return Schedule(canary, shards, RunFacts(**_known_fields(RunFacts, data)), carried, cost)
+    awaited = [ScheduledJob.from_json(job) for job in data.get("awaited", [])]
+    run = RunFacts(**_known_fields(RunFacts, data))
+    return Schedule(canary, shards, run, carried, cost, awaited, data.get("runner-names", {}))
 
 
 def _to_json(record: Any) -> dict[str, Any]:

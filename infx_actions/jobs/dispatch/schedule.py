@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -11,10 +11,11 @@ from infx_actions.core.errors import InfxError
 from infx_actions.core.settings import Settings
 from infx_actions.core.text import shorten
 from infx_actions.jobs.dispatch.canary import choose_canary
-from infx_actions.jobs.dispatch.carried import CarryOver
+from infx_actions.jobs.dispatch.carried import CarryOver, JobOrigin
 from infx_actions.jobs.dispatch.jobs import (
     ATTEMPT,
     COPIES,
+    LATE,
     MATRIX_JOBS,
     STAGES,
     RunFacts,
@@ -26,6 +27,7 @@ from infx_actions.jobs.dispatch.jobs import (
 from infx_actions.jobs.dispatch.names import canary_name, job_name, matrix_name
 from infx_actions.jobs.dispatch.priority import Priorities
 from infx_actions.jobs.dispatch.settings import DispatchSettings, dispatch_settings
+from infx_actions.jobs.dispatch.sharing import with_shared_servers
 from infx_actions.jobs.running.settings import job_settings
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.job import Job
@@ -83,16 +85,29 @@ def schedule(
                 serving=job.serving,
                 key=carry_over.keys.get(job_id, ""),
                 origin=carry_over.origins.get(job_id),
+                awaited_run=carry_over.awaited.get(job_id, 0),
             )
         )
     # A check replaces any other of its name, which could hide a failure.
     uses = Counter(job.name for job in jobs)
     jobs = [replace(j, name=f"{j.name} [{j.id}]") if uses[j.name] > 1 else j for j in jobs]
     carried = [job for job in jobs if job.origin]
-    jobs = [job for job in jobs if not job.origin]
+    awaited = [job for job in jobs if job.awaited_run]
+    jobs = [job for job in jobs if not (job.origin or job.awaited_run)]
     index = choose_canary(jobs) if decision.kind.canary else None
     canary = None if index is None else jobs.pop(index)
-    return Schedule(canary, _shards(jobs), run_facts(decision), carried)
+    return Schedule(canary, _shards(jobs), run_facts(decision), carried, awaited=awaited)
+
+
+def with_awaited_settled(
+    planned: Schedule, origins: Mapping[str, JobOrigin], settings: Settings
+) -> Schedule:
+    """The schedule in which each awaited job is carried from its origin, or runs after all."""
+    carried = [replace(job, origin=origins[job.id]) for job in planned.awaited if job.id in origins]
+    to_run = [job for job in planned.awaited if job.id not in origins]
+    late = Schedule(None, [*cut_into_shards(LATE, LATE, to_run)], planned.run)
+    shards = [*planned.shards, *with_shared_servers(late, settings).shards]
+    return replace(planned, shards=shards, carried=[*planned.carried, *carried], awaited=[])
 
 
 def run_facts(decision: Decision) -> RunFacts:
@@ -166,7 +181,7 @@ def shard_entries(planned: Schedule, stage: str) -> list[dict[str, str]] | None:
 
 def workflow_outputs(planned: Schedule) -> dict[str, object]:
     """What the workflow starts. A stage with no jobs is empty text, never an empty matrix."""
-    every_job = [*planned.jobs, *planned.carried]
+    every_job = [*planned.jobs, *planned.carried, *planned.awaited]
     evals = sum(job.is_eval for job in every_job)
     outputs: dict[str, object] = {
         stage: shard_entries(planned, stage) for stage in (*STAGES, COPIES)
@@ -176,4 +191,8 @@ def workflow_outputs(planned: Schedule) -> dict[str, object]:
         "name": f"{canary_name(canary)} / {canary.name}"
     }
     outputs["carried"] = [job.copy_entry() for job in planned.carried] or None
-    return outputs | {"jobs": len(every_job), "eval-jobs": evals}
+    return outputs | {
+        "awaited-jobs": len(planned.awaited),
+        "jobs": len(every_job),
+        "eval-jobs": evals,
+    }

@@ -13,6 +13,7 @@ class DispatchSettings:
     scheduler: bool
     node_label: bool
     skip_queue_label: bool
+    names_are_labels: bool
     runs_on: Sequence[str]
     allowed_overrides: Sequence[str]
     usual_job_minutes: int

@@ -8,6 +8,7 @@ from infx_actions.core.text import (
     markdown_message,
     markdown_table,
     markdown_text,
+    plural,
     shorten,
 )
 from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
@@ -38,7 +39,9 @@ def explanation(planned: Schedule, decision: Decision) -> list[str]:
     if not decision.sweep:
         return [decision.reason]
     costs = usage_sentences(planned, ())
-    if planned.carried and not any(planned.jobs):
+    if planned.awaited:
+        costs.append(f"Awaited from an earlier commit: {plural(len(planned.awaited), 'job')}.")
+    if (planned.carried or planned.awaited) and not any(planned.jobs):
         return [decision.reason, *costs]
     if not any(planned.jobs):
         return [decision.reason, "The change adds no changelog entry with jobs, so nothing runs."]

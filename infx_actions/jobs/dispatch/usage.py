@@ -20,6 +20,7 @@ def carried_sentence(planned: Schedule) -> str:
 def used_sentence(planned: Schedule, executions: Iterable[ListedJob]) -> str:
     """Failed jobs and every attempt count. Empty if GitHub lists none of the sweep's jobs."""
     jobs = {job.name: job for job in planned.jobs}
+    jobs |= {job.retry_name: job for job in planned.jobs}
     jobs |= {job.again_name: job for job in (*planned.jobs, *planned.carried)}
     used = [gpu_hours(jobs[job.name], job.seconds) for job in executions if job.name in jobs]
     return f"Used: {gpu_hours_text(sum(used))} in {plural(len(used), 'job')}." if used else ""

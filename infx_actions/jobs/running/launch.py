@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from infx_actions.core.errors import InfxError
+from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.text import listing
 from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.machine.stamp import add_provenance
@@ -19,6 +19,7 @@ from infx_actions.jobs.running.placeholders import fill
 from infx_actions.jobs.running.post_process import add_params, post_process, read_clients
 from infx_actions.jobs.running.prepare import PreparedJob
 from infx_actions.jobs.running.process import Cancelled, run_command
+from infx_actions.jobs.running.retry import launcher_asks_for_retry
 from infx_actions.jobs.running.silence import SilenceWatch
 from infx_actions.jobs.running.uploads import SET_ASIDE, Upload, uploads
 from infx_actions.jobs.running.variables import additional_variables
@@ -50,6 +51,8 @@ class Launch:
         self._say = say
         self._host = host
         self._passed = False
+        # After a failure: nothing was measured, and the cause may be gone at another try.
+        self.is_retriable = False
         secrets = [*job.settings.secrets, *([KEY_VARIABLE] if job.settings.is_built_in else [])]
         self.mask = SecretMask(inherited.get(name, "") for name in secrets)
         # Closing it stops what the job's commands left running, which would hold the GPUs.
@@ -114,13 +117,19 @@ class Launch:
     def _launch_and_judge(self, files: JobFiles) -> None:
         settings, environment = self.job.settings, self._launcher_environment()
         if not self._built_in.has_served(self.job):
-            self._host.check(self.job, environment, self._say)
+            try:
+                self._host.check(self.job, environment, self._say)
+            except InputError:
+                self.is_retriable = True
+                raise
         with self._host.watching(self.job):
             try:
                 self._run_launcher(environment)
             except Cancelled:
                 raise
             except InfxError:
+                has_measured = files.fresh(*self._raw_patterns, EVAL_RESULTS)
+                self.is_retriable = not has_measured and launcher_asks_for_retry(files)
                 self._keep_what_a_failure_left(files)
                 raise
         for pattern in self._required_files:

@@ -54,6 +54,11 @@ class JointLaunch:
                 "and the rows of the others are kept."
             )
 
+    @property
+    def is_retriable(self) -> bool:
+        """A second try runs every point, and must replace no measurement."""
+        return all(launch.is_retriable for launch in self._launches)
+
     def uploads(self) -> list[Upload]:
         joined: dict[str, Upload] = {}
         for upload in (each for launch in self._launches for each in launch.uploads()):

@@ -28,7 +28,7 @@ CAUSES = {
 
 @dataclass(frozen=True, slots=True)
 class EarlierAttempt:
-    """A job that a runner started in an earlier run of the pull request."""
+    """A job of an earlier run of the pull request that a runner started, or may yet start."""
 
     run_id: int
     listed: ListedJob
@@ -38,6 +38,8 @@ class EarlierAttempt:
     run: RunFacts = RunFacts()  # noqa: RUF009 (it is frozen)
     # The jobs that shared its server and its workflow job, with the leader first.
     group: Sequence[ScheduledJob] = ()
+    # It is running or queued, in a run that the push has left alive.
+    is_live: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +52,10 @@ class KeyedJob(Job):
 @dataclass(frozen=True, slots=True)
 class CarryChoice:
     job: KeyedJob
-    # Either where its result comes from, or the key in `CAUSES` of why it runs.
+    # One of: where its result comes from, the key in `CAUSES` of why it runs, and the run to await.
     origin: JobOrigin | None = None
     cause: str = ""
+    awaited_run: int = 0
 
 
 # All that the attempt left; empty if any of it is gone. It costs requests, so it is asked last.
@@ -102,6 +105,8 @@ def _choice(
         return CarryChoice(job, cause="changed" if same_row else "new")
     if not newest.key:
         return CarryChoice(job, cause="unknown")
+    if newest.is_live:
+        return CarryChoice(job, awaited_run=newest.run_id)
     listed = newest.listed
     if listed.conclusion != "success" or not listed.finished:
         return CarryChoice(job, cause="failed")

@@ -6,6 +6,7 @@ from typing import Any
 
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
+from infx_actions.jobs.dispatch.jobs import RETRY_MARK
 from infx_actions.planning.configs.runners import CLUSTER
 
 # Each job comes with all its steps, and GitHub times out on a large page of them.
@@ -47,6 +48,13 @@ def success_rates(
         if label.startswith(CLUSTER)
     } or dict(sorted(labels.items()))
     rates = {name: {"n_success": 0, "total": 0} for name in clusters}
+    jobs = list(jobs)
+    # GitHub lists a first try that asked for a second as a success.
+    retried = {
+        (job.get("run_attempt"), _own_name(job).replace(RETRY_MARK, "", 1))
+        for job in jobs
+        if RETRY_MARK in _own_name(job)
+    }
     for job in jobs:
         # A job without a conclusion is still running.
         if job.get("conclusion") in ("skipped", None):
@@ -54,9 +62,14 @@ def success_rates(
         if bucket := _bucket(job, clusters, labels):
             rate = rates.setdefault(bucket, {"n_success": 0, "total": 0})
             rate["total"] += 1
-            if job["conclusion"] == "success":
+            is_first_try = (job.get("run_attempt"), _own_name(job)) in retried
+            if job["conclusion"] == "success" and not is_first_try:
                 rate["n_success"] += 1
     return rates
+
+
+def _own_name(job: Mapping[str, Any]) -> str:
+    return str(job.get("name")).rpartition(" / ")[2]
 
 
 def _bucket(job: Mapping[str, Any], clusters: RunnerLabels, labels: RunnerLabels) -> str | None:

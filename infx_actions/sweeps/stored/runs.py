@@ -84,6 +84,16 @@ def runs_of(github: GitHub, pull: Pull, workflows: Workflows) -> list[Run]:
     return sorted(own, key=lambda run: (run.created, run.id), reverse=True)
 
 
+def runs_of_other_commits(github: GitHub, run_id: int) -> list[Run]:
+    """For a pull request's run: those that the other pushes of its branch started, newest first."""
+    data = github.find(f"actions/runs/{run_id}")
+    own = Run.from_json(data, github.repository) if data else None
+    if not own or own.event != "pull_request" or own.untrusted:
+        return []
+    runs = _listed(github, own.workflow, event=own.event, branch=own.branch)
+    return [run for run in runs if run.head_sha != own.head_sha and not run.untrusted]
+
+
 def head_at(github: GitHub, pull: Pull, workflows: Workflows, time: str) -> str:
     """The pull request's head at a time, by the runs that its pushes started.
 
