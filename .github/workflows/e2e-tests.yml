@@ -1,4 +1,4 @@
-# A sweep that is started by hand, or by sweep-fork.yml for a fork's approved commit.
+# A sweep that is started by hand, or by `/sweep` for a fork's approved commit.
 name: End-to-End Tests
 run-name: e2e Test - ${{ inputs.test-name || inputs.matrix-arguments || inputs.generate-cli-command || inputs.changelog-head-ref }}
 
@@ -71,8 +71,8 @@ permissions: {}
 
 jobs:
   sweep:
-    uses: ./.github/workflows/run-sweep.yml
-    # The most that any job of run-sweep.yml asks for; each gets only what it names there.
+    uses: ./.github/workflows/sweep.yml
+    # The most that any of its jobs asks for; each gets only what it names there.
     permissions:
       actions: read
       contents: read

@@ -32,7 +32,7 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: infx/reuse-ingest@v1
+      - uses: $/.github/actions/reuse-ingest
         with:
           pr-number: ${{ inputs.pr-number }}
           run-id: ${{ inputs.run-id }}

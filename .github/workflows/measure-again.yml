@@ -15,6 +15,8 @@ on:
     secrets:
       HF_TOKEN:
         required: false
+      JOB_SECRETS:
+        required: false
 
 permissions:
   contents: read
@@ -22,6 +24,8 @@ permissions:
 jobs:
   job:
     name: ${{ matrix.job.name }}
+    # Without a condition of its own, it may be skipped because a job before its caller was.
+    if: ${{ !cancelled() }}
     # The sweep has passed. A suspicion that stays unsettled is for the status to judge.
     continue-on-error: true
     strategy:
@@ -32,7 +36,7 @@ jobs:
     timeout-minutes: ${{ matrix.job.timeout-minutes }}
     steps:
       - if: matrix.job.free-runner
-        uses: infx/free-runner@v1
+        uses: $/.github/actions/free-runner
         with:
           job: ${{ matrix.job.id }}
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -41,13 +45,14 @@ jobs:
           fetch-depth: 0
           submodules: true
           persist-credentials: false
-      - uses: infx/measure-again@v1
+      - uses: $/.github/actions/measure-again
         with:
           job: ${{ matrix.job.id }}
           base: ${{ matrix.job.base }}
           rounds: ${{ matrix.job.rounds }}
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
+          JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
 
   report:
     needs: job
@@ -61,4 +66,4 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: infx/report@v1
+      - uses: $/.github/actions/report

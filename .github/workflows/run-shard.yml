@@ -19,6 +19,8 @@ on:
     secrets:
       HF_TOKEN:
         required: false
+      JOB_SECRETS:
+        required: false
 
 permissions:
   contents: read
@@ -26,6 +28,8 @@ permissions:
 jobs:
   list:
     name: list ${{ inputs.shard }}
+    # Without a condition of its own, a job may be skipped because its caller's canary was.
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions: {}
@@ -33,13 +37,14 @@ jobs:
       jobs: ${{ steps.shard.outputs.jobs }}
     steps:
       - id: shard
-        uses: infx/shard@v1
+        uses: $/.github/actions/shard
         with:
           shard: ${{ inputs.shard }}
 
   job:
     name: ${{ matrix.job.name }}
     needs: list
+    if: ${{ !cancelled() && needs.list.result == 'success' }}
     strategy:
       fail-fast: ${{ inputs.fail-fast }}
       matrix:
@@ -48,7 +53,7 @@ jobs:
     timeout-minutes: ${{ matrix.job.timeout-minutes }}
     steps:
       - if: matrix.job.free-runner
-        uses: infx/free-runner@v1
+        uses: $/.github/actions/free-runner
         with:
           job: ${{ matrix.job.id }}
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -57,13 +62,14 @@ jobs:
           submodules: true
           persist-credentials: false
       - id: job
-        uses: infx/run-job@v1
+        uses: $/.github/actions/run-job
         with:
           job: ${{ matrix.job.id }}
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
+          JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
       - if: steps.job.outputs.eval-path != ''
-        uses: infx/check-evals@v1
+        uses: $/.github/actions/check-evals
         with:
           path: ${{ steps.job.outputs.eval-path }}
           expected-concs: ${{ steps.job.outputs.eval-concs }}

@@ -38,4 +38,4 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: infx/signoff@v1
+      - uses: $/.github/actions/signoff

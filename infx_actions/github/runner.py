@@ -52,6 +52,12 @@ class Runner:
                 command = f"{finding.level} {place}title={_property(finding.rule)}"
                 yield f"::{command}::{_data(finding.message)}"
 
+    def masks(self, secrets: Iterable[str]) -> Iterator[str]:
+        """The log lines that make the runner hide each line of these secrets from then on."""
+        for secret in secrets if self.active else ():
+            for line in filter(str.strip, secret.splitlines()):
+                yield f"::add-mask::{line.replace('%', '%25')}"
+
     def set_outputs(self, outputs: Mapping[str, object]) -> None:
         """Set the step's outputs: text as it is, None as empty, and all else as compact JSON."""
         if not self.output_file:

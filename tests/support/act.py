@@ -21,7 +21,12 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from infx_actions.commands.init.actions_repo import repo_named_in
+from infx_actions.commands.init.actions_repo import (
+    UNPUBLISHED,
+    for_another_repository,
+    repo_named_in,
+)
+from infx_actions.commands.init.copied import CALLED_WORKFLOWS
 from scripts.release import build_trees
 from tests.support import act_namespace, act_stand_in
 from tests.support.commands import ROOT, clean_environment, need
@@ -82,12 +87,21 @@ class Tools:
                 shutil.rmtree(Path(tree, name))
                 Path(tree, name).symlink_to(shared)
 
-    def mappings(self, checkout):
-        """`uses:` to folder, for the workflows of a checkout and the actions that they use."""
+    def mappings(self, checkout, folder, edits=()):
+        """`uses:` to folder, for the workflows of a checkout and all that they use."""
         found = {f"infx/{name}@v1": tree for name, tree in self.trees.items()}
         workflows = list(checkout.glob(".github/workflows/*.yml"))
-        if repo := repo_named_in(file.read_bytes() for file in workflows):
-            found = {str(repo): self.whole_repository}
+        repo = repo_named_in(file.read_bytes() for file in workflows) or UNPUBLISHED
+        found[str(repo)] = shutil.copytree(self.whole_repository, folder, symlinks=True)
+        (folder / ".github/workflows").mkdir()
+        for name in CALLED_WORKFLOWS:
+            # act knows no `$/`, and looks for a called workflow's `./` in the caller's checkout.
+            text = for_another_repository((ROOT / ".github/workflows" / name).read_bytes(), repo)
+            for old, new in (change for edited, *change in edits if edited == name):
+                assert old in text
+                text = text.replace(old, new)
+            workflows.append(folder / ".github/workflows" / name)
+            workflows[-1].write_bytes(text)
         for file in [*workflows, *self.folder.glob("trees/*/action.yml")]:
             for name, pin in re.findall(r"uses: actions/([\w-]+)@(\w+)", file.read_text()):
                 found[f"actions/{name}@{pin}"] = self.folder / "stand-ins" / name
@@ -103,7 +117,8 @@ class Run:
     sha: str
     folder: Path
     code: int | None = None
-    # Each job that ran, by its name on GitHub: `success` or `failure`. Skipped jobs are absent.
+    # Each job that ran, by its name on GitHub without the first caller's, as in `sweep / setup`:
+    # `success` or `failure`. Skipped jobs are absent.
     jobs: dict = field(default_factory=dict)
     # What act logged, one object a line.
     records: list = field(default_factory=list)
@@ -132,6 +147,8 @@ class Pipeline:
     def __init__(self, repository, server, tools, scratch):
         self.repository, self.server, self.tools, self.scratch = repository, server, tools, scratch
         self.runs, self.routes = {}, ReuseRoutes(server)
+        # Changes to the workflows that the repository calls: their name, and old and new text.
+        self.called_edits = []
         self.secrets = {"GITHUB_TOKEN": TOKEN, "INGEST_TOKEN": TOKEN}
         self._run_ids = itertools.count(101)
         repository.git("config", "uploadpack.allowAnySHA1InWant", "true")
@@ -206,7 +223,7 @@ class Pipeline:
             "--platform": {"ubuntu-latest": "-self-hosted"},
             "--env": variables,
             "--secret": self.secrets,
-            "--local-repository": self.tools.mappings(checkout),
+            "--local-repository": self.tools.mappings(checkout, home / "called", self.called_edits),
         }.items():
             command += [f"{flag}={key}={value}" for key, value in pairs.items()]
         environment = {
@@ -257,7 +274,10 @@ class Pipeline:
         """A run in progress lists no jobs: act's log is read only when it has ended."""
         run = self.runs.get(int(request.params["run_id"]))
         done = run.jobs.items() if run else ()
-        jobs = [{"name": name, "status": "completed", "conclusion": end} for name, end in done]
+        jobs = [
+            {"name": f"sweep / {name}", "status": "completed", "conclusion": end}
+            for name, end in done
+        ]
         return run and {"jobs": jobs}
 
 
@@ -273,7 +293,8 @@ def _stored_artifacts(run):
 
 
 def _read_log(run, output, checkout):
-    texts = (file.read_text() for file in checkout.glob(".github/workflows/*.yml"))
+    files = (file for root in (checkout, ROOT) for file in root.glob(".github/workflows/*.yml"))
+    texts = (file.read_text() for file in files)
     titles = [re.escape(title) for text in texts for title in re.findall(r"(?m)^name: (.+)", text)]
     for line in output.splitlines():
         record = json.loads(line) if line.startswith('{"') else {"msg": line}
@@ -283,4 +304,4 @@ def _read_log(run, output, checkout):
             *callers, name = re.split(f"(?:^|/)(?:{'|'.join(titles)})/", record["job"].strip())
             callers = [re.sub(r"-\d+$", "", caller) for caller in callers if caller]
             name = re.sub(r"-\d+$", "", name) if record.get("matrix") else name
-            run.jobs[" / ".join([*callers, name])] = record["jobResult"]
+            run.jobs[" / ".join([*callers[1:], name])] = record["jobResult"]

@@ -26,7 +26,7 @@ small:
 
 def example_repository(root, *init_arguments):
     repository = Repository.create(root)
-    assert repository.infx("init", *init_arguments).json["skipped"] == {}
+    assert repository.infx("init", "--all", *init_arguments).json["skipped"] == {}
     repository.commit({"infx.yaml": with_unread_notes(repository.read("infx.yaml"))}, "Start")
     return repository
 

@@ -8,6 +8,7 @@ parser.jobs_that_run(workflow, {"event_name": "push"}, outputs={"setup": {...}})
 import json
 import shutil
 import subprocess
+from functools import cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -31,6 +32,10 @@ class GitHubParser:
         is_action = path.name == "action.yml"
         return self._ask(name=path.name, content=path.read_text(), isAction=is_action)["document"]
 
+    @cached_property
+    def follow_up(self):
+        return self.read(ROOT / ".github/workflows/follow-up.yml")
+
     def value(self, written, contexts, *, success=True, failure=False, cancelled=False):
         """What a value of a workflow comes to, whether or not it holds an expression."""
         if not isinstance(written, dict):
@@ -40,7 +45,9 @@ class GitHubParser:
         # This edition of the parser keeps a folded block's indentation.
         return value.strip() if isinstance(value, str) else value
 
-    def jobs_that_run(self, workflow, github, *, outputs=None, failing=(), cancelled_after=None):
+    def jobs_that_run(
+        self, workflow, github, *, inputs=None, outputs=None, failing=(), cancelled_after=None
+    ):
         """The ids of the jobs that start, given the outputs of each and those that fail."""
         jobs, ended, ancestors = workflow["jobs"], {}, {}
         needs = {name: _as_list(job.get("needs", [])) for name, job in jobs.items()}
@@ -50,7 +57,7 @@ class GitHubParser:
             cancelled = cancelled_after in ancestors[name]
             contexts = {
                 "github": github,
-                "inputs": github.get("event", {}).get("inputs", {}),
+                "inputs": inputs or github.get("event", {}).get("inputs", {}),
                 "needs": {other: ended[other] for other in needs[name]},
             }
             checks = {"success": results <= {"success"} and not cancelled, "cancelled": cancelled}
@@ -76,6 +83,15 @@ def hears(workflow, event_name, action=None):
         return False
     types = (workflow["on"][event_name] or {}).get("types")
     return types is None or action in types
+
+
+def jobs_behind_follow_up(parser, workflow, github):
+    """The jobs that start, with those of follow-up.yml in place of the one that calls it."""
+    ran = parser.jobs_that_run(workflow, github)
+    if "follow-up" not in ran:
+        return ran
+    inputs = workflow["jobs"]["follow-up"]["with"]
+    return ran - {"follow-up"} | parser.jobs_that_run(parser.follow_up, github, inputs=inputs)
 
 
 def _as_list(value):

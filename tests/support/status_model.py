@@ -19,7 +19,7 @@ from infx_actions.pulls.status.reading import StateReader
 from infx_actions.pulls.status.renewal import CONTEXT, Renewer
 from infx_actions.pulls.status.state import Inspections
 from infx_actions.sweeps.stored.runs import Workflows
-from tests.support.github_parser import hears
+from tests.support.github_parser import hears, jobs_behind_follow_up
 
 LABELS = sweep_labels(Settings())
 HOME = {"full_name": "example/benchmarks"}
@@ -178,7 +178,7 @@ class Model:
         event = {"action": action, "workflow_run": run.to_json()}
         if self.status and hears(self.status, "workflow_run", action):
             context = {"event_name": "workflow_run", "event": event}
-            if self.parser.jobs_that_run(self.status, context):
+            if "status" in jobs_behind_follow_up(self.parser, self.status, context):
                 self.waiting.append(("workflow_run", event))
 
     def _context(self, run):

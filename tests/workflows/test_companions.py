@@ -16,7 +16,7 @@ def test_matrix_arguments_run_each_row_and_its_eval(pipeline):
     assert set(run.jobs.values()) == {"success"}
     point = "wren fp8 h200 vllm 8k1k TP8 c32"
     assert gpu_jobs(run) == [point, f"{point} eval"]
-    assert f"sweep / canary / p1.000 | {point}" in run.jobs
+    assert f"canary / p1.000 | {point}" in run.jobs
     assert {"results_bmk", "eval_results_all"} < set(run.artifacts)
     assert pipeline.server.writes == []
 
@@ -37,14 +37,14 @@ def test_a_maintainers_comment_sweeps_that_exact_commit_of_a_fork(pipeline, stat
     # The fork's own settings and workflow must count for nothing in the privileged job.
     hostile = {
         "infx.yaml": pipeline.repository.read("infx.yaml") + "reuse:\n  workflow: x.yml\n",
-        ".github/workflows/sweep-fork.yml": "broken",
+        ".github/workflows/sweep-status.yml": "broken",
     }
     files = small_change(pipeline.repository) | hostile
     approved = pipeline.open_pull(7, files, fork="someone/benchmarks")
 
     comment = server.add_comment(7, f"/sweep {approved['head']['sha']}", "maintainer")
-    asked = pipeline.run("issue_comment", comment_payload(7, comment), "sweep-fork.yml")
-    assert asked.jobs == {"dispatch": "success"}
+    asked = pipeline.run("issue_comment", comment_payload(7, comment), "sweep-status.yml")
+    assert asked.jobs == {"answer": "success", "dispatch": "success"}
     assert routes.runs[55]["html_url"] in server.bodies(7)[1]
     assert statuses.of_head()["state"] == "pending"
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from infx_actions.commands.init.copied import WORKFLOWS
+from infx_actions.commands.init.copied import CALLED_WORKFLOWS, WORKFLOWS
 from infx_actions.core.settings import Settings
 from infx_actions.github.events import Payload
 from infx_actions.planning.gate.labels import sweep_labels
@@ -12,18 +12,19 @@ from infx_actions.planning.gate.rules import decide
 from infx_actions.pulls.status.runs import RecordedEvent, parse_record
 from scripts.release import action_files
 from tests.support.commands import ROOT
-from tests.support.github_parser import hears
+from tests.support.github_parser import hears, jobs_behind_follow_up
 
 LABEL, LABELS = "full-sweep-enabled", sweep_labels(Settings())
 HOME, FORK = {"full_name": "example/benchmarks"}, {"full_name": "someone/benchmarks"}
-COMMENT = "comment-unofficial-run-visualizer"
+COMMENT = "comment"
 PLANNED = {"canary": "{}", "benchmarks": "[{}]", "evals": "[{}]", "jobs": "3", "eval-jobs": "1"}
 GPU_JOBS = {"canary", "benchmarks", "evals"}
 
 
 @pytest.fixture(scope="module")
 def workflows(parser):
-    return {name: parser.read(ROOT / ".github/workflows" / name) for name in WORKFLOWS}
+    names = (*WORKFLOWS, *CALLED_WORKFLOWS)
+    return {name: parser.read(ROOT / ".github/workflows" / name) for name in names}
 
 
 def github(event_name, **event):
@@ -47,7 +48,8 @@ def comment(body, action="created", on_pull=True):
 
 
 def run_event(action, name="Run Sweep", event="pull_request", **fields):
-    run = {"name": name, "event": event, "run_attempt": 1, "head_sha": "b" * 40} | fields
+    run = {"name": name, "event": event, "run_attempt": 1, "head_sha": "b" * 40}
+    run |= {"head_branch": "main"} | fields
     return github("workflow_run", action=action, workflow_run=run)
 
 
@@ -70,39 +72,50 @@ def test_the_parser_refuses_what_github_would(parser, tmp_path):
 @pytest.mark.parametrize(
     ("context", "expected"),
     [
-        (pull_event("opened"), {"run-sweep.yml"}),
-        (RETARGETED, {"run-sweep.yml"}),
+        (pull_event("opened"), {"sweep"}),
+        (RETARGETED, {"sweep"}),
         (RETITLED, set()),
-        (github("merge_group", action="checks_requested"), {"run-sweep.yml"}),
+        (github("merge_group", action="checks_requested"), {"sweep"}),
         (labelled(LABEL, event_name="pull_request_target"), set()),
-        (labelled(LABEL, event_name="pull_request_target", origin=FORK), {"sweep-fork.yml"}),
-        (comment("Thanks"), {"reuse-comment.yml", "signoff.yml"}),
-        (comment("/sweep 0"), {"reuse-comment.yml", "signoff.yml", "sweep-fork.yml"}),
-        (comment("/sweep 0", "edited"), {"reuse-comment.yml", "signoff.yml"}),
+        (labelled(LABEL, event_name="pull_request_target", origin=FORK), {"dispatch"}),
+        (comment("Thanks"), {"answer", "signoff"}),
+        (comment("/sweep 0"), {"answer", "signoff", "dispatch"}),
+        (comment("/sweep 0", "edited"), {"answer", "signoff"}),
         (comment("/sweep 0", on_pull=False), set()),
-        (github("pull_request_review", action="submitted"), {"signoff-relay.yml"}),
-        (run_event("completed", "Sign-off Relay", "pull_request_review"), {"signoff.yml"}),
-        (run_event("requested"), {"sweep-status.yml"}),
+        (github("pull_request_review", action="submitted"), {"relay"}),
+        (run_event("completed", "Sign-off Relay", "pull_request_review"), {"signoff"}),
+        (run_event("requested"), {"status"}),
         (run_event("in_progress"), set()),
-        (run_event("in_progress", run_attempt=2), {"sweep-status.yml"}),
-        (run_event("completed", conclusion="cancelled"), {"sweep-status.yml"}),
+        (run_event("in_progress", run_attempt=2), {"status"}),
+        (run_event("completed", conclusion="cancelled"), {"status"}),
         (run_event("completed", conclusion="skipped"), set()),
-        (run_event("completed", event="merge_group"), {"sweep-status.yml"}),
-        (run_event("completed", event="push"), {"sweep-history.yml"}),
-        (run_event("completed", "End-to-End Tests", "workflow_dispatch"), {"sweep-status.yml"}),
+        (run_event("completed", event="merge_group"), {"status"}),
+        (run_event("completed", event="push"), {"record"}),
+        (run_event("completed", "End-to-End Tests", "workflow_dispatch"), {"status"}),
+        (run_event("completed", event="schedule"), {"record"}),
+        (run_event("completed", event="push", head_branch="other"), set()),
+        (run_event("requested", event="push"), set()),
     ],
 )
-def test_which_workflows_start_a_job(parser, workflows, context, expected):
-    def starts(workflow):
+def test_which_jobs_an_event_starts(parser, workflows, context, expected):
+    def started(workflow):
         name, event = context["event_name"], context["event"]
         if not hears(workflow, name, event["action"]):
-            return False
+            return set()
         followed = (workflow["on"][name] or {}).get("workflows")
         if followed and event["workflow_run"]["name"] not in followed:
-            return False
-        return bool(parser.jobs_that_run(workflow, context))
+            return set()
+        return jobs_behind_follow_up(parser, workflow, context)
 
-    assert {name for name, workflow in workflows.items() if starts(workflow)} == expected
+    assert set().union(*map(started, workflows.values())) == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "job"), [("pr-number", "status"), ("run-id", "status"), ("record-run-id", "record")]
+)
+def test_a_person_can_ask_for_a_status_or_a_record(parser, workflows, given, job):
+    context = github("workflow_dispatch", inputs={given: "7"})
+    assert jobs_behind_follow_up(parser, workflows["sweep-status.yml"], context) == {job}
 
 
 def test_the_status_follows_the_sweeps_by_their_names_and_can_be_asked(workflows):
@@ -114,10 +127,10 @@ def test_the_status_follows_the_sweeps_by_their_names_and_can_be_asked(workflows
 
 def test_only_a_convenience_hangs_on_pull_request_target(workflows):
     users = [name for name, flow in workflows.items() if "pull_request_target" in flow["on"]]
-    assert users == ["sweep-fork.yml"]
+    assert users == ["sweep-status.yml"]
 
 
-SWEPT = PLANNED | {"pr-number": "7"}
+SWEPT = PLANNED | {"sweep": "true", "pr-number": "7"}
 AFTERWARDS = {"collect-results", COMMENT}
 
 
@@ -126,6 +139,8 @@ AFTERWARDS = {"collect-results", COMMENT}
     [
         ({}, {}, set()),
         ({"jobs": "0", "pr-number": "7"}, {}, set()),
+        ({"sweep": "true", "jobs": "0", "pr-number": "7"}, {}, {COMMENT}),
+        ({"sweep": "true", "jobs": "0", "pr-number": "7", "reused-run-id": "4"}, {}, set()),
         ({}, {"failing": ["setup"]}, set()),
         ({"reuse-requested": "true"}, {"failing": ["setup"]}, {"answer-reuse"}),
         (SWEPT, {}, GPU_JOBS | AFTERWARDS),
@@ -136,7 +151,11 @@ AFTERWARDS = {"collect-results", COMMENT}
             {"failing": ["carried"]},
             {"carried"} | GPU_JOBS | AFTERWARDS,
         ),
-        ({"carried": "[{}]", "jobs": "1", "pr-number": "7"}, {}, {"carried"} | AFTERWARDS),
+        (
+            {"sweep": "true", "carried": "[{}]", "jobs": "1", "pr-number": "7"},
+            {},
+            {"carried"} | AFTERWARDS,
+        ),
         (SWEPT, {"failing": ["canary"]}, {"canary"} | AFTERWARDS),
         (SWEPT, {"failing": ["benchmarks", "collect-results"]}, GPU_JOBS | AFTERWARDS),
         (SWEPT, {"cancelled_after": "canary"}, {"canary"}),
@@ -146,25 +165,25 @@ AFTERWARDS = {"collect-results", COMMENT}
 )
 def test_which_jobs_follow_the_setup(parser, workflows, setup, mishap, expected):
     ran = parser.jobs_that_run(
-        workflows["run-sweep.yml"], labelled(LABEL), outputs={"setup": setup}, **mishap
+        workflows["sweep.yml"], labelled(LABEL), outputs={"setup": setup}, **mishap
     )
     assert ran == {"setup"} | expected
 
 
 def test_one_job_precedes_the_canary(workflows):
-    jobs = workflows["run-sweep.yml"]["jobs"]
+    jobs = workflows["sweep.yml"]["jobs"]
     assert (jobs["canary"]["needs"], jobs["setup"].get("needs")) == ("setup", None)
 
 
 @pytest.mark.parametrize(
     ("context", "steps"),
     [
-        (labelled(LABEL), "validate-changelog lint reuse plan carry-over dispatch"),
-        (RETARGETED, "validate-changelog lint reuse plan carry-over dispatch"),
-        (labelled(LABEL, draft=True), "validate-changelog lint reuse"),
-        (labelled(LABEL, origin=FORK), "validate-changelog lint reuse"),
-        (labelled("docs", LABEL), "validate-changelog lint"),
-        (github("merge_group"), "validate-changelog reuse"),
+        (labelled(LABEL), "check-changelog lint reuse plan carry-over dispatch"),
+        (RETARGETED, "check-changelog lint reuse plan carry-over dispatch"),
+        (labelled(LABEL, draft=True), "check-changelog lint reuse"),
+        (labelled(LABEL, origin=FORK), "check-changelog lint reuse"),
+        (labelled("docs", LABEL), "check-changelog lint"),
+        (github("merge_group"), "check-changelog reuse"),
         (github("push", ref="refs/heads/main"), "reuse plan dispatch"),
         (github("workflow_dispatch", inputs={"matrix-arguments": "full-sweep"}), "reuse dispatch"),
     ],
@@ -175,9 +194,9 @@ def test_which_steps_follow_the_gate(parser, workflows, context, steps):
     flags["pr-number"] = str(decision["pr-number"] or "")
     contexts = {"github": context, "steps": {"gate": {"outputs": flags}}}
     ran = [
-        step["uses"].removeprefix("infx/").removesuffix("@v1")
-        for step in workflows["run-sweep.yml"]["jobs"]["setup"]["steps"]
-        if step["uses"].startswith("infx/") and parser.holds(step["if"], contexts)
+        step["uses"].removeprefix("$/.github/actions/")
+        for step in workflows["sweep.yml"]["jobs"]["setup"]["steps"]
+        if step["uses"].startswith("$/") and parser.holds(step["if"], contexts)
     ]
     assert ran == ["gate", *steps.split()]
 

@@ -24,7 +24,7 @@ def start_history(pipeline, machine, settings=HOSTED):
     merged = pipeline.push(pipeline.merge(6))
     assert not again_jobs(merged)
     ended = {"action": "completed", "workflow_run": pipeline.routes.runs[merged.id]}
-    assert merged.code == pipeline.run("workflow_run", ended, "sweep-history.yml").code == 0
+    assert merged.code == pipeline.run("workflow_run", ended, "sweep-status.yml").code == 0
 
 
 def sweep_change(pipeline, speed):

@@ -42,7 +42,7 @@ def test_sweep_comment_push_and_merge_run_each_benchmark_once(pipeline, sent, st
 
     statuses.record_event(sweep)
     comment = pipeline.server.add_comment(7, "Thanks!\r\n\r\n/reuse-sweep-run", "maintainer")
-    answered = pipeline.run("issue_comment", comment_payload(7, comment), "reuse-comment.yml")
+    answered = pipeline.run("issue_comment", comment_payload(7, comment), "sweep-status.yml")
     assert answered.jobs == {"answer": "success"}
     assert pipeline.routes.reactions_to(comment) == ["+1"]
     assert statuses.of_head()["description"].startswith(f"Run {sweep.id} is reused.")

@@ -11,7 +11,7 @@ from tests.support.act_example import CHANGELOG, posing_as_real, small_change, w
 LABEL = "full-sweep-fail-fast"
 LAUNCHER = "runners/launch_example.sh"
 VALIDATED, REFUSED = {"setup": "success"}, {"setup": "failure"}
-COMMENT = "comment-on-run"
+COMMENT = "comment"
 C4, C16 = (f"p1.000 | wren fp8 h200 vllm 8k1k TP2 c{conc}" for conc in (4, 16))
 
 
@@ -149,12 +149,11 @@ def test_a_canary_that_no_runner_takes_does_not_pass(pipeline):
 def test_evals_and_collectors_follow_a_failed_benchmark(pipeline):
     # act, unlike GitHub, ends the run at a failure in a called workflow. So the step's failure is
     # kept from act here, and the collector must notice the missing point by itself.
-    shard = ".github/workflows/run-shard.yml"
-    step = "        uses: infx/run-job@v1\n"
-    lenient = pipeline.repository.read(shard).replace(
-        step, f"{step}        continue-on-error: true\n"
+    step = b"      - id: job\n"
+    pipeline.called_edits.append(
+        ("run-shard.yml", step, step + b"        continue-on-error: true\n")
     )
-    files = small_change(pipeline.repository) | {shard: lenient}
+    files = small_change(pipeline.repository)
     run = label(pipeline, files | failing_at(pipeline, "$CONC == 16 && $EVAL_ONLY == false"))
     assert "ended without writing" in run.log
     assert run.jobs[f"eval / {C16} eval"] == "success"

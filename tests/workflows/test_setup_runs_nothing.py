@@ -16,11 +16,11 @@ COMMAND_SETTINGS = (
 
 
 def test_no_step_comes_from_the_checkout():
-    workflow = yaml.safe_load((ROOT / ".github/workflows/run-sweep.yml").read_text())
+    workflow = yaml.safe_load((ROOT / ".github/workflows/sweep.yml").read_text())
     checkout, *others = workflow["jobs"]["setup"]["steps"]
     assert checkout["with"]["persist-credentials"] is False
     assert "submodules" not in checkout["with"]
-    assert {step.get("uses", "").partition("/")[0] for step in others} == {"infx"}
+    assert {step.get("uses", "").partition("/")[0] for step in others} == {"$"}
 
 
 def test_no_command_that_the_change_names_is_run(tmp_path):

@@ -32,7 +32,7 @@ def test_a_slower_change_is_named_in_the_comment_and_fails_the_gate(pipeline, st
     pipeline.server.route("GET", "", lambda _: {"default_branch": "main"})
     merged = pipeline.push(pipeline.merge(6))
     ended = {"action": "completed", "workflow_run": pipeline.routes.runs[merged.id]}
-    assert merged.code == pipeline.run("workflow_run", ended, "sweep-history.yml").code == 0
+    assert merged.code == pipeline.run("workflow_run", ended, "sweep-status.yml").code == 0
 
     slower = repository.read(script).replace(
         "e2el = ttft + tpot * osl", "e2el = 1.25 * (ttft + tpot * osl)"
@@ -50,5 +50,5 @@ def test_a_slower_change_is_named_in_the_comment_and_fails_the_gate(pipeline, st
     accept = pipeline.server.add_comment(
         7, f"/accept-regression {pull['head']['sha']}", "maintainer"
     )
-    assert pipeline.run("issue_comment", comment_payload(7, accept), "reuse-comment.yml").code == 0
+    assert pipeline.run("issue_comment", comment_payload(7, accept), "sweep-status.yml").code == 0
     assert statuses.of_head()["state"] == "success"

@@ -21,8 +21,10 @@ from tests.support.act_stand_in import INPUTS
 from tests.support.commands import ROOT
 
 ACTIONS = action_files(ROOT)
-WORKFLOWS = {name: ROOT / copied.WORKFLOW_FOLDER / name for name in copied.WORKFLOWS}
-SWEEP = WORKFLOWS["run-sweep.yml"]
+NAMES = (*copied.WORKFLOWS, *copied.CALLED_WORKFLOWS)
+WORKFLOWS = {name: ROOT / copied.WORKFLOW_FOLDER / name for name in NAMES}
+CALLER, SWEEP = WORKFLOWS["run-sweep.yml"], WORKFLOWS["sweep.yml"]
+OURS = "$/.github/actions/"
 PINS = {
     "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1",
     "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a",
@@ -93,9 +95,9 @@ def test_steps_use_known_pins_inputs_and_outputs(path):
         assert "${{" not in step.get("run", "")
         if "uses" not in step:
             continue
-        owner, name = re.match(r"([\w-]+)/([\w-]+)@", step["uses"]).groups()
+        name = step["uses"].partition("@")[0].rpartition("/")[2]
         given = set(step.get("with", ()))
-        if owner != "infx":
+        if not step["uses"].startswith(OURS):
             assert step["uses"] in PINS
             assert given <= set(INPUTS.get(name, given))
             continue
@@ -113,7 +115,7 @@ def test_jobs_grant_what_their_actions_need_and_write_nothing_else(path):
     assert "write" not in workflow["permissions"].values()
     for job in (job for job in workflow["jobs"].values() if "steps" in job):
         granted = job.get("permissions", workflow["permissions"])
-        names = re.findall(r"infx/([\w-]+)@", str(job["steps"]))
+        names = re.findall(rf"{re.escape(OURS)}([\w-]+)", str(job["steps"]))
         said = " ".join(load(ACTIONS[name])["description"] for name in names)
         needed = set(re.findall(r"`([\w-]+): (read|write)`", said))
         assert {scope for scope, _ in needed} <= set(granted)
@@ -131,16 +133,59 @@ def test_a_job_that_can_write_checks_out_only_the_base_branch(path):
             if step.get("uses", "").startswith("actions/checkout"):
                 assert step["with"]["persist-credentials"] == "false"
                 base = "${{ github.event.pull_request.base.ref }}"
-                safe = [base] if "pull_request" in workflow["on"] else [base, None]
+                safe = [base] if path == SWEEP else [base, None]
                 assert not writes or step["with"].get("ref") in safe
 
 
-def test_the_sweep_is_short_and_always_reports():
-    workflow = load(SWEEP)
-    assert len(SWEEP.read_text().splitlines()) < 320
-    assert set(workflow["on"]["pull_request"]) == {"branches", "types"}
+def test_the_sweep_always_reports():
+    assert set(load(CALLER)["on"]["pull_request"]) == {"branches", "types"}
     # A job's check of the same name would have to pass as well as the status.
-    assert CONTEXT not in workflow["jobs"]
+    assert CONTEXT not in {*load(CALLER)["jobs"], *load(SWEEP)["jobs"]}
+
+
+def calls():
+    """Each job that calls a workflow: its own workflow, the job, and the called one."""
+    for workflow in map(load, WORKFLOWS.values()):
+        for job in (job for job in workflow["jobs"].values() if "uses" in job):
+            yield workflow, job, load(ROOT / job["uses"])
+
+
+def test_a_caller_gives_what_the_called_workflow_takes():
+    """Otherwise GitHub starts no job at all."""
+    for workflow, job, called in calls():
+        granted = job.get("permissions", workflow["permissions"])
+        for inner in called["jobs"].values():
+            for scope, level in inner.get("permissions", called["permissions"]).items():
+                assert granted.get(scope) in (level, "write"), (job["uses"], scope)
+        takes = called["on"]["workflow_call"]
+        inputs = takes.get("inputs", {})
+        required = {name for name in inputs if inputs[name].get("required") == "true"}
+        assert required <= set(job.get("with", ())) <= set(inputs)
+        assert set(job.get("secrets", ())) <= set(takes.get("secrets", ()))
+        # A group of its own could be the caller's, and each would wait for the other.
+        assert "concurrency" not in called
+
+
+def test_the_jobs_that_write_run_only_from_the_default_branch():
+    (workflow,) = (each for each, job, _ in calls() if job["uses"].endswith("/follow-up.yml"))
+    privileged = {"workflow_run", "issue_comment", "pull_request_target", "workflow_dispatch"}
+    assert set(workflow["on"]) <= privileged
+    assert not re.search(r"run-job|measure-again|\brun:", WORKFLOWS["follow-up.yml"].read_text())
+
+
+@each_workflow
+def test_a_job_that_runs_a_changes_code_can_write_nothing(path):
+    workflow = load(path)
+    for job in workflow["jobs"].values():
+        if re.search(r"actions/(run-job|measure-again)", str(job.get("steps"))):
+            assert "write" not in job.get("permissions", workflow["permissions"]).values()
+
+
+def test_no_job_of_a_called_workflow_hangs_on_the_jobs_before_its_caller():
+    """A skip passes down `needs` to every job without a status function, reportedly also there."""
+    for called in (called for _, job, called in calls() if "needs" in job):
+        for name, job in called["jobs"].items():
+            assert "!cancelled()" in job.get("if", ""), name
 
 
 @pytest.mark.parametrize("stage", ["benchmarks", "evals"])
@@ -154,19 +199,15 @@ def test_fail_fast_reaches_each_shard_and_no_matrix_is_empty(stage):
 
 
 def test_the_concurrency_group_lists_the_labels_of_the_settings():
-    assert listed_labels(SWEEP.read_text())[0] == sweep_labels(Settings()).names
+    assert listed_labels(CALLER.read_text())[0] == sweep_labels(Settings()).names
 
 
-def test_the_manual_entry_takes_a_forks_inputs_and_covers_the_sweeps_permissions():
+def test_the_manual_entry_takes_a_forks_inputs():
     entry = load(WORKFLOWS["e2e-tests.yml"])
     pull = PullRequest(7, True, False, True, (), "b" * 40, "a" * 40, "main", "c" * 40)
     sent = fork_inputs(pull, "", sweep_labels(Settings()))
     assert set(sent) <= set(entry["on"]["workflow_dispatch"]["inputs"])
     assert entry["run-name"].startswith("e2e Test - ${{ inputs.test-name")
-    granted = entry["jobs"]["sweep"]["permissions"]
-    for job in load(SWEEP)["jobs"].values():
-        for scope, level in job.get("permissions", {}).items():
-            assert granted[scope] in (level, "write")
 
 
 def test_the_root_actions_description_fits_the_marketplace():

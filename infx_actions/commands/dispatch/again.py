@@ -10,6 +10,7 @@ import click
 from infx_actions.commands.console.options import Command, format_option
 from infx_actions.commands.console.result_options import PATH
 from infx_actions.commands.console.summary import finish
+from infx_actions.commands.dispatch.job import mask_bundled_secrets
 from infx_actions.commands.run.progress import progress_lines
 from infx_actions.core.errors import InfxError
 from infx_actions.core.files import write_json
@@ -107,6 +108,7 @@ def again(
     planned, runner = read_schedule(jobs_file), Runner.from_environment()
     job, folder = planned.job(job_id), output.resolve()
     options = LocalOptions(runner_name, fail_fast=False, fresh=True, clean_up=runner.active)
+    mask_bundled_secrets(runner)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with progress_lines() as progress:
         place = SeriesPlace(folder, planned.run, options, progress)

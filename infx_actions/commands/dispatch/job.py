@@ -25,7 +25,12 @@ from infx_actions.jobs.dispatch.schedule import job_ids
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.cleanup import Cleanup, free_runner
-from infx_actions.jobs.running.environment import inherited, make_interpreters, with_secrets
+from infx_actions.jobs.running.environment import (
+    bundled_secrets,
+    inherited,
+    make_interpreters,
+    with_secrets,
+)
 from infx_actions.jobs.running.leftovers import leftover_findings
 from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
 from infx_actions.jobs.running.process import run_command
@@ -133,6 +138,7 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
     project, runner = local_project(), Runner.from_environment()
     job = _choose(project, **choice)
     staging = Path(tempfile.mkdtemp(prefix="infx-job-", dir=os.environ.get("RUNNER_TEMP")))
+    mask_bundled_secrets(runner)
     environment = with_secrets(os.environ, job.settings.secrets, secret_names(project.settings))
     launch = JointLaunch(
         [job, *_followers(project, choice)], environment, staging, say, Host(project)
@@ -157,6 +163,12 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
         outputs |= receipt
     emit(output_format, outputs, lambda: f"The job passed. Its results are in {staging}.")
     return 0
+
+
+def mask_bundled_secrets(runner: Runner) -> None:
+    """The runner knows them only as one text, so it would let each pass into the log."""
+    for line in runner.masks(bundled_secrets(os.environ).values()):
+        click.echo(line, err=True)
 
 
 def _followers(project: Project, choice: Mapping[str, Any]) -> list[PreparedJob]:

@@ -14,7 +14,7 @@ from infx_actions.jobs.dispatch.secrets import lacking_secrets, passing_secrets
 from infx_actions.jobs.running.settings import secret_names
 
 _FOLDER = ".github/workflows"
-_WAYS_TO_JOBS = ("/run-job@", "/measure-again@", "/run-shard.", "/run-sweep.")
+_WAYS_TO_JOBS = ("/run-job@", "/measure-again@", "/run-shard.", "/run-sweep.", "/sweep.yml@")
 
 
 @click.command(cls=Command)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from infx_actions.commands.init.actions_repo import action_named, used_by
+from infx_actions.commands.init.actions_repo import our_path, used_by
 from infx_actions.commands.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.commands.init.old_workflows import find_old_workflows, read_workflows
 from infx_actions.core.errors import InputError
@@ -58,10 +58,12 @@ def _workflow_findings(project: Project) -> Iterator[Finding]:
     elif texts["run-sweep.yml"] is None:
         message = "There is no sweep workflow, so only `infx run` can sweep. Run `infx init`."
         yield Finding("no-workflow", "warning", sweep, 1, message)
-    if any(action_named(uses, None) for text in texts.values() for uses in used_by(text or b"")):
+    if any(
+        our_path(uses, None) is not None for text in texts.values() for uses in used_by(text or b"")
+    ):
         message = (
-            "The workflows take their actions from `infx/<name>@v1`, which works only once those "
-            "are published. Run `infx init --actions-repo OWNER/REPO` with your own copy."
+            "The workflows name `infx/...@v1`, which is not on github.com. "
+            "Run `infx init --actions-repo OWNER/REPO` with your own copy."
         )
         yield Finding("placeholder", "error", sweep, 1, message, "actions")
 

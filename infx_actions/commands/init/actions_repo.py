@@ -1,8 +1,8 @@
-"""Which repository the workflows take our actions from."""
+"""Which repository the workflows take our workflows and actions from."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -35,9 +35,12 @@ class ActionsRepo(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}@{self.ref}"
 
-    def uses(self, action: str) -> str:
-        folder = "" if action == ROOT_ACTION else f"/.github/actions/{action}"
-        return f"{self.name}{folder}@{self.ref}"
+    def uses(self, path: str) -> str:
+        return f"{self.name}{path}@{self.ref}"
+
+
+# Stands in the workflows until the user names a copy. It is not on github.com.
+UNPUBLISHED = ActionsRepo("infx/infx_actions", "v1")
 
 
 def parse_actions_repo(text: str) -> ActionsRepo:
@@ -50,15 +53,18 @@ def parse_actions_repo(text: str) -> ActionsRepo:
     return ActionsRepo(found[1], found[2] or DEFAULT_REF)
 
 
-def action_named(uses: str, repo: ActionsRepo | None) -> str | None:
-    """Which of our actions a `uses:` is, as published on its own or as a part of `repo`."""
+def our_path(uses: str, repo: ActionsRepo | None) -> str | None:
+    """The path in this project that a `uses:` names, if it does. The root action's is empty.
+
+    It may be a part of `repo` at any ref, or an action that is published on its own.
+    """
+    place = uses.partition("@")[0]
+    for name in (UNPUBLISHED.name, *([repo.name] if repo else [])):
+        if f"{place}/".casefold().startswith(f"{name}/".casefold()):
+            return place[len(name) :]
     if published := re.fullmatch(r"infx/([\w-]+)@v1", uses):
-        return published[1]
-    if repo is None:
-        return None
-    nested = re.search(r"/\.github/actions/([\w-]+)@", uses)
-    action = nested[1] if nested else ROOT_ACTION
-    return action if uses == repo.uses(action) else None
+        return "" if published[1] == ROOT_ACTION else f"/.github/actions/{published[1]}"
+    return None
 
 
 def used_by(workflow: bytes) -> list[str]:
@@ -67,26 +73,33 @@ def used_by(workflow: bytes) -> list[str]:
 
 
 def repo_named_in(workflows: Iterable[bytes]) -> ActionsRepo | None:
-    """The copy that a pipeline uses. Other actions have common names; `run-job` is the mark."""
+    """The copy that a pipeline uses, known by the sweep's workflow or by the action of its jobs."""
+    mark = rf"({_REPOSITORY})/\.github/(?:workflows/sweep\.yml|actions/run-job)@(.+)"
     for workflow in workflows:
         for uses in used_by(workflow):
-            if found := re.fullmatch(rf"({_REPOSITORY})/\.github/actions/run-job@(.+)", uses):
+            if found := re.fullmatch(mark, uses):
                 return ActionsRepo(found[1], found[2])
     return None
 
 
 def repointed(workflow: bytes, old: ActionsRepo | None, new: ActionsRepo | None) -> bytes:
-    """The workflow with our actions taken from `new`, and no other byte changed.
+    """The workflow with our workflows and actions taken from `new`, and no other byte changed."""
+    return _with_paths_in(new, workflow, lambda uses: our_path(uses, old))
 
-    No repository stands for the separately published `infx/NAME@v1`.
-    """
 
+def for_another_repository(workflow: bytes, repo: ActionsRepo | None) -> bytes:
+    """One of this project's workflows, with what it takes from its own repository in `repo`."""
+    return _with_paths_in(repo, workflow, lambda uses: uses[1:] if uses[0] in ".$" else None)
+
+
+def _with_paths_in(
+    repo: ActionsRepo | None, workflow: bytes, path_of: Callable[[str], str | None]
+) -> bytes:
     def replacement(found: re.Match[bytes]) -> bytes:
-        action = action_named(found["action"].decode(errors="replace"), old)
-        if action is None:
-            return found[0]
-        uses = new.uses(action) if new else f"infx/{action}@v1"
-        return found["key"] + uses.encode()
+        path = path_of(found["action"].decode(errors="replace"))
+        return (
+            found[0] if path is None else found["key"] + (repo or UNPUBLISHED).uses(path).encode()
+        )
 
     return _USES.sub(replacement, workflow)
 

@@ -1,19 +1,19 @@
 """The list of what `init` copies. pyproject.toml ships each of these in the wheel."""
 
 WORKFLOW_FOLDER = ".github/workflows"
-# The other workflows in that folder are this project's own.
-WORKFLOWS = (
-    "e2e-tests.yml",
-    "ingest-again.yml",
+SWEEP, STATUS, MANUAL = "run-sweep.yml", "sweep-status.yml", "e2e-tests.yml"
+# These hold the triggers. A team gets the first three.
+WORKFLOWS = (SWEEP, STATUS, MANUAL, "ingest-again.yml", "signoff-relay.yml", "signoff.yml")
+# These hold the jobs, and are called where they are.
+CALLED_WORKFLOWS = ("sweep.yml", "run-shard.yml", "measure-again.yml", "follow-up.yml")
+# What earlier releases copied as well.
+RETIRED_WORKFLOWS = (
     "measure-again.yml",
+    "remind.yml",
     "reuse-comment.yml",
     "run-shard.yml",
-    "run-sweep.yml",
-    "signoff-relay.yml",
-    "signoff.yml",
     "sweep-fork.yml",
     "sweep-history.yml",
-    "sweep-status.yml",
 )
 # What the workflows read.
 REMINDER = ".github/contributor-reminder.md"
@@ -25,6 +25,8 @@ PLAIN_CHECKLIST = "examples/PLAIN_CHECKLIST.md"
 # contents of the starter folder go to the repository's root.
 EXAMPLE_CONFIGS = "configs"
 STARTER_FOLDER = "examples/starter"
+# Of those, only `--all` writes this one.
+PRIORITIES = "configs/ci-priority.yaml"
 
 # In place of that, `--launcher` takes the contents of these folders.
 LAUNCHER_FOLDER = "examples/launchers"

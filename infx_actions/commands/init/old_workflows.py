@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from infx_actions.commands.init.actions_repo import action_named, repo_named_in, used_by
+from infx_actions.commands.init.actions_repo import our_path, repo_named_in, used_by
 from infx_actions.commands.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.commands.init.settings import InitSettings
 from infx_actions.core.project import Project
@@ -32,9 +32,7 @@ def find_old_workflows(project: Project, workflows: Mapping[str, bytes]) -> OldW
     old = {name for name in listed if name in workflows and not _is_ours(name, workflows)}
     while needed := _still_called(old, workflows):
         old -= needed
-    moves = {
-        f"{WORKFLOW_FOLDER}/{name}": _free_path(project.revision, name) for name in sorted(old)
-    }
+    moves = {f"{WORKFLOW_FOLDER}/{name}": free_path(project.revision, name) for name in sorted(old)}
     mentions = {}
     for name, text in workflows.items():
         mentioned = [other for other in sorted(old) if other.encode() in text]
@@ -48,10 +46,10 @@ def _is_ours(name: str, workflows: Mapping[str, bytes]) -> bool:
     if name not in WORKFLOWS:
         return False
     repo = repo_named_in(workflows.values())
-    actions = {action_named(uses, repo) for uses in used_by(workflows[name])}
+    paths = {our_path(uses, repo) for uses in used_by(workflows[name])}
     # A repository may have put the two checks into its own workflows before it moves.
-    pipeline_actions = actions - {None, "validate-changelog", "lint"}
-    return bool(pipeline_actions) or "run-sweep.yml" in _calls(workflows[name])
+    pipeline_paths = paths - {None, "", "/.github/actions/lint"}
+    return bool(pipeline_paths) or "run-sweep.yml" in _calls(workflows[name])
 
 
 def _calls(workflow: bytes) -> set[str]:
@@ -66,7 +64,7 @@ def _still_called(old: set[str], workflows: Mapping[str, bytes]) -> set[str]:
     return (old & called) - set(WORKFLOWS)
 
 
-def _free_path(revision: Revision, name: str) -> str:
+def free_path(revision: Revision, name: str) -> str:
     path, copy = f"{REPLACED_FOLDER}/{name}", 1
     while revision.exists(path):
         copy += 1

@@ -1,4 +1,4 @@
-"""What `init` writes: this project's own example pipeline, which its tests run."""
+"""What `init` writes: the workflows that call ours, settings, and a config or an example."""
 
 import json
 import posixpath
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from infx_actions.checks.changelog.driver import attributes_line
 from infx_actions.commands.init import copied
-from infx_actions.commands.init.actions_repo import ActionsRepo, repo_named_in, repointed
+from infx_actions.commands.init.actions_repo import ActionsRepo, for_another_repository
 from infx_actions.core.profiles import read_profile
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
@@ -16,17 +16,19 @@ from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.jobs.dispatch.secrets import passing_secrets
 from infx_actions.jobs.running.settings import secret_names
 from infx_actions.planning.configs.fleet import master_files
+from infx_actions.planning.gate.concurrency import with_labels
+from infx_actions.planning.gate.labels import sweep_labels
 
 SCHEMA_FOLDER = ".github/infx-schemas"
 _NOT_NEEDED = "an example, and there are configs already"
-_FIRST_SETTINGS = f"""\
-# yaml-language-server: $schema={SCHEMA_FOLDER}/settings.schema.json
+_FIRST_SETTINGS = """\
+# yaml-language-server: $schema=schemas/settings.schema.json
 
 # A job that has passed in a pull request runs again only if its inputs change.
 carry-over:
   enabled: true
 """
-_SCHEMA_LINE = re.compile(rb"(?m)^(# yaml-language-server: \$schema=)(?:\.\./)*schemas/")
+_SCHEMA_LINE = re.compile(rb"(?m)^(# yaml-language-server: \$schema=)(?:\.\./)*schemas/(.*\n+)")
 
 
 class Starter(NamedTuple):
@@ -37,25 +39,60 @@ class Starter(NamedTuple):
     skipped: str = ""
 
 
-def starter_files(
-    project: Project, main_branch: str, repo: ActionsRepo | None, launcher: str | None
-) -> list[Starter]:
-    # The example's entry is this project's history, not the new repository's.
-    empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
-    workflows, checklist = _workflows(repo), copied.CHECKLIST
-    if _is_plain(project):
-        workflows = [_in_plain_words(file) for file in workflows]
-        checklist = copied.PLAIN_CHECKLIST
-    files = [
-        *(_with_secrets(_on_branch(file, main_branch), project) for file in workflows),
-        *_copies(copied.REMINDER, copied.REMINDER),
-        *_copies(checklist, project.path(copied.CHECKLIST)),
-        Starter(".gitattributes", f"{attributes_line(project)}\n".encode()),
-        Starter(project.path(project.layout.changelog), empty_log),
-        *_schemas(),
-        *(_real_launcher(project, launcher) if launcher else _examples(project)),
+class Choices(NamedTuple):
+    main_branch: str
+    repo: ActionsRepo | None
+    launcher: str | None = None
+    # Under `plain`, whether to write the optional files too.
+    everything: bool = False
+
+
+def starter_files(project: Project, choices: Choices) -> list[Starter]:
+    is_plain = _is_plain(project)
+    choices = choices._replace(everything=choices.everything or not is_plain)
+    is_example = not (choices.launcher or _has_configs(project))
+    # Nobody starts a sweep of made-up numbers by hand, or from a fork.
+    count = len(copied.WORKFLOWS) if choices.everything else 2 if is_example else 3
+    workflows = [caller(project, choices, name) for name in copied.WORKFLOWS[:count]]
+    files = [_nightly(file) for file in workflows] if is_plain and not is_example else workflows
+    if choices.everything or is_example:
+        # The example's entry is this project's history, not the new repository's.
+        empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
+        files.append(Starter(project.path(project.layout.changelog), empty_log))
+        files.append(Starter(".gitattributes", f"{attributes_line(project)}\n".encode()))
+    if choices.everything:
+        checklist = copied.PLAIN_CHECKLIST if is_plain else copied.CHECKLIST
+        files += _copies(copied.REMINDER, copied.REMINDER)
+        files += _copies(checklist, project.path(copied.CHECKLIST))
+        files += schema_files()
+    files += _real_launcher(project, choices.launcher) if choices.launcher else _examples(project)
+    return [
+        _with_schema_line(file, choices.everything)
+        for file in files
+        if choices.everything or file.path != copied.PRIORITIES
     ]
-    return [file._replace(content=_with_copied_schema(file)) for file in files]
+
+
+def caller(project: Project, choices: Choices, name: str) -> Starter:
+    """One of the workflows that hold the triggers, with this repository's branch and settings."""
+    path = f"{copied.WORKFLOW_FOLDER}/{name}"
+    text = for_another_repository(resource(path).read_bytes(), choices.repo).decode()
+    text = passing_secrets(text, secret_names(project.settings))
+    text = with_labels(text, sweep_labels(project.settings))
+    branch = choices.main_branch
+    branch = branch if re.fullmatch(r"[A-Za-z][\w./-]*", branch) else json.dumps(branch)
+    text = text.replace("branches: [main]", f"branches: [{branch}]")
+    text = text.replace("main-branch: main", f"main-branch: {branch}")
+    needs = {"sign-off": f"{copied.WORKFLOW_FOLDER}/signoff.yml", "remind": copied.REMINDER}
+    for switch, needed in needs.items():
+        if not (choices.everything or project.revision.exists(needed)):
+            text = text.replace(f"      {switch}: true\n", "")
+    return Starter(path, text.encode())
+
+
+def schema_files() -> Iterator[Starter]:
+    for name in copied.SCHEMAS:
+        yield from _copies(f"schemas/{name}", f"{SCHEMA_FOLDER}/{name}")
 
 
 def taken_over_settings(project: Project) -> str:
@@ -68,6 +105,7 @@ def taken_over_settings(project: Project) -> str:
 def with_first_settings(files: list[Starter], taken_over: str) -> list[Starter]:
     """A repository with configs of its own gets these in place of an example's settings."""
     own = Starter(SETTINGS_FILE, (_FIRST_SETTINGS + taken_over).encode())
+    own = _with_schema_line(own, has_schemas=True)
     return [own if file.path == SETTINGS_FILE and file.skipped else file for file in files]
 
 
@@ -77,24 +115,8 @@ def _is_plain(project: Project) -> bool:
     return is_new or project.settings.profile == "plain"
 
 
-def _in_plain_words(workflow: Starter) -> Starter:
-    """InferenceX's name for the job that comments speaks of its dashboard."""
-    return workflow._replace(
-        content=workflow.content.replace(b"unofficial-run-visualizer", b"on-run")
-    )
-
-
-def _workflows(repo: ActionsRepo | None) -> list[Starter]:
-    paths = [f"{copied.WORKFLOW_FOLDER}/{name}" for name in copied.WORKFLOWS]
-    contents = {path: resource(path).read_bytes() for path in paths}
-    # The owner of a copy of this project may have pointed its workflows at that copy.
-    named = repo_named_in(contents.values())
-    return [Starter(path, repointed(text, named, repo)) for path, text in contents.items()]
-
-
-def _schemas() -> Iterator[Starter]:
-    for name in copied.SCHEMAS:
-        yield from _copies(f"schemas/{name}", f"{SCHEMA_FOLDER}/{name}")
+def _nightly(workflow: Starter) -> Starter:
+    return workflow._replace(content=workflow.content.replace(b"# schedule:", b"schedule:"))
 
 
 def _examples(project: Project) -> list[Starter]:
@@ -130,18 +152,8 @@ def _copies(source: str, target: str) -> Iterator[Starter]:
             yield Starter(path, content, executable=content.startswith(b"#!"))
 
 
-def _with_copied_schema(file: Starter) -> bytes:
+def _with_schema_line(file: Starter, has_schemas: bool) -> Starter:
+    """The line that leads an editor to the copied schemas, or none if there are none."""
     folder = "../" * file.path.count("/") + SCHEMA_FOLDER
-    return _SCHEMA_LINE.sub(rb"\1" + folder.encode() + b"/", file.content)
-
-
-def _with_secrets(file: Starter, project: Project) -> Starter:
-    workflow = passing_secrets(file.content.decode(), secret_names(project.settings))
-    return file._replace(content=workflow.encode())
-
-
-def _on_branch(file: Starter, branch: str) -> Starter:
-    name = branch if re.fullmatch(r"[A-Za-z][\w./-]*", branch) else json.dumps(branch)
-    return file._replace(
-        content=file.content.replace(b"branches: [main]", f"branches: [{name}]".encode())
-    )
+    line = rb"\1" + folder.encode() + rb"/\2" if has_schemas else b""
+    return file._replace(content=_SCHEMA_LINE.sub(line, file.content))

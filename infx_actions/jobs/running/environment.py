@@ -1,18 +1,23 @@
 """The environment of a job's commands: the runner's, with secrets, interpreters and variables."""
 
+import json
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
 from infx_actions.jobs.running.process import ProcessTree, run_command
 
-# An action's inputs, its outputs' file, and the tokens of a job.
-_PRIVATE = re.compile(r"(INFX|INPUT)_.*|(GH|GITHUB|ACTIONS)_\w*TOKEN\w*|GITHUB_OUTPUT")
+# The secrets that a called workflow cannot take by name, as a JSON object.
+SECRET_BUNDLE = "JOB_SECRETS"
+# An action's inputs, its outputs' file, and the tokens and secrets of a job.
+_PRIVATE = re.compile(
+    rf"(INFX|INPUT)_.*|(GH|GITHUB|ACTIONS)_\w*TOKEN\w*|GITHUB_OUTPUT|{SECRET_BUNDLE}"
+)
 _SOURCE = 'set -e; for file; do source "./$file" >&2; done; env -0'
 
 
@@ -21,13 +26,25 @@ def inherited(environ: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environ.items() if not _PRIVATE.fullmatch(name)}
 
 
+def bundled_secrets(environ: Mapping[str, str]) -> dict[str, str]:
+    """Each secret that the workflow passed in `JOB_SECRETS` and that has a value."""
+    with suppress(ValueError):
+        if isinstance(bundle := json.loads(environ.get(SECRET_BUNDLE) or "{}"), dict):
+            return {name: str(value) for name, value in bundle.items() if value}
+    raise InfxError(
+        f"{SECRET_BUNDLE} is no JSON object. Delete its line from the workflow, and run "
+        "`infx dispatch secrets`."
+    )
+
+
 def with_secrets(
     environ: Mapping[str, str], secrets: Mapping[str, str], all_names: Collection[str]
 ) -> dict[str, str]:
-    """The workflow passes every secret under its own name. A job gets its own, as variables."""
+    """The job's environment, with its own secrets as variables and without those of other jobs."""
+    passed = {**environ, **bundled_secrets(environ)}
     kept = {name: value for name, value in inherited(environ).items() if name not in all_names}
     for variable, secret in secrets.items():
-        if secret and (value := environ.get(secret) or environ.get(variable)):
+        if secret and (value := passed.get(secret) or passed.get(variable)):
             kept[variable] = value
     return kept
 

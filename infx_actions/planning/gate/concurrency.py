@@ -18,6 +18,17 @@ def listed_labels(workflow: str) -> tuple[list[str], int] | None:
     return names, workflow.count("\n", 0, match.start()) + 1
 
 
+def with_labels(workflow: str, labels: Labels) -> str:
+    """The workflow with these labels in its concurrency group."""
+    if not label_drift(workflow, labels):
+        return workflow
+    return _LIST.sub(lambda found: found[0].replace(found[1], _as_list(labels)), workflow)
+
+
+def _as_list(labels: Labels) -> str:
+    return json.dumps(labels.names, ensure_ascii=False).replace("'", "''")
+
+
 def label_drift(workflow: str, labels: Labels) -> list[Finding]:
     found = listed_labels(workflow)
     if not found:
@@ -25,9 +36,8 @@ def label_drift(workflow: str, labels: Labels) -> list[Finding]:
     differing = {n.casefold() for n in found[0]} ^ {n.casefold() for n in labels.names}
     if not differing:
         return []
-    wanted = json.dumps(labels.names, ensure_ascii=False).replace("'", "''")
     message = (
         "The `concurrency` group lists other labels than the settings, so a label may cancel a "
-        f"sweep wrongly or start a second one. Write `{wanted}` there."
+        f"sweep wrongly or start a second one. Write `{_as_list(labels)}` there."
     )
     return [Finding("concurrency-labels", "warning", WORKFLOW, found[1], message)]

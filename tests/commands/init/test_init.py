@@ -2,6 +2,8 @@ import os
 import re
 import tomllib
 
+import pytest
+
 from infx_actions.commands.init import copied
 from tests.support.commands import ROOT
 from tests.support.fleets import CHANGELOG, START
@@ -25,7 +27,7 @@ def test_the_loop_works_before_the_first_commit(tmp_path):
 
 
 def test_each_schema_line_leads_to_a_schema(tmp_path):
-    Repository.create(tmp_path).infx("init")
+    Repository.create(tmp_path).infx("init", "--all")
     targets = [
         path.parent / target
         for path, data in contents(tmp_path).items()
@@ -77,6 +79,24 @@ def test_workflows_follow_the_repositorys_main_branch(tmp_path):
     repository.git("switch", "-c", "trunk")
     repository.infx("init")
     assert "branches: [trunk]" in repository.read(".github/workflows/run-sweep.yml")
+    assert "main-branch: trunk" in repository.read(".github/workflows/sweep-status.yml")
+
+
+def test_workflows_list_the_labels_of_the_settings(tmp_path):
+    repository = Repository.create(tmp_path, {"infx.yaml": "gate: {primary-labels: {bench: {}}}"})
+    repository.infx("init")
+    assert """fromJSON('["bench", """ in repository.read(".github/workflows/run-sweep.yml")
+
+
+@pytest.mark.parametrize("launcher", [None, *copied.LAUNCHERS])
+def test_a_team_gets_at_most_ten_files_and_400_lines(tmp_path, launcher):
+    Repository.create(tmp_path).infx("init", *(["--launcher", launcher] if launcher else []))
+    files = contents(tmp_path)
+    assert len(files) <= 10
+    assert sum(text.count(b"\n") for text in files.values()) <= 400
+    everything = b"".join(files.values())
+    assert not re.search(rb"\$schema|sign-off:|remind:", everything)
+    assert (b"\n  schedule:" in everything) == bool(launcher)
 
 
 def test_the_wheel_ships_what_init_copies():
@@ -88,8 +108,9 @@ def test_the_wheel_ships_what_init_copies():
     }
 
 
-def test_every_workflow_but_our_own_ci_is_copied(tmp_path):
-    Repository.create(tmp_path).infx("init")
+def test_every_workflow_but_our_own_ci_is_written_or_called(tmp_path):
+    Repository.create(tmp_path).infx("init", "--all")
     ours = {path.name for path in (ROOT / copied.WORKFLOW_FOLDER).iterdir()}
     theirs = {path.name for path in (tmp_path / copied.WORKFLOW_FOLDER).iterdir()}
-    assert theirs == ours - {"ci.yml"}, "state the workflow in infx_actions/commands/init/copied.py"
+    unstated = ours - theirs - {"ci.yml", *copied.CALLED_WORKFLOWS}
+    assert not unstated, "state the workflow in infx_actions/commands/init/copied.py"

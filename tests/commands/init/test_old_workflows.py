@@ -33,7 +33,7 @@ def test_one_pipeline_remains_and_no_byte_is_lost(checkout):
     kept = {path: checkout.read(target) for path, target in done.json["replaced"].items()}
     assert kept == {FOLDER + name: text for name, text in (OLD | edited).items()}
     assert checkout.read(REPLACED + "run-sweep.yml") == "earlier"
-    assert "/run-job@" in checkout.read(FOLDER + "run-sweep.yml")
+    assert "/sweep.yml@" in checkout.read(FOLDER + "run-sweep.yml")
     assert not (checkout.root / FOLDER / "trusted-external-sweep.yml").exists()
     assert done.json["profile"] == "inferencex-august"
     for said in ("inferencex-august", "benchmark-tmpl.yml", "stage.yml", "infx-actions matrix"):
