@@ -2,7 +2,7 @@ name: Record a merge in the history
 description: >-
   Adds the measurements of a merge's sweep, or of the sweep that it reused, to the history branch.
   It refuses any run but that of a push to the main branch. It needs `actions: read`,
-  `contents: write`, `pull-requests: read`, and a checkout of the main branch.
+  `contents: write`, `issues: write`, `pull-requests: read`, and a checkout of the main branch.
 
 inputs:
   run-id:
