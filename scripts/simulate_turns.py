@@ -1,6 +1,6 @@
 """Measures the error rates of `infx run --against` on made-up machines.
 
-Usage: python scripts/simulate_turns.py [RUNS]. It prints the table of docs/operators/turns.md.
+Usage: python scripts/simulate_turns.py [RUNS]. It prints the table of docs/judge/turns.md.
 """
 
 import math

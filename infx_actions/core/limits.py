@@ -1,4 +1,4 @@
-"""Limits on input, each far above real use. docs/contributors/formats.md lists them."""
+"""Limits on input, each far above real use. docs/measure/configs.md lists them."""
 
 FILE_BYTES = 16 * 1024 * 1024
 NESTING = 64

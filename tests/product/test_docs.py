@@ -26,6 +26,7 @@ from tests.support.served import AIPERF, Lab
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MAIN_CONFIGS = "configs/main-master.yaml"
+GUIDES = ["measure/your-own-hardware", "github/making-a-change", "inferencex/moving"]
 SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
 
 
@@ -73,7 +74,7 @@ def edit(text, folder):
 
 def follow(page, folder, **variables):
     """Do as the page says. In a guide, that includes writing the files that it shows."""
-    languages = ["sh", "console", *(["diff", "yaml"] if page.startswith("guides/") else [])]
+    languages = ["sh", "console", *(["diff", "yaml"] if page in GUIDES else [])]
     steps = blocks(ROOT / f"docs/{page}.md", *languages)
     assert steps
     for language, text in steps:
@@ -100,18 +101,18 @@ def test_the_readmes_output_is_real():
     assert_transcript(transcript, ROOT)
 
 
-@pytest.mark.parametrize("page", ["changes", "matrix", "rules", "lint"])
+@pytest.mark.parametrize("page", ["github/changes", "measure/matrix", "inferencex/lint"])
 def test_a_page_runs_from_top_to_bottom(page, started):
-    if page == "lint":
+    if page == "inferencex/lint":
         # A new team's repository has no reference files.
         shutil.copytree(ROOT / "examples/submission-rules", started, dirs_exist_ok=True)
-    follow(f"contributors/{page}", started)
+    follow(page, started)
 
 
 def test_the_guide_to_making_a_change(tmp_path):
     repository = Repository.create(tmp_path)
     repository.git("remote", "add", "origin", "https://github.com/acme/bench")
-    follow("guides/making-a-change", tmp_path)
+    follow("github/making-a-change", tmp_path)
     checked = repository.infx("changelog", "check", "--pr-number", 42)
     assert checked.json["findings"] == []
     assert "acme/bench/pull/42" in (tmp_path / "perf-changelog.yaml").read_text()
@@ -125,7 +126,7 @@ def test_the_guide_to_your_own_hardware(tmp_path):
     # Later runs get the first one's figures, so that the verdict is the same on any machine.
     kept = tmp_path / "kept"
     lab.add_tool("aiperf", f'cp -r {kept} results || {{ {AIPERF} "$@" && cp -r results {kept}; }}')
-    follow("guides/your-own-hardware", folder, **lab.env)
+    follow("measure/your-own-hardware", folder, **lab.env)
     repository = Repository(folder)
     for run, tag in {"before": "v0.20.0", "after": "v0.20.1"}.items():
         rows = json.loads(repository.read(f"{run}/agg_bmk.json"))
@@ -139,7 +140,7 @@ def test_the_guide_to_your_own_hardware(tmp_path):
 def test_each_key_that_the_guide_sets_for_an_endpoint_is_in_its_config(tmp_path):
     repository = Repository.create(tmp_path)
     repository.infx("init", "--launcher", "endpoint")
-    guide = (ROOT / "docs/guides/your-own-hardware.md").read_text()
+    guide = (ROOT / "docs/measure/your-own-hardware.md").read_text()
     keys = re.findall(r"`(.*?)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", guide)))
     assert "url" in keys
     assert [key for key in keys if f" {key}: " not in repository.read(MAIN_CONFIGS)] == []
@@ -151,7 +152,7 @@ def test_the_guide_to_moving_from_inferencex(tmp_path):
     files[MASTER] = TWO_CONFIGS.replace("acme/engine", "vllm/vllm-openai")
     repository = Repository.create(tmp_path, START | files)
     repository.commit({CHANGELOG: log(OLD, entry("alpha"))})
-    follow("guides/moving-from-inferencex", tmp_path)
+    follow("inferencex/moving", tmp_path)
     assert repository.read(".github/replaced-workflows/run-sweep.yml") == old_workflow
     assert "my-team/infx_actions" in repository.read(".github/workflows/run-sweep.yml")
     assert "SALLOC_EXCLUDE" in repository.git("show", "HEAD:infx.yaml")
@@ -235,7 +236,7 @@ def test_shell_completion_knows_commands_and_config_keys():
 
 def test_each_pre_commit_hook_runs(started):
     hooks = parse_yaml((ROOT / ".pre-commit-hooks.yaml").read_text(), "hooks").data
-    documented = re.findall(r"- id: (\S+)", (ROOT / "docs/contributors/changes.md").read_text())
+    documented = re.findall(r"- id: (\S+)", (ROOT / "docs/github/changes.md").read_text())
     assert sorted(hook["id"] for hook in hooks) == sorted(documented)
     for hook in hooks:
         shell(hook["entry"], started)

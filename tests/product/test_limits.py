@@ -1,4 +1,4 @@
-"""The whole command refuses each limit of docs/contributors/formats.md, under a memory cap."""
+"""The whole command refuses each limit of docs/measure/configs.md, under a memory cap."""
 
 import resource
 import subprocess

@@ -80,7 +80,7 @@ def _check_format(
     job: PreparedJob, name: str, row: Mapping[str, Any], say: Callable[[str], None]
 ) -> None:
     if is_result_row(row):
-        check_shape("result", row, name, "docs/operators/launchers.md describes a result row.")
+        check_shape("result", row, name, "docs/measure/launchers.md describes a result row.")
         return
     message = (
         f"`{name}` is no result row, which has `hw`, `conc` and a model, so no collector will use "

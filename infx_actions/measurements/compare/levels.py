@@ -1,6 +1,6 @@
 """What one figure's past says: its level, its noise, and the steps at which the level changed.
 
-All values are merits (`Metric.merit`). docs/operators/compare.md gives the reasons.
+All values are merits (`Metric.merit`). docs/judge/compare.md gives the reasons.
 """
 
 from collections.abc import Sequence

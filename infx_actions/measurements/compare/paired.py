@@ -1,6 +1,6 @@
 """The statistics of two versions that take turns on one machine.
 
-Figures are on a logarithmic scale where more is better. docs/operators/turns.md gives the method
+Figures are on a logarithmic scale where more is better. docs/judge/turns.md gives the method
 and its error rates, and scripts/simulate_turns.py measures those.
 """
 

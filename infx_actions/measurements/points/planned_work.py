@@ -1,6 +1,6 @@
 """The work that a point asks of a client, and the rule that holds the real work against it.
 
-docs/operators/clients.md gives the real figures behind each tolerance.
+docs/measure/clients.md gives the real figures behind each tolerance.
 """
 
 import re

@@ -1,4 +1,4 @@
-# The lowest score, from 0 to 1, at which an eval passes. docs/operators/results.md has the rules.
+# The lowest score, from 0 to 1, at which an eval passes. docs/judge/results.md has the rules.
 default:
   gsm8k: 0.85
   gpqa_diamond_cot_n_shot: 0.25
