@@ -148,8 +148,9 @@ def test_a_push_that_overtakes_the_reply_is_known_by_its_run(world, adds_a_gap):
     ],
 )
 def test_an_edit_to_what_the_planned_jobs_read_is_a_gap(world, marker, key, read, unread):
-    # The starter names a profile, which would win over the marker.
-    start_from(world, world.edited("infx.yaml", "profile: plain\n", "", "main"))
+    # These lines would win over the marker and its profile.
+    for line in ("profile: plain\n", "  not-inputs: [README.md, notes.md]\n"):
+        start_from(world, world.edited("infx.yaml", line, "", "main"))
     start_from(world, {marker: "", "infx/evals/thresholds.yaml": bar(0.9)[THRESHOLDS]})
     world.open(key)
     world.sweep(100)
