@@ -4,6 +4,8 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
+from infx_actions.planning.aim import Aim, ConcSearch
+from infx_actions.planning.goals import Goal
 from infx_actions.planning.params import PARAMS, ParamsKey, params_key
 from infx_actions.planning.rows import (
     EVAL_FIELDS,
@@ -42,6 +44,8 @@ class Job:
     config_key: str = field(default="", kw_only=True)
     # From its config. It is no label of a result, so the row does not hold it.
     serving: Serving = field(default=Serving(), kw_only=True)
+    # From its item, and no label either.
+    aim: Aim = field(default=Aim(), kw_only=True)
 
     image = _Stored("image", "")
     model = _Stored("model", "")
@@ -80,6 +84,18 @@ class Job:
     @property
     def evaluates(self) -> bool:
         return self.is_eval or self.runs_eval
+
+    @property
+    def goals(self) -> tuple[Goal, ...]:
+        return () if self.is_eval else self.aim.goals
+
+    @property
+    def search(self) -> ConcSearch | None:
+        """A search's row has its highest concurrency. At any other, the job is a plain point."""
+        search = self.aim.search
+        return (
+            search if search and not self.is_eval and self.concurrencies == [search.end] else None
+        )
 
     @property
     def workload(self) -> Workload:

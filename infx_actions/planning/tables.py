@@ -84,7 +84,9 @@ def _details(jobs: list[MatrixJob]) -> Iterable[Sequence[object]]:
         run = [c for job in own if not job.is_eval for c in job.concurrencies]
         scored = [c for job in own if job.runs_eval for c in job.eval_concurrencies]
         where = ["" if index else own[0].config_key, own[0].workload_name, deployment(own[0])]
-        yield [*where, _numbers(run), *_sizes(own), _numbers(scored)]
+        search = next((job.search for job in own if job.search), None)
+        concs = f"search {search.start} to {search.end}" if search else _numbers(run)
+        yield [*where, concs, *_sizes(own), _numbers(scored)]
 
 
 def _sizes(jobs: list[MatrixJob]) -> list[str]:

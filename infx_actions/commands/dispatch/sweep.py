@@ -40,6 +40,7 @@ from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.config_keys import jobs_with_configs
 from infx_actions.planning.plan.file import PLAN_BYTES, PlanJson, assemble, parse_plan
+from infx_actions.sweeps.results.earlier_probes import with_earlier_probes
 
 PATH = click.Path(path_type=Path)
 PREVIEW = Decision(True, "No decision was given, so this is a full sweep.", SweepKind(canary=True))
@@ -81,7 +82,9 @@ def jobs(
     )
     run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
     carry_over = read_carry_over(carry_over_path) if carry_over_path else None
-    planned = schedule(jobs, decision, priorities, project.settings, run_key, carry_over)
+    # A GPU job's checkout has no history, so its search is told here where to start.
+    started = with_earlier_probes(project, jobs)
+    planned = schedule(started, decision, priorities, project.settings, run_key, carry_over)
     allowed = settings.allowed_overrides
     findings = [f for job in planned.jobs for f in variable_findings(job, allowed)]
     if errors(findings):

@@ -20,6 +20,8 @@ def choose_canary(jobs: Sequence[Job]) -> int | None:
 def _tier(job: Job) -> int | None:
     if job.evaluates:
         return None
+    if job.search:
+        return 4
     if job.is_multinode:
         # A multi-node fixed-length job runs a whole curve, which is no cheap trial.
         return None if job.workload.whole_item_on_several_nodes else 2

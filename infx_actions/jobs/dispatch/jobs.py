@@ -12,6 +12,7 @@ from infx_actions.core.schemas import check_shape
 from infx_actions.jobs.cost.estimate import CostEstimate
 from infx_actions.jobs.dispatch.carried import JobOrigin
 from infx_actions.jobs.running.cleanup import Cleanup
+from infx_actions.planning.aim import Aim
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.file import PLAN_BYTES
 from infx_actions.planning.serving import Serving
@@ -25,6 +26,8 @@ MATRIX_JOBS = 256
 # Stands for the run's attempt in a runner label. The workflow fills it in with `format`, since a
 # job that is run again keeps the outputs of the first attempt.
 ATTEMPT = "{0}"
+# GitHub ends a job on a self-hosted runner after five days.
+LONGEST_MINUTES = 5 * 24 * 60
 COPY_PREFIX = "carry "
 RETRY_MARK = "retry | "
 
@@ -68,13 +71,14 @@ class ScheduledJob(Job):
     def to_json(self) -> dict[str, Any]:
         origin = self.origin.to_json() if self.origin else None
         parts = {"cleanup": _to_json(self.cleanup), "serving": self.serving.to_json()}
-        return _to_json(self) | parts | {"origin": origin}
+        return _to_json(self) | parts | {"aim": self.aim.to_json(), "origin": origin}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "ScheduledJob":
         values = _known_fields(cls, {"skip-queue-pr": None, **data})
         values["cleanup"] = Cleanup(**_known_fields(Cleanup, data.get("cleanup", {})))
         values["serving"] = Serving.from_json(data.get("serving", {}))
+        values["aim"] = Aim.from_json(data.get("aim", {}))
         if data.get("origin"):
             values["origin"] = JobOrigin.from_json(data["origin"])
         return cls(**values)

@@ -10,6 +10,8 @@ FILE_NAME_BYTES = 255
 RESULT_NAME_BYTES = 120
 JOB_NAME_CHARACTERS = 160
 _PARAMS_CHARACTERS = 80
+# It ends the title of a job that searches up to its concurrency.
+SEARCH_WORD = "search"
 
 
 def matrix_name(job: Job) -> str:
@@ -44,6 +46,7 @@ def job_title(job: Job) -> str:
         _plain(" ".join(word for word in words if word not in ("", "none"))),
         params[:_PARAMS_CHARACTERS],
         f"c{_joined(points)}",
+        SEARCH_WORD if job.search else "",
         _plain(job.eval_suite or "eval") if job.is_eval else "",
     ]
     return " ".join(filter(None, parts))

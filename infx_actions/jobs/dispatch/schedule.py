@@ -16,6 +16,7 @@ from infx_actions.jobs.dispatch.jobs import (
     ATTEMPT,
     COPIES,
     LATE,
+    LONGEST_MINUTES,
     MATRIX_JOBS,
     STAGES,
     RunFacts,
@@ -29,6 +30,7 @@ from infx_actions.jobs.dispatch.priority import Priorities
 from infx_actions.jobs.dispatch.settings import DispatchSettings, dispatch_settings
 from infx_actions.jobs.dispatch.sharing import with_shared_servers
 from infx_actions.jobs.running.settings import job_settings
+from infx_actions.planning.aim import MOST_PROBES
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.job import Job
 from infx_actions.planning.rows import digest
@@ -78,11 +80,12 @@ def schedule(
                 queue_token=token,
                 skip_queue_pr=skip_queue_pr,
                 runs_on=labels,
-                timeout_minutes=own.timeout_minutes,
+                timeout_minutes=_time_limit(job, own.timeout_minutes),
                 row=job.row,
                 cleanup=own.runner_cleanup,
                 config_key=job.config_key,
                 serving=job.serving,
+                aim=job.aim,
                 key=carry_over.keys.get(job_id, ""),
                 origin=carry_over.origins.get(job_id),
                 awaited_run=carry_over.awaited.get(job_id, 0),
@@ -108,6 +111,11 @@ def with_awaited_settled(
     late = Schedule(None, [*cut_into_shards(LATE, LATE, to_run)], planned.run)
     shards = [*planned.shards, *with_shared_servers(late, settings).shards]
     return replace(planned, shards=shards, carried=[*planned.carried, *carried], awaited=[])
+
+
+def _time_limit(job: Job, minutes: int) -> int:
+    """The setting's minutes are for one point."""
+    return min(minutes * MOST_PROBES, max(minutes, LONGEST_MINUTES)) if job.search else minutes
 
 
 def run_facts(decision: Decision) -> RunFacts:

@@ -3,11 +3,8 @@
 from dataclasses import replace
 
 from infx_actions.core.settings import Settings
-from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
+from infx_actions.jobs.dispatch.jobs import LONGEST_MINUTES, Schedule, ScheduledJob
 from infx_actions.jobs.serving.groups import sharing_a_server
-
-# GitHub ends a job on a self-hosted runner after five days.
-_LONGEST_MINUTES = 5 * 24 * 60
 
 
 def with_shared_servers(planned: Schedule, settings: Settings) -> Schedule:
@@ -17,7 +14,7 @@ def with_shared_servers(planned: Schedule, settings: Settings) -> Schedule:
         if len(group) > 1:
             leader = planned.canary if planned.canary and planned.canary in group else group[0]
             changed |= {job.id: replace(job, leader=leader.id) for job in group}
-            minutes = min(sum(job.timeout_minutes for job in group), _LONGEST_MINUTES)
+            minutes = min(sum(job.timeout_minutes for job in group), LONGEST_MINUTES)
             name = f"{leader.name} and {len(group) - 1} more"
             changed[leader.id] = replace(leader, name=name, timeout_minutes=minutes)
     return replace(

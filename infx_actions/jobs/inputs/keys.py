@@ -88,7 +88,8 @@ def job_inputs(
 
 def config_part(job: Job) -> dict[str, Any]:
     """What a job gets from its config beside its row. A launcher may go by `CONFIG_KEY`."""
-    return {"key": job.config_key, "serving": job.serving.to_json()}
+    aim = {} if job.is_eval else job.aim.as_written()
+    return {"key": job.config_key, "serving": job.serving.to_json(), **aim}
 
 
 def _reaching_the_job(settings: JobSettings) -> dict[str, Any]:

@@ -92,6 +92,7 @@ class Host:
         return replace(
             stated,
             time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            config=job.config_key,
             commit=self._commit.sha,
             dirty=self._commit.dirty,
             host=stated.host or socket.gethostname(),

@@ -16,15 +16,16 @@ from infx_actions.jobs.running.files import JobFiles
 from infx_actions.jobs.running.judge import require_measurements
 from infx_actions.jobs.running.masking import SecretMask
 from infx_actions.jobs.running.placeholders import fill
-from infx_actions.jobs.running.post_process import add_params, post_process, read_clients
+from infx_actions.jobs.running.post_process import add_job_labels, post_process, read_clients
 from infx_actions.jobs.running.prepare import PreparedJob
 from infx_actions.jobs.running.process import Cancelled, run_command
 from infx_actions.jobs.running.retry import launcher_asks_for_retry
 from infx_actions.jobs.running.silence import SilenceWatch
 from infx_actions.jobs.running.uploads import SET_ASIDE, Upload, uploads
 from infx_actions.jobs.running.variables import additional_variables
+from infx_actions.jobs.search.running import RunningSearch
 from infx_actions.jobs.serving.endpoint import KEY_VARIABLE
-from infx_actions.jobs.serving.launcher import BuiltInLauncher
+from infx_actions.jobs.serving.launcher import BuiltInLauncher, ProbeLauncher
 
 EVAL_METADATA = "meta_env.json"
 EVAL_RESULTS = "results*.json"
@@ -38,7 +39,7 @@ class Launch:
         staging: Path,
         say: Callable[[str], None],
         host: Host,
-        built_in: BuiltInLauncher | None = None,
+        built_in: BuiltInLauncher | ProbeLauncher | None = None,
     ) -> None:
         """`staging` is an empty folder outside the checkout.
 
@@ -84,6 +85,39 @@ class Launch:
     def _run(self) -> None:
         self._add_interpreters()
         self._run_cleanup()
+        if self.job.search:
+            self._search()
+        else:
+            self._run_point()
+
+    def _search(self) -> None:
+        """The built-in launcher keeps its server. Any other is called for each probe."""
+        if self.job.evaluates:
+            raise InfxError("A search scores no answers. Run the row's eval with `eval-only`.")
+        server = ProbeLauncher()
+
+        def measure(conc: int, staging: Path) -> None:
+            job = self.job.probe_at(conc)
+            probe = Launch(job, self._inherited, staging, self._say, self._host, server)
+            if job.settings.is_built_in:
+                probe._run_point()
+                return
+            try:
+                with probe._job_end:
+                    probe._add_interpreters()
+                    probe._run_point()
+            finally:
+                probe.clean_up()
+            # Probes share their name, and a launcher may append to a file that it finds.
+            (job.folder / f"{job.name}.json").unlink(missing_ok=True)
+
+        with server.keeping_its_server():
+            RunningSearch(self.job, measure, self.staging, self._say_masked).run()
+
+    def _say_masked(self, line: str) -> None:
+        self._say(self.mask.text(line))
+
+    def _run_point(self) -> None:
         wait_seconds = self.job.settings.result_wait_seconds
         files = JobFiles(self.job.folder, wait_seconds, self._required_files)
         try:
@@ -203,7 +237,7 @@ class Launch:
             if self._is_fixed and not has_command:
                 # These rows keep the request counts, so the clients' files need no judging.
                 results = raw_files = read_clients(self.job, raw_files, self._host, self._say)
-            add_params(self.job, results)
+            add_job_labels(self.job, results)
             add_provenance(self._host, self.job, files, results)
             require_measurements(self.job, results, raw_files, self._say)
         except InfxError:

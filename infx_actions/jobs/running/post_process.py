@@ -18,6 +18,7 @@ from infx_actions.measurements.clients.files import chosen_runs, read_client_fil
 from infx_actions.measurements.clients.rows import RoleGpus, doubts, result_row
 from infx_actions.measurements.points.synthetic import is_marked_synthetic
 from infx_actions.measurements.points.validity import is_result_row
+from infx_actions.planning.aim import GOALS
 from infx_actions.planning.job import Job
 from infx_actions.planning.params import PARAMS
 
@@ -97,8 +98,10 @@ def _rows_of_client(
     return written
 
 
-def add_params(job: Job, results: list[Path]) -> None:
-    """A launcher's own rows need not state the job's `params`, which tell points apart."""
+def add_job_labels(job: Job, results: list[Path]) -> None:
+    """A launcher's own rows need not state the job's `params` and `goals`."""
+    if job.goals:
+        _add_label(results, GOALS, list(map(str, job.goals)))
     if job.params:
         _add_label(results, PARAMS, job.params)
 

@@ -1,8 +1,8 @@
 """A row and the settings, worked out into all that its job needs before it starts."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from infx_actions.core.errors import InfxError
@@ -22,6 +22,7 @@ from infx_actions.jobs.running.variables import (
 )
 from infx_actions.jobs.serving.fitness import unfit_reason
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
+from infx_actions.planning.aim import Aim
 from infx_actions.planning.job import Job
 from infx_actions.planning.settings import MatrixSettings
 
@@ -77,6 +78,8 @@ class PreparedJob(Job):
     run: RunFacts
     variables: Mapping[str, str]
     placeholders: Mapping[str, str]
+    # The same job as a plain point at another concurrency, under the same name.
+    probe_at: Callable[[int], "PreparedJob"]
 
 
 def prepare_job(
@@ -85,12 +88,18 @@ def prepare_job(
     job_id: str,
     run: RunFacts,
     placement: Placement,
+    name: str = "",
 ) -> PreparedJob:
     """The job with its settings and variables. Check it with `variable_findings` first."""
     settings = job_settings(project.settings, job)
     if reason := unfit_reason(job, settings):
         raise InfxError(f"{job.config_key or job.exp_name}: {reason}")
-    name = result_name(job, placement.runner_name, job_id, placement.attempt)
+    name = name or result_name(job, placement.runner_name, job_id, placement.attempt)
+
+    def probe_at(conc: int) -> PreparedJob:
+        point = replace(job.at([conc]), aim=Aim(job.goals))
+        return prepare_job(project, point, job_id, run, placement, name)
+
     own = row_variables(job, name, placement.runner_name, run.agentx_fast)
     own["CONFIG_KEY"] = job.config_key
     own |= _extra_variables(project, job, own)
@@ -106,6 +115,7 @@ def prepare_job(
         row=job.row,
         config_key=job.config_key,
         serving=job.serving,
+        aim=job.aim,
         name=name,
         settings=settings,
         limits=measurement_settings(project.settings),
@@ -113,6 +123,7 @@ def prepare_job(
         run=run,
         variables=variables,
         placeholders=variables | facts,
+        probe_at=probe_at,
     )
     if fault := next(_faults(prepared), ""):
         raise project.settings.fault(("dispatch",), fault)

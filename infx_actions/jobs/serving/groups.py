@@ -20,7 +20,9 @@ def sharing_a_server(jobs: Iterable[AnyJob], settings: Settings) -> list[list[An
     groups: dict[Hashable, list[AnyJob]] = {}
     for place, job in enumerate(jobs):
         own = job_settings(settings, job)
-        shares = own.is_built_in and not (job.evaluates or job.serving.differs_by_point)
+        shares = own.is_built_in and not (
+            job.evaluates or job.search or job.serving.differs_by_point
+        )
         groups.setdefault(_server_key(job, own) if shares else place, []).append(job)
     return [sorted(group, key=_weight) for group in groups.values()]
 

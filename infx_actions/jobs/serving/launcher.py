@@ -56,8 +56,7 @@ class BuiltInLauncher:
         if isinstance(outcome, InfxError):
             raise outcome
         if outcome:
-            write_json(job.folder / f"{job.name}.json", outcome.export)
-            write_json(job.folder / PROVENANCE_FILE, self._provenance)
+            _leave_files(job, outcome, self._provenance)
 
     def has_served(self, job: PreparedJob) -> bool:
         """Whether an earlier job's server has given this one its outcome."""
@@ -120,6 +119,65 @@ class BuiltInLauncher:
         cause = str(error).partition(" Its last lines:")[0]
         brief = error if isinstance(error, Cancelled) else InfxError(cause)
         self._outcomes |= {job.name: brief if place else error for place, job in enumerate(jobs)}
+
+
+class NoServer(InfxError):
+    """A probe could not begin, which says nothing of its load."""
+
+
+class ProbeLauncher:
+    """The launcher of a search's probes. One server takes all, unless a probe breaks it."""
+
+    def __init__(self) -> None:
+        self._server: Server | None = None
+        self._ending = contextlib.ExitStack()
+        self._has_started = False
+
+    @contextlib.contextmanager
+    def keeping_its_server(self) -> Iterator[None]:
+        with _cancellable(), self._ending:
+            yield
+
+    def has_served(self, job: PreparedJob) -> bool:
+        """Whether an earlier probe's server is there for this one."""
+        if self._server and self._server.has_exited():
+            self._stop()
+        return self._server is not None
+
+    def run(self, job: PreparedJob, environment: Mapping[str, str]) -> None:
+        try:
+            traffic = read_traffic(job.isl, job.osl, job.params, job.folder)
+            server = self._server or self._start(job, environment)
+        except InfxError as error:
+            # A server that is sized by the concurrency may be too large to start.
+            if job.serving.differs_by_point:
+                raise
+            raise NoServer(str(error)) from None
+        outcome = measure_points(server, traffic, [_load(job)], environment, _log)[0]
+        if isinstance(outcome, InfxError):
+            self._stop()
+            raise outcome
+        _leave_files(job, outcome, _provenance(job, server, environment))
+        if job.serving.differs_by_point:
+            self._stop()
+
+    def _start(self, job: PreparedJob, environment: Mapping[str, str]) -> Server:
+        find_aiperf(environment)
+        log = job.folder / SERVER_LOG
+        if not self._has_started:
+            log.unlink(missing_ok=True)
+        self._has_started = True
+        self._server = self._ending.enter_context(_ready_server(job, environment, log))
+        return self._server
+
+    def _stop(self) -> None:
+        self._server = None
+        self._ending.close()
+
+
+def _leave_files(job: PreparedJob, point: MeasuredPoint, provenance: Mapping[str, str]) -> None:
+    write_json(job.folder / f"{job.name}.json", point.export)
+    write_json(job.folder / PROVENANCE_FILE, provenance)
 
 
 def _load(job: PreparedJob) -> Load:

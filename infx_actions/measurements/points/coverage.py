@@ -46,6 +46,8 @@ class Coverage(Generic[Reported]):
     results: tuple[Reported, ...]
     # Points whose results are not rows, so that nothing can be said of them.
     unchecked: tuple[PlannedPoint, ...] = ()
+    # Every row of a search, with the one point that plans it. That is found if the search ended.
+    probes: tuple[tuple[PlannedPoint, Reported], ...] = ()
 
     @property
     def planned(self) -> int:
@@ -74,8 +76,11 @@ class Coverage(Generic[Reported]):
 
     def findings(self) -> Iterator[Finding]:
         noun, remedy = self.noun, "Read its job's log, and run the job again."
+        searched = {point for point, _ in self.probes}
         for point in self.missing:
             message = f"The planned {noun} `{point}` has no result. {remedy}"
+            if point in searched:
+                message = f"The search up to `{point}` did not come to its end. {remedy}"
             yield Finding("missing-result", "error", "", 0, message, str(point), "no-result")
         for point, result in self.failed:
             message = f"The planned {noun} `{point}` failed: {sentences(result.defects)} {remedy}"

@@ -15,6 +15,7 @@ from infx_actions.measurements.points.deployment import (
 from infx_actions.measurements.points.figures import Figures
 from infx_actions.measurements.points.latencies import row_latency
 from infx_actions.measurements.points.planned_work import PlannedWork
+from infx_actions.measurements.points.probe import PROBE_KEY, Probe
 from infx_actions.measurements.points.provenance import PROVENANCE, Provenance
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.synthetic import is_marked_synthetic, marked
@@ -53,6 +54,11 @@ class Measurement:
     @property
     def provenance(self) -> Provenance:
         return Provenance.stated(self.raw.get(PROVENANCE))
+
+    @property
+    def probe(self) -> Probe | None:
+        """None unless a search measured it."""
+        return Probe.stated(self.raw.get(PROBE_KEY))
 
     @property
     def is_synthetic(self) -> bool:

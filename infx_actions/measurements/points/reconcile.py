@@ -11,6 +11,7 @@ from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.labels import PLAIN_LABELS, contradictions
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.planned import PlannedPoint, planned_benchmarks, planned_evals
+from infx_actions.measurements.points.probe import Probe
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.validity import plan_defects
 from infx_actions.planning.plan.file import PlanJson
@@ -86,7 +87,7 @@ class PointIndex:
             if not closest and self._evals_reset_layout:
                 return _if_layout_was_reset(result, points)
             return closest
-        marked = self._by_fingerprint.get((result.fingerprint, result.conc, suite))
+        marked = self._by_fingerprint.get((result.fingerprint, _planned_conc(result), suite))
         unmarked = (p for p in self._with_labels_of(result, suite) if not p.fingerprint)
         return marked or _closest(result.deployment, unmarked)
 
@@ -99,7 +100,16 @@ class PointIndex:
             table = self._by_labels[labels] = defaultdict(list)
             for point in self.points:
                 table[point.deployment.key(labels), point.conc, point.suite].append(point)
-        return self._by_labels[labels].get((stated.key(labels), result.conc, suite), [])
+        return self._by_labels[labels].get((stated.key(labels), _planned_conc(result), suite), [])
+
+
+def _probe_of(result: Measurement | EvalScore) -> Probe | None:
+    return result.probe if isinstance(result, Measurement) else None
+
+
+def _planned_conc(result: Measurement | EvalScore) -> int:
+    """A search stands in the plan as one point, at its highest concurrency."""
+    return probe.end if (probe := _probe_of(result)) else result.conc
 
 
 def _closest(stated: Deployment, points: Iterable[PlannedPoint]) -> list[PlannedPoint]:
@@ -145,8 +155,13 @@ def _reconcile(
 ) -> Coverage[Reported]:
     """Each result serves one point. Sound results choose first, then those with least choice."""
     served: dict[PlannedPoint, Reported] = {}
+    probes: list[tuple[PlannedPoint, Reported]] = []
     shared: Counter[tuple[PlannedPoint, ...]] = Counter()
     for result, fitting in sorted(options, key=lambda o: (bool(o[0].defects), len(o[1]))):
+        if probe := _probe_of(result):
+            probes += [(point, result) for point in fitting[:1]]
+            if not probe.finished:
+                continue
         free = tuple(point for point in fitting if point not in served)
         if free:
             served[free[0]] = result
@@ -161,4 +176,5 @@ def _reconcile(
         unplanned=tuple(result for result, fitting in options if not fitting),
         look_alikes=tuple(LookAlikes(group, count) for group, count in shared.items()),
         results=tuple(result for result, _ in options),
+        probes=tuple(probes),
     )

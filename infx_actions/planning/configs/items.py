@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.text import did_you_mean
+from infx_actions.planning.configs.aims import read_aim
 from infx_actions.planning.configs.dram import Budget, gpus_on_a_node
 from infx_actions.planning.configs.model import ConfigItem, Reference, WrittenItem
 from infx_actions.planning.configs.nodes import node_count
@@ -51,7 +52,8 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
     concs = tuple(item.get("conc-list", ()))
     params = param_values(written)
-    template = Job(row, config_key=written.key, serving=read_serving(written, params))
+    serving, aim = read_serving(written, params), read_aim(written, params)
+    template = Job(row, config_key=written.key, serving=serving, aim=aim)
     return ConfigItem(written, template, concs, bounds, budgets, references, params)
 
 

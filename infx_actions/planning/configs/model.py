@@ -111,5 +111,5 @@ class MatrixJob(Job):
     def marked(self, fields: Row, eval_reason: str, drop: Collection[str] = ()) -> Self:
         """As `with_fields`, with another reason."""
         row = (without(self.row, drop) if drop else self.row) | fields
-        key, serving = self.config_key, self.serving
-        return type(self)(row, self.item, eval_reason, config_key=key, serving=serving)
+        key, serving, aim = self.config_key, self.serving, self.aim
+        return type(self)(row, self.item, eval_reason, config_key=key, serving=serving, aim=aim)

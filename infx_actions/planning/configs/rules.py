@@ -65,7 +65,10 @@ def item_faults(written: WrittenItem) -> Faults:
 def _concurrency(written: WrittenItem) -> Faults:
     item = written.item
     ends = [key for key in ("conc-start", "conc-end") if key in item]
-    if "conc-list" in item:
+    if "conc-search" in item:
+        for key in [key for key in ("conc-list", *ends) if key in item][:1]:
+            yield (key,), f"`conc-search` and `{key}` exclude each other. Keep one form."
+    elif "conc-list" in item:
         if ends:
             yield (ends[0],), f"`conc-list` and `{ends[0]}` exclude each other. Keep one form."
         elif _repeats(item["conc-list"]) and not written.format.concurrencies_may_repeat:

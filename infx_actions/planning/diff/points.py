@@ -32,7 +32,8 @@ def points_of(fleet: Fleet, key: str) -> list[ComparedPoint]:
     """The points of a config; none if it is absent or broken."""
     points = []
     for job in expand([fleet.config(key)], Filters(SCENARIOS)) if key in fleet.sources else ():
-        fields = dict(_flattened("", without(job.row, POINT_FIELDS) | job.serving.to_json()))
+        beside_row = job.serving.to_json() | job.aim.as_written()
+        fields = dict(_flattened("", without(job.row, POINT_FIELDS) | beside_row))
         for name, for_evals in (("recipe", False), ("eval-recipe", True)):
             for index, recipe in enumerate(resolved_recipes(job, fleet.recipes, for_evals)):
                 fields.update(_flattened(f"{name}{f'[{index}]' if index else ''}.", recipe))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
+from infx_actions.planning.aim import Aim, ConcSearch
 from infx_actions.planning.configs.model import Config, ConfigItem, MatrixJob
 from infx_actions.planning.job import Job
 from infx_actions.planning.params import PARAMS
@@ -56,9 +57,22 @@ def expand(
                 message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
                 raise InputError([item.written.finding("limit", (), message)])
             rows = _with_params(rows, item.params)
-            serving = item.template.serving
-            jobs += (MatrixJob(row, item, config_key=config.key, serving=serving) for row in rows)
+            serving, aim = item.template.serving, _narrowed(item.template.aim, filters)
+            jobs += (
+                MatrixJob(row, item, config_key=config.key, serving=serving, aim=aim)
+                for row in rows
+            )
     return jobs
+
+
+def _narrowed(aim: Aim, filters: Filters) -> Aim:
+    """Bounds narrow a search. Where concurrencies are named, those are measured in its place."""
+    if not (search := aim.search):
+        return aim
+    if filters.only_conc:
+        return Aim(aim.goals)
+    end = min(search.end, filters.max_conc or search.end)
+    return Aim(aim.goals, ConcSearch(min(max(search.start, filters.min_conc or 1), end), end))
 
 
 def _with_params(rows: list[Row], params: dict[str, list[Any]]) -> list[Row]:
@@ -100,7 +114,11 @@ def _points(template: Job, values: list[int]) -> Sequence[int | list[int]]:
 def _concurrencies(item: ConfigItem, filters: Filters) -> list[int]:
     low, high = filters.min_conc or 1, filters.max_conc or 10**18
     fixed = item.template.workload.has_lengths
-    if item.conc_range and fixed and not item.template.is_multinode:
+    if search := item.template.aim.search:
+        end = min(search.end, high)
+        named = sorted({value for value in filters.only_conc if search.start <= value <= end})
+        values = [value for value in (named if filters.only_conc else [end]) if value >= low]
+    elif item.conc_range and fixed and not item.template.is_multinode:
         start, end = item.conc_range
         # The bounds move this kind of range's ends, so it is stepped from another start.
         values = stepped(max(start, low), min(end, high), filters.step_size) if end >= low else []

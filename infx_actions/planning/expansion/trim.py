@@ -15,14 +15,18 @@ def trimmed(jobs: list[MatrixJob]) -> list[MatrixJob]:
         groups.setdefault((job.shape, suite), []).append(index)
     kept = {}
     for group in groups.values():
-        index = min(group, key=lambda i: min(jobs[i].concurrencies))
+        index = min(group, key=lambda i: _least(jobs[i]))
         scored = [jobs[i] for i in (index, *group) if jobs[i].runs_eval]
         kept[index] = _lowest(jobs[index], scored)
     return [kept[index] for index in sorted(kept)]
 
 
+def _least(job: MatrixJob) -> int:
+    return job.aim.search.start if job.aim.search else min(job.concurrencies)
+
+
 def _lowest(job: MatrixJob, scored: list[MatrixJob]) -> MatrixJob:
-    lowest = min(job.concurrencies)
+    lowest = _least(job)
     if not scored:
         return job.at([lowest])
     marks = {key: value for key, value in scored[0].row.items() if key in EVAL_FIELDS}

@@ -8,6 +8,7 @@ from typing import Any
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
+from infx_actions.planning.aim import Aim
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.expansion.expand import Filters, expand
 from infx_actions.planning.job import Job
@@ -48,9 +49,17 @@ def with_configs(
         content = digest(job.row)
         key = fitting[repeats[content] % len(fitting)]
         serving = Serving.from_json(fleet.config(key).data if key else {})
-        found.append(replace(job, config_key=key, serving=serving))
+        own = [each for each in alike[_lasting_shape(job)] if each.config_key == key]
+        found.append(replace(job, config_key=key, serving=serving, aim=_aim_of(job, own)))
         repeats[content] += 1
     return found
+
+
+def _aim_of(stored: Job, alike: Sequence[Job]) -> Aim:
+    """That of the item with the job's concurrencies. A trimmed search keeps only its goals."""
+    alike = [job for job in alike if job.parallelism == stored.parallelism] or alike
+    same = (job.aim for job in alike if job.concurrencies == stored.concurrencies)
+    return next(same, Aim(alike[0].goals) if alike else Aim())
 
 
 def _jobs_of_models(fleet: Fleet, models: set[str]) -> list[Job]:

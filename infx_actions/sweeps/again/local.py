@@ -95,7 +95,7 @@ class LocalRun:
         """Whole passes, so that a slow spell of the machine does not hit one point every time."""
         series = self._start_series()
         passed = self._sweep(self.request.planned)
-        series.note_first(passed)
+        series.note_first(passed, self.folder)
         for repeat in range(2, repeats + 1):
             if not self._must_stop():
                 series.repeat(passed, f"Repeat {repeat} of {repeats}", f"repeat-{repeat}")
@@ -109,7 +109,7 @@ class LocalRun:
             return
         series = self._start_series()
         passed = self._sweep(request.planned)
-        series.note_first(passed)
+        series.note_first(passed, self.folder)
         while not self._must_stop() and (suspects := self._suspects(series, passed, baseline)):
             series.repeat(suspects, "Measuring again what looks worse")
 
@@ -141,7 +141,10 @@ class LocalRun:
                 series.take_turns(group, base, found, request.repeats or MOST_PAIRS)
         finally:
             verdicts = (verdict for job_id in found for verdict in series.verdicts(job_id))
-            write_json(self.baseline, [verdict.base.raw for verdict in verdicts])
+            in_turns = [verdict.base for verdict in verdicts]
+            paired_points = {row.point_key for row in in_turns}
+            probes = (row for row in series.base_probes if row.point_key not in paired_points)
+            write_json(self.baseline, [row.raw for row in (*in_turns, *probes)])
             self._record_turns(series)
 
     def _record_turns(self, series: Series) -> None:

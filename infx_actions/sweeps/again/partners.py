@@ -43,7 +43,8 @@ def partners(jobs: Sequence[ScheduledJob], head: Project, base: Project) -> dict
             given = {name: job.row[name] for name in _OF_THE_RUN if name in job.row}
             partner = partner.with_fields({**given, "run-eval": False}, drop=EVAL_FIELDS)
             of_its_config = {field.name: getattr(partner, field.name) for field in fields(Job)}
-            found[job.id] = replace(job, **of_its_config)
+            # Both are held to the change's goals.
+            found[job.id] = replace(replace(job, **of_its_config), aim=job.aim)
     return found
 
 

@@ -11,6 +11,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.text import plural
 from infx_actions.jobs.dispatch.jobs import RunFacts, Schedule, ScheduledJob, Shard
 from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.jobs.search.history import repeating, starting_from
 from infx_actions.measurements.compare.paired import base_goes_first
 from infx_actions.measurements.compare.turns import TurnsVerdict, judge_turns, with_turn
 from infx_actions.measurements.points.measurement import Measurement
@@ -55,6 +56,10 @@ class Series:
         self._counts: Counter[str] = Counter()
         self._rows: defaultdict[str, list[Measurement]] = defaultdict(list)
         self._goes = 0
+        # By a search's id: the concurrencies that it is to measure again.
+        self._probes: dict[str, list[int]] = {}
+        # The base's own searches, which came before the turns.
+        self.base_probes: list[Measurement] = []
         shutil.rmtree(place.folder / "once", ignore_errors=True)
 
     @property
@@ -67,15 +72,23 @@ class Series:
     def has_failed(self, job: ScheduledJob) -> bool:
         return job.id in self.records and not self.records[job.id].passed
 
-    def note_first(self, jobs: Iterable[ScheduledJob]) -> None:
-        """Record the measurements that the sweep itself has already made of these jobs."""
-        self._counts.update(job.id for job in jobs)
+    def note_first(self, jobs: Iterable[ScheduledJob], folder: RunFolder | None = None) -> None:
+        """Record the measurements that the sweep itself has already made of these jobs.
+
+        With the sweep's `folder`, a search's repeats are of the same probes.
+        """
+        for job in jobs:
+            self._counts[job.id] += 1
+            if job.search and folder:
+                rows = self._rows_in(folder, folder.jobs[job.id])
+                self._probes[job.id] = [row.conc for row in rows]
 
     def repeat(self, jobs: Sequence[ScheduledJob], title: str, resumable_as: str = "") -> None:
         """Measure the change once more. A go that has a name is resumed as any run is."""
-        jobs = [job for job in jobs if not self.has_failed(job)]
+        jobs = [self._as_repeat(job) for job in jobs if not self.has_failed(job)]
         for job_id, measured in self._measure(self.head, jobs, title, resumable_as).items():
             self._keep(job_id, measured)
+            self._probes.setdefault(job_id, [row.conc for row in measured.rows])
 
     def take_turns(
         self,
@@ -85,11 +98,12 @@ class Series:
         most_pairs: int,
     ) -> None:
         """Measure pairs until each job's points are clear. The jobs of one go share their turn."""
+        jobs = [j for j in jobs if not j.search or self._find_capacities(j, base, partners[j.id])]
         for pair in range(most_pairs):
             base_first = base_goes_first(pair)
             measured: dict[MeasuredVersion, dict[str, _Measured]] = {}
             for version in (base, self.head) if base_first else (self.head, base):
-                own = [partners[job.id] if version is base else job for job in jobs]
+                own = [self._as_repeat(partners[j.id] if version is base else j) for j in jobs]
                 measured[version] = self._measure(version, own, f"Pair {pair + 1}, {version.name}")
             for job_id, head in measured[self.head].items():
                 self._keep(job_id, head, measured[base].get(job_id), base_first)
@@ -104,6 +118,33 @@ class Series:
         for row in self._rows[job_id]:
             by_conc[row.conc].append(row)
         return list(filter(None, (judge_turns(own, self._limits) for own in by_conc.values())))
+
+    def _find_capacities(
+        self, job: ScheduledJob, base: MeasuredVersion, partner: ScheduledJob
+    ) -> bool:
+        """Each version searches once, and they then take turns at their two capacities.
+
+        Returns whether both searches ended.
+        """
+        head = self._measure(self.head, [job], f"Searching, {self.head.name}")[job.id]
+        self._keep(job.id, head)
+        if not head.rows:
+            return False
+        partner = starting_from(partner, head.rows)
+        base_rows = self._measure(base, [partner], f"Searching, {base.name}")[job.id].rows
+        if not base_rows:
+            return False
+        self.base_probes += base_rows
+        self._probes[job.id] = [_best_conc(job, rows) for rows in (head.rows, base_rows)]
+        return True
+
+    def _as_repeat(self, job: ScheduledJob) -> ScheduledJob:
+        return repeating(job, self._probes.get(job.id, ()))
+
+    def _rows_in(self, folder: RunFolder, record: JobRecord) -> list[Measurement]:
+        kept = (folder.path / artifact for artifact in record.artifacts)
+        results = [path for path in kept if path.is_relative_to(folder.benchmarks)]
+        return read_results(results, self._limits).benchmarks if record.passed else []
 
     def _is_clear(self, job: ScheduledJob, pairs: int) -> bool:
         outcomes = [verdict.outcome for verdict in self.verdicts(job.id)]
@@ -161,9 +202,7 @@ class Series:
         folder: RunFolder,
         name: str,
     ) -> _Measured:
-        kept = (folder.path / artifact for artifact in record.artifacts)
-        results = [path for path in kept if path.is_relative_to(folder.benchmarks)]
-        rows = read_results(results, self._limits).benchmarks if record.passed else []
+        rows = self._rows_in(folder, record)
         if not record.passed:
             message = (
                 f"`{job_title(job)}` failed for {version.name}, and is measured no more. "
@@ -171,3 +210,9 @@ class Series:
             )
             self.findings.append(Finding("failed-again", "error", "", 0, message, job.id))
         return _Measured(replace(record, log=f"{name}/{record.log}"), rows)
+
+
+def _best_conc(job: ScheduledJob, probes: Sequence[Measurement]) -> int:
+    """A search's capacity, or its lightest probe if none meets the goals."""
+    met = (row.conc for row in probes if all(goal.is_met(row) for goal in job.goals))
+    return max(met, default=min(row.conc for row in probes))

@@ -52,7 +52,8 @@ def suspected_jobs(
     again = review(results, settings, baseline, plan, kind, None).comparison.measure_again
     coverage = reconcile_benchmarks(plan, again, results.settings, kind.agentx_fast)
     by_point = {(job.shape, c): job for job in jobs if not job.is_eval for c in job.concurrencies}
-    job_of = {id(row.raw): by_point.get((p.shape, p.conc)) for p, row in coverage.found}
+    pairs = (*coverage.found, *coverage.probes)
+    job_of = {id(row.raw): by_point.get((p.shape, p.conc)) for p, row in pairs}
     suspected = filter(None, (job_of.get(id(row.raw)) for row in again))
     return list({job.id: job for job in suspected}.values())
 

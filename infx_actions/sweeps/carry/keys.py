@@ -19,6 +19,7 @@ def keyed_jobs(project: Project, plan: PlanJson, run: RunFacts) -> list[KeyedJob
             bool(inputs.outside),
             config_key=job.config_key,
             serving=job.serving,
+            aim=job.aim,
         )
         for job, job_id, inputs in zip(
             planned, job_ids(planned), job_inputs(project, planned, run), strict=True

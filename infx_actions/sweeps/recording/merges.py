@@ -9,7 +9,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
 from infx_actions.jobs.dispatch.github_jobs import started_jobs
-from infx_actions.jobs.dispatch.names import job_title
+from infx_actions.jobs.dispatch.names import SEARCH_WORD, job_title
 from infx_actions.jobs.dispatch.schedule import job_ids
 from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.files import HistoryEntry, HistoryFile, in_utc
@@ -89,7 +89,8 @@ def _entries(
         reconcile_evals(plan, results.evals, limits),
     ]
     for coverage in coverages:
-        keys = {result: digest(point.job.row) for point, result in coverage.found}
+        pairs = (*coverage.found, *coverage.probes)
+        keys = {result: digest(point.job.row) for point, result in pairs}
         for result in kept_rows(coverage.results, findings):
             job = jobs.get(keys.get(result, ""), JobFacts())
             yield HistoryEntry(result.raw, job.seconds, job.carried_from)
@@ -112,8 +113,11 @@ def job_facts(
         else:
             # The id stands in a name only where two jobs would share it.
             title = job_title(job)
+            # A stored plan does not say which jobs search.
+            titles = (title, f"{title} {SEARCH_WORD}")
+            names = (*(f"{each} [{job_id}]" for each in titles), *titles)
             facts[digest(job.row)] = JobFacts(
-                seconds.get(f"{title} [{job_id}]", seconds.get(title))
+                next((seconds[n] for n in names if n in seconds), None)
             )
     return facts
 

@@ -1,0 +1,1 @@
+"""A job that searches for the highest concurrency which meets its goals."""
