@@ -6,11 +6,12 @@ from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from infx_actions.core.patterns import Patterns
 from infx_actions.core.project import Project
 from infx_actions.core.settings import SETTINGS_FILE
 from infx_actions.jobs.inputs.builds import built_folders
 from infx_actions.jobs.inputs.mentions import Mentions, mentions, without_comments
-from infx_actions.jobs.inputs.patterns import Patterns, for_any_job
+from infx_actions.jobs.inputs.patterns import for_any_job
 from infx_actions.jobs.inputs.recipes import RecipePlaces
 from infx_actions.jobs.inputs.sources import Sources
 from infx_actions.jobs.inputs.tree import FileTree
@@ -26,9 +27,9 @@ _NOT_FOLLOWED = (".md", ".jsonl", ".csv", ".lock", ".patch")
 # These may be settings that name a file, or data. Only a small one is taken for settings.
 _FOLLOWED_IF_SMALL = (".json", ".txt", ".toml", ".jinja")
 _SMALL_CHARACTERS = 16 * 1024
-# The workflows whose steps and variables reach every job. Only our pipeline has the first.
-_SHARD_WORKFLOW = ".github/workflows/run-shard.yml"
-_JOB_WORKFLOWS = (_SHARD_WORKFLOW, ".github/workflows/run-sweep.yml")
+# The workflows whose steps and variables reach every job, and those that only our pipeline has.
+_JOB_WORKFLOWS = (".github/workflows/run-shard.yml", ".github/workflows/run-sweep.yml")
+_OUR_WORKFLOWS = (".github/workflows/run-shard.yml", ".github/workflows/sweep-status.yml")
 
 
 class InputFiles(NamedTuple):
@@ -53,6 +54,7 @@ class FileFinder:
         self._declared = [Patterns(project, group) for group in groups]
         self._scripts = Patterns(project, for_any_job(declared_scripts(project.settings)))
         self._matches = cache(self._find_matches)
+        self._measured = cache(self._find_measured)
         self._named_in = cache(self._find_named_in)
         self._built_by = cache(self._find_built_by)
         self._named_by_text = cache(self._find_named_by_text)
@@ -63,16 +65,20 @@ class FileFinder:
     @cached_property
     def _misspelt_input(self) -> str:
         """A doubt, if a pattern fits nothing: the files it was meant for would go unwatched."""
-        for written in written_inputs(self._project.settings):
+        return self._misspelt(tuple(written_inputs(self._project.settings)), "`dispatch.inputs`")
+
+    def _misspelt(self, group: tuple[str, ...], place: str) -> str:
+        for written in group:
             patterns = Patterns(self._project, for_any_job([written]))
             reached = map(self._tree.follow, patterns.exact_paths)
             is_there = any(each.path is not None or each.links for each in reached)
-            if not (is_there or any(map(patterns.match, self._tree.entries))):
-                return f"`{written}` in `dispatch.inputs` matches no file"
+            if not (is_there or any(map(patterns.reach, self._tree.entries))):
+                return f"`{written}` in {place} matches no file"
         return ""
 
     def files(self, sources: Sources) -> InputFiles:
-        doubt = sources.doubt or self._misspelt_input
+        included = tuple(each for each in sources.config_inputs if not each.startswith("!"))
+        doubt = sources.doubt or self._misspelt_input or self._misspelt(included, "its `inputs`")
         recipes = {name: self._recipe_files(name) for name in sources.recipes}
         outside = [name for name, paths in recipes.items() if not paths]
         own = [*sources.scripts, *(path for paths in recipes.values() for path in paths)]
@@ -90,9 +96,10 @@ class FileFinder:
             found.update(
                 p for p in self._tree.folders[folder] if self._may_count(p, sources.not_inputs)
             )
+        found |= self._measured(sources.config_inputs)
         if doubt:
             found.update(self._could_be_read(sources.not_inputs))
-        if _SHARD_WORKFLOW in self._tree.entries:
+        if any(path in self._tree.entries for path in _OUR_WORKFLOWS):
             found.update(path for path in _JOB_WORKFLOWS if path in self._tree.entries)
         links = filter(self._tree.is_link, sorted(found))
         outside += [link for link in links if self._tree.follow(link).leaves_repository]
@@ -160,6 +167,18 @@ class FileFinder:
         # A folder's files are among the matches, less those that the group excludes.
         exact = [path for path in patterns.exact_paths if path not in self._tree.folders]
         return [*exact, *(path for path in counted if not self._recipes.is_recipe(path))]
+
+    def _find_measured(self, config_inputs: tuple[str, ...]) -> set[str]:
+        """A config's `inputs`, and what links among them lead to. No other name is followed."""
+        if not config_inputs:
+            return set()
+        paths = set(filter(Patterns(self._project, config_inputs).reach, self._tree.entries))
+        for link in filter(self._tree.is_link, sorted(paths)):
+            destination = self._tree.follow(link)
+            paths.update(destination.links)
+            if destination.path is not None:
+                paths.update(self._tree.folders.get(destination.path, [destination.path]))
+        return paths
 
     def _followed_text(self, path: str) -> str:
         """Empty for a file that names nothing which the job would open."""

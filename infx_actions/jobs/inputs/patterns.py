@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from infx_actions.core.patterns import Patterns as Patterns
 from infx_actions.jobs.running.placeholders import fill, unknown_placeholders
 
 

@@ -18,6 +18,7 @@ class Sources(NamedTuple):
 
     groups: tuple[tuple[str, ...], ...]
     not_inputs: tuple[str, ...]
+    config_inputs: tuple[str, ...]
     commands: str
     # The job's variables and its config's `serve`, in which any word may be a path.
     values: str
@@ -50,6 +51,7 @@ def sources_of(starts: Starts, begun: JobStart) -> Sources:
     return Sources(
         groups=tuple(dict.fromkeys(groups)),
         not_inputs=tuple(settings.not_inputs),
+        config_inputs=job.serving.inputs,
         commands="\n".join(dict.fromkeys(lines)),
         values="\n".join([*named, *own, job.serving.serve, job.video_spec]),
         places=tuple(filter(None, [*own, *mounted, job.model])),
@@ -69,7 +71,7 @@ def _config_values(starts: Starts, begun: JobStart) -> list[str]:
 
 
 def _doubt(begun: JobStart) -> str:
-    if not any(begun.settings.inputs.values()):
+    if not (begun.job.serving.inputs or any(begun.settings.inputs.values())):
         return "`dispatch.inputs` declares none"
     for start in begun.fleets:
         if not start.is_followed:

@@ -4,6 +4,7 @@ import pytest
 
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InputError
+from infx_actions.jobs.inputs.keys import job_inputs
 from infx_actions.planning.plan.planner import analyse
 from tests.support.act_example import CHANGELOG, SMALL_CONFIG
 from tests.support.repository import Repository
@@ -99,6 +100,22 @@ def test_where_only_entries_select_a_touched_input_is_a_warning(repository):
 def test_inputs_that_could_select_nothing_are_refused(repository, inputs, fault):
     with pytest.raises(InputError, match=fault):
         analysed(repository, {CONFIGS: config("cuda", inputs)}).jobs()
+
+
+def test_the_key_counts_a_configs_own_inputs(repository):
+    jobs = analysed(repository, {"src/new.hip": ""}).jobs()
+
+    def keys(files):
+        repository.write(files)
+        project = open_change(repository.root, "main", None).head
+        found = job_inputs(project, [job for job in jobs if not job.is_eval])
+        return {each.job.config_key: each.key for each in found}
+
+    first = keys({})
+    assert keys({"README.md": "2\n"}) == first
+    after = keys({"src/a.cu": "2\n"})
+    assert (after["cuda"] != first["cuda"], after["rocm"]) == (True, first["rocm"])
+    assert keys({"launch.py": "2\n"})["rocm"] != first["rocm"]
 
 
 def test_plan_run_and_check_agree_on_the_main_branch(repository):
