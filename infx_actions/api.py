@@ -2,37 +2,57 @@
 
 import json
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from infx_actions.checks.changelog.check import CheckOptions, check_change
 from infx_actions.core.change import open_change
 from infx_actions.core.errors import InfxError, InputError, OutsideError, UsageError
-from infx_actions.core.findings import Finding
+from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
-from infx_actions.core.project import find_root, open_project
+from infx_actions.core.project import find_root, local_project, open_project
 from infx_actions.core.revisions import Commit, WorkingTree
+from infx_actions.measurements.compare.judge import CurveScope, compare
+from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.measurements.ranking.rank import rank
 from infx_actions.planning.configs import fleet as _fleet
+from infx_actions.planning.configs.prices import load_prices
 from infx_actions.planning.expansion.expand import Filters
 from infx_actions.planning.expansion.sweep import SweepRequest, build_sweep, keys_named
+from infx_actions.planning.goals import parse_goals
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
 from infx_actions.planning.rows import Row
 from infx_actions.planning.workloads import DEFAULT_SCENARIOS, SCENARIOS
+from infx_actions.sweeps.results.baselines import load_baseline
+from infx_actions.sweeps.results.latest import history_rows, latest_rows, rows_at, with_configs
+from infx_actions.sweeps.results.ranking import records_of
+from infx_actions.sweeps.results.records import (
+    ChangeRecord,
+    ResultRecord,
+    change_records,
+    result_record,
+)
 
 __all__ = [
+    "ChangeRecord",
     "Configs",
     "Finding",
     "InfxError",
     "InputError",
     "OutsideError",
+    "ResultRecord",
     "UsageError",
     "check",
+    "comparison",
     "expand",
     "load",
     "plan",
+    "ranking",
+    "results",
 ]
 
 _Folder = str | os.PathLike[str]
@@ -106,6 +126,51 @@ def check(
         return check_change(change, options).findings
     except InputError as error:
         return list(error.findings)
+
+
+def results(rows: _Folder | None = None, *, root: _Folder = ".") -> list[ResultRecord]:
+    """A record for each benchmark row of a file or folder, or else of the history."""
+    top, project, findings = find_root(Path(root)), local_project(Path(root)), list[Finding]()
+    if rows is None:
+        found = [row for _, row in history_rows(project, top, findings)]
+    else:
+        found = rows_at([Path(rows)], measurement_settings(project.settings), findings)
+    prices = load_prices(project, findings)
+    _warn_of(findings)
+    return [result_record(row, prices) for row in with_configs(found, project)]
+
+
+def ranking(
+    rows: _Folder | None = None, goals: Sequence[str] = (), *, root: _Folder = "."
+) -> list[dict[str, Any]]:
+    """A record for each deployment, as `infx results table` prints them."""
+    wanted = parse_goals([goals] if isinstance(goals, str) else goals)
+    top, project, findings = find_root(Path(root)), local_project(Path(root)), list[Finding]()
+    found = latest_rows(project, top, [] if rows is None else [Path(rows)], findings)
+    prices = load_prices(project, findings)
+    _warn_of(findings)
+    return records_of(rank(found, wanted, prices))
+
+
+def comparison(
+    rows: _Folder, baseline: _Folder | None = None, *, root: _Folder = "."
+) -> list[ChangeRecord]:
+    """A record for each capacity and each point's figure, beside `baseline` or the history."""
+    top, project, findings = find_root(Path(root)), local_project(Path(root)), list[Finding]()
+    found = rows_at([Path(rows)], measurement_settings(project.settings), findings)
+    named = None if baseline is None else Path(baseline)
+    earlier = load_baseline(project, named, findings, root=top)
+    _warn_of(findings)
+    return change_records(compare(found, [], earlier, project.settings, CurveScope.WHOLE))
+
+
+def _warn_of(findings: Sequence[Finding]) -> None:
+    """Records have no place for what was skipped, so it is a Python warning, or an `InputError`."""
+    if errors(findings):
+        raise InputError(findings)
+    for finding in findings:
+        if finding.level == "warning":
+            warnings.warn(str(finding), stacklevel=3)
 
 
 def _copied(value: Row) -> Row:

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,17 @@ def _text(data: bytes, errors: str) -> str:
 
 def parse_json(data: bytes, name: str) -> Any:
     """Any JSON value. NaN and Infinity are read as floats, for the caller to judge."""
-    text = decode(data, name)
+    return _json_value(decode(data, name), name)
+
+
+def json_lines(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    """The value of each line that is not blank, after the line's number."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield number, _json_value(line, name, number - 1)
+
+
+def _json_value(text: str, name: str, lines_before: int = 0) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -61,7 +72,7 @@ def parse_json(data: bytes, name: str) -> Any:
     except (RecursionError, ValueError):
         line, cause = 1, "it nests too deeply or holds a number too long to read"
     message = f"The file is not valid JSON: {cause}. Produce it again; it may be cut short."
-    raise InputError.at("json-syntax", name, line, message)
+    raise InputError.at("json-syntax", name, lines_before + line, message)
 
 
 def read_json(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> Any:

@@ -1,5 +1,6 @@
 """The inputs that the `evals` and `results` commands share."""
 
+import math
 import re
 from pathlib import Path
 
@@ -15,6 +16,26 @@ PATH = click.Path(path_type=Path)
 
 plan_option = click.option(
     "--plan", "plan_file", type=PATH, help="The run's plan, to find points that have no result."
+)
+goal_option = click.option(
+    "--goal",
+    multiple=True,
+    help="A latency to keep, in quotes: 'p99_ttft<=2', 'p99_tpot<=50ms' or 'median_intvty>=30'.",
+)
+
+
+def _finite(_context: click.Context, _option: click.Parameter, price: float | None) -> float | None:
+    if price is not None and math.isnan(price):
+        raise click.BadParameter("Give a number.")
+    return price
+
+
+price_option = click.option(
+    "--dollars-per-gpu-hour",
+    type=click.FloatRange(0, 1_000_000, min_open=True),
+    metavar="PRICE",
+    callback=_finite,
+    help="The price of GPUs that have none in the runners file.",
 )
 
 

@@ -612,6 +612,10 @@ Comparing and publishing:
     level: warning
     means: The baseline has rows that failed, lack a number or are made up. An earlier row of the point counts instead, if there is one.
     remedy: Correct those rows, or measure their points again.
+  not-ranked:
+    level: warning or notice
+    means: The ranking left out rows that are no measurement, or that a later run of their deployment replaces.
+    remedy: Measure the failed points again. To rank an earlier run, give its rows alone.
   not-recorded:
     level: notice
     means: The history keeps only measurements. Failed points, made-up numbers and partial evals were left out.

@@ -114,7 +114,8 @@ def import_rows(
 ) -> int:
     """Add earlier rows, and push them to `origin`. Try --dry-run first.
 
-    Each PATH is a file or folder of benchmark and eval rows, or the folder of an `infx run`.
+    Each PATH holds benchmark and eval rows: a JSON, JSON lines or CSV file, a folder of JSON files,
+    or the folder of an `infx run`.
     """
     project = local_project()
     if date and not in_utc(date):

@@ -11,6 +11,7 @@ from infx_actions.commands.results.collect import collect_command
 from infx_actions.commands.results.compare import compare_command
 from infx_actions.commands.results.ingest import ingest_command
 from infx_actions.commands.results.report import report_command
+from infx_actions.commands.results.table import table_command
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import parse_json, read_bytes, too_large
 from infx_actions.core.findings import Finding, errors
@@ -23,9 +24,12 @@ from infx_actions.sweeps.results.settings import result_settings
 from infx_actions.sweeps.results.tables import curve_table
 
 
-@click.group(cls=Group, commands=[collect_command, compare_command, report_command, ingest_command])
+@click.group(
+    cls=Group,
+    commands=[collect_command, compare_command, table_command, report_command, ingest_command],
+)
 def command() -> None:
-    """Collect, judge, report and send on benchmark results."""
+    """Collect, judge, rank, report and send on benchmark results."""
 
 
 @command.command("pareto")

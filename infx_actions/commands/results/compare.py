@@ -16,8 +16,10 @@ from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.outcome import BaselineComparison
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.values import whole
+from infx_actions.planning.configs.prices import Prices, load_prices
 from infx_actions.sweeps.results.baselines import load_baseline, result_files
 from infx_actions.sweeps.results.files import read_results
+from infx_actions.sweeps.results.ranking import CapacityLead
 
 
 @click.command("compare", cls=Command)
@@ -48,7 +50,9 @@ def compare_command(rows: Path, baseline: Path | None, partial: bool, output_for
     remarks: list[Finding] = [finding.at_most_warning() for finding in findings]
     remarks += found.findings()
     lines = [f"{found.status}. {found.sentence}"]
-    finish("Against the baseline", lines, _tables(found), remarks, output_format, found.to_json())
+    prices = load_prices(project, remarks) if found.capacities else Prices()
+    tables = [*CapacityLead.of(found, prices).tables, *_tables(found)]
+    finish("Against the baseline", lines, tables, remarks, output_format, found.to_json())
     return int(found.blocks)
 
 

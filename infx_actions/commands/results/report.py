@@ -58,16 +58,23 @@ def report_command(
     report = write_report(local_project(), found, output, plan_file, thresholds_file, baseline)
     seen = report.review
     Runner.from_environment().set_outputs({"file": str(output.resolve())})
-    lines = [f"{answer.question}: {answer.status}. {answer.reason}" for answer in seen.answers]
+    lead = seen.lead
+    lines = lead.sentences
+    lines += (f"{answer.question}: {answer.status}. {answer.reason}" for answer in seen.answers)
     measurements = (result for curve in seen.comparison.curves for result in curve.results)
     tables = [
+        *lead.tables,
         comparison_table(seen.comparison.curves if seen.points else []),
         seen.eval_table(),
         score_change_table(seen.comparison.scores),
         curve_table(seen.curves),
         change_table(seen.points, "median") if seen.points else point_table(measurements),
     ]
-    data = {"file": str(output), "answers": [asdict(answer) for answer in seen.answers]}
+    data: dict[str, object] = {
+        "file": str(output),
+        "answers": [asdict(answer) for answer in seen.answers],
+    }
+    data["deployments"] = lead.records()
     lines.append(f"The plots are in {output}.")
     finish("Sweep report", lines, tables, seen.findings, output_format, data)
     return 1 if report.has_bad_input else 0

@@ -4,7 +4,7 @@ import os
 import shlex
 import signal
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ from infx_actions.core.git import Git
 from infx_actions.core.project import Project, find_root, open_project
 from infx_actions.core.revisions import WorkingTree
 from infx_actions.core.text import listing, plural
+from infx_actions.jobs.cost.estimate import estimate_in
 from infx_actions.jobs.dispatch.jobs import Schedule
 from infx_actions.jobs.dispatch.manual import as_planned, plan_without_entries
 from infx_actions.jobs.dispatch.names import job_title
@@ -38,6 +39,7 @@ from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.jobs.running.variables import variable_findings
 from infx_actions.measurements.compare.turns import MOST_PAIRS_READ
+from infx_actions.planning.configs.prices import load_prices
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.job import Job
@@ -136,6 +138,9 @@ def command(
     titles = [job_title(job) for job in planned.jobs]
     if not (server or selection["no_evals"] or any(job.runs_eval for job in planned.jobs)):
         say(_NO_EVAL)
+    if load_prices(project, []).by_label:
+        planned = replace(planned, cost=estimate_in(project, planned.jobs, agentx_fast))
+        say(str(planned.cost))
     if dry_run:
         emit(output_format, planned.to_json(), lambda: table(["Job"], zip(titles, strict=True)))
         return 0
@@ -250,7 +255,9 @@ def _report(run: LocalRun, output_format: str) -> int:
         outcome += f", and {unstarted} did not start"
         # An error for each point would push the cause off the screen. The report lists them.
         findings = [finding for finding in findings if finding.rule != "missing-result"]
+    lead = report.review.lead
     lines = [
+        *lead.sentences,
         *(f"{each.question}: {each.status}. {each.reason}" for each in report.review.answers),
         f"{outcome}. The report is {os.path.relpath(page)}.",
     ]
@@ -263,10 +270,11 @@ def _report(run: LocalRun, output_format: str) -> int:
         "output": str(folder.path),
         "report": str(page),
         "jobs": {job_id: record and asdict(record) for job_id, record in records.items()},
+        "deployments": lead.records(),
         "answers": [asdict(answer) for answer in report.review.answers],
         "comparison": comparison.to_json(),
     }
-    tables = [point_table(report.results.benchmarks), report.review.eval_table()]
+    tables = [*lead.tables, point_table(report.results.benchmarks), report.review.eval_table()]
     if comparison.status != "N/A":
         tables.append(comparison_table(comparison.curves))
     code = finish("Run", lines, tables, findings, output_format, data)

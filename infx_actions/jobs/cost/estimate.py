@@ -8,6 +8,7 @@ from infx_actions.core.text import plural
 from infx_actions.jobs.cost.durations import Durations, recorded_durations
 from infx_actions.jobs.cost.settings import cost_settings
 from infx_actions.measurements.points.validity import seconds_given
+from infx_actions.planning.configs.prices import Prices, dollars_text, load_prices
 from infx_actions.planning.job import Job
 
 
@@ -17,12 +18,17 @@ class CostEstimate:
     # The jobs that the history does not know. With any, `gpu_hours` is a lower bound.
     unknown_jobs: int
     least_job_minutes: float
+    # None unless the GPUs of every job have a price.
+    dollars: float | None = None
 
     def __str__(self) -> str:
+        amount = gpu_hours_text(self.gpu_hours)
+        if self.dollars:
+            amount += f" ({dollars_text(self.dollars)})"
         if not self.unknown_jobs:
-            return f"Cost: about {gpu_hours_text(self.gpu_hours)}, by the history's durations."
+            return f"Cost: about {amount}, by the history's durations."
         return (
-            f"Cost: at least {gpu_hours_text(self.gpu_hours)}. The history has no duration for "
+            f"Cost: at least {amount}. The history has no duration for "
             f"{plural(self.unknown_jobs, 'job')}, counted at the row's `duration` or else "
             f"{self.least_job_minutes:g} minutes each."
         )
@@ -37,10 +43,14 @@ def gpu_hours_text(hours: float) -> str:
 
 
 def estimate(
-    jobs: Iterable[Job], durations: Durations, least_job_minutes: float, agentx_fast: bool = False
+    jobs: Iterable[Job],
+    durations: Durations,
+    least_job_minutes: float,
+    agentx_fast: bool = False,
+    prices: Prices | None = None,
 ) -> CostEstimate:
     """The GPU-hours that some jobs should take."""
-    total, unknown = 0.0, 0
+    total, unknown, dollars = 0.0, 0, list[float | None]()
     for job in jobs:
         is_timed = job.seconds and not job.is_eval
         given = seconds_given(job, durations.settings, agentx_fast) if is_timed else None
@@ -48,13 +58,17 @@ def estimate(
         recorded = None if is_timed and agentx_fast else durations.seconds(job)
         if recorded is None:
             unknown += 1
-            total += gpu_hours(job, given or least_job_minutes * 60)
+            seconds = given or least_job_minutes * 60
         else:
-            total += gpu_hours(job, max(recorded, given or 0))
-    return CostEstimate(total, unknown, least_job_minutes)
+            seconds = max(recorded, given or 0)
+        total += gpu_hours(job, seconds)
+        hourly = prices.of_job(job) if prices else None
+        dollars.append(hourly and hourly * seconds / 3600)
+    priced = None if None in dollars else sum(filter(None, dollars)) or None
+    return CostEstimate(total, unknown, least_job_minutes, priced)
 
 
 def estimate_in(project: Project, jobs: Iterable[Job], agentx_fast: bool = False) -> CostEstimate:
     """The jobs' cost by a project's settings, and its history as this clone last fetched it."""
     least = cost_settings(project.settings).least_job_minutes
-    return estimate(jobs, recorded_durations(project), least, agentx_fast)
+    return estimate(jobs, recorded_durations(project), least, agentx_fast, load_prices(project, []))

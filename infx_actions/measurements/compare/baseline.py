@@ -8,7 +8,7 @@ from typing import NamedTuple
 from infx_actions.measurements.compare.levels import LEVEL_RUNS
 from infx_actions.measurements.compare.likeness import Conditions
 from infx_actions.measurements.compare.metrics import METRICS
-from infx_actions.measurements.points.deployment import Key
+from infx_actions.measurements.points.deployment import BASELINE_LABELS, Key
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 
@@ -95,6 +95,13 @@ class Baseline:
         runs = (run for kind in self._recent.get(key, {}).values() for run in kind.items())
         found = ((origin, each) for origin, results in runs for each in results)
         return sorted(found, key=lambda pair: (pair[0], pair[1].repeat))
+
+    def recent_by_deployment(self) -> dict[Key, list[tuple[Origin, Measurement]]]:
+        """The newest results at every concurrency, by the deployment's `BASELINE_LABELS`."""
+        found: dict[Key, list[tuple[Origin, Measurement]]] = {}
+        for recent in map(self.recent_of, self._recent):
+            found.setdefault(recent[0][1].deployment.key(BASELINE_LABELS), []).extend(recent)
+        return found
 
     def past_of(self, earlier: Measurement, like: Conditions) -> list[list[PastFigures]]:
         """The runs of an earlier result's point, oldest first, each with its repeats.

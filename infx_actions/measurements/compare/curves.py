@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from infx_actions.core.text import listing, plural
 from infx_actions.measurements.compare.baseline import Origin
+from infx_actions.measurements.compare.capacity import CapacityChange
 from infx_actions.measurements.compare.metrics import SUCCESS, THROUGHPUT, failed_share
 from infx_actions.measurements.compare.moves import (
     DIRECTIONS,
@@ -103,6 +104,8 @@ class CurveComparison:
     dropped: Sequence[Measurement] = ()
     # Why earlier results were left out. Each follows "the baseline".
     unlike: Sequence[str] = ()
+    # One for each of its deployments that has goals.
+    capacities: Sequence[CapacityChange] = ()
 
     @property
     def results(self) -> list[Measurement]:
@@ -126,11 +129,13 @@ class CurveComparison:
         """All that was found, the worst first."""
         found = {move.verdict for move in self.all_moves}
         found.update(verdict for point in self.points for verdict in point.verdicts)
+        found.update(each.verdict for each in self.capacities if each.verdict)
         return [verdict for verdict in VERDICTS if verdict in found]
 
     @property
     def direction(self) -> Direction:
         found = {move.direction for move in self.all_moves}
+        found.update(each.direction for each in self.capacities)
         if self.lost or any(point.broke for point in self.points):
             found.add("worse")
         if any(point.pair.candidates for point in self.points):
@@ -144,6 +149,7 @@ class CurveComparison:
         """The fewest points whose repeat would settle all that is open. One may serve several."""
         broken = (p.repeats.first for p in self.points if p.broke and len(p.repeats.rows) == 1)
         chosen = dict.fromkeys(broken)
+        chosen.update(dict.fromkeys(row for each in self.capacities for row in each.suspects))
         for move in sorted(self.all_moves, key=lambda move: len(move.suspects)):
             others = [each for each in move.suspects if each not in chosen]
             lacking = WITNESSES - (len(move.suspects) - len(others))
@@ -163,11 +169,18 @@ class CurveComparison:
         if self.is_synthetic:
             return "Its numbers are made up, so they are not compared."
         parts = [*self._whole_curve(), *self._parts_and_points(), *self._gaps()]
+        parts = [*self._capacities(), *parts]
         if not parts and self.baseline:
             parts = ["No point pairs with the baseline, and neither frontier beats the other."]
         parts = parts or ["The baseline does not have this curve."]
         remarks = [_REMARKS[verdict] for verdict in self.verdicts if verdict in _REMARKS]
         return " ".join([*parts, *self._failures(), *remarks[:1]])
+
+    def _capacities(self) -> Iterator[str]:
+        moved = [each for each in self.capacities if each.has_moved]
+        moved.sort(key=lambda each: DIRECTIONS.index(each.direction))
+        if words := [f"{each} at {each.now.deployment.layout_name}" for each in moved]:
+            yield f"{capital(listing(words, 3))}."
 
     def _whole_curve(self) -> Iterator[str]:
         if paired := sum(bool(point.moves) for point in self.points):

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from infx_actions.core.settings import Settings
 from infx_actions.core.text import in_number_order
 from infx_actions.measurements.compare.baseline import Baseline
+from infx_actions.measurements.compare.capacity import compare_capacity
 from infx_actions.measurements.compare.curves import CurveComparison, PointComparison
 from infx_actions.measurements.compare.frontier import Frontier, gain_over
 from infx_actions.measurements.compare.groups import CurveMoves
@@ -28,10 +29,11 @@ from infx_actions.measurements.compare.scores import compare_scores
 from infx_actions.measurements.compare.settings import CompareSettings, compare_settings
 from infx_actions.measurements.compare.turns import judge_turns
 from infx_actions.measurements.points.curves import by_curve
-from infx_actions.measurements.points.deployment import Key
+from infx_actions.measurements.points.deployment import BASELINE_LABELS, LABELS_BUT_PARAMS, Key
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.measurements.ranking.standing import Standing, by_deployment, stated_goals
 
 # Straight lines between points are only a guess at a frontier, so it gets twice a curve's limit.
 _FRONTIER_MARGIN = 2
@@ -67,20 +69,31 @@ def compare(
     """
     settings, limits = compare_settings(all_settings), measurement_settings(all_settings)
     earlier = baseline.keys_by_curve()
+    has_goals = bool(stated_goals(measurements))
+    recent = baseline.recent_by_deployment() if has_goals else {}
     curves = []
     for key, rows in by_curve(measurements, baseline.framework_aliases).items():
         measured = [
             each._replace(turns=judge_turns(each.rows, limits)) for each in repeats_of(rows)
         ]
-        curves.append(
-            _compare_curve(key, measured, earlier.get(key, []), baseline, settings, scope)
-        )
+        curve = _compare_curve(key, measured, earlier.get(key, []), baseline, settings, scope)
+        standings = map(Standing.of, by_deployment(rows) if has_goals else ())
+        replaced = [] if scope is CurveScope.APPENDED else _not_measured(curve)
+        changes = [compare_capacity(s, recent, replaced, limits) for s in standings if s.goals]
+        curves.append(replace(curve, capacities=changes))
     return BaselineComparison(
         sorted(curves, key=_worst_first),
         compare_scores(scores, baseline.scores, settings),
         settings.fail_on_regression,
         measurements,
     )
+
+
+def _not_measured(curve: CurveComparison) -> list[Measurement]:
+    """The baseline's points of those deployments that the run lacks."""
+    own = {result.deployment.key(BASELINE_LABELS) for result in curve.results}
+    olds = (*curve.baseline, *filter(None, (point.pair.baseline for point in curve.points)))
+    return [old for old in olds if old.deployment.key(BASELINE_LABELS) not in own]
 
 
 def _worst_first(curve: CurveComparison) -> tuple[int, float, str]:
@@ -120,7 +133,10 @@ def _compare_curve(
     kept = absent if scope is CurveScope.APPENDED else []
     after = Frontier([*(point.pair.result for point in points), *kept])
     replaces_curve = scope is CurveScope.WHOLE and settings.sweep_replaces_curve
-    lost = _lost_points(before, after, absent, settings) if replaces_curve else []
+    # A search moves its probes, so its capacity answers for the points that it leaves out.
+    searched = {r.deployment.key(LABELS_BUT_PARAMS) for r in results if "conc_search" in r.raw}
+    wanted = [old for old in absent if old.deployment.key(LABELS_BUT_PARAMS) not in searched]
+    lost = _lost_points(before, after, wanted, settings) if replaces_curve else []
     origins = {origin for past in pasts for origin in past.origins}
     is_new = not (origins or absent)
     return CurveComparison(

@@ -29,7 +29,7 @@ DIRECTIONS: tuple[Direction, ...] = (
     "unchanged",
     "not compared",
 )
-_DIRECTION_OF: dict[Verdict, Direction] = {
+DIRECTION_OF: dict[Verdict, Direction] = {
     "confirmed": "worse",
     "suspected": "worse",
     "noisy": "unclear",
@@ -82,7 +82,7 @@ class Move:
 
     @property
     def direction(self) -> Direction:
-        return _DIRECTION_OF[self.verdict]
+        return DIRECTION_OF[self.verdict]
 
     @property
     def uncertainty(self) -> float:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from infx_actions.core.findings import Finding
 from infx_actions.core.text import plural
+from infx_actions.measurements.compare.capacity import CapacityChange
 from infx_actions.measurements.compare.curves import CurveComparison
 from infx_actions.measurements.compare.moves import DIRECTIONS, Direction
 from infx_actions.measurements.compare.pairs import ambiguity_findings
@@ -27,6 +28,10 @@ class BaselineComparison:
     fail_on_regression: bool = False
     # The benchmark rows that were compared, in the order in which they were given.
     rows: Sequence[Measurement] = ()
+
+    @property
+    def capacities(self) -> list[CapacityChange]:
+        return [each for curve in self.curves for each in curve.capacities]
 
     @property
     def regressions(self) -> list[CurveComparison | ScoreComparison]:
@@ -95,6 +100,7 @@ class BaselineComparison:
             "status": self.status,
             "reason": self.sentence,
             "measure-again": [place for place, row in enumerate(self.rows) if row in again],
+            "capacities": [each.to_json() for each in self.capacities],
             "curves": [curve.to_json() for curve in self.curves],
             "scores": [score.to_json() for score in self.scores],
         }

@@ -13,12 +13,11 @@ from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metri
 from infx_actions.measurements.compare.pairs import BaselinePair, pair_look_alikes
 from infx_actions.measurements.compare.settings import CompareSettings
 from infx_actions.measurements.compare.turns import TurnsVerdict
-from infx_actions.measurements.points.deployment import BASELINE_LABELS, Key
+from infx_actions.measurements.points.deployment import LABELS_BUT_PARAMS, Key
 from infx_actions.measurements.points.measurement import Measurement
 
 # How far back a slide is followed.
 _MOST_RUNS = 100
-_LABELS_BUT_PARAMS = tuple(label for label in BASELINE_LABELS if label != "params")
 
 
 class Repeats(NamedTuple):
@@ -152,7 +151,7 @@ def _past_of(
 
 
 def _place(result: Measurement) -> Key:
-    return result.deployment.key(_LABELS_BUT_PARAMS), result.conc
+    return result.deployment.key(LABELS_BUT_PARAMS), result.conc
 
 
 def _nearest_in_params(result: Measurement, olds: Sequence[Measurement]) -> Measurement | None:

@@ -66,6 +66,11 @@ def judge_turns(rows: Sequence[Measurement], settings: MeasurementSettings) -> T
     return TurnsVerdict(outcome, len(pairs), bases[len(bases) // 2], changes)
 
 
+def base_rows(rows: Sequence[Measurement], settings: MeasurementSettings) -> list[Measurement]:
+    """The base's measurements that took turns with these."""
+    return [pair.base for pair in _sound_pairs(rows, settings)]
+
+
 def _sound_pairs(
     rows: Sequence[Measurement], settings: MeasurementSettings
 ) -> Iterator[_MeasuredPair]:

@@ -34,6 +34,8 @@ BASELINE_LABELS = (
 )
 # The results of one run that cannot be told apart by their labels.
 POINT_LABELS = (*BASELINE_LABELS, "hardware", "image")
+# A deployment whose params were re-tuned still has these.
+LABELS_BUT_PARAMS = tuple(label for label in BASELINE_LABELS if label != "params")
 
 # What a key takes a label to be when a result does not state it.
 _USUAL = {"spec_decoding": "none", "disagg": False, "kv_offloading": "none"}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import final
 
 from infx_actions.measurements.points.figures import output_per_gpu
 from infx_actions.measurements.points.measurement import Measurement
@@ -14,6 +15,7 @@ from infx_actions.planning.workers import ROLES
 _MILLIONS_AN_HOUR = 3600 / 1e6
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class MeasuredLoad:
     conc: int
@@ -29,26 +31,26 @@ class MeasuredLoad:
         return self.counts and all(goal.is_met(self) for goal in goals)
 
     def latency(self, statistic: str, metric: str) -> float | None:
-        return self._middle(lambda row: row.latency(statistic, metric))
+        return self.middle(lambda row: row.latency(statistic, metric))
 
     @property
     def throughput(self) -> float | None:
-        return self._middle(lambda row: row.throughput)
+        return self.middle(lambda row: row.throughput)
 
     @property
     def output_throughput(self) -> float | None:
         """Output tokens a second for each GPU of the deployment, prefill's included."""
-        return self._middle(_output_throughput)
+        return self.middle(_output_throughput)
 
     @property
     def joules_per_output_token(self) -> float | None:
-        return self._middle(lambda row: positive(row.raw.get("joules_per_output_token")))
+        return self.middle(lambda row: row.joules_per_output_token)
 
     def dollars_per_million_output_tokens(self, prices: Prices) -> float | None:
         price, output = _mean_price(self.rows[0], prices), self.output_throughput
         return positive(price / output / _MILLIONS_AN_HOUR) if price and output else None
 
-    def _middle(self, figure: Callable[[Measurement], float | None]) -> float | None:
+    def middle(self, figure: Callable[[Measurement], float | None]) -> float | None:
         values = [value for row in self.rows if not row.defects and (value := figure(row))]
         return number(median(values)) if values else None
 

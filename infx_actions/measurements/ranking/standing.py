@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import final
 
 from infx_actions.core.text import listing
 from infx_actions.measurements.points.deployment import POINT_LABELS, Deployment, Key
@@ -17,6 +18,7 @@ from infx_actions.planning.goals import Goal, GoalError
 _MOST_GOALS = 12
 
 
+@final
 @dataclass(frozen=True, slots=True, eq=False)
 class Standing:
     goals: tuple[Goal, ...]

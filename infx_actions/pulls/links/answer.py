@@ -23,12 +23,14 @@ from infx_actions.measurements.evals.tables import eval_place, percent
 from infx_actions.measurements.points.synthetic import marked
 from infx_actions.pulls.status.acceptance import ACCEPT_REGRESSION
 from infx_actions.sweeps.results.provenance import baseline_name
+from infx_actions.sweeps.results.ranking import ranking_sentence, ranking_table
 from infx_actions.sweeps.results.review import SweepReview
 
 # The rest of a list is folded.
 SHOWN_LINES = 12
 # For the lists. The remainder is for the heading, the folds and the links.
 _ROOM = COMMENT_CHARACTERS - 8_000
+_SHOWN_RANKINGS, _RANKING_ROOM = 4, 5_000
 _VERDICTS = {
     "worse": "🔴 worse",
     "mixed": "🟠 mixed",
@@ -62,9 +64,10 @@ def answer_text(review: SweepReview, commit: str, run_url: str) -> str:
     tables.insert(0 if errors(review.findings) else len(tables), problems)
     parts = [
         f"### {headline(review)}",
+        *(lead := _lead(review)),
         _context(review, commit, run_url),
         *_gate_notice(review, commit),
-        *_fitted([table for table in tables if table[1]]),
+        *_fitted([table for table in tables if table[1]], _ROOM - len("".join(lead).encode())),
     ]
     return "\n\n".join(parts)
 
@@ -100,7 +103,7 @@ def headline(review: SweepReview) -> str:
     if failures or worries:
         return f"{'❌' if failures else '⚠️'} {capital('; '.join([*failures, *worries]))}"
     if gain := _plainest(comparison, "better"):
-        return f"✅ It got better{_where(comparison, 'better')}: {_in_words(gain)}"
+        return f"✅ It got better{_where(comparison, 'better')}: {gain}"
     if comparison.status == "N/A":
         return "ℹ️ Measured, with no baseline to compare with"
     if any(score.direction == "better" for score in comparison.scores):
@@ -119,18 +122,20 @@ def _loss(comparison: BaselineComparison) -> str:
     )
     for verdict, claim, evidence in certainties:
         if verdict in found:
-            move = _plainest(comparison, verdict)
-            what = _in_words(move) if move else "a point that used to run failed"
+            what = _plainest(comparison, verdict) or "a point that used to run failed"
             return f"{claim}{_where(comparison, verdict)}: {what}, {evidence}"
     if lost := sum(bool(curve.lost) for curve in comparison.curves):
         return f"{_of_curves(lost, len(comparison.curves))} lost part of the frontier"
     return "the measurements are too noisy to tell" if "noisy" in found else ""
 
 
-def _plainest(comparison: BaselineComparison, verdict: Verdict) -> Move | None:
-    """Of the first curve with this verdict, the move of the most points and the plainest metric."""
+def _plainest(comparison: BaselineComparison, verdict: Verdict) -> str:
+    """With this verdict: a capacity, or else the first curve's widest and plainest move."""
+    for capacity in comparison.capacities:
+        if capacity.verdict == verdict:
+            return str(capacity)
     moves = (move for curve in comparison.curves for move in curve.all_moves)
-    return next((move for move in moves if move.verdict == verdict), None)
+    return next((_in_words(move) for move in moves if move.verdict == verdict), "")
 
 
 def _in_words(move: Move) -> str:
@@ -146,6 +151,23 @@ def _where(comparison: BaselineComparison, verdict: Verdict) -> str:
 
 def _of_curves(count: int, total: int) -> str:
     return plural(count, "curve") if count == total else f"{count:,} of {total:,} curves"
+
+
+def _lead(review: SweepReview) -> list[str]:
+    """Capacity and cost for each model and workload that has goals. Those that moved come first."""
+    lead = review.lead
+    rankings = sorted(
+        lead.rankings, key=lambda each: not any(lead.changes[s].has_moved for s in each.standings)
+    )
+    parts = []
+    for ranking in rankings[:_SHOWN_RANKINGS]:
+        table = ranking_table(ranking, lead.changes)
+        lines = [[_cell(c).replace(" → ", "&nbsp;→&nbsp;") for c in row] for row in table.rows]
+        parts.append(f"**{_cell(ranking_sentence(ranking, lead.changes))}**")
+        parts += _fitted([(list(map(_cell, table.headers)), lines)], _RANKING_ROOM)
+    if others := rankings[_SHOWN_RANKINGS:]:
+        parts.append(f"The report has {plural(len(others), 'more ranking')}.")
+    return parts
 
 
 def _context(review: SweepReview, commit: str, run_url: str) -> str:
@@ -224,13 +246,13 @@ def _cell(text: str) -> str:
     return markdown_text(shorten(text, 400))
 
 
-def _fitted(tables: Sequence[Lines]) -> Iterator[str]:
+def _fitted(tables: Sequence[Lines], room: int) -> Iterator[str]:
     """Each table's first lines, and its others in a fold. A cut takes a table's last lines."""
     parts: list[tuple[str, str]] = []
     for headers, lines in tables:
         parts.append(("", markdown_table(headers, lines[:SHOWN_LINES])))
         if rest := lines[SHOWN_LINES:]:
             parts.append((f"{len(rest):,} more", markdown_table(headers, rest)))
-    texts = fit_together([text for _, text in parts], _ROOM)
+    texts = fit_together([text for _, text in parts], room)
     for (fold, _), text in zip(parts, texts, strict=True):
         yield f"<details><summary>{fold}</summary>\n\n{text}\n\n</details>" if fold else text

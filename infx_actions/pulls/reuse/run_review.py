@@ -5,6 +5,7 @@ from dataclasses import replace
 from infx_actions.core.findings import Finding
 from infx_actions.core.project import Project
 from infx_actions.measurements.compare.baseline import Baseline
+from infx_actions.planning.configs.prices import load_prices
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.sweeps.results.report import readable_thresholds
 from infx_actions.sweeps.results.review import SweepReview, review
@@ -22,4 +23,5 @@ def review_run(policy: Project, contents: Contents, baseline: Baseline) -> Sweep
     thresholds = readable_thresholds(policy, None, faults) if results.evals else None
     kind = contents.decision.kind if contents.decision else SweepKind()
     seen = review(results, policy.settings, baseline, contents.plan, kind, thresholds)
-    return replace(seen, findings=(*faults, *seen.findings))
+    prices = load_prices(policy, faults) if seen.comparison.capacities else seen.prices
+    return replace(seen, findings=(*faults, *seen.findings), prices=prices)

@@ -31,7 +31,7 @@ from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings, measurement_settings
 from infx_actions.measurements.points.values import shown, text, whole
 from infx_actions.planning.gate.decision import Decision
-from infx_actions.sweeps.results.files import AGGREGATE_BYTES, parse_results, read_results
+from infx_actions.sweeps.results.files import parse_results, read_results, read_rows
 from infx_actions.sweeps.results.settings import result_settings
 
 AGGREGATES = (Path("agg_bmk.json"), Path("agg_eval_all.json"))
@@ -44,6 +44,7 @@ def load_baseline(
     findings: list[Finding],
     except_run: int = 0,
     decision: Decision | None = None,
+    root: Path | None = None,
 ) -> Baseline:
     """The baseline in `path`, else in the settings' file, else in the history. It may be empty.
 
@@ -53,13 +54,13 @@ def load_baseline(
     settings, limits = result_settings(project.settings), measurement_settings(project.settings)
     baseline = Baseline(settings.framework_aliases)
     if path is None and settings.baseline:
-        path = find_root() / project.path(settings.baseline)
+        path = find_root(root) / project.path(settings.baseline)
     if path:
         faults: list[Finding] = []
         _add_named_rows(baseline, _results_at(path, limits, faults), faults)
         is_usable = baseline.has_measurements or baseline.scores
         findings += (_of_one_row(fault) if is_usable else fault for fault in faults)
-    elif branch := _fetched_history(project, findings):
+    elif branch := _fetched_history(project, find_root(root), findings):
         accepted = set(map(run_name, branch.marked("accepted")))
         for origin, entries in _runs_before(project, branch, decision, findings):
             if run_name(name_prefix(origin)) in accepted:
@@ -186,9 +187,9 @@ def _add_named_rows(
         findings.append(Finding("not-in-baseline", "warning", source, 1, message))
 
 
-def _fetched_history(project: Project, findings: list[Finding]) -> HistoryBranch | None:
+def _fetched_history(project: Project, root: Path, findings: list[Finding]) -> HistoryBranch | None:
     """Outside Actions nothing is fetched: the history is as new as the user's last `git fetch`."""
-    settings, root = history_settings(project.settings), find_root()
+    settings = history_settings(project.settings)
     if not (settings.enabled and (root / ".git").exists()):
         return None
     branch = HistoryBranch(Git(root), settings.branch, os.environ)
@@ -212,7 +213,7 @@ def _results_at(
         yield from results.evals
         return
     try:
-        rows = read_json(path, path.as_posix(), AGGREGATE_BYTES)
+        rows = read_rows(path)
     except InputError as error:
         findings += error.findings
     else:

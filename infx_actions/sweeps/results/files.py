@@ -8,7 +8,7 @@ from typing import Any
 
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError
-from infx_actions.core.files import read_json
+from infx_actions.core.files import decode, json_lines, read_bytes, read_json
 from infx_actions.core.findings import Finding, Level, errors
 from infx_actions.core.text import listing
 from infx_actions.core.yaml_errors import too_deep
@@ -26,6 +26,7 @@ from infx_actions.measurements.points.folders import (
 from infx_actions.measurements.points.latencies import written_latency
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings
+from infx_actions.measurements.points.sheets import csv_rows
 from infx_actions.measurements.points.validity import is_result_row
 
 # An aggregate of the whole of InferenceX's sweep is a tenth of this.
@@ -33,6 +34,8 @@ AGGREGATE_BYTES = 128 * 1024 * 1024
 RUN_STATS_FILE = "run_stats.json"
 CHANGELOG_METADATA_FILE = "changelog_metadata.json"
 _COMPANIONS = {RUN_STATS_FILE, CHANGELOG_METADATA_FILE, "plan.json", "decision.json"}
+_READERS = {".csv": csv_rows, ".tsv": csv_rows, ".jsonl": json_lines, ".ndjson": json_lines}
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 @dataclass(slots=True)
@@ -94,6 +97,22 @@ def read_results(
     return results
 
 
+def read_rows(path: Path) -> Any:
+    """What a JSON file holds, or by its suffix the rows of a CSV or JSON lines file."""
+    name, suffix = path.as_posix(), path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        raise InputError.at("result-format", name, 1, "This is a workbook. Save its sheet as CSV.")
+    if suffix not in _READERS:
+        return read_json(path, name, AGGREGATE_BYTES)
+    rows = []
+    for line, row in _READERS[suffix](decode(read_bytes(path, name, AGGREGATE_BYTES), name), name):
+        if not (is_result_row(row) or is_eval_row(row)):
+            message = "The line is no result row, which has `hw`, `conc` and a model. Remove it."
+            raise InputError.at("result-format", name, line, message)
+        rows.append(row)
+    return rows
+
+
 def measurement_findings(measurements: Iterable[Measurement]) -> Iterator[Finding]:
     """Results that do not count, and points that have two with one `repeat`."""
     first: dict[Key, Measurement] = {}
@@ -114,7 +133,7 @@ def measurement_findings(measurements: Iterable[Measurement]) -> Iterator[Findin
 def _read_into(results: Results, files: Iterable[Path]) -> None:
     for file in files:
         try:
-            results.add(read_json(file, file.as_posix(), AGGREGATE_BYTES), file.as_posix())
+            results.add(read_rows(file), file.as_posix())
         except InputError as error:
             results.findings += error.findings
 

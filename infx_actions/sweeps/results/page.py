@@ -17,8 +17,10 @@ from infx_actions.measurements.compare.metrics import (
 )
 from infx_actions.measurements.points.deployment import WORKLOAD_LABELS
 from infx_actions.measurements.points.synthetic import marked
+from infx_actions.measurements.ranking.rank import Ranking
 from infx_actions.sweeps.results.pareto import CurveVerdict
 from infx_actions.sweeps.results.provenance import ReportSubject, images_of
+from infx_actions.sweeps.results.ranking import USERS
 from infx_actions.sweeps.results.review import SweepReview
 from infx_actions.sweeps.results.tables import (
     STATISTICS,
@@ -30,8 +32,9 @@ from infx_actions.sweeps.results.tables import (
 )
 from infx_actions.sweeps.results.trend import trend_of
 
-# Each card has up to four plots.
+# Each card has up to four plots, and one for each goal.
 MOST_PLOTTED_CARDS = 75
+MOST_GOAL_PLOTS = 3
 MOST_BARS = 30
 # A card has as many curves as there are colours that can be told apart.
 _COLORS = ("#0969da", "#d95f02", "#1a7f37", "#8250df", "#bf3989", "#1b9aaa", "#7d4e00", "#24292f")
@@ -69,6 +72,17 @@ th, td { text-align: left; vertical-align: top; padding: 4px 8px;
 .PASS, .better { background: #dafbe1; color: #116329; }
 .WARN, .warning, .mixed, .unclear { background: #fff8c5; color: #7d4e00; }
 .FAIL, .error, .worse { background: #ffebe9; color: #a40e26; }
+.lead h3 { font-size: 17px; margin: 2px 0 8px; }
+.lead p { font-size: 12px; }
+.lead b { white-space: nowrap; }
+.stacked i { display: none; }
+@media (max-width: 700px) {
+  .stacked tr:first-child, .stacked td:empty { display: none; }
+  .stacked tr { display: block; padding: 6px 0; border-top: 1px solid #e6eaef; }
+  .stacked td, .legend .stacked td { display: flex; gap: 8px; padding: 1px 0; border: 0;
+    white-space: normal; min-width: 0; overflow-wrap: anywhere; }
+  .stacked i { display: block; flex: 0 0 140px; font-style: normal; color: #59636e; }
+}
 </style>
 <h1>Sweep report</h1>
 """
@@ -109,6 +123,7 @@ def render_page(review: SweepReview, subject: ReportSubject, with_plots: bool) -
     )
     parts = [
         f"<dl>{''.join(facts)}</dl>",
+        *_lead(review),
         f'<div class="row answers">{"".join(answers)}</div>',
         *_carried(review),
         *_findings(review),
@@ -117,6 +132,26 @@ def render_page(review: SweepReview, subject: ReportSubject, with_plots: bool) -
         *_changes(review),
     ]
     return _HEAD + "\n".join(parts) + "\n</html>\n"
+
+
+def _lead(review: SweepReview) -> Iterator[str]:
+    lead = review.lead
+    for ranking, table, sentence in zip(lead.rankings, lead.tables, lead.sentences, strict=True):
+        rows = []
+        for standing, cells in zip(ranking.standings, table.rows, strict=True):
+            shown, users = list(map(escape, cells)), list(table.headers).index(USERS)
+            shown[users] = f'<b class="{lead.changes[standing].direction}">{shown[users]}</b>'
+            rows.append(shown)
+        yield f'<div class="card lead"><h3>{escape(sentence)}</h3>{_stacked(table.headers, rows)}'
+        yield f"<p>{escape(_lead_key(ranking))}</p></div>"
+
+
+def _lead_key(ranking: Ranking) -> str:
+    return (
+        f"Ranked by {ranking.ranked_by}, each at its best point within the goals. Users is the "
+        "highest concurrency that met them; + means that no higher one was measured. "
+        "An arrow leads from the baseline to this run."
+    )
 
 
 def _carried(review: SweepReview) -> Iterator[str]:
@@ -197,8 +232,12 @@ def _cards(curves: Sequence[CurveComparison]) -> Iterator[tuple[str, dict[str, C
 
 
 def _plots(title: str, curves: Mapping[str, CurveComparison]) -> Iterator[str]:
-    from infx_actions.sweeps.results.plots import curves_plot
+    from infx_actions.sweeps.results.plots import curves_plot, goal_plot
 
+    goals = (goal for c in curves.values() for each in c.capacities for goal in each.now.goals)
+    for goal in list(dict.fromkeys(goals))[:MOST_GOAL_PLOTS]:
+        if plot := goal_plot(curves, goal):
+            yield _image(plot, f"{goal.figure} against concurrency, and the goal {goal}: {title}")
     for metric in (INTERACTIVITY, E2EL, TTFT):
         if plot := curves_plot(curves, metric):
             yield _image(plot, f"Throughput against {metric.title}: {title}")
@@ -226,7 +265,7 @@ def _legend(
         swatch = f'<span style="color: {color}">&#9679;</span>'
         rows.append([f"{swatch} {escape(name)}", _badge(curve.direction), *changes, frontiers, why])
     headers = ["Curve", "Verdict", *(_HEADINGS[each] for each in metrics), "On frontier", "Why"]
-    return f'<div class="legend">{_table(headers, rows)}</div>'
+    return f'<div class="legend">{_stacked(headers, rows)}</div>'
 
 
 def _images(curve: CurveComparison) -> str:
@@ -261,6 +300,18 @@ def _folded(table: Table, unfolded: bool = False) -> str:
         f"<details{' open' if unfolded else ''}><summary>{escape(table.title)}</summary>"
         f"{_table(table.headers, rows)}</details>"
     )
+
+
+def _stacked(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A table that a narrow window shows as one list for each row, so that nothing is hidden."""
+    named = [
+        [
+            cell and f"<i>{escape(header)}</i><span>{cell}</span>"
+            for header, cell in zip(headers, row, strict=True)
+        ]
+        for row in rows
+    ]
+    return f'<div class="stacked">{_table(headers, named)}</div>'
 
 
 def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

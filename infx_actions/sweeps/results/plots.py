@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -20,6 +20,8 @@ from infx_actions.measurements.compare.metrics import E2EL, INTERACTIVITY, TTFT,
 from infx_actions.measurements.evals.judge import ScoreVerdict
 from infx_actions.measurements.evals.tables import eval_place, percent
 from infx_actions.measurements.points.measurement import Measurement
+from infx_actions.measurements.ranking.standing import Standing
+from infx_actions.planning.goals import Goal
 from infx_actions.sweeps.results.trend import PastRun
 
 _GREY, _RED, _GREEN = "#8c959f", "#cf222e", "#1a7f37"
@@ -30,6 +32,7 @@ _AXES = {
 }
 # The room that a label needs, as shares of the plot's width and height.
 _LABEL_ROOM = (0.12, 0.07)
+_MOST_NAMED = 4
 # The axes' arithmetic overflows far outside this range, and no measurement lies there.
 _DRAWABLE = (1e-12, 1e15)
 
@@ -47,6 +50,9 @@ def curves_plot(curves: Mapping[str, CurveComparison], metric: Metric) -> bytes 
     if not any(now.values()):
         return None
     statistic = next(iter(curves.values())).results[0].curve_statistic
+    stated = (goal for c in curves.values() for each in c.capacities for goal in each.now.goals)
+    on_axis = (goal for goal in stated if goal.figure == f"{statistic}_{metric.latency}")
+    goals = [goal for goal in on_axis if _is_drawable(goal.limit)]
 
     def draw(axes: Axes) -> None:
         for color in curves:
@@ -64,11 +70,53 @@ def curves_plot(curves: Mapping[str, CurveComparison], metric: Metric) -> bytes 
             axes.xaxis.set_major_formatter("{x:g}")
         axes.margins(0.1)
         axes.set_ylim(bottom=0)
+        for goal in goals[:1]:
+            _mark_goal(axes, goal, across=False)
         axes.set_xlabel(f"{statistic.capitalize()} {_AXES[metric]}")
         axes.set_ylabel("Total tokens/s per GPU")
         axes.grid(alpha=0.25)
         if len(now) == 1:
             _label(axes, _frontier(next(iter(now.values())), metric))
+
+    return _svg((4.4, 3.1), draw)
+
+
+def goal_plot(curves: Mapping[str, CurveComparison], goal: Goal) -> bytes | None:
+    """The goal's figure against concurrency, for each deployment that has the goal."""
+    changes = [
+        (color, each)
+        for color, curve in curves.items()
+        for each in curve.capacities
+        if goal in each.now.goals and _figures(each.now, goal)
+    ]
+    if not (changes and _is_drawable(goal.limit)):
+        return None
+
+    def draw(axes: Axes) -> None:
+        for color, change in changes:
+            now = _figures(change.now, goal)
+            before = _figures(change.before, goal) if change.before else {}
+            thin: dict[str, Any] = {"color": color, "ms": 4.5, "lw": 1.3}
+            axes.plot([*before], [*before.values()], "s--", mfc="none", alpha=0.6, **thin)
+            axes.plot([*now], [*now.values()], "o-", **thin)
+            if (users := change.now.capacity) in now:
+                axes.plot([users], [now[users]], "o", color=color, mfc="none", ms=11)
+                if len(changes) <= _MOST_NAMED:
+                    name = shorten(_safe(change.now.deployment.layout_name), 24)
+                    label, place = f"{name}: {users:,}", (users, now[users])
+                    axes.annotate(label, place, (4, -16), textcoords="offset points", color=color)
+        axes.set(xscale="log", yscale="log")
+        axes.set(xlabel="Concurrency", ylabel=f"{goal.figure} ({goal.unit})")
+        axes.margins(0.15)
+        _mark_goal(axes, goal, across=True)
+        axes.xaxis.set_major_locator(LogLocator(2, numticks=9))
+        low, high = axes.get_ylim()
+        subs = (1,) if high > 300 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+        axes.yaxis.set_major_locator(LogLocator(subs=subs))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter(NullFormatter())
+        axes.grid(alpha=0.25)
 
     return _svg((4.4, 3.1), draw)
 
@@ -117,11 +165,30 @@ def score_plot(verdicts: Sequence[ScoreVerdict]) -> bytes:
     return _svg((12, 0.75 + 0.24 * len(verdicts)), draw)
 
 
+def _figures(standing: Standing, goal: Goal) -> dict[int, float]:
+    values = ((load.conc, goal.value(load)) for load in standing.loads if load.counts)
+    return {conc: value for conc, value in values if value and _is_drawable(value)}
+
+
+def _is_drawable(value: float) -> bool:
+    return _DRAWABLE[0] < value < _DRAWABLE[1]
+
+
+def _mark_goal(axes: Axes, goal: Goal, across: bool) -> None:
+    """A line at its limit, with a tint on the side that misses it."""
+    line, span = (axes.axhline, axes.axhspan) if across else (axes.axvline, axes.axvspan)
+    line(goal.limit, color=_RED, lw=1)
+    low, high = axes.get_ylim() if across else axes.get_xlim()
+    span(goal.limit, high if goal.is_ceiling else low, color=_RED, alpha=0.06, lw=0)
+    axes.set(**{"ylim" if across else "xlim": (low, high)})
+    axes.set_title(f"Goal: {goal}", color=_RED, fontsize=9, loc="left")
+
+
 def _dots(measurements: Iterable[Measurement], metric: Metric) -> list[Dot]:
     dots = []
     for each in measurements:
         x, y = metric.of(each), each.throughput
-        if x and y and not each.defects and _DRAWABLE[0] < min(x, y) and max(x, y) < _DRAWABLE[1]:
+        if x and y and not each.defects and _is_drawable(x) and _is_drawable(y):
             dots.append(Dot(x, y, each.conc))
     return dots
 

@@ -14,6 +14,7 @@ from infx_actions.github.events import is_sha
 from infx_actions.measurements.evals.thresholds import Thresholds, chosen_thresholds
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.values import whole
+from infx_actions.planning.configs.prices import load_prices
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson, optional_plan
@@ -68,7 +69,8 @@ def write_report(
     kind = decision.kind if decision else SweepKind()
     seen = review(results, project.settings, earlier, plan, kind, thresholds)
     carried = carried_notices(carried_beside(plan_file, faults))
-    seen = replace(seen, findings=(*faults, *seen.findings, *carried))
+    prices = load_prices(project, faults) if seen.comparison.capacities else seen.prices
+    seen = replace(seen, findings=(*faults, *seen.findings, *carried), prices=prices)
     commit = commit or _swept_commit(decision, plan)
     subject = ReportSubject.of([*results.benchmarks, *results.evals], commit)
     write_bytes(output, render_page(seen, subject, can_plot()).encode(errors="replace"))

@@ -1,7 +1,7 @@
 """What a reviewer needs to know of a sweep: was it complete, accurate and better than before?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from infx_actions.core.findings import Finding, errors
@@ -23,10 +23,12 @@ from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.measurements.points.synthetic import synthetic_sentence
+from infx_actions.planning.configs.prices import Prices
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.sweeps.results.files import Results, measurement_findings
 from infx_actions.sweeps.results.pareto import CurveVerdict, pareto_verdicts
+from infx_actions.sweeps.results.ranking import CapacityLead
 from infx_actions.sweeps.results.settings import result_settings
 
 
@@ -53,6 +55,11 @@ class SweepReview:
     judgement: Judgement | None
     comparison: BaselineComparison
     baseline: Baseline
+    prices: Prices = field(default_factory=Prices)
+
+    @property
+    def lead(self) -> CapacityLead:
+        return CapacityLead.of(self.comparison, self.prices)
 
     @property
     def points(self) -> list[BaselinePair[Measurement]]:

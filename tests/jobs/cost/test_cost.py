@@ -15,6 +15,7 @@ from infx_actions.measurements.compare.baseline import Origin
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
 from infx_actions.measurements.history.files import HistoryEntry, HistoryFile
 from infx_actions.measurements.points.settings import measurement_settings
+from infx_actions.planning.configs.prices import Prices
 from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import AGENTIC, single
 from tests.support.act_example import example_repository, small_change
@@ -72,3 +73,11 @@ def test_a_damaged_duration_leaves_its_job_unknown(seconds):
     row, limits = job_labels(Job(single())) | {"conc": 4}, measurement_settings(Settings())
     assert Durations([HistoryEntry(row, 60)], limits).seconds(Job(single())) == 60
     assert Durations([HistoryEntry(row, seconds)], limits).seconds(Job(single())) is None
+
+
+def test_a_sweep_has_a_price_only_if_all_its_gpus_have_one():
+    jobs = [Job(single() | {"tp": 6, "runner": label}) for label in ("h200", "cluster:b200")]
+    durations = Durations([], measurement_settings(Settings()))
+    priced = estimate(jobs, durations, 10, prices=Prices({"h200": 2, "b200": 5.5}))
+    assert "at least 2.0 GPU-hours ($7.50)." in str(priced)
+    assert estimate(jobs, durations, 10, prices=Prices({"h200": 2})).dollars is None

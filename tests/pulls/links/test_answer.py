@@ -7,9 +7,11 @@ from markdown_it import MarkdownIt
 
 from infx_actions.github.comments import COMMENT_CHARACTERS
 from infx_actions.planning.gate.decision import Decision
+from tests.measurements.compare.test_capacity import sweep
 from tests.measurements.evals.samples import THRESHOLDS, benchmark, metadata, plan, planned, write
 from tests.support.commands import ROOT, infx
 from tests.support.reuse_routes import ReuseRoutes
+from tests.sweeps.results.test_ranking import RUNNERS
 
 COMMIT = "4f9c2d7e81b3" + "0" * 28
 CONCS = (4, 16, 64)
@@ -155,3 +157,17 @@ def test_a_token_that_cannot_read_artifacts_still_posts_the_links(server, commen
     body = comment(curve())
     assert "###" not in body
     assert "unofficialRun=123" in body
+
+
+def test_goals_lead_with_capacity_and_cost(comment, tmp_path):
+    write(tmp_path, {"configs/runners.yaml": RUNNERS})
+    named = {"hw": "h200", "provenance": {"config": "@all|**"}}
+    rows = sweep(1.2, **named) + sweep(1.2, repeat=2, **named)
+    body = comment(rows, before=sweep(**named))
+    assert heading(body) == (
+        "❌ It got worse: capacity fell from 32 to 16 users, and measuring again confirmed it"
+    )
+    page = MarkdownIt().enable("table").render(body).replace("\xa0", " ").replace("\u200b", "")
+    lead = page[: page.index("</table>")]
+    assert "<td>@all|** TP4</td>\n<td>32 → 16</td>\n<td>$18.75 → $37.50</td>" in lead
+    assert "@all" not in body
