@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from infx_actions.core.document import Document
+from infx_actions.core.document import Document, dig
 from infx_actions.core.errors import InputError
 from infx_actions.core.profiles import profile_names, read_profile
 from infx_actions.core.revisions import Revision, WorkingTree
@@ -65,7 +65,7 @@ class Project(NamedTuple):
 def open_project(revision: Revision, settings: Settings | None = None) -> Project:
     """The project at a revision, by its own settings unless others are given."""
     reads_settings = settings is None
-    settings = settings or read_settings(revision)
+    settings = _with_own_values(settings, revision) if settings else read_settings(revision)
     layout = settings.section("project", Layout)
     holding = (f for f in layout.folders if revision.exists(posixpath.join(f, layout.runners)))
     folder = next(holding, "").rstrip("/")
@@ -76,6 +76,21 @@ def open_project(revision: Revision, settings: Settings | None = None) -> Projec
     if "profile" not in settings.written:
         settings = replace(settings, profile=_recognise_profile(revision, folder))
     return Project(revision, settings, layout, folder)
+
+
+def _with_own_values(settings: Settings, revision: Revision) -> Settings:
+    """Given settings, with the revision's `matrix.extra-values`.
+
+    Those are words of its configs and loosen no check, so a change may add one and use it.
+    """
+    try:
+        own = dig(read_settings(revision).written, "matrix", "extra-values")
+    except InputError:
+        own = None
+    if not own:
+        return settings
+    matrix = {**(settings.written.get("matrix") or {}), "extra-values": own}
+    return replace(settings, written={**settings.written, "matrix": matrix})
 
 
 def _recognise_profile(revision: Revision, folder: str) -> str:

@@ -9,6 +9,8 @@ class MatrixSettings(NamedTuple):
     format: str
     sweep_touched: bool
     extra_fields: list[str]
+    extra_values: dict[str, list[str]]
+    bound_recipe_keys: list[str]
     dram_cap_mib: int
     multi_node_dram: bool
     cluster_scenarios: list[str]

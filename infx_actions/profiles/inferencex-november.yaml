@@ -3,6 +3,16 @@ recognised-by: [infx/launch]
 
 matrix:
   split-evals-by-environment: true
+  # Those that every version of the binder refuses. `dispatch.fingerprint` knows the rest.
+  bound-recipe-keys:
+    - model.path
+    - model.container
+    - model.precision
+    - identity.model.repo
+    - identity.container.image
+    - benchmark.concurrencies
+    - telemetry.enabled
+    - telemetry.dcgm_exporter.port
 
 gate:
   sweep-drafts: true
@@ -13,10 +23,16 @@ rules:
 
 reuse:
   without-request: fail
+  merge-workflow: merge-ingest.yml
 
 dispatch:
   node-label: true
   skip-queue-label: false
+  fingerprint: ["{INFERENCEX_LAUNCH_PYTHON}", -m, infx.matrix.fingerprint]
+  fingerprint-if-exists: infx/matrix/fingerprint.py
+  tooling: [infx, configs, pyproject.toml]
+  job-events: "*job_event_*"
+  manifest: klaud-sweep-manifest
   video-manifest: video-sweep-manifest
   timeout-minutes: 500
   interpreters:
@@ -244,6 +260,13 @@ dispatch:
             - "*_report.json"
             - "*_results.jsonl"
             - "*_artifacts.tar.gz"
+            - al_gate_*.json
+
+    # Where it finds these prompts, the launcher measures real acceptance before the eval.
+    - when: { scenario: agentic-coding, eval: true }
+      download: al_gate_dataset
+      variables:
+        AL_GATE_DATASET: al_gate_dataset
 
     # What only some kinds of job read.
     - when: { scenario: fixed-seq-len }
@@ -264,6 +287,7 @@ dispatch:
 
 init:
   command: infx-actions
+  download-workflow: al-gate-prompts.yml
   replaces:
     - run-sweep.yml
     - e2e-tests.yml

@@ -211,7 +211,7 @@ class Model:
     def run_status_job(self, index=0):
         name, event = self.waiting.pop(index)
         subject = subjects.of_event(self, name, Payload(event, ""))
-        workflows = Workflows("run-sweep.yml", "e2e-tests.yml")
+        workflows = Workflows("run-sweep.yml", "e2e-tests.yml", "run-sweep.yml")
         inspect = Inspections(
             faults=lambda _: [],
             reuse=lambda *_: RunChoice(True, self.can_reuse(), "Why."),

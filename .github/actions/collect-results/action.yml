@@ -1,7 +1,8 @@
 name: Collect results
 description: >-
   Gathers the run's `bmk_*` artifacts into `agg_bmk.json`, and uploads it as `results_bmk` if it has
-  rows, with `run-stats` and `changelog-metadata`. It fails, after the uploads, on a damaged file or
+  rows, with `run-stats`, `changelog-metadata`, and any manifest or `job_events` that the settings ask
+  for. It fails, after the uploads, on a damaged file or
   a planned point without a result. Run it after all benchmark and eval jobs, failed ones too. It
   needs `actions: read` for the run's jobs, and `contents: read` and a checkout for the runners file.
 
@@ -69,4 +70,38 @@ runs:
       with:
         name: changelog-metadata
         path: ${{ steps.collect.outputs.changelog-metadata-file }}
+        overwrite: true
+    - if: always() && steps.collect.outputs.manifest != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.collect.outputs.manifest }}
+        path: ${{ steps.collect.outputs.sweep-manifest-file }}
+        overwrite: true
+    - if: always() && steps.collect.outputs.video-manifest != ''
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.collect.outputs.video-manifest }}
+        path: ${{ steps.collect.outputs.sweep-manifest-file }}
+        overwrite: true
+    # The jobs' records only explain a run, so these three steps never fail it.
+    - if: always() && steps.collect.outputs.job-events != ''
+      continue-on-error: true
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: ${{ steps.collect.outputs.job-events }}
+        path: ${{ runner.temp }}/job_events
+    - if: always() && steps.collect.outputs.job-events != ''
+      continue-on-error: true
+      shell: bash
+      env:
+        INFX_OUTPUT: ${{ runner.temp }}/events.jsonl
+        FOLDER: ${{ runner.temp }}/job_events
+      run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" dispatch events "$FOLDER" --format table
+    - if: always() && steps.collect.outputs.job-events != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: job_events
+        path: ${{ runner.temp }}/events.jsonl
+        if-no-files-found: ignore
         overwrite: true

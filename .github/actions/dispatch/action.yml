@@ -102,10 +102,3 @@ runs:
         name: ${{ steps.dispatch.outputs.over-budget }}
         path: ${{ runner.temp }}/infx-dispatch/decision.json
         overwrite: true
-    - if: steps.dispatch.outputs.video-manifest != ''
-      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
-      with:
-        name: ${{ steps.dispatch.outputs.video-manifest }}
-        path: ${{ runner.temp }}/infx-dispatch/sweep_manifest.json
-        if-no-files-found: error
-        overwrite: true

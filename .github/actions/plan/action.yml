@@ -19,6 +19,8 @@ inputs:
   evals-only:
     description: Set to `true` to leave out throughput jobs.
     default: "false"
+  fingerprints-artifact:
+    description: The output of the bind action, whose fingerprints then replace ours.
   output:
     description: Where to write the plan.
     default: ${{ runner.temp }}/infx-plan.json
@@ -34,6 +36,11 @@ outputs:
 runs:
   using: composite
   steps:
+    - if: inputs.fingerprints-artifact != ''
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ inputs.fingerprints-artifact }}
+        path: ${{ runner.temp }}/infx-fingerprints
     - id: plan
       shell: bash
       env:
@@ -43,6 +50,7 @@ runs:
         INFX_TRIM_CONC: ${{ inputs.trim-conc }}
         INFX_ALL_EVALS: ${{ inputs.all-evals }}
         INFX_EVALS_ONLY: ${{ inputs.evals-only }}
+        INFX_FINGERPRINTS: ${{ inputs.fingerprints-artifact && format('{0}/infx-fingerprints/fingerprints.json', runner.temp) || '' }}
         INFX_OUTPUT: ${{ inputs.output }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: python3 -I "$GITHUB_ACTION_PATH/../../../scripts/action.py" plan --from-event --format table

@@ -17,6 +17,7 @@ from infx_actions.core.findings import Finding, Level, errors, in_reading_order,
 from infx_actions.core.policy import with_base_policy
 from infx_actions.planning.plan.log_change import LogFiles
 from infx_actions.planning.plan.planner import Analysis, analyse
+from infx_actions.planning.recipes.binding import binding_findings
 
 _REPAIRABLE = {
     "yaml-syntax",
@@ -84,12 +85,18 @@ def _check(change: Change, options: CheckOptions) -> Checked:
 
 
 def _guarding_results(analysis: Analysis, levels: Mapping[str, Level]) -> Iterator[Finding]:
-    """The plan's findings, as errors where its sweep would publish wrong results or lose them.
+    """The plan's findings, as errors where its sweep would fail, mislabel or lose results.
 
     Such a plan can still be made and looked at. It is this check that keeps it from running.
     """
     swept = {key for entry in analysis.entries for key in entry.keys}
+    jobs = [*analysis.selection.throughput, *analysis.selection.evals]
+    unbound = binding_findings(jobs, analysis.comparison.head.recipes)
+    yield from with_levels(unbound, levels)
+    said = {(finding.subject, finding.cause) for finding in unbound}
     for finding in analysis.findings:
+        if finding.rule == "recipe-variant" and (finding.subject, finding.cause) in said:
+            continue
         is_mislabelled = finding.rule == "recipe-mismatch" and finding.subject in swept
         if is_mislabelled or finding.rule == "evals-only-mixed":
             yield replace(finding, level=levels.get(finding.rule, "error"))

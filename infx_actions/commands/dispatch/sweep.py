@@ -32,7 +32,7 @@ from infx_actions.jobs.dispatch.schedule import schedule, workflow_outputs
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.dispatch.sharing import with_shared_servers
 from infx_actions.jobs.dispatch.summary import HEADERS, explanation, overview, summary_markdown
-from infx_actions.jobs.dispatch.video_manifest import MANIFEST_FILE, video_manifest
+from infx_actions.jobs.dispatch.tooling import pack_tooling
 from infx_actions.jobs.running.prepare import Placement, prepare_job
 from infx_actions.jobs.running.variables import variable_findings
 from infx_actions.planning.gate.decision import Decision, read_decision
@@ -106,16 +106,13 @@ def jobs(
             write_bytes(output / "plan.json", written)
         write_json(output / "decision.json", decision.to_json())
         write_json(output / "jobs.json", planned.to_json())
+        if workflow_sha := _commit(os.environ.get("GITHUB_WORKFLOW_SHA", "")):
+            pack_tooling(Git(find_root()), workflow_sha, output)
     runner = Runner.from_environment()
     if reason := why_held(cost, decision, deciding.settings, os.environ):
         runner.set_outputs({"over-budget": OVER_BUDGET})
         runner.add_summary(f"### The sweep waits for approval\n\n{markdown_message(reason)}")
         raise InfxError(reason)
-    if output and settings.video_manifest:
-        manifest = video_manifest(plan, decision, int(here.run_id or 0), here.attempt)
-        if manifest:
-            write_json(output / MANIFEST_FILE, manifest)
-            runner.set_outputs({"video-manifest": settings.video_manifest})
     runner.set_outputs(
         workflow_outputs(planned)
         | {"file": output and str(output / "jobs.json")}

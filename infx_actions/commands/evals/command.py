@@ -20,6 +20,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.project import local_project
 from infx_actions.core.text import plural
 from infx_actions.github.runner import Runner
+from infx_actions.measurements.evals.acceptance import acceptance_table
 from infx_actions.measurements.evals.check import check_job
 from infx_actions.measurements.evals.collect import collect
 from infx_actions.measurements.evals.judge import validity_findings
@@ -67,7 +68,8 @@ def collect_command(folder: Path, name: str, plan_file: Path | None, output_form
         }
     )
     data = {"file": str(target), "rows": len(scores), "coverage": coverage and coverage.to_json()}
-    return finish("Evals", lines, eval_tables(scores), findings, output_format, data)
+    tables = [*eval_tables(scores), acceptance_table(folder, findings)]
+    return finish("Evals", lines, tables, findings, output_format, data)
 
 
 @command.command("check")

@@ -44,7 +44,7 @@ def find_old_workflows(project: Project, workflows: Mapping[str, bytes]) -> OldW
 def _is_ours(name: str, workflows: Mapping[str, bytes]) -> bool:
     """Whether an earlier `init` wrote it, whatever was edited since."""
     if name not in WORKFLOWS:
-        return False
+        return repo_named_in([workflows[name]]) is not None
     repo = repo_named_in(workflows.values())
     paths = {our_path(uses, repo) for uses in used_by(workflows[name])}
     # A repository may have put the two checks into its own workflows before it moves.

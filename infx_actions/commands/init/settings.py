@@ -5,4 +5,5 @@ from typing import NamedTuple
 
 class InitSettings(NamedTuple):
     replaces: list[str]
+    download_workflow: str
     command: str

@@ -12,6 +12,7 @@ from infx_actions.commands.init.actions_repo import (
     repo_named_in,
     repointed,
 )
+from infx_actions.commands.init.adapting import takes_pushes, without_others_triggers
 from infx_actions.commands.init.copied import STATUS, SWEEP, WORKFLOW_FOLDER
 from infx_actions.commands.init.old_workflows import (
     OldWorkflows,
@@ -24,6 +25,7 @@ from infx_actions.commands.init.starter import (
     Choices,
     Starter,
     caller,
+    merge_callers,
     schema_files,
     starter_files,
     taken_over_settings,
@@ -37,6 +39,7 @@ from infx_actions.commands.init.upgrade import (
     with_own_triggers,
 )
 from infx_actions.core.errors import UsageError
+from infx_actions.core.files import decode_leniently
 from infx_actions.core.project import Project
 from infx_actions.jobs.running.settings import secret_names
 
@@ -79,6 +82,10 @@ def plan_setup(root: Path, project: Project, choices: Choices) -> Setup:
             file = file._replace(skipped="it exists")
         elif has_copies(staying) and file.path.startswith(WORKFLOW_FOLDER):
             file = file._replace(skipped="run `init --upgrade` first")
+        elif file in merge_callers(project, choices._replace(repo=repo)) and takes_pushes(
+            staying.get(SWEEP, b"")
+        ):
+            file = file._replace(skipped=f"{SWEEP} still starts on a push")
         files.append(file)
     changed = _repointed(staying, in_use, choices.repo) if choices.repo else {}
     return Setup(files, old, None if repo == UNPUBLISHED else repo, changed, taken_over)
@@ -102,7 +109,10 @@ def plan_upgrade(project: Project, choices: Choices) -> Setup:
     choices = choices._replace(repo=repo)
     sweep, status = (caller(project, choices, name) for name in (SWEEP, STATUS))
     content = with_own_triggers(sweep.content, workflows.get(SWEEP, b""))
+    content = without_others_triggers(decode_leniently(content), project).encode()
     files += [status, sweep._replace(content=content)]
+    if not takes_pushes(content):
+        files += (f for f in merge_callers(project, choices) if not project.revision.exists(f.path))
     lost = tuple(lost_edits(workflows, secret_names(project.settings)))
     edited = {edit.workflow for edit in lost}
     copies = [name for name in REPLACED_COPIES if name in workflows]

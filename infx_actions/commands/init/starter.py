@@ -9,6 +9,7 @@ from typing import NamedTuple
 from infx_actions.checks.changelog.driver import attributes_line
 from infx_actions.commands.init import copied
 from infx_actions.commands.init.actions_repo import ActionsRepo, for_another_repository
+from infx_actions.commands.init.adapting import merge_caller, with_own_jobs, without_others_triggers
 from infx_actions.core.profiles import read_profile
 from infx_actions.core.project import Project
 from infx_actions.core.resources import resource
@@ -18,6 +19,7 @@ from infx_actions.jobs.running.settings import secret_names
 from infx_actions.planning.configs.fleet import master_files
 from infx_actions.planning.gate.concurrency import with_labels
 from infx_actions.planning.gate.labels import sweep_labels
+from infx_actions.pulls.reuse.settings import reuse_settings
 
 SCHEMA_FOLDER = ".github/infx-schemas"
 _NOT_NEEDED = "an example, and there are configs already"
@@ -55,6 +57,7 @@ def starter_files(project: Project, choices: Choices) -> list[Starter]:
     count = len(copied.WORKFLOWS) if choices.everything else 2 if is_example else 3
     workflows = [caller(project, choices, name) for name in copied.WORKFLOWS[:count]]
     files = [_nightly(file) for file in workflows] if is_plain and not is_example else workflows
+    files += merge_callers(project, choices)
     if choices.everything or is_example:
         # The example's entry is this project's history, not the new repository's.
         empty_log = resource("perf-changelog.yaml").read_bytes().partition(b"\n\n")[0] + b"\n"
@@ -75,6 +78,19 @@ def starter_files(project: Project, choices: Choices) -> list[Starter]:
 
 def caller(project: Project, choices: Choices, name: str) -> Starter:
     """One of the workflows that hold the triggers, with this repository's branch and settings."""
+    text = without_others_triggers(_caller_text(project, choices, name), project)
+    return Starter(f"{copied.WORKFLOW_FOLDER}/{name}", text.encode())
+
+
+def merge_callers(project: Project, choices: Choices) -> list[Starter]:
+    """The workflow that a merge starts, if the settings give it one of its own."""
+    if not (name := reuse_settings(project.settings).merge_workflow):
+        return []
+    text = merge_caller(_caller_text(project, choices, copied.SWEEP))
+    return [Starter(f"{copied.WORKFLOW_FOLDER}/{name}", text.encode())]
+
+
+def _caller_text(project: Project, choices: Choices, name: str) -> str:
     path = f"{copied.WORKFLOW_FOLDER}/{name}"
     text = for_another_repository(resource(path).read_bytes(), choices.repo).decode()
     text = passing_secrets(text, secret_names(project.settings))
@@ -87,7 +103,7 @@ def caller(project: Project, choices: Choices, name: str) -> Starter:
     for switch, needed in needs.items():
         if not (choices.everything or project.revision.exists(needed)):
             text = text.replace(f"      {switch}: true\n", "")
-    return Starter(path, text.encode())
+    return with_own_jobs(text, project, choices.repo)
 
 
 def schema_files() -> Iterator[Starter]:

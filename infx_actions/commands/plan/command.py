@@ -15,10 +15,15 @@ from infx_actions.commands.console.options import (
 )
 from infx_actions.commands.console.output import emit, say, table, warn
 from infx_actions.core.change import open_change
-from infx_actions.core.files import write_json
+from infx_actions.core.files import read_bytes, write_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
 from infx_actions.core.project import find_root
+from infx_actions.planning.plan.own_fingerprints import (
+    parse_fingerprints,
+    require_covered,
+    with_own_fingerprints,
+)
 from infx_actions.planning.plan.planner import Analysis, Scope, analyse
 from infx_actions.planning.plan.selection import Modifiers
 from infx_actions.planning.plan.touched import last_commit_if_unedited, why_untouched
@@ -36,6 +41,9 @@ from infx_actions.planning.tables import sweep_table, totals
 @click.option("--pull-request", type=int, help="Keep such an entry if it links to this number.")
 @from_event_option
 @click.option("--output", type=click.Path(path_type=Path), help="Also write the plan to this file.")
+@click.option(
+    "--fingerprints", type=click.Path(path_type=Path), help="The output of `infx dispatch bind`."
+)
 @format_option
 def command(
     base_ref: str | None,
@@ -45,6 +53,7 @@ def command(
     pull_request: int | None,
     from_event: bool,
     output: Path | None,
+    fingerprints: Path | None,
     output_format: str,
     **modifiers: bool,
 ) -> None:
@@ -64,6 +73,10 @@ def command(
     scope = Scope(repository, pull_request) if repository else None
     analysis = analyse(change, Modifiers(**modifiers), changelog_file, scope)
     plan = analysis.plan()
+    if fingerprints:
+        own = parse_fingerprints(read_bytes(fingerprints), str(fingerprints))
+        require_covered(plan, own, str(fingerprints))
+        plan = with_own_fingerprints(plan, own)
     warn("Plan", [*analysis.findings, *_unplanned(analysis)])
     if output:
         write_json(output, plan)

@@ -22,19 +22,23 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.failures import GitHubError
 from infx_actions.github.runner import Runner
 from infx_actions.jobs.dispatch.carried import origins_sentence
+from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.running.prepare import Placement
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks
 from infx_actions.planning.configs.runners import load_runners
-from infx_actions.planning.plan.file import optional_plan
+from infx_actions.planning.gate.decision import Decision
+from infx_actions.planning.plan.file import PlanJson, optional_plan
 from infx_actions.sweeps.results.files import (
     CHANGELOG_METADATA_FILE,
     RUN_STATS_FILE,
     measurement_findings,
     read_results,
 )
+from infx_actions.sweeps.results.manifest import MANIFEST_FILE, manifest_artifacts, sweep_manifest
 from infx_actions.sweeps.results.run_stats import is_outage, list_jobs, success_rates
 from infx_actions.sweeps.results.tables import point_table, rate_table
 from infx_actions.sweeps.stored.listing import run_artifacts
-from infx_actions.sweeps.stored.record import carried_beside, was_fast
+from infx_actions.sweeps.stored.record import carried_beside, decision_beside, was_fast
 
 
 @click.command("collect", cls=Command)
@@ -82,12 +86,8 @@ def collect_command(
     runner.set_outputs(
         {"rows": len(rows), "missing": missing, "file": str(target.resolve()) if rows else ""}
     )
-    if plan:
-        try:
-            _write_companion(runner, CHANGELOG_METADATA_FILE, plan["changelog_metadata"])
-        except ValueError:
-            message = "`changelog_metadata` holds NaN or Infinity. Make the plan with `infx plan`."
-            findings.append(Finding("schema", "error", str(plan_file), 1, message))
+    if plan and plan_file:
+        findings += _write_from_plan(runner, plan, plan_file, run_id)
     rates, failure_code = {}, 0
     if run_id:
         # The rows are written by now, and their summary must not be lost either.
@@ -106,6 +106,32 @@ def collect_command(
     data = {"file": str(target), "rows": len(rows), "coverage": coverage and coverage.to_json()}
     tables = [rate_table(rates), point_table(rows)]
     return max(finish("Benchmarks", lines, tables, findings, output_format, data), failure_code)
+
+
+def _write_from_plan(
+    runner: Runner, plan: PlanJson, plan_file: Path, run_id: int | None
+) -> list[Finding]:
+    try:
+        _write_companion(runner, CHANGELOG_METADATA_FILE, plan["changelog_metadata"])
+        if run_id:
+            _announce_run(runner, plan, decision_beside(plan_file, []), run_id)
+    except ValueError:
+        message = "`changelog_metadata` holds NaN or Infinity. Make the plan with `infx plan`."
+        return [Finding("schema", "error", str(plan_file), 1, message)]
+    return []
+
+
+def _announce_run(runner: Runner, plan: PlanJson, decision: Decision | None, run_id: int) -> None:
+    """Write the manifest. It is written here because its readers want the run's newest attempt."""
+    try:
+        settings = local_project().settings
+    except InputError:
+        return  # Reported already.
+    runner.set_outputs({"job-events": dispatch_settings(settings).job_events})
+    if decision and (names := manifest_artifacts(plan, decision, settings)):
+        attempt = Placement.on_this_machine(None, Path(), os.environ).attempt
+        _write_companion(runner, MANIFEST_FILE, sweep_manifest(plan, decision, run_id, attempt))
+        runner.set_outputs(names)
 
 
 def _success_rates(run_id: int) -> dict[str, dict[str, int]]:

@@ -50,6 +50,8 @@ class ScheduledJob(Job):
     origin: JobOrigin | None = None
     # The id of the job whose workflow job runs this one too. Empty if it has its own.
     leader: str = ""
+    # The setting of this name.
+    download: str = ""
     # The run of an earlier commit that still had this job in hand when this run began; else 0.
     awaited_run: int = 0
 
@@ -91,6 +93,7 @@ class ScheduledJob(Job):
             "runs-on": json.dumps(self.runs_on, separators=(",", ":")),
             "timeout-minutes": self.timeout_minutes,
             "free-runner": bool(self.cleanup),
+            **({"download": self.download} if self.download else {}),
         }
 
     def copy_entry(self) -> dict[str, Any]:

@@ -83,6 +83,7 @@ def schedule(
                 timeout_minutes=_time_limit(job, own.timeout_minutes),
                 row=job.row,
                 cleanup=own.runner_cleanup,
+                download=own.download,
                 config_key=job.config_key,
                 serving=job.serving,
                 aim=job.aim,

@@ -1,4 +1,4 @@
-"""The keys of the `dispatch` section that concern a whole sweep. job/settings.py has the rest."""
+"""The keys of the `dispatch` section that concern a whole sweep. jobs/running has the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -17,7 +17,12 @@ class DispatchSettings:
     runs_on: Sequence[str]
     allowed_overrides: Sequence[str]
     usual_job_minutes: int
+    fingerprint: Sequence[str]
+    fingerprint_if_exists: str
+    tooling: Sequence[str]
+    manifest: str
     video_manifest: str
+    job_events: str
     fork_workflow: str
 
 

@@ -51,6 +51,7 @@ class JobSettings:
     launcher_holds: Sequence[str]
     source: Sequence[str]
     interpreters: Mapping[str, Mapping[str, str]]
+    download: str
     required_files: Sequence[str]
     verify: Sequence[str]
     verify_if_exists: str

@@ -14,6 +14,7 @@ from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import Config, MatrixJob, Reference
 from infx_actions.planning.configs.nodes import recipe_nodes
 from infx_actions.planning.expansion.expand import Filters, expand
+from infx_actions.planning.recipes.binding import no_single_variant
 from infx_actions.planning.recipes.facts import (
     Conflict,
     context_conflicts,
@@ -137,26 +138,14 @@ def _checked(fleet: Fleet, config: Config, checks: Sequence[_Check]) -> list[Fin
                 continue
             fitting = variants_for(variants, job)
             if variants and len(fitting) != 1:
-                findings.append(_no_single_variant(job, reference, variants[0].document, fitting))
+                message, cause = no_single_variant(job, reference, variants[0].document, fitting)
+                written, field = job.item.written, reference.field
+                findings.append(written.finding("recipe-variant", field, message, "warning", cause))
             for variant in fitting:
                 for check in checks:
                     findings += check(_Run(job, reference, variant))
     # Each row of an item repeats its faults.
     return list(dict.fromkeys(findings))
-
-
-def _no_single_variant(
-    job: MatrixJob, reference: Reference, bundle: Document, fitting: list[Variant]
-) -> Finding:
-    values = job.concurrencies
-    fault = (
-        f"fits {listing((f'`{v.name}`' for v in fitting), 4)}. Name one with a selector."
-        if fitting
-        else "has no variant. Add one, or drop the point."
-    )
-    message = f"In `{bundle.file}`, {job.topology} at concurrency {listing(values)} {fault}"
-    cause = f"{reference.full_name} {job.parallelism} {values}"
-    return job.item.written.finding("recipe-variant", reference.field, message, "warning", cause)
 
 
 def _bundles(fleet: Fleet, config: Config) -> dict[str, Document]:

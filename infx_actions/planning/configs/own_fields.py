@@ -1,7 +1,9 @@
-"""What users add to configs and items: `params`, and the fields of `matrix.extra-fields`."""
+"""What users add to configs and items: `params`, and the fields and values of the settings."""
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from infx_actions.core import limits
@@ -15,9 +17,12 @@ from infx_actions.planning.configs.formats import ROLES
 from infx_actions.planning.configs.model import WrittenItem
 from infx_actions.planning.configs.server_gpus import gpu_count_faults
 from infx_actions.planning.params import PARAMS, param_variable, value_key
+from infx_actions.planning.settings import MatrixSettings
 
 # The keys of a config and of an item, as the lengths of their paths below the config.
 KEY_DEPTHS = (1, 6)
+# The fields of an item that `matrix.extra-values` may add to.
+_OPEN_FIELDS = ("kv-offloading", "spec-decoding")
 
 
 def param_values(written: WrittenItem) -> dict[str, list[Any]]:
@@ -56,8 +61,20 @@ def _param_findings(written: WrittenItem, values: dict[str, list[Any]]) -> Itera
                 yield finding("gpus-taken", name, message)
 
 
-def config_schema_faults(config: Any, extra_fields: Sequence[str]) -> list[tuple[KeyPath, str]]:
-    """A config's faults against a schema that has the declared fields too."""
+def config_schema_faults(config: Any, settings: MatrixSettings) -> list[tuple[KeyPath, str]]:
+    """A config's faults against a schema that has the declared fields and values too."""
+    faults = []
+    for path, text in _faults_beside_fields(config, settings.extra_fields):
+        is_choice = len(path) == max(KEY_DEPTHS) and path[-1] in _OPEN_FIELDS
+        value = reduce(getitem, path[:-1], config).get(path[-1]) if is_choice else None
+        if not isinstance(value, str):
+            faults.append((path, text))
+        elif value not in settings.extra_values.get(str(path[-1]), ()):
+            faults.append((path, f"{text} A new value goes in `matrix.extra-values` of infx.yaml."))
+    return faults
+
+
+def _faults_beside_fields(config: Any, extra_fields: Sequence[str]) -> list[tuple[KeyPath, str]]:
     if not extra_fields:
         return schema_faults("master#config", config)
     faults: list[tuple[KeyPath, str]] = []

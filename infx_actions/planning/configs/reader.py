@@ -20,7 +20,7 @@ _ITEM_DEPTH = 5
 
 def read_config(key: str, document: Document, format: Format, context: ConfigContext) -> Config:
     data = document.data[key]
-    broken = config_schema_faults(data, context.settings.extra_fields)
+    broken = config_schema_faults(data, context.settings)
     checkable = all(len(p) >= _ITEM_DEPTH or (p and p[0] in _INERT_FIELDS) for p, _ in broken)
     # A misspelt key can stand for a required one that the checks below rely on.
     checkable = checkable and {"runner", "multinode", "scenarios"} <= data.keys()

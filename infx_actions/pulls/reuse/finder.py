@@ -20,7 +20,7 @@ from infx_actions.pulls.reuse.pins import AcceptedGaps, recorded_in, version_of
 from infx_actions.pulls.reuse.replies import reply_marker
 from infx_actions.pulls.reuse.request import Request, standing_request
 from infx_actions.pulls.reuse.run_check import RunChecker, forbidden_modifiers
-from infx_actions.pulls.reuse.settings import reuse_settings
+from infx_actions.pulls.reuse.settings import merge_workflow, reuse_settings
 from infx_actions.pulls.reuse.syntax import LONG_NAME, Pin
 from infx_actions.pulls.reuse.target import Clone, MergePlan
 from infx_actions.sweeps.stored.artifacts import NoResults, Unreadable
@@ -59,7 +59,9 @@ class RunFinder:
     def workflows(self) -> Workflows:
         settings = self.project.settings
         return Workflows(
-            reuse_settings(settings).workflow, dispatch_settings(settings).fork_workflow
+            reuse_settings(settings).workflow,
+            dispatch_settings(settings).fork_workflow,
+            merge_workflow(self.project),
         )
 
     def find(self, number: int) -> RunChoice:

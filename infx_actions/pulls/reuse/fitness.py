@@ -31,5 +31,8 @@ def why_unfit(run: Run, pull: Pull, workflows: Workflows, *, pinned: bool) -> st
 def _is_sweep(run: Run, pull: Pull, workflows: Workflows) -> bool:
     if run.approved:
         return (run.workflow, run.branch) == (workflows.fork, pull.base_branch)
-    own_merge = run.event == "push" and pull.merged and run.is_for(pull)
-    return run.workflow == workflows.sweep and (run.event == "pull_request" or own_merge)
+    if run.event == "push":
+        # Before it had a workflow of its own, a merge started the sweep's.
+        is_ours = run.workflow in (workflows.merge, workflows.sweep)
+        return is_ours and pull.merged and run.is_for(pull)
+    return (run.workflow, run.event) == (workflows.sweep, "pull_request")

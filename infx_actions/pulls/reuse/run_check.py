@@ -10,6 +10,7 @@ from infx_actions.github.client import GitHub
 from infx_actions.github.pulls import Pull, get_pull, pulls_with_commit
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.gate.labels import SweepKind, sweep_labels
+from infx_actions.planning.plan.own_fingerprints import with_own_fingerprints
 from infx_actions.planning.workloads import AGENTIC
 from infx_actions.pulls.reuse.choice import Source
 from infx_actions.pulls.reuse.coverage import RunCoverage, compare
@@ -54,7 +55,8 @@ class RunChecker:
         notes = list(contents.notes)
         evals = judged_today(contents.results.evals, [self.project, target.change.head])
         results = replace(contents.results, evals=evals)
-        coverage = compare(target.plan, results, executed, contents.bundles)
+        plan = with_own_fingerprints(target.plan, contents.fingerprints)
+        coverage = compare(plan, results, executed, contents.bundles)
         notes += _coverage_notes(coverage, contents, executed is not None)
         is_own = self._is_own(run, contents, head, base)
         if not is_own:

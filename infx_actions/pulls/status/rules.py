@@ -99,7 +99,7 @@ def _fork_sweep(state: PullState, labels: Labels, inspect: Inspections) -> Reaso
         reason = _pull_run_reason(run, state, labels, inspect)
         if reason.state != "success" or (decision and decision.head_sha == pull.head_sha):
             return reason
-    if approved or (labels.primaries(pull.labels) and not pull.draft):
+    if approved or (labels.primaries(pull.labels) and not labels.holds_back(pull.draft)):
         text = f"A maintainer starts this sweep by commenting `{APPROVAL_COMMAND} {pull.head_sha}`."
         return Reason("pending", "needs-approval", text)
     return Reason("success", "no-sweep", "No sweep was asked for.")

@@ -22,6 +22,7 @@ from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.plan import own_fingerprints
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.planning.workloads import AGENTIC
 from infx_actions.sweeps.results.files import Results
@@ -68,6 +69,8 @@ class Contents:
     repeats: tuple[Measurement, ...] = ()
     # As `Schedule.groups`.
     groups: Mapping[str, list[ScheduledJob]] = field(default_factory=dict)
+    # Those of its plan and results, by ours, if the repository's own code gave them.
+    fingerprints: own_fingerprints.FingerprintTable = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +131,7 @@ def read_run(github: GitHub, run_id: int, settings: MeasurementSettings) -> Cont
         record.origins,
         _repeats(downloads, named, settings),
         record.groups,
+        _fingerprints(downloads, named),
     )
 
 
@@ -254,6 +258,18 @@ def _record(downloads: _Downloads, named: dict[str, Artifact]) -> RunRecord:
         cause = error.findings[0]
         raise Unreadable(f"has a missing or damaged `{cause.file}`. {cause.message}") from None
     return RunRecord()
+
+
+def _fingerprints(
+    downloads: _Downloads, named: dict[str, Artifact]
+) -> own_fingerprints.FingerprintTable:
+    if not (artifact := named.get(own_fingerprints.ARTIFACT)):
+        return {}
+    name = own_fingerprints.FILE
+    try:
+        return own_fingerprints.parse_fingerprints(downloads.files(artifact).get(name, b""), name)
+    except InputError as error:
+        raise Unreadable(f"has a damaged `{name}`. {error.findings[0].message}") from None
 
 
 def _as_decision(identity: Payload) -> Decision:

@@ -19,6 +19,7 @@ class Workflows(NamedTuple):
 
     sweep: str
     fork: str
+    merge: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +111,7 @@ def head_at(github: GitHub, pull: Pull, workflows: Workflows, time: str) -> str:
 
 def merge_run(github: GitHub, pull: Pull, workflows: Workflows) -> Run | None:
     """The run that the pull request's merge started."""
-    runs = _listed(github, workflows.sweep, event="push", head_sha=pull.merge_sha)
+    runs = _listed(github, workflows.merge, event="push", head_sha=pull.merge_sha)
     return next((run for run in runs if run.event == "push" and run.is_for(pull)), None)
 
 

@@ -1,4 +1,4 @@
-"""What a run tells its jobs: a manual run's inputs, scheduler labels and the video manifest."""
+"""What a run tells its jobs: a manual run's inputs, and scheduler labels."""
 
 import json
 
@@ -8,13 +8,11 @@ from infx_actions.core.settings import Settings
 from infx_actions.github.events import Payload
 from infx_actions.jobs.dispatch.priority import EQUAL_WEIGHTS, Priorities
 from infx_actions.jobs.dispatch.schedule import schedule
-from infx_actions.jobs.dispatch.video_manifest import video_manifest
 from infx_actions.planning.gate.decision import Decision
-from infx_actions.planning.gate.labels import SweepKind, sweep_labels
+from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.planning.gate.manual import decide_manual
 from infx_actions.planning.job import Job
-from infx_actions.planning.plan.file import assemble
-from tests.jobs.dispatch.rows import multi, single, video
+from tests.jobs.dispatch.rows import multi, single
 from tests.support.repository import Repository
 
 COMMAND = {
@@ -69,20 +67,3 @@ def test_november_tells_the_scheduler_the_nodes_and_skips_no_queue():
     planned = [*map(Job, rows)]
     jobs = schedule(planned, decision, Priorities(weights, labels=["skip"]), settings, "").jobs
     assert [(job.runs_on[2], len(job.runs_on)) for job in jobs] == [("nodes:1", 5), ("nodes:3", 5)]
-
-
-def test_only_a_whole_sweep_with_video_has_a_manifest():
-    def manifest(row, **kind):
-        plan = assemble([Job(row)], {"entries": []})
-        return video_manifest(plan, Decision(True, "", SweepKind(**kind), head_sha="h"), 55, 2)
-
-    whole = manifest(video(), canary=True, fail_fast=True)
-    assert [whole[key] for key in ("head", "run-id", "run-attempt", "full-sweep")] == [
-        "h",
-        55,
-        2,
-        True,
-    ]
-    assert manifest(video(), canary=True)["full-sweep"] is False
-    assert manifest(video(), agentx_fast=True) is None
-    assert manifest(single()) is None
