@@ -21,6 +21,7 @@ from infx_actions.jobs.running.prepare import PreparedJob
 from infx_actions.jobs.running.process import Cancelled, run_command
 from infx_actions.jobs.running.retry import launcher_asks_for_retry
 from infx_actions.jobs.running.silence import SilenceWatch
+from infx_actions.jobs.running.time_limit import time_limit
 from infx_actions.jobs.running.uploads import SET_ASIDE, Upload, uploads
 from infx_actions.jobs.running.variables import additional_variables
 from infx_actions.jobs.search.running import RunningSearch
@@ -102,14 +103,14 @@ class Launch:
             if job.settings.is_built_in:
                 probe._run_point()
                 return
+            # Probes share their name, and a launcher may append to a file that it finds.
+            (job.folder / f"{job.name}.json").unlink(missing_ok=True)
             try:
-                with probe._job_end:
+                with probe._job_end, time_limit(job.settings.timeout_minutes):
                     probe._add_interpreters()
                     probe._run_point()
             finally:
                 probe.clean_up()
-            # Probes share their name, and a launcher may append to a file that it finds.
-            (job.folder / f"{job.name}.json").unlink(missing_ok=True)
 
         with server.keeping_its_server():
             RunningSearch(self.job, measure, self.staging, self._say_masked).run()

@@ -110,7 +110,7 @@ def _offloading(written: WrittenItem) -> Faults:
 
 
 def _later_keys(written: WrittenItem) -> Faults:
-    remedy = "Remove it, or move the config to a recipe format (see docs/contributors/recipes.md)."
+    remedy = "Remove it, or move the config to a recipe format (see docs/inferencex/recipes.md)."
     parts = [((role,), written.item[role]) for role in ROLES if role in written.item]
     for path, part in [((), written.block), ((), written.item), *parts]:
         for key in sorted(written.format.later_keys.intersection(part)):

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import signal
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -25,6 +23,7 @@ from infx_actions.jobs.running.launch import Launch
 from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
 from infx_actions.jobs.running.process import Cancelled
 from infx_actions.jobs.running.settings import secret_names
+from infx_actions.jobs.running.time_limit import time_limit
 from infx_actions.jobs.serving.groups import sharing_a_server
 from infx_actions.jobs.serving.launcher import BuiltInLauncher
 from infx_actions.measurements.evals.check import check_job
@@ -159,9 +158,9 @@ class LocalSweep:
         launch = Launch(
             prepared, environment, self._staging, self.progress.remark, self._host, launcher
         )
-        # The built-in launcher holds each of its points to that point's own limit.
-        times_itself = prepared.settings.is_built_in and not job.evaluates
-        limit = nullcontext() if times_itself else _time_limit(job.timeout_minutes)
+        # The built-in launcher and a search hold each of their points to its own limit.
+        times_itself = job.search or (prepared.settings.is_built_in and not job.evaluates)
+        limit = nullcontext() if times_itself else time_limit(job.timeout_minutes)
         self.progress.started(job, log)
         error, has_ended = "It was interrupted.", False
         try:
@@ -237,26 +236,3 @@ def _output_to(log: Path) -> Iterator[None]:
     finally:
         os.dup2(terminal, 2)
         os.close(terminal)
-
-
-@contextmanager
-def _time_limit(minutes: float) -> Iterator[None]:
-    """GitHub ends a job that takes too long by cancelling it, and so does this."""
-    expired = threading.Event()
-
-    def expire() -> None:
-        expired.set()
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    timer = threading.Timer(minutes * 60, expire)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    except (Cancelled, KeyboardInterrupt):
-        if expired.is_set():
-            message = f"It was stopped after the {minutes:g} minutes of `dispatch.timeout-minutes`."
-            raise InfxError(message) from None
-        raise
-    finally:
-        timer.cancel()

@@ -134,6 +134,19 @@ def test_a_search_that_shows_no_capacity_fails(team, item, before, cause):
     assert done.code == 1 and cause in done.stdout + done.stderr
 
 
+def test_each_probe_has_the_time_limit_of_a_point(team):
+    team.configure(ITEM.replace("64", "2"), before="((CONC == 1)) || sleep 600")
+    # The setting is in whole minutes, so the second probe's timer is hurried.
+    hurried = """import itertools, threading
+timers, Timer = itertools.count(), threading.Timer
+threading.Timer = lambda seconds, act: Timer(3 if next(timers) == 1 else seconds, act)
+"""
+    (team.folder / "bin/sitecustomize.py").write_text(hurried)
+    team.env["PYTHONPATH"] = team.folder / "bin"
+    done = team.run()
+    assert done.code == 0 and "stopped after" in done.stderr and capacity(team.read()) == 1
+
+
 def test_repeats_are_of_the_same_probes(team):
     team.configure()
     assert team.run("--repeats", 2).code == 0
