@@ -91,7 +91,7 @@ def test_a_main_branch_that_names_itself_is_believed(repository):
 
 @pytest.mark.parametrize("files", [{SETTINGS: "profile: lenient\n"}, {"lenient.txt": ""}])
 def test_another_profile_waits_for_its_merge_too(repository, monkeypatch, files):
-    lenient = Profile("lenient", ["lenient.txt"], {"rules": {"history-changed": "notice"}})
+    lenient = Profile("lenient", ["lenient.txt"], {}, {"rules": {"history-changed": "notice"}})
     for module in ("settings", "project"):
         monkeypatch.setattr(f"infx_actions.core.{module}.profile_names", lambda: ["lenient"])
         monkeypatch.setattr(f"infx_actions.core.{module}.read_profile", lambda _: lenient)
