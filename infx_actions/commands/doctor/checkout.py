@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from infx_actions.commands.init.actions_repo import our_path, used_by
 from infx_actions.commands.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.commands.init.old_workflows import find_old_workflows, read_workflows
+from infx_actions.commands.init.upgrade import has_copies
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode_leniently
 from infx_actions.core.findings import Finding, Level, with_levels
@@ -34,7 +35,7 @@ _PLACEHOLDERS = {
 
 def checkout_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Finding]:
     yield from _workflow_findings(fleet.project)
-    yield from _changelog_findings(fleet.project)
+    yield from _changelog_findings(fleet)
     yield from _placeholder_findings(fleet)
     yield from _missing_recipes(fleet, jobs)
     yield from _script_findings(fleet, jobs)
@@ -46,21 +47,26 @@ def checkout_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Findi
 
 
 def _workflow_findings(project: Project) -> Iterator[Finding]:
-    texts = {name: project.revision.read(f"{WORKFLOW_FOLDER}/{name}") for name in WORKFLOWS}
     sweep = f"{WORKFLOW_FOLDER}/run-sweep.yml"
-    if old := find_old_workflows(project, read_workflows(project.revision)).moves:
+    workflows = read_workflows(project.revision)
+    if old := find_old_workflows(project, workflows).moves:
         names = listing((f"`{posixpath.basename(path)}`" for path in old), 3)
         message = (
             f"GitHub still runs the earlier pipeline's {names}. To replace it, run "
             f"`{program_name()} init`."
         )
         yield Finding("no-workflow", "warning", min(old), 1, message, "replaced")
-    elif texts["run-sweep.yml"] is None:
+    elif has_copies(workflows):
+        message = (
+            "The workflows are copies from an earlier release, which no upgrade reaches. Run "
+            f"`{program_name()} init --upgrade`."
+        )
+        yield Finding("no-workflow", "warning", sweep, 1, message, "copies")
+    elif "run-sweep.yml" not in workflows:
         message = "There is no sweep workflow, so only `infx run` can sweep. Run `infx init`."
         yield Finding("no-workflow", "warning", sweep, 1, message)
-    if any(
-        our_path(uses, None) is not None for text in texts.values() for uses in used_by(text or b"")
-    ):
+    used = (uses for name in WORKFLOWS for uses in used_by(workflows.get(name, b"")))
+    if any(our_path(uses, None) is not None for uses in used):
         message = (
             "The workflows name `infx/...@v1`, which is not on github.com. "
             "Run `infx init --actions-repo OWNER/REPO` with your own copy."
@@ -68,13 +74,15 @@ def _workflow_findings(project: Project) -> Iterator[Finding]:
         yield Finding("placeholder", "error", sweep, 1, message, "actions")
 
 
-def _changelog_findings(project: Project) -> Iterator[Finding]:
-    """Every sweep on GitHub starts by reading it."""
+def _changelog_findings(fleet: Fleet) -> Iterator[Finding]:
+    """Every sweep on GitHub starts by reading it, if there is one or nothing else selects."""
+    project = fleet.project
     path = changelog_path(project, None)
     try:
-        if (data := project.revision.read(path)) is None:
+        if (data := project.revision.read(path)) is not None:
+            entries_of(parse_yaml(decode_leniently(data), path))
+        elif not fleet.settings.sweep_touched:
             raise project.missing(path)
-        entries_of(parse_yaml(decode_leniently(data), path))
     except InputError as error:
         yield from error.findings
 

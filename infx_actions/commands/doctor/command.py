@@ -9,8 +9,12 @@ from infx_actions.commands.console.options import Command, dry_run_option, forma
 from infx_actions.commands.console.output import report, say
 from infx_actions.commands.dispatch.secrets import secret_findings
 from infx_actions.commands.doctor import repository
+from infx_actions.commands.doctor.access import access_findings, server_findings
 from infx_actions.commands.doctor.checkout import checkout_findings
-from infx_actions.commands.init.actions_repo import origin_of
+from infx_actions.commands.init.actions_repo import UNPUBLISHED, origin_of, repo_named_in
+from infx_actions.commands.init.copied import SWEEP
+from infx_actions.commands.init.old_workflows import read_workflows
+from infx_actions.commands.init.upgrade import has_copies
 from infx_actions.core.errors import InputError, UsageError
 from infx_actions.core.findings import Finding
 from infx_actions.core.program import program_name
@@ -33,8 +37,8 @@ from infx_actions.pulls.status.renewal import CONTEXT
 def command(create_labels: bool, dry_run: bool, output_format: str) -> int:
     """Name what is still missing before a first sweep.
 
-    With GITHUB_TOKEN it also checks the labels, runners and required statuses of GITHUB_REPOSITORY,
-    or else of the remote `origin`.
+    With GITHUB_TOKEN it also checks the labels, runners and branch rules of GITHUB_REPOSITORY, or
+    else of the remote `origin`, and whether that may call the workflows which it names.
     """
     project = local_project()
     fleet, jobs, findings = Fleet(project), list[MatrixJob](), list[Finding]()
@@ -45,6 +49,7 @@ def command(create_labels: bool, dry_run: bool, output_format: str) -> int:
     except InputError as error:
         findings += error.findings
     findings += [*checkout_findings(fleet, jobs), *secret_findings(project)]
+    findings += server_findings(find_root(), os.environ)
     if github := _github():
         findings += _label_findings(github, project, create_labels, dry_run)
         findings += _repository_findings(github, project, jobs)
@@ -52,7 +57,7 @@ def command(create_labels: bool, dry_run: bool, output_format: str) -> int:
         raise UsageError("--create-labels needs GITHUB_TOKEN, and GITHUB_REPOSITORY or an origin.")
     else:
         message = (
-            "Labels, runners and required statuses were not checked. Push to GitHub, then run "
+            "Labels, runners, branch rules and access were not checked. Push to GitHub, then run "
             f"`GITHUB_TOKEN=$(gh auth token) {program_name()} doctor`."
         )
         findings.append(Finding("not-checked", "notice", "", 0, message, "github"))
@@ -83,8 +88,15 @@ def _repository_findings(
 ) -> Iterator[Finding]:
     labels = dispatch_settings(project.settings).runs_on or {job.runner for job in jobs}
     yield from repository.runner_findings(github, labels)
-    statuses = [CONTEXT]
-    if any(project.revision.exists(path) for path in LOCATIONS):
-        statuses.append(signoff_settings(project.settings).status_context)
+    workflows = read_workflows(project.revision)
+    repo = repo_named_in(workflows.values())
+    if repo and repo != UNPUBLISHED and not has_copies(workflows):
+        yield from access_findings(github, repo)
     branch = project.layout.main_branch or github.get("")["default_branch"]
-    yield from repository.status_findings(github, branch, statuses)
+    rules = repository.branch_rules(github, branch)
+    yield from repository.status_findings(rules, CONTEXT)
+    signoff = signoff_settings(project.settings).status_context
+    if rules.has_queue:
+        yield from repository.queue_findings(rules, signoff, workflows.get(SWEEP, b""))
+    elif "signoff.yml" in workflows and any(map(project.revision.exists, LOCATIONS)):
+        yield from repository.status_findings(rules, signoff, ", unless you use a merge queue")

@@ -1,6 +1,8 @@
-"""What the repository on GitHub lacks for a first sweep: labels, runners and required statuses."""
+"""What the repository on GitHub lacks for a first sweep: labels, runners and branch rules."""
 
+import re
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 from urllib.parse import quote
 
 from infx_actions.core.document import dig
@@ -8,6 +10,7 @@ from infx_actions.core.findings import Finding
 from infx_actions.core.text import listing
 from infx_actions.github.client import GitHub
 from infx_actions.github.failures import Forbidden, NotFound
+from infx_actions.planning.gate.concurrency import WORKFLOW
 from infx_actions.planning.gate.labels import Labels, among
 
 _PRIMARY = {"color": "1f883d", "description": "Starts a sweep"}
@@ -59,7 +62,14 @@ def runner_findings(github: GitHub, wanted: Collection[str]) -> Iterator[Finding
             yield Finding("no-runner", "warning", "", 0, message, label, "offline")
 
 
-def status_findings(github: GitHub, branch: str, wanted: Collection[str]) -> Iterator[Finding]:
+class BranchRules(NamedTuple):
+    branch: str
+    required_statuses: set[str]
+    # GitHub's REST API shows the queue of a ruleset, and not that of a classic protection rule.
+    has_queue: bool
+
+
+def branch_rules(github: GitHub, branch: str) -> BranchRules:
     name = quote(branch, safe="")
     protection = dig(github.find(f"branches/{name}"), "protection", "required_status_checks")
     required = set(dig(protection, "contexts") or ())
@@ -70,9 +80,29 @@ def status_findings(github: GitHub, branch: str, wanted: Collection[str]) -> Ite
     for rule in rules:
         checks = dig(rule, "parameters", "required_status_checks") or ()
         required.update(check["context"] for check in checks)
-    for status in (status for status in wanted if status not in required):
+    return BranchRules(branch, required, any(rule["type"] == "merge_queue" for rule in rules))
+
+
+def status_findings(rules: BranchRules, status: str, caveat: str = "") -> Iterator[Finding]:
+    if status not in rules.required_statuses:
         message = (
-            f"`{branch}` does not require the status `{status}`, so a pull request can be merged "
-            "whatever it says. Require it under Settings > Rules."
+            f"`{rules.branch}` does not require the status `{status}`, so a pull request can be "
+            f"merged whatever it says. Require it under Settings > Rules{caveat}."
         )
         yield Finding("status-not-required", "warning", "", 0, message, status)
+
+
+def queue_findings(rules: BranchRules, signoff_status: str, sweep: bytes) -> Iterator[Finding]:
+    """What would keep a merge queue waiting for ever."""
+    if signoff_status in rules.required_statuses:
+        message = (
+            f"`{rules.branch}` has a merge queue and requires `{signoff_status}`, which a queue's "
+            "commit never gets. Stop requiring it, and require a code owner's review instead."
+        )
+        yield Finding("merge-queue", "error", "", 0, message, "sign-off")
+    if sweep and not re.search(rb"(?m)^[^#\n]*\bmerge_group\b", sweep):
+        message = (
+            f"`{rules.branch}` has a merge queue, but this workflow does not start for it, so the "
+            "queue's commit gets no status. Add `merge_group:` under `on`."
+        )
+        yield Finding("merge-queue", "error", WORKFLOW, 1, message, "trigger")

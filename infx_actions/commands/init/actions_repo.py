@@ -128,10 +128,14 @@ def repo_of_direct_url(record: str) -> ActionsRepo | None:
     return ActionsRepo(found["name"], ref or DEFAULT_REF)
 
 
+def origin_url(folder: Path) -> str:
+    url = Git(folder).attempt("config", "remote.origin.url").stdout
+    return url.decode(errors="replace").strip()
+
+
 def origin_of(folder: Path) -> str | None:
     """`OWNER/REPO`, if the remote `origin` is on GitHub."""
-    url = Git(folder).attempt("config", "remote.origin.url").stdout.decode(errors="replace")
-    found = _GITHUB_URL.fullmatch(url.strip())
+    found = _GITHUB_URL.fullmatch(origin_url(folder))
     return found["name"] if found else None
 
 
