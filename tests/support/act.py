@@ -149,6 +149,8 @@ class Pipeline:
         self.runs, self.routes = {}, ReuseRoutes(server)
         # Changes to the workflows that the repository calls: their name, and old and new text.
         self.called_edits = []
+        # The labels that the one runner has, and more folders for its PATH.
+        self.runner_labels, self.runner_tools = ["ubuntu-latest"], []
         self.secrets = {"GITHUB_TOKEN": TOKEN, "INGEST_TOKEN": TOKEN}
         self._run_ids = itertools.count(101)
         repository.git("config", "uploadpack.allowAnySHA1InWant", "true")
@@ -220,14 +222,15 @@ class Pipeline:
         command += ["--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"]
         command += ["--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"]
         for flag, pairs in {
-            "--platform": {"ubuntu-latest": "-self-hosted"},
+            "--platform": dict.fromkeys(self.runner_labels, "-self-hosted"),
             "--env": variables,
             "--secret": self.secrets,
             "--local-repository": self.tools.mappings(checkout, home / "called", self.called_edits),
         }.items():
             command += [f"{flag}={key}={value}" for key, value in pairs.items()]
+        folders = [*self.runner_tools, self.tools.folder / "bin", act_namespace.SYSTEM_PATH]
         environment = {
-            "PATH": f"{self.tools.folder}/bin:{act_namespace.SYSTEM_PATH}",
+            "PATH": ":".join(map(str, folders)),
             "HOME": str(home),
             "ACT_DISABLE_VERSION_CHECK": "1",
             "DOCKER_HOST": f"unix://{home}/none.sock",

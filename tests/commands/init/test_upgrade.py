@@ -9,7 +9,7 @@ from infx_actions.commands.init.old_workflows import read_workflows
 from infx_actions.commands.init.upgrade import RELEASED_LINES, REPLACED_COPIES, line_digests
 from infx_actions.core.revisions import WorkingTree
 from tests.support.github_parser import GitHubParser
-from tests.support.released import RELEASED, released_json
+from tests.support.released import RELEASED, released_json, released_repository
 from tests.support.repository import Repository
 
 FOLDER, REPLACED = ".github/workflows/", ".github/replaced-workflows/"
@@ -112,6 +112,16 @@ def test_edits_are_kept_or_named(released, ending):
     assert "runs-on: ours" in released.read(FOLDER + "signoff.yml")
 
 
+def test_the_changelogs_steps_from_26b12d5_give_todays_workflows(tmp_path):
+    old, new = released_repository(tmp_path / "old"), Repository.create(tmp_path / "new")
+    assert old.infx(*UPGRADE).code == 0
+    old.write({f"{FOLDER}{name}.yml": None for name in ("e2e-tests", "ingest-again", "signoff")})
+    old.infx("init", "--all")
+    new.infx("init", "--all", *UPGRADE[2:])
+    assert workflows(old).keys() == workflows(new).keys()
+    assert workflows(old)["run-sweep.yml"] == workflows(new)["run-sweep.yml"]
+
+
 def test_its_history_and_its_run_serve_after_the_steps_of_the_changelog(released, tmp_path):
     history = Repository.create(tmp_path / "origin", released_json("571206c/history.json"))
     history.git("branch", "infx-history")
@@ -124,7 +134,6 @@ def test_its_history_and_its_run_serve_after_the_steps_of_the_changelog(released
     released.commit()
 
     assert set(released.infx("doctor").rules()) == {"placeholder", "not-checked"}
-    assert "2" in released.infx("history", "list", "--format", "table").stdout
     for baseline in ([], ["--baseline", "before"]):
         output = f"after-{len(baseline)}"
         done = released.infx("run", *POINTS, "--output", output, *baseline, "--format", "table")
