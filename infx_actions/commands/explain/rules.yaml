@@ -19,7 +19,7 @@ Reading files:
     level: error
     means: The input is over a limit, such as 16 MiB for a YAML file or 100,000 rows for a sweep.
     remedy: Split the file or the change. A long list under `params` multiplies the rows.
-    see: contributors/formats.md#limits
+    see: measure/configs.md#limits
   encoding:
     level: error
     means: >-
@@ -46,7 +46,7 @@ Reading files:
       A file parses, but a field is missing, unknown or has a wrong value. This includes a config
       that cannot fit its hardware.
     remedy: Correct the field that the message names. An editor with the schemas shows these as you type.
-    see: contributors/formats.md
+    see: measure/configs.md
   event:
     level: error
     means: The file with GitHub's event lacks something that this kind of event always has.
@@ -91,7 +91,7 @@ The changelog:
     remedy: >-
       Correct the line by hand and run it again. Or copy your entries aside, restore the base
       branch's changelog, and append them.
-    see: contributors/changes.md#repair
+    see: github/changes.md#repair
 
 What a change will run:
   unknown-config:
@@ -134,7 +134,7 @@ What a change will run:
       An entry with `append-only: true` may only add points to curves that exist. This change does
       more, such as changing an image, or combines the option with one that it excludes.
     remedy: Undo the other edit. Or remove `append-only`, so that all the points are measured again.
-    see: contributors/matrix.md#append-only
+    see: measure/matrix.md#append-only
   no-benchmark:
     level: warning
     means: A config has new points, but its entry's `evals-only` or `all-evals` runs no benchmark.
@@ -163,19 +163,19 @@ What a change will run:
       InferenceX's dashboard shows each curve from its newest run. This sweep would replace a curve
       that also holds another config's points, and those would disappear.
     remedy: Name that config in the entry too, or use `append-only`.
-    see: contributors/rules.md#published-points
+    see: github/changes.md#published-points
   dropped-points:
     level: warning or notice
     means: The change removes points from a published curve. It is a warning if the curve gets shorter.
     remedy: Keep the points that are on the frontier.
-    see: contributors/rules.md#published-points
+    see: github/changes.md#published-points
   policy:
     level: notice
     means: >-
       The change edits the rules that judge it. A change cannot loosen its own checks, so the base
       branch's rules still apply.
     remedy: Merge the new settings or reference files first, in a pull request of their own.
-    see: contributors/changes.md#changing-the-settings
+    see: github/changes.md#changing-the-settings
 
 Configs, recipes and scripts:
   unknown-runner:
@@ -207,7 +207,7 @@ Configs, recipes and scripts:
       config. The recipe is what runs, but the config labels the results. It fails the check of
       a change that sweeps the config, and is a warning elsewhere.
     remedy: Make the two agree.
-    see: contributors/recipes.md#consistency
+    see: inferencex/recipes.md#consistency
   recipe-context:
     level: warning
     means: >-
@@ -220,7 +220,7 @@ Configs, recipes and scripts:
       A point fits no variant of its recipe, or several. Or a variant has no point, or the recipe's
       own list of concurrencies lacks one of the config's.
     remedy: Give each point exactly one variant, with the same concurrencies in both files.
-    see: contributors/recipes.md#consistency
+    see: inferencex/recipes.md#consistency
   no-recipe-tree:
     level: warning
     means: Configs name recipes, but the repository has no recipe folder. Node counts are then estimates.
@@ -235,17 +235,17 @@ Configs, recipes and scripts:
       The built-in launcher cannot run the job as it is labelled. For example, its engine has no such
       layout, or a param would change the layout.
     remedy: Correct the item or its params, or give the config `serve` or a launcher of your own.
-    see: operators/launchers.md
+    see: measure/launchers.md
   script-syntax:
     level: error
     means: Bash cannot parse a script that a planned job would run, so the job would fail on its GPU.
     remedy: Correct the line, and save the file with LF line ends. `bash -n FILE` checks it.
-    see: operators/inputs.md
+    see: github/cost.md#what-a-job-reads
   script-not-listed:
     level: warning
     means: The change edits a config's own script, but no new entry selects a job that runs it.
     remedy: If results can change, run `infx changelog add --config-keys KEY --description TEXT`.
-    see: operators/inputs.md
+    see: github/cost.md#what-a-job-reads
   launcher-variable:
     level: error or warning
     means: >-
@@ -254,7 +254,7 @@ Configs, recipes and scripts:
     remedy: >-
       Write `NAME=value`, with a name of its own. To replace one of the job's variables on purpose,
       list it under `dispatch.allowed-overrides`.
-    see: operators/jobs.md#variables
+    see: measure/launchers.md#variables
 
 InferenceX's submission rules:
   upstream-image:
@@ -279,7 +279,7 @@ InferenceX's submission rules:
       retired. It is a warning where MODELS.md is unclear or has no row for the model.
     cannot-see: Conditions that are written as prose.
     remedy: Remove the points, or merge a change to MODELS.md first.
-    see: contributors/lint.md#deprecated
+    see: inferencex/lint.md#deprecated
   architecture-override:
     level: warning or error
     means: >-
@@ -305,7 +305,7 @@ InferenceX's submission rules:
     remedy: >-
       Remove the patch. Or add `docs/waiver/<pull request>.md`, which says what is patched and why,
       links to the upstream work, and gives the plan to remove it.
-    see: contributors/lint.md#engine-patch
+    see: inferencex/lint.md#engine-patch
   golden-al:
     level: error or warning
     means: >-
@@ -314,7 +314,7 @@ InferenceX's submission rules:
       script pins no length, or if an edit to a table leaves a pin behind.
     cannot-see: A value that is computed at launch, or which of a script's pins goes with which draft length.
     remedy: Pin the value that the message gives. Merge a new table before the pins that use it.
-    see: contributors/lint.md#golden-acceptance-lengths
+    see: inferencex/lint.md#golden-acceptance-lengths
   draft-precision:
     level: error or warning
     means: >-
@@ -360,8 +360,25 @@ Setting up a repository:
     level: warning
     means: >-
       The repository has no sweep workflow, so only `infx run` can sweep, or it still has workflows
-      that these replace.
-    remedy: Run `infx init`.
+      that these replace, or an earlier release's copies of them.
+    remedy: Run `infx init`, or for the copies `infx init --upgrade`.
+  workflows-unreachable:
+    level: error or warning
+    means: GitHub may not let this repository call the copy of infx_actions that its workflows name.
+    remedy: >-
+      Push that ref to a copy with the same owner. If the copy is private, allow your other
+      repositories under its Settings > Actions > General > Access.
+    see: github/setup.md#1-copy-this-project-to-your-organisation
+  merge-queue:
+    level: error
+    means: The merge queue would wait for a status that its commit never gets.
+    remedy: Keep `merge_group` in `run-sweep.yml`, and do not require the sign-off's status.
+    see: github/setup.md#merge-queues-and-enterprise-server
+  enterprise-server:
+    level: error or warning
+    means: The repository is, or may be, on GitHub Enterprise Server, which cannot run the workflows.
+    remedy: Use `infx run` there, or keep the repository on github.com.
+    see: github/setup.md#merge-queues-and-enterprise-server
   secret-not-passed:
     level: warning
     means: The settings give jobs a secret that a workflow does not pass on.
@@ -381,7 +398,7 @@ Setting up a repository:
     remedy: Require the status for the main branch, under Settings > Rules.
   not-checked:
     level: notice
-    means: "`infx doctor` could not look at the labels, runners or required statuses on GitHub."
+    means: "`infx doctor` could not look at the labels, runners, branch rules or access on GitHub."
     remedy: >-
       Set `GITHUB_TOKEN`; to see runners it must be an admin's. The repository is the remote
       `origin`, or `GITHUB_REPOSITORY`.
@@ -420,17 +437,17 @@ Running a sweep:
     means: Another process was using a GPU that the job could take, so the job did not start.
     remedy: End that process, or give each runner of the machine its own GPUs in `CUDA_VISIBLE_DEVICES`.
     cannot-see: A process that comes to the same GPU once the job has started, or one on a MIG instance.
-    see: operators/machine.md#the-check-before-a-job
+    see: measure/machine.md#the-check-before-a-job
   other-gpus:
     level: error
     means: The machine has fewer GPUs than the job or its label needs, or another model than the label names.
     remedy: Correct the config's `runner`, the runner's labels or `gpus-per-node`.
-    see: operators/machine.md#the-check-before-a-job
+    see: measure/machine.md#the-check-before-a-job
   gpus-taken:
     level: error
     means: The server takes more or fewer GPUs than the layout has, so figures per GPU would be wrong.
     remedy: Make the server's flags agree with the item's `tp` and `pp`.
-    see: operators/machine.md#the-gpus-that-a-server-takes
+    see: measure/machine.md#the-gpus-that-a-server-takes
   no-partner:
     level: warning
     means: >-
@@ -463,7 +480,7 @@ Running a sweep:
     remedy: >-
       Sweep again, or accept a run with its gaps by commenting `/reuse-sweep-run RUN`. Delete the
       comment to withdraw the request.
-    see: contributors/reuse.md
+    see: github/cost.md#reusing-a-sweep
   comment:
     level: warning
     means: GitHub did not take a reply to a command on the pull request.
@@ -488,24 +505,24 @@ Benchmark results:
       A result is no measurement. For example, too many of its requests failed, its throughput is
       zero, its answers were short, or its labels contradict the plan. The message says which.
     remedy: Follow the message, read the launcher's output and the server's log, and run the job again.
-    see: operators/results.md
+    see: judge/results.md
   workload-file:
     level: error
     means: A line of the file that the param `prompts` or `trace` names is no request.
     remedy: Correct the line, or remove it.
-    see: operators/launchers.md
+    see: measure/launchers.md
   client-file:
     level: error
     means: >-
       A load generator's file was recognised, but cannot be used. For example, it lacks a figure, or
       the client ran at another concurrency than the job's.
     remedy: Read the client's output, and check its flags in the launcher.
-    see: operators/clients.md
+    see: measure/clients.md
   result-format:
     level: error or warning
     means: A result file is neither a result row nor the file of a known load generator.
     remedy: Have the launcher leave its client's own file, or a row with at least `hw`, `conc` and a model.
-    see: operators/launchers.md#a-result-row
+    see: measure/launchers.md#a-result-row
   not-finite:
     level: error or warning
     means: A result holds NaN or Infinity, which is read as null. It is an error in a figure that is plotted.
@@ -552,7 +569,7 @@ Evals:
     level: error
     means: The model's score is under its threshold, so this deployment may be giving wrong answers.
     remedy: Read the eval's samples to find what broke.
-    see: operators/results.md#thresholds
+    see: judge/results.md#thresholds
   invalid-score:
     level: error
     means: A task has no usable score. It is missing, not a number, or out of range.
@@ -565,12 +582,12 @@ Evals:
     level: notice
     means: The thresholds file has none for this task, so `evals.fallback-threshold` applies. Without that, only a baseline judges the score.
     remedy: Add one for the task.
-    see: operators/results.md#thresholds
+    see: judge/results.md#thresholds
   misspelt-threshold:
     level: error
     means: A threshold names no task that ran, and differs from one that did by a slip of the hand.
     remedy: Correct its name. If both are tasks, give the one that ran a threshold beside it.
-    see: operators/results.md#thresholds
+    see: judge/results.md#thresholds
   unknown-model:
     level: warning
     means: A score does not say which model it is for, so the task's highest threshold applies.
@@ -603,7 +620,7 @@ Comparing and publishing:
     level: error
     means: The history branch could not be fetched, so there is no baseline.
     remedy: Run the job again, and check that it may read the repository. Or give `--baseline`.
-    see: operators/compare.md#the-history
+    see: judge/compare.md#the-history
   ambiguous-baseline:
     level: warning
     means: Several results of the baseline could be this point's, so it is not compared.
