@@ -26,7 +26,12 @@ from tests.support.served import AIPERF, Lab
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MAIN_CONFIGS = "configs/main-master.yaml"
-GUIDES = ["measure/your-own-hardware", "github/making-a-change", "inferencex/moving"]
+GUIDES = [
+    "measure/your-own-hardware",
+    "github/setup",
+    "github/making-a-change",
+    "inferencex/moving",
+]
 SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from infx_actions.commands.init.actions_repo import our_path, used_by
 from infx_actions.commands.init.copied import WORKFLOW_FOLDER, WORKFLOWS
 from infx_actions.commands.init.old_workflows import find_old_workflows, read_workflows
+from infx_actions.commands.init.starter import EXAMPLE_LAUNCHER
 from infx_actions.commands.init.upgrade import has_copies
 from infx_actions.core.errors import InputError
 from infx_actions.core.files import decode_leniently
@@ -24,7 +25,6 @@ from infx_actions.planning.configs.model import MatrixJob
 from infx_actions.planning.plan.log_change import changelog_path, entries_of
 
 # What `infx init` writes for you to replace.
-_EXAMPLE_LAUNCHER = "runners/launch_example.sh"
 _PLACEHOLDERS = {
     "model": r"example/.*",
     "model-prefix": r"my-model",
@@ -114,7 +114,7 @@ def _script_findings(fleet: Fleet, jobs: Sequence[MatrixJob]) -> Iterator[Findin
     missing: dict[str, str] = {}
     for job in one_of_each_kind(jobs):
         start = preflight.starts.of(job)
-        if _EXAMPLE_LAUNCHER in start.settings.launcher:
+        if EXAMPLE_LAUNCHER in start.settings.launcher:
             message = (
                 "The example's launcher makes its numbers up. Set `dispatch.launcher` to "
                 "`built-in` or to your own, and remove the example's `post-process`."

@@ -22,6 +22,7 @@ from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.pulls.reuse.settings import reuse_settings
 
 SCHEMA_FOLDER = ".github/infx-schemas"
+EXAMPLE_LAUNCHER = "runners/launch_example.sh"
 _NOT_NEEDED = "an example, and there are configs already"
 _FIRST_SETTINGS = """\
 # yaml-language-server: $schema=schemas/settings.schema.json
@@ -52,7 +53,8 @@ class Choices(NamedTuple):
 def starter_files(project: Project, choices: Choices) -> list[Starter]:
     is_plain = _is_plain(project)
     choices = choices._replace(everything=choices.everything or not is_plain)
-    is_example = not (choices.launcher or _has_configs(project))
+    has_own_configs = _has_configs(project) and not project.revision.exists(EXAMPLE_LAUNCHER)
+    is_example = not (choices.launcher or has_own_configs)
     # Nobody starts a sweep of made-up numbers by hand, or from a fork.
     count = len(copied.WORKFLOWS) if choices.everything else 2 if is_example else 3
     workflows = [caller(project, choices, name) for name in copied.WORKFLOWS[:count]]

@@ -97,6 +97,7 @@ def test_a_team_gets_at_most_ten_files_and_400_lines(tmp_path, launcher):
     everything = b"".join(files.values())
     assert not re.search(rb"\$schema|sign-off:|remind:", everything)
     assert (b"\n  schedule:" in everything) == bool(launcher)
+    assert Repository(tmp_path).infx("init").json["written"] == []
 
 
 def test_the_wheel_ships_what_init_copies():
