@@ -50,6 +50,7 @@ from infx_actions.sweeps.local.collect import write_aggregates
 from infx_actions.sweeps.local.folder import RunFolder
 from infx_actions.sweeps.local.selection import change_to_run
 from infx_actions.sweeps.local.sweep import LocalOptions
+from infx_actions.sweeps.results.earlier_probes import with_earlier_probes
 from infx_actions.sweeps.results.report import NO_PLOTS, can_plot, write_report
 from infx_actions.sweeps.results.tables import comparison_table, point_table
 
@@ -134,7 +135,7 @@ def command(
         return 0
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
-    planned = _schedule(project, jobs, decision)
+    planned = _schedule(project, with_earlier_probes(project, jobs, baseline), decision)
     titles = [job_title(job) for job in planned.jobs]
     if not (server or selection["no_evals"] or any(job.runs_eval for job in planned.jobs)):
         say(_NO_EVAL)

@@ -67,8 +67,9 @@ class Standing:
 
     @property
     def is_bounded(self) -> bool:
-        """Whether a higher load than its capacity was measured. If not, it may serve more."""
-        return self.capacity < self.loads[-1].conc
+        """Whether a higher load than its capacity was tried. If not, it may serve more."""
+        failed = (conc for row in self.rows if row.probe for conc in row.probe.failed)
+        return self.capacity < max([self.loads[-1].conc, *failed])
 
     @property
     def best(self) -> MeasuredLoad | None:

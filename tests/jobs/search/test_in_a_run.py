@@ -101,10 +101,26 @@ def test_a_resume_keeps_a_search_until_its_goals_change_and_a_baseline_shortens_
     assert team.run().code == 0 and len(team.probed) > 2
     assert team.run().code == 0 and not team.probed
     done = team.run("--baseline", team.folder / "out", out="next")
-    assert done.code == 0, done.stderr
+    assert done.code == 0 and len(team.probed) == 2, done.stderr
     assert 38 <= capacity(team.read(out="next")) <= 40
     team.configure(ITEM.replace("<=2", "<=9"), limit=40)
     assert team.run().code == 0 and team.probed[-1] == 64
+
+
+def test_a_lost_capacity_is_measured_again_and_confirmed(team):
+    team.configure()
+    assert team.run().code == 0
+    team.configure(limit=9)
+    done = team.run("--baseline", team.folder / "out", out="next")
+    assert done.json["comparison"]["status"] == "FAIL", done.stdout
+
+
+def test_a_server_that_now_breaks_under_load_has_lost_capacity(team):
+    team.configure()
+    assert team.run().code == 0
+    team.configure(before="((CONC <= 9)) || exit 1")
+    done = team.run("--baseline", team.folder / "out", out="next")
+    assert done.json["comparison"]["status"] in ("WARN", "FAIL"), done.stdout
 
 
 def test_a_goal_that_no_load_meets_is_an_answer(team):
@@ -115,7 +131,8 @@ def test_a_goal_that_no_load_meets_is_an_answer(team):
 
 def test_a_load_that_breaks_the_server_misses_the_goals(team):
     team.configure(limit=60, before="((CONC <= 9)) || exit 1")
-    assert team.run().code == 0
+    done = team.run()
+    assert done.code == 0 and done.json["deployments"][0]["capacity"] == 9
     assert capacity(team.read()) == 9 and 10 in team.read()[0]["conc_search"]["failed"]
 
 
@@ -160,6 +177,7 @@ def test_two_versions_take_turns_at_both_capacities(team):
     team.configure(limit=9)
     done = team.run("--against", base, "--repeats", 2)
     assert {row["conc"] for row in team.read() if "turn" in row} == {9, 13}, done.stderr
+    assert done.json["comparison"]["status"] in ("WARN", "FAIL"), done.stdout
 
 
 @pytest.mark.parametrize(
@@ -197,6 +215,8 @@ def test_a_workflow_job_searches_as_its_jobs_file_says(team):
     arguments = "test-config --config-keys alpha --no-evals"
     done = infx("dispatch", "jobs", "--matrix-arguments", arguments, "--output", folder)
     assert done.code == 0, done.stderr
+    cost = done.json["cost"]
+    assert cost["gpu-hours"] == pytest.approx(5 * cost["least-job-minutes"] / 60)
     job = ("--jobs-file", folder / "jobs.json", "--job", done.json["canary"]["id"])
     done = infx("dispatch", "run", *job, env=team.env | {"RUNNER_TEMP": team.folder})
     assert done.code == 0, done.stderr

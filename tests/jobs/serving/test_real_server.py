@@ -116,3 +116,35 @@ def test_url_gives_a_report(lab):
     assert done.code == 0, done.stderr
     assert_whole(*lab.rows())
     assert "tiny" in (lab.out / "report.html").read_text()
+
+
+def test_one_command_goes_from_two_deployments_and_a_goal_to_a_ranked_priced_answer(lab):
+    # Any machine meets this goal, so that the probes do not depend on how busy it is.
+    item = {"tp": 1, "goals": ["p99_e2el<=600"], "conc-search": {"start": 1, "end": 2}}
+    scenarios, starts = {"fixed-seq-len": [SMALL | {"search-space": [item]}]}, lab.folder / "starts"
+    lab.configure(params={"requests-per-user": 2}, scenarios=scenarios)
+    master = "configs/lab-master.yaml"
+    tiny = yaml.safe_load((lab.repository.root / master).read_text())["tiny"]
+    prices = {"cheap": 0.01, "dear": 100}
+    configs = {
+        name: tiny | {"runner": name, "serve": f"echo {name} >>{starts}; {LLAMA}"}
+        for name in prices
+    }
+    runners = {
+        "labels": {name: [f"{name}_0"] for name in prices},
+        "hardware": {name: {"dollars-per-gpu-hour": price} for name, price in prices.items()},
+    }
+    files = {master: configs, "configs/runners.yaml": runners}
+    lab.repository.commit({name: json.dumps(data) for name, data in files.items()})
+    words = ("--config-keys", "dear", "--config-keys", "cheap", "--output", lab.out)
+    done = lab.repository.infx("run", *words, env=lab.env)
+    assert done.code == 0, done.stderr
+    assert sorted(starts.read_text().split()) == ["cheap", "dear"]
+    assert [row["conc"] for row in lab.rows()] == [1, 1, 2, 2]
+    ranked = done.json["deployments"]
+    assert [(each["config"], each["capacity"]) for each in ranked] == [("cheap", 2), ("dear", 2)]
+    for each in ranked:
+        tokens_an_hour = 3600 * each["output_tput_per_gpu"]
+        dollars = prices[each["config"]] / tokens_an_hour * 1e6
+        assert each["dollars_per_million_output_tokens"] == pytest.approx(dollars)
+        assert each["joules_per_output_token"] is None
