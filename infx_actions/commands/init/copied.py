@@ -3,7 +3,15 @@
 WORKFLOW_FOLDER = ".github/workflows"
 SWEEP, STATUS, MANUAL = "run-sweep.yml", "sweep-status.yml", "e2e-tests.yml"
 # These hold the triggers. A team gets the first three.
-WORKFLOWS = (SWEEP, STATUS, MANUAL, "ingest-again.yml", "signoff-relay.yml", "signoff.yml")
+WORKFLOWS = (
+    SWEEP,
+    STATUS,
+    MANUAL,
+    "ingest-again.yml",
+    "ingest-report.yml",
+    "signoff-relay.yml",
+    "signoff.yml",
+)
 # These hold the jobs, and are called where they are.
 CALLED_WORKFLOWS = ("bind.yml", "sweep.yml", "run-shard.yml", "measure-again.yml", "follow-up.yml")
 # What earlier releases copied as well.

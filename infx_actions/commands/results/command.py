@@ -10,6 +10,7 @@ from infx_actions.commands.console.output import emit, table, warn
 from infx_actions.commands.results.collect import collect_command
 from infx_actions.commands.results.compare import compare_command
 from infx_actions.commands.results.ingest import ingest_command
+from infx_actions.commands.results.ingested import ingested_command
 from infx_actions.commands.results.report import report_command
 from infx_actions.commands.results.table import table_command
 from infx_actions.core.errors import InputError
@@ -26,7 +27,14 @@ from infx_actions.sweeps.results.tables import curve_table
 
 @click.group(
     cls=Group,
-    commands=[collect_command, compare_command, table_command, report_command, ingest_command],
+    commands=[
+        collect_command,
+        compare_command,
+        table_command,
+        report_command,
+        ingest_command,
+        ingested_command,
+    ],
 )
 def command() -> None:
     """Collect, judge, rank, report and send on benchmark results."""
