@@ -17,15 +17,14 @@ on:
   merge_group:
   # schedule: [{ cron: "17 2 * * *" }]
 
-# A pull request's newer run cancels the older, unless an unrelated label or edit started it.
+# A commit's newer run cancels the older, unless an unrelated label or edit started it.
 concurrency:
   group: >-
-    sweep-${{ github.event.pull_request.number || github.sha }}-${{ (github.event_name == 'schedule' ||
-    github.event.action == 'edited' && !github.event.changes.base || github.event.label.name &&
-    !contains(fromJSON('["sweep-enabled", "full-sweep-enabled", "non-canary-full-sweep-enabled",
-    "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary", "all-evals", "evals-only",
-    "agentx-fast", "fresh-sweep", "budget-approved"]'), github.event.label.name)) &&
-    github.run_id || 'active' }}
+    sweep-${{ github.event.pull_request.number }}-${{ github.event.pull_request.head.sha || github.sha }}-${{
+    (github.event_name == 'schedule' || github.event.action == 'edited' && !github.event.changes.base ||
+    github.event.label.name && !contains(fromJSON('["sweep-enabled", "full-sweep-enabled",
+    "non-canary-full-sweep-enabled", "full-sweep-fail-fast", "full-sweep-fail-fast-no-canary", "all-evals",
+    "evals-only", "agentx-fast", "fresh-sweep", "budget-approved"]'), github.event.label.name)) && github.run_id || 'active' }}
   cancel-in-progress: ${{ github.run_attempt == 1 }}
 
 permissions: {}

@@ -20,7 +20,7 @@ jobs:
   # It reads the pull request's files as data, runs none of them, and can write nothing.
   setup:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 90 # it waits out a spent rate limit
     permissions:
       actions: read # to find a run to reuse, and jobs to carry over
       contents: read
@@ -33,7 +33,9 @@ jobs:
       canary: ${{ steps.dispatch.outputs.canary }}
       benchmarks: ${{ steps.dispatch.outputs.benchmarks }}
       evals: ${{ steps.dispatch.outputs.evals }}
-      carried: ${{ steps.dispatch.outputs.carried }}
+      copies: ${{ steps.dispatch.outputs.copies }}
+      handover: ${{ steps.handover.outputs.groups }}
+      awaited-jobs: ${{ steps.dispatch.outputs.awaited-jobs }}
       jobs: ${{ steps.dispatch.outputs.jobs }}
       eval-jobs: ${{ steps.dispatch.outputs.eval-jobs }}
       fail-fast: ${{ steps.dispatch.outputs.fail-fast }}
@@ -82,6 +84,7 @@ jobs:
         with:
           plan: ${{ steps.plan.outputs.file }}
           decision: ${{ steps.gate.outputs.file }}
+          await-jobs: true
       - id: dispatch
         if: steps.gate.outputs.sweep == 'true'
         uses: $/.github/actions/dispatch
@@ -90,6 +93,13 @@ jobs:
           decision: ${{ steps.gate.outputs.file }}
           reused-run-id: ${{ steps.reuse.outputs.reused-run-id }}
           carry-over: ${{ steps.carry.outputs.file }}
+      - id: handover
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && steps.gate.outputs.ignored != 'true' }}
+        continue-on-error: true # then an earlier run ends the jobs that it has, and starts no more
+        uses: $/.github/actions/handover
+        with:
+          pr-number: ${{ github.event.pull_request.number }}
+          jobs-file: ${{ steps.dispatch.outputs.file }}
 
   # Keeps the answer to a request for reuse current. Nothing waits for it.
   answer-reuse:
@@ -117,6 +127,9 @@ jobs:
     if: needs.setup.outputs.canary != ''
     runs-on: ${{ fromJSON(format(fromJSON(needs.setup.outputs.canary).runs-on, github.run_attempt)) }}
     timeout-minutes: ${{ fromJSON(needs.setup.outputs.canary).timeout-minutes }}
+    concurrency: job-${{ github.run_id }}-${{ fromJSON(needs.setup.outputs.canary).id }}
+    outputs:
+      retry: ${{ steps.job.outputs.retry }}
     steps:
       - if: fromJSON(needs.setup.outputs.canary).free-runner
         uses: $/.github/actions/free-runner
@@ -127,24 +140,41 @@ jobs:
           ref: ${{ needs.setup.outputs.checkout-sha }}
           submodules: true
           persist-credentials: false
-      - uses: $/.github/actions/run-job
+      - id: job
+        uses: $/.github/actions/run-job
         with:
           job: ${{ fromJSON(needs.setup.outputs.canary).id }}
+          may-retry: true
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
           JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
 
+  canary-retry:
+    needs: [setup, canary]
+    if: needs.canary.outputs.retry == 'true'
+    uses: ./.github/workflows/run-shard.yml
+    permissions: { actions: read, contents: read }
+    with:
+      shard: canary-retry
+      ref: ${{ needs.setup.outputs.checkout-sha }}
+      second-try: true
+    secrets:
+      HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
+
   benchmarks:
     name: ${{ matrix.shard.name }}
-    needs: [setup, canary]
+    needs: [setup, canary, canary-retry]
     if: >-
       !cancelled() && needs.setup.result == 'success' && needs.setup.outputs.benchmarks != '' &&
-      (needs.canary.result == 'success' || needs.setup.outputs.canary == '')
+      (needs.canary.result == 'success' || needs.setup.outputs.canary == '') &&
+      (needs.canary.outputs.retry != 'true' || needs.canary-retry.result == 'success')
     strategy:
       fail-fast: false
       matrix:
         shard: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.benchmarks || '[]') }}
     uses: ./.github/workflows/run-shard.yml
+    permissions: { actions: read, contents: read }
     with:
       shard: ${{ matrix.shard.id }}
       ref: ${{ needs.setup.outputs.checkout-sha }}
@@ -156,15 +186,17 @@ jobs:
   # Evals start when throughput has ended, whatever its result.
   evals:
     name: ${{ matrix.shard.name }}
-    needs: [setup, canary, benchmarks]
+    needs: [setup, canary, canary-retry, benchmarks]
     if: >-
       !cancelled() && needs.setup.result == 'success' && needs.setup.outputs.evals != '' &&
-      (needs.canary.result == 'success' || needs.setup.outputs.canary == '')
+      (needs.canary.result == 'success' || needs.setup.outputs.canary == '') &&
+      (needs.canary.outputs.retry != 'true' || needs.canary-retry.result == 'success')
     strategy:
       fail-fast: false
       matrix:
         shard: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.evals || '[]') }}
     uses: ./.github/workflows/run-shard.yml
+    permissions: { actions: read, contents: read }
     with:
       shard: ${{ matrix.shard.id }}
       ref: ${{ needs.setup.outputs.checkout-sha }}
@@ -173,39 +205,98 @@ jobs:
       HF_TOKEN: ${{ secrets.HF_TOKEN }}
       JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
 
-  # A job that has passed before takes no GPU: its artifacts are copied into this run.
+  # The jobs that have passed before. One shard at a time, as each copy costs requests.
   carried:
-    name: ${{ matrix.job.name }}
+    name: ${{ matrix.shard.name }}
     needs: setup
-    if: needs.setup.outputs.carried != ''
+    if: needs.setup.outputs.copies != ''
+    strategy:
+      fail-fast: false
+      max-parallel: 1
+      matrix:
+        shard: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.copies || '[]') }}
+    uses: ./.github/workflows/run-shard.yml
+    permissions: { actions: read, contents: read }
+    with:
+      shard: ${{ matrix.shard.id }}
+      ref: ${{ needs.setup.outputs.checkout-sha }}
+
+  # Each row enters the concurrency group of an earlier commit's job or run, to await or cancel it.
+  handover:
+    name: ${{ matrix.entry.name }}
+    needs: setup
+    if: ${{ !cancelled() && needs.setup.outputs.handover != '' }}
     strategy:
       fail-fast: false
       matrix:
-        job: ${{ fromJSON(needs.setup.result == 'success' && needs.setup.outputs.carried || '[]') }}
+        entry: ${{ fromJSON(needs.setup.outputs.handover || '[]') }}
     runs-on: ubuntu-latest
-    timeout-minutes: 30
-    permissions:
-      actions: read # to download from the earlier run
-      contents: read
+    timeout-minutes: 5
+    concurrency:
+      group: ${{ matrix.entry.group }}
+      cancel-in-progress: ${{ matrix.entry.cancel }}
+    permissions: {}
     steps:
-      - if: matrix.job.eval
-        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - run: echo "It has ended."
+
+  # It replaces the plan's artifact, so it waits for every job that reads that.
+  take-over:
+    needs: [setup, canary, canary-retry, benchmarks, evals, carried, handover]
+    if: >-
+      !cancelled() && needs.setup.result == 'success' && needs.setup.outputs.awaited-jobs > 0 &&
+      (needs.canary.result == 'success' || needs.setup.outputs.canary == '') &&
+      (needs.canary.outputs.retry != 'true' || needs.canary-retry.result == 'success')
+    runs-on: ubuntu-latest
+    timeout-minutes: 75 # it waits out a spent rate limit
+    permissions:
+      actions: read # to see how the awaited jobs ended
+      contents: read
+    outputs:
+      shards: ${{ steps.take.outputs.shards }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ needs.setup.outputs.checkout-sha }}
           persist-credentials: false
-      - id: job
-        uses: $/.github/actions/carry-job
-        with:
-          job: ${{ matrix.job.id }}
-      - if: matrix.job.eval
-        uses: $/.github/actions/check-evals
-        with:
-          path: ${{ steps.job.outputs.eval-path }}
-          expected-concs: ${{ steps.job.outputs.eval-concs }}
+      - id: take
+        uses: $/.github/actions/take-over
+
+  # Copies the awaited jobs that passed, and runs the others.
+  late:
+    name: ${{ matrix.shard.name }}
+    needs: [setup, take-over]
+    if: ${{ !cancelled() && needs.take-over.result == 'success' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: ${{ fromJSON(needs.take-over.result == 'success' && needs.take-over.outputs.shards || '[]') }}
+    uses: ./.github/workflows/run-shard.yml
+    permissions: { actions: read, contents: read }
+    with:
+      shard: ${{ matrix.shard.id }}
+      ref: ${{ needs.setup.outputs.checkout-sha }}
+      fail-fast: ${{ needs.setup.outputs.fail-fast == 'true' }}
+    secrets:
+      HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
+
+  # The second tries, if any job asked for one. It also finds out whether a push has replaced the run.
+  retry:
+    needs: [setup, canary, canary-retry, benchmarks, evals, carried, take-over, late]
+    if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 }}
+    uses: ./.github/workflows/run-shard.yml
+    permissions: { actions: read, contents: read }
+    with:
+      shard: retry
+      ref: ${{ needs.setup.outputs.checkout-sha }}
+      second-try: true
+    secrets:
+      HF_TOKEN: ${{ secrets.HF_TOKEN }}
+      JOB_SECRETS: ${{ secrets.JOB_SECRETS }}
 
   collect-results:
-    needs: [setup, canary, benchmarks, evals, carried]
-    if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 }}
+    needs: [setup, canary, benchmarks, evals, carried, late, retry]
+    if: ${{ !cancelled() && needs.setup.outputs.jobs > 0 && needs.retry.outputs.superseded != 'true' }}
     runs-on: ubuntu-latest
     permissions:
       actions: read # to count the run's jobs, and list more than 1,000 artifacts
@@ -269,10 +360,11 @@ jobs:
 
   # It can write, so it checks out only the base branch and reads the run's results as data.
   comment:
-    needs: [setup, collect-results, measure-again]
+    needs: [setup, retry, collect-results, measure-again]
     if: >-
       !cancelled() && needs.setup.result == 'success' && needs.setup.outputs.sweep == 'true' &&
-      needs.setup.outputs.pr-number && !needs.setup.outputs.reused-run-id
+      needs.setup.outputs.pr-number && !needs.setup.outputs.reused-run-id &&
+      needs.retry.outputs.superseded != 'true'
     runs-on: ubuntu-latest
     concurrency: sweep-comment-${{ needs.setup.outputs.pr-number }}
     permissions:

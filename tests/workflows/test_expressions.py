@@ -131,7 +131,7 @@ def test_only_a_convenience_hangs_on_pull_request_target(workflows):
 
 
 SWEPT = PLANNED | {"sweep": "true", "pr-number": "7"}
-AFTERWARDS = {"collect-results", COMMENT}
+AFTERWARDS = {"retry", "collect-results", COMMENT}
 
 
 @pytest.mark.parametrize(
@@ -147,19 +147,26 @@ AFTERWARDS = {"collect-results", COMMENT}
         (SWEPT | {"canary": "", "evals": ""}, {}, {"benchmarks"} | AFTERWARDS),
         (SWEPT | {"canary": "", "benchmarks": ""}, {}, {"evals"} | AFTERWARDS),
         (
-            SWEPT | {"carried": "[{}]"},
+            SWEPT | {"copies": "[{}]"},
             {"failing": ["carried"]},
             {"carried"} | GPU_JOBS | AFTERWARDS,
         ),
         (
-            {"sweep": "true", "carried": "[{}]", "jobs": "1", "pr-number": "7"},
+            {"sweep": "true", "copies": "[{}]", "jobs": "1", "pr-number": "7"},
             {},
             {"carried"} | AFTERWARDS,
         ),
+        ({"handover": "[{}]"}, {"failing": ["setup"]}, {"handover"}),
+        (SWEPT | {"awaited-jobs": "1"}, {}, GPU_JOBS | {"take-over", "late"} | AFTERWARDS),
+        (SWEPT | {"awaited-jobs": "1"}, {"failing": ["canary"]}, {"canary"} | AFTERWARDS),
         (SWEPT, {"failing": ["canary"]}, {"canary"} | AFTERWARDS),
         (SWEPT, {"failing": ["benchmarks", "collect-results"]}, GPU_JOBS | AFTERWARDS),
         (SWEPT, {"cancelled_after": "canary"}, {"canary"}),
-        (PLANNED | {"ingest": "true"}, {}, GPU_JOBS | {"collect-results", "trigger-ingest"}),
+        (
+            PLANNED | {"ingest": "true"},
+            {},
+            GPU_JOBS | {"retry", "collect-results", "trigger-ingest"},
+        ),
         ({"jobs": "0", "ingest": "true", "reused-run-id": "4"}, {}, {"trigger-ingest"}),
     ],
 )
@@ -170,6 +177,32 @@ def test_which_jobs_follow_the_setup(parser, workflows, setup, mishap, expected)
     assert ran == {"setup"} | expected
 
 
+@pytest.mark.parametrize(
+    ("outputs", "failing", "expected"),
+    [
+        ({"canary": {"retry": "true"}}, [], GPU_JOBS | {"canary-retry"} | AFTERWARDS),
+        ({"canary": {"retry": "true"}}, ["canary-retry"], {"canary", "canary-retry"} | AFTERWARDS),
+        ({"retry": {"superseded": "true"}}, ["retry"], GPU_JOBS | {"retry"}),
+    ],
+)
+def test_what_follows_a_second_try_or_a_later_push(parser, workflows, outputs, failing, expected):
+    ran = parser.jobs_that_run(
+        workflows["sweep.yml"], labelled(LABEL), outputs={"setup": SWEPT} | outputs, failing=failing
+    )
+    assert ran == {"setup"} | expected
+
+
+def test_each_gpu_job_holds_the_group_that_a_later_run_enters(parser, workflows):
+    entry = {"id": "0000000a"}
+    contexts = {"github": labelled(LABEL), "matrix": {"job": entry}}
+    contexts["needs"] = {"setup": {"outputs": {"canary": json.dumps(entry)}}}
+    for job in (
+        workflows["sweep.yml"]["jobs"]["canary"],
+        workflows["run-shard.yml"]["jobs"]["job"],
+    ):
+        assert parser.value(job["concurrency"], contexts) == "job-5-0000000a"
+
+
 def test_one_job_precedes_the_canary(workflows):
     jobs = workflows["sweep.yml"]["jobs"]
     assert (jobs["canary"]["needs"], jobs["setup"].get("needs")) == ("setup", None)
@@ -178,10 +211,10 @@ def test_one_job_precedes_the_canary(workflows):
 @pytest.mark.parametrize(
     ("context", "steps"),
     [
-        (labelled(LABEL), "check-changelog lint reuse plan carry-over dispatch"),
-        (RETARGETED, "check-changelog lint reuse plan carry-over dispatch"),
-        (labelled(LABEL, draft=True), "check-changelog lint reuse"),
-        (labelled(LABEL, origin=FORK), "check-changelog lint reuse"),
+        (labelled(LABEL), "check-changelog lint reuse plan carry-over dispatch handover"),
+        (RETARGETED, "check-changelog lint reuse plan carry-over dispatch handover"),
+        (labelled(LABEL, draft=True), "check-changelog lint reuse handover"),
+        (labelled(LABEL, origin=FORK), "check-changelog lint reuse handover"),
         (labelled("docs", LABEL), "check-changelog lint"),
         (github("merge_group"), "check-changelog reuse"),
         (github("push", ref="refs/heads/main"), "reuse plan dispatch"),
@@ -213,7 +246,7 @@ def test_which_steps_follow_the_gate(parser, workflows, context, steps):
 def test_a_run_cancels_the_sweep_unless_the_gate_ignores_it(parser, workflows, context):
     group = parser.value(workflows["run-sweep.yml"]["concurrency"]["group"], {"github": context})
     ignored = decide("pull_request", Payload(context["event"], ""), LABELS).ignored
-    assert group == ("sweep-7-5" if ignored else "sweep-7-active")
+    assert group == f"sweep-7-{'b' * 40}-{5 if ignored else 'active'}"
 
 
 @pytest.mark.parametrize(

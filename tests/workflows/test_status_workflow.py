@@ -11,7 +11,7 @@ def test_a_label_ends_in_a_comment_and_a_status_that_an_unrelated_label_leaves(p
     pull = pipeline.open_pull(7, files, labels=[LABEL])
     sweep = pipeline.pull_request(7, "labeled", label=LABEL)
     hosted = [name.partition(" / ")[0] for name in sweep.jobs if " | " not in name]
-    assert (sweep.code, len(hosted), len(sweep.jobs)) == (0, 5, 8)
+    assert (sweep.code, len(hosted), len(sweep.jobs)) == (0, 6, 9)
     assert statuses.announce(sweep).jobs == {"status": "success"}
     passed = statuses.of_head()
     assert (passed["state"], passed["target_url"].split("/")[-1]) == ("success", str(sweep.id))

@@ -14,6 +14,11 @@ inputs:
       Set to `true` to shorten an agentic throughput job. With `job`, the decision can ask for it
       too.
     default: "false"
+  may-retry:
+    description: >-
+      Set to `true` on a first try, in a workflow that runs the shard `retry`. A failure that another
+      try may mend then asks for one, and does not fail the step.
+    default: "false"
   plan-artifact:
     description: The artifact that the dispatch action uploaded.
     default: sweep-plan
@@ -28,6 +33,9 @@ outputs:
   eval-concs:
     description: The concurrencies that the job must evaluate, separated by spaces.
     value: ${{ steps.job.outputs.eval-concs }}
+  retry:
+    description: It is `true` if the job has asked for a second try.
+    value: ${{ steps.job.outputs.retry }}
 
 runs:
   using: composite
@@ -42,6 +50,7 @@ runs:
       env:
         INFX_JOB: ${{ inputs.job }}
         INFX_ROW: ${{ inputs.row }}
+        INFX_MAY_RETRY: ${{ inputs.may-retry }}
         INFX_AGENTX_FAST: ${{ inputs.agentx-fast }}
         INFX_JOBS_FILE: ${{ runner.temp }}/infx-plan/jobs.json
         ACTIONS_CHECK_RUN_ID: ${{ job.check_run_id }}

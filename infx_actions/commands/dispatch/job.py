@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from infx_actions.commands.console.options import Command, format_option, stacked
-from infx_actions.commands.console.output import emit, report, say
+from infx_actions.commands.console.output import emit, report, say, warn
 from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.files import parse_json
 from infx_actions.core.findings import Finding, errors
@@ -35,9 +35,10 @@ from infx_actions.jobs.running.leftovers import leftover_findings
 from infx_actions.jobs.running.prepare import Placement, PreparedJob, prepare_job
 from infx_actions.jobs.running.process import run_command
 from infx_actions.jobs.running.receipt import write_receipt
+from infx_actions.jobs.running.retry import RetryRequest, of_a_first_try
 from infx_actions.jobs.running.settings import job_settings, secret_names
 from infx_actions.jobs.running.together import JointLaunch
-from infx_actions.jobs.running.uploads import as_outputs
+from infx_actions.jobs.running.uploads import Upload, as_outputs
 from infx_actions.jobs.running.variables import variable_findings
 from infx_actions.jobs.serving.groups import sharing_a_server
 from infx_actions.planning.job import Job
@@ -133,7 +134,8 @@ def _free_runner(cleanup: Cleanup, placeholders: Mapping[str, str], asked: bool)
 @click.command(cls=Command)
 @_job_options
 @_clean_up_option
-def run(output_format: str, clean_up: bool, **choice: Any) -> int:
+@click.option("--may-retry", is_flag=True, help="If another try may help, ask for one and exit 0.")
+def run(output_format: str, clean_up: bool, may_retry: bool, **choice: Any) -> int:
     """Run one job's launcher and post-processing, and fail unless it leaves a measurement."""
     project, runner = local_project(), Runner.from_environment()
     job = _choose(project, **choice)
@@ -149,11 +151,19 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
     runner.set_outputs(facts | as_outputs(launch.uploads()))
     say(f"Running {job.name}")
     try:
-        _free_runner(job.settings.runner_cleanup, job.placeholders, clean_up)
-        with _commands_paused(runner, job.variables):
-            launch.run()
-    finally:
-        runner.set_outputs(as_outputs(launch.uploads()))
+        try:
+            _free_runner(job.settings.runner_cleanup, job.placeholders, clean_up)
+            with _commands_paused(runner, job.variables):
+                launch.run()
+        finally:
+            runner.set_outputs(as_outputs(launch.uploads()))
+    except InfxError as error:
+        if not (may_retry and choice["job_id"] and launch.is_retriable):
+            raise
+        where = job.placeholders
+        request = RetryRequest(choice["job_id"], int(where["attempt"]), where["RUNNER_NAME"])
+        left = [*of_a_first_try(launch.uploads()), request.upload(str(error), staging)]
+        return _ask_for_retry(error, left, output_format)
     outputs = facts | as_outputs(launch.uploads())
     # Only carry-over reads a receipt, and only then does a job have a key.
     if (job_id := choice["job_id"]) and read_schedule(choice["jobs_file"]).job(job_id).key:
@@ -162,6 +172,16 @@ def run(output_format: str, clean_up: bool, **choice: Any) -> int:
         runner.set_outputs(receipt)
         outputs |= receipt
     emit(output_format, outputs, lambda: f"The job passed. Its results are in {staging}.")
+    return 0
+
+
+def _ask_for_retry(error: InfxError, left: list[Upload], output_format: str) -> int:
+    """The job must not fail, or its run would, whatever the second try gives."""
+    message = f"This try failed and measured nothing, so the job runs once more. {error}"
+    warn("First try", [Finding("job-retried", "warning", "", 0, message)])
+    outputs = as_outputs(left) | {"retry": "true"}
+    Runner.from_environment().set_outputs(outputs)
+    emit(output_format, outputs, lambda: "The job has asked for a second try.")
     return 0
 
 

@@ -432,6 +432,11 @@ Running a sweep:
       `infx run` was given jobs for several kinds of runner. All run on this machine, so some results
       may name hardware that they did not use.
     remedy: Choose one kind with `--runner-type`.
+  job-retried:
+    level: warning
+    means: A job's first try measured nothing, for a reason that another may mend, so it runs once more.
+    remedy: See the job with `retry` in its name. If one runner often causes this, repair it.
+    see: github/retries.md#a-second-try
   gpu-in-use:
     level: error
     means: Another process was using a GPU that the job could take, so the job did not start.
