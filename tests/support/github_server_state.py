@@ -20,6 +20,7 @@ def user(login):
 class RepositoryState:
     def __init__(self):
         self.pulls = {}
+        self.issues = {}
         # Each pull request's conversation, oldest first.
         self.comments = {}
         # login: (permission, role_name)
@@ -35,6 +36,8 @@ class RepositoryState:
         self.route("PATCH", one, self._edit_comment)
         self.route("DELETE", one, self._delete_comment)
         self.route("GET", "collaborators/{username}/permission", self._permission)
+        self.route("GET", "issues", self._issues)
+        self.route("POST", "issues", lambda r: _too_long(r) or self.add_issue(**r.body))
         self.route("GET", "collaborators", self._writers)
         self.route("GET", "issues/{issue_number}/events", self._events)
 
@@ -52,6 +55,12 @@ class RepositoryState:
             **fields,
         }
         return self.pulls[number]
+
+    def add_issue(self, title, body, author=BOT):
+        number = next(self._ids)
+        facts = {"id": number, "number": number, "state": "open", "user": user(author)}
+        self.issues[number] = facts | {"title": title, "body": body}
+        return self.issues[number]
 
     def add_comment(self, number, body, author=BOT, **fields):
         ident = next(self._ids)
@@ -80,6 +89,11 @@ class RepositoryState:
 
     def _pull(self, request):
         return self.pulls.get(int(request.params["pull_number"]))
+
+    def _issues(self, request):
+        wanted = request.query["state"], request.query["creator"]
+        newest_first = reversed(self.issues.values())
+        return [each for each in newest_first if (each["state"], each["user"]["login"]) == wanted]
 
     def _events(self, request):
         return self.events.get(int(request.params["issue_number"]), [])

@@ -9,6 +9,8 @@ import click
 from infx_actions.commands.console.options import Group, dry_run_option, format_option
 from infx_actions.commands.console.result_options import PATH
 from infx_actions.commands.console.summary import finish
+from infx_actions.commands.history.losses import tell_of_losses
+from infx_actions.commands.history.page import page
 from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.core.git import Git
@@ -42,7 +44,10 @@ _TITLE = "History"
 
 @click.group(cls=Group)
 def command() -> None:
-    """List, add to and correct the branch that keeps each merge's measurements."""
+    """List, plot, add to and correct the branch that keeps each merge's measurements."""
+
+
+command.add_command(page)
 
 
 @command.command("list")
@@ -72,11 +77,11 @@ def list_runs(output_format: str) -> int:
 
 
 @command.command("record")
-@click.option("--run-id", type=click.IntRange(1), required=True, help="The run of a merge.")
+@click.option("--run-id", type=click.IntRange(1), required=True, help="A merge's or nightly run.")
 @dry_run_option
 @format_option
 def record(run_id: int, dry_run: bool, output_format: str) -> int:
-    """Add the measurements of a merge, from its own sweep or from the one that it reused."""
+    """Add the measurements of a merge or a nightly run, and open an issue for a confirmed loss."""
     project, findings = local_project(), list[Finding]()
     if not history_settings(project.settings).enabled:
         lines = ["`history.enabled` is off, so nothing is recorded."]
@@ -86,9 +91,14 @@ def record(run_id: int, dry_run: bool, output_format: str) -> int:
     main_branch = project.layout.main_branch or github.get("")["default_branch"]
     require_merge(run, reuse_settings(project.settings).workflow, main_branch)
     merged = merge_results(github, run, measurement_settings(project.settings), findings)
-    runs = [merged] if merged else []
-    acceptance = _acceptance(github, run.head_sha, findings) if merged else ""
-    return _append(project, runs, findings, dry_run, output_format, acceptance)
+    # What was accepted for a merge does not excuse the nights after it.
+    is_merge = merged and run.event == "push"
+    acceptance = _acceptance(github, run.head_sha, findings) if is_merge else ""
+    added, line = _append(project, [merged.file] if merged else [], dry_run, acceptance)
+    lines = [line]
+    if merged and not acceptance:
+        lines += tell_of_losses(project, github, run, merged, dry_run, findings)
+    return finish(_TITLE, lines, [], findings, output_format, {"added": added})
 
 
 def _acceptance(github: GitHub, commit: str, findings: list[Finding]) -> str:
@@ -133,7 +143,8 @@ def import_rows(
         date = local_run_date(paths[0])
     fallback = Origin(in_utc(date or "") or "", Git(find_root()).commit(commit) if commit else "")
     runs = imported_runs(kept_rows([*results.benchmarks, *results.evals], findings), fallback)
-    return _append(project, runs, findings, dry_run, output_format)
+    added, line = _append(project, runs, dry_run)
+    return finish(_TITLE, [line], [], findings, output_format, {"added": added})
 
 
 reason_option = click.option("--reason", default="", help="Why. It is kept on the branch.")
@@ -197,13 +208,8 @@ def _branch(project: Project) -> HistoryBranch:
 
 
 def _append(
-    project: Project,
-    runs: list[HistoryFile],
-    findings: list[Finding],
-    dry_run: bool,
-    output_format: str,
-    acceptance: str = "",
-) -> int:
+    project: Project, runs: list[HistoryFile], dry_run: bool, acceptance: str = ""
+) -> tuple[int, str]:
     """`acceptance` says who accepted these runs as the new baseline, if someone did."""
     branch = _branch(project)
     if dry_run:
@@ -217,4 +223,4 @@ def _append(
     line = f"{'Would add' if dry_run else 'Added'} {plural(added, 'result')} to `{branch.name}`."
     if held := sum(len(run.entries) for run in runs) - added:
         line += f" It had {held:,} of them already."
-    return finish(_TITLE, [line], [], findings, output_format, {"added": added})
+    return added, line

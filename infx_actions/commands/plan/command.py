@@ -14,7 +14,8 @@ from infx_actions.commands.console.options import (
     head_ref_option,
 )
 from infx_actions.commands.console.output import emit, say, table, warn
-from infx_actions.core.change import open_change
+from infx_actions.core.change import Change, open_change
+from infx_actions.core.errors import UsageError
 from infx_actions.core.files import read_bytes, write_json
 from infx_actions.core.findings import Finding
 from infx_actions.core.git import Git
@@ -39,6 +40,7 @@ from infx_actions.planning.tables import sweep_table, totals
 @click.option("--evals-only", is_flag=True, help="Drop throughput.")
 @click.option("--repository", help="OWNER/NAME: skip entries that link to another repository.")
 @click.option("--pull-request", type=int, help="Keep such an entry if it links to this number.")
+@click.option("--due", is_flag=True, help="In place of a change, what a nightly run would measure.")
 @from_event_option
 @click.option("--output", type=click.Path(path_type=Path), help="Also write the plan to this file.")
 @click.option(
@@ -51,6 +53,7 @@ def command(
     changelog_file: str | None,
     repository: str | None,
     pull_request: int | None,
+    due: bool,
     from_event: bool,
     output: Path | None,
     fingerprints: Path | None,
@@ -62,6 +65,31 @@ def command(
     On the main branch with nothing edited, the change is the last commit.
     """
     root = find_root()
+    is_scheduled = from_event and os.environ.get("GITHUB_EVENT_NAME") == "schedule"
+    if due and (base_ref or head_ref):
+        raise UsageError("--due plans the last commit as a whole, and no change. Give no ref.")
+    if due or (is_scheduled and not base_ref):
+        from infx_actions.sweeps.nightly.due import nightly_analysis
+
+        analysis = nightly_analysis(root, Modifiers(**modifiers))
+        findings = analysis.findings
+    else:
+        change = _change(root, base_ref, head_ref, from_event)
+        scope = Scope(repository, pull_request) if repository else None
+        analysis = analyse(change, Modifiers(**modifiers), changelog_file, scope)
+        findings = [*analysis.findings, *_unplanned(analysis)]
+    plan = analysis.plan()
+    if fingerprints:
+        own = parse_fingerprints(read_bytes(fingerprints), str(fingerprints))
+        require_covered(plan, own, str(fingerprints))
+        plan = with_own_fingerprints(plan, own)
+    warn("Plan", findings)
+    if output:
+        write_json(output, plan)
+    emit(output_format, plan, lambda: _readable(analysis))
+
+
+def _change(root: Path, base_ref: str | None, head_ref: str | None, from_event: bool) -> Change:
     if from_event:
         from infx_actions.github.change import change_from_event
 
@@ -69,18 +97,8 @@ def command(
     change = open_change(root, base_ref, head_ref)
     if not base_ref and (last := last_commit_if_unedited(change)):
         say(f"Nothing differs from {change.base_ref}, so this is the plan of its last commit.")
-        change = last
-    scope = Scope(repository, pull_request) if repository else None
-    analysis = analyse(change, Modifiers(**modifiers), changelog_file, scope)
-    plan = analysis.plan()
-    if fingerprints:
-        own = parse_fingerprints(read_bytes(fingerprints), str(fingerprints))
-        require_covered(plan, own, str(fingerprints))
-        plan = with_own_fingerprints(plan, own)
-    warn("Plan", [*analysis.findings, *_unplanned(analysis)])
-    if output:
-        write_json(output, plan)
-    emit(output_format, plan, lambda: _readable(analysis))
+        return last
+    return change
 
 
 def _readable(analysis: Analysis) -> str:

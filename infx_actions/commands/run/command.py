@@ -135,7 +135,7 @@ def command(
         return 0
     kind = SweepKind(canary=not no_canary, agentx_fast=agentx_fast)
     decision = Decision(True, "The run was started with `infx run`.", kind)
-    planned = _schedule(project, with_earlier_probes(project, jobs, baseline), decision)
+    planned = local_schedule(project, with_earlier_probes(project, jobs, baseline), decision)
     titles = [job_title(job) for job in planned.jobs]
     if not (server or selection["no_evals"] or any(job.runs_eval for job in planned.jobs)):
         say(_NO_EVAL)
@@ -147,7 +147,7 @@ def command(
         return 0
     if not can_plot():
         say(NO_PLOTS)
-    folder = RunFolder((output or _new_folder(home)).resolve())
+    folder = RunFolder((output or new_folder(home)).resolve())
     if root.is_relative_to(folder.path):
         raise UsageError("--output holds the repository itself. Give a folder of its own.")
     folder.open()
@@ -200,7 +200,7 @@ def _plan(
     return plan_without_entries(jobs, ""), jobs
 
 
-def _schedule(project: Project, jobs: Sequence[Job], decision: Decision) -> Schedule:
+def local_schedule(project: Project, jobs: Sequence[Job], decision: Decision) -> Schedule:
     allowed = dispatch_settings(project.settings).allowed_overrides
     findings = [finding for job in jobs for finding in variable_findings(job, allowed)]
     if errors(findings):
@@ -215,7 +215,7 @@ def _schedule(project: Project, jobs: Sequence[Job], decision: Decision) -> Sche
     return schedule(jobs, decision, Priorities(EQUAL_WEIGHTS), project.settings, "")
 
 
-def _new_folder(root: Path) -> Path:
+def new_folder(root: Path) -> Path:
     """A folder that no other run has, even one that started in the same second."""
     name, number = datetime.now().strftime("%Y-%m-%d_%H-%M-%S"), 1
     while True:

@@ -90,6 +90,10 @@ class Baseline:
     def scores(self) -> list[EvalScore]:
         return [each for _, alike in self._scores.values() for each in alike]
 
+    def newest_results(self) -> list[Measurement]:
+        """One for each point that was ever measured."""
+        return [self.recent_of(key)[-1][1] for key in self._recent]
+
     def recent_of(self, key: Key) -> list[tuple[Origin, Measurement]]:
         """The newest results that have a baseline key, oldest first."""
         runs = (run for kind in self._recent.get(key, {}).values() for run in kind.items())

@@ -24,7 +24,7 @@ PUSH_ATTEMPTS = 8
 DAMAGED_FILE = "damaged-history-file"
 _README = b"""# Benchmark history
 
-`infx history` adds a file to `runs/` for each merge. No file is ever changed.
+`infx history` adds a file to `runs/` for each merge and nightly run. No file is ever changed.
 A file in `marks/` withdraws a run, or accepts it as the new baseline.
 This branch shares no commit with the others. Do not merge it.
 """
@@ -49,6 +49,7 @@ class _Addition(NamedTuple):
 class HistorySettings:
     enabled: bool
     branch: str
+    due_after_days: int
 
 
 def history_settings(settings: Settings) -> HistorySettings:

@@ -26,6 +26,8 @@ def decide(event_name: str, event: Payload, labels: Labels, main_branch: str = "
         decision = _decide_push(event, main_branch)
     elif event_name == "merge_group":
         decision = Decision(False, "A merge queue's group is validated, not swept.", validate=True)
+    elif event_name == "schedule":
+        decision = Decision(True, "A scheduled run sweeps the configs that are due.")
     elif event_name == "workflow_dispatch":
         decision = decide_manual(event, labels)
     else:

@@ -1,4 +1,4 @@
-"""What a merge adds to the history: the measurements of its own sweep, or of the one it reused."""
+"""What a merge or a nightly run adds to the history: its own measurements, or those it reused."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from infx_actions.measurements.points.coverage import Coverage
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks, reconcile_evals
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import text
+from infx_actions.planning.gate.decision import Decision
 from infx_actions.planning.plan.file import PlanJson, plan_jobs
 from infx_actions.planning.rows import digest
 from infx_actions.sweeps.recording.rows import kept_rows
@@ -37,21 +38,30 @@ class JobFacts(NamedTuple):
     carried_from: int | None = None
 
 
+class MainRun(NamedTuple):
+    """A run on the main branch. Its contents are those of the sweep that it reused, if any."""
+
+    file: HistoryFile
+    contents: Contents
+    decision: Decision
+
+
 def require_merge(run: Run, workflow: str, main_branch: str) -> None:
     """Refuse a run that a merge did not start.
 
     A pull request's run can say anything of itself, so only GitHub's word counts.
     """
-    if (run.event, run.branch, run.workflow) != ("push", main_branch, workflow) or run.untrusted:
+    is_on_main = (run.branch, run.workflow) == (main_branch, workflow) and not run.untrusted
+    if not (is_on_main and run.event in ("push", "schedule")):
         raise InfxError(
-            f"Run {run.id} is not {workflow}'s run for a push to `{main_branch}`, and only those "
-            "are recorded. Give the run of the merge."
+            f"Run {run.id} is not {workflow}'s run for a push to `{main_branch}` or for its "
+            "schedule, and only those are recorded. Give the run of the merge."
         )
 
 
 def merge_results(
     github: GitHub, run: Run, limits: MeasurementSettings, findings: list[Finding]
-) -> HistoryFile | None:
+) -> MainRun | None:
     """What a merge adds to the history; None if it measured nothing."""
     try:
         record = read_record(github, run.id)
@@ -67,13 +77,15 @@ def merge_results(
     # Video bundles hold no figure that a history keeps.
     if not (contents.results.benchmarks or contents.results.evals):
         return None
-    committed = text(dig(github.get(f"commits/{run.head_sha}"), "commit", "committer", "date"))
-    if not (date := in_utc(committed or run.created)):
+    # Several nights may measure one commit.
+    commit = None if run.event == "schedule" else github.get(f"commits/{run.head_sha}")
+    if not (date := in_utc(text(dig(commit, "commit", "committer", "date")) or run.created)):
         raise InfxError(f"GitHub gave no date for commit {run.head_sha[:12]}. Try again.")
     appends = any(entry.get("append-only") for entry in plan["changelog_metadata"]["entries"])
     jobs = job_facts(github, source, contents, findings)
     entries = list(_entries(contents, contents.plan or plan, jobs, limits, findings))
-    return HistoryFile(Origin(date, run.head_sha, source, appends), entries)
+    origin = Origin(date, run.head_sha, source, appends)
+    return MainRun(HistoryFile(origin, entries), contents, decision)
 
 
 def _entries(

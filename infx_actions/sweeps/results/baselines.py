@@ -60,17 +60,37 @@ def load_baseline(
         _add_named_rows(baseline, _results_at(path, limits, faults), faults)
         is_usable = baseline.has_measurements or baseline.scores
         findings += (_of_one_row(fault) if is_usable else fault for fault in faults)
-    elif branch := _fetched_history(project, find_root(root), findings):
-        accepted = set(map(run_name, branch.marked("accepted")))
-        for origin, entries in _runs_before(project, branch, decision, findings):
-            if run_name(name_prefix(origin)) in accepted:
-                baseline.accepted.add(origin)
-            if not except_run or origin.run_id != except_run:
-                rows, faults = [entry.row for entry in entries], []
-                parsed = parse_results(rows, f"{branch.name}:{origin.date}", limits, faults)
-                baseline.add(origin, (result for _, result in parsed))
-                findings += map(_of_one_row, faults)
+    elif branch := fetched_history(project, find_root(root), findings):
+        runs = _runs_before(project, branch, decision, findings)
+        others = (run for run in runs if not except_run or run.origin.run_id != except_run)
+        _add_runs(baseline, branch, others, limits, findings)
     return baseline
+
+
+def whole_history(project: Project, findings: list[Finding]) -> Baseline:
+    """Every run that was not withdrawn, whichever commit is checked out."""
+    history = Baseline(result_settings(project.settings).framework_aliases)
+    if branch := fetched_history(project, find_root(), findings):
+        runs = (run for run in branch.read(findings) if not is_in_future(run.origin.date))
+        _add_runs(history, branch, runs, measurement_settings(project.settings), findings)
+    return history
+
+
+def _add_runs(
+    baseline: Baseline,
+    branch: HistoryBranch,
+    runs: Iterable[HistoryFile],
+    limits: MeasurementSettings,
+    findings: list[Finding],
+) -> None:
+    accepted = set(map(run_name, branch.marked("accepted")))
+    for origin, entries in runs:
+        if run_name(name_prefix(origin)) in accepted:
+            baseline.accepted.add(origin)
+        rows, faults = [entry.row for entry in entries], list[Finding]()
+        parsed = parse_results(rows, f"{branch.name}:{origin.date}", limits, faults)
+        baseline.add(origin, (result for _, result in parsed))
+        findings += map(_of_one_row, faults)
 
 
 def _of_one_row(fault: Finding) -> Finding:
@@ -187,7 +207,7 @@ def _add_named_rows(
         findings.append(Finding("not-in-baseline", "warning", source, 1, message))
 
 
-def _fetched_history(project: Project, root: Path, findings: list[Finding]) -> HistoryBranch | None:
+def fetched_history(project: Project, root: Path, findings: list[Finding]) -> HistoryBranch | None:
     """Outside Actions nothing is fetched: the history is as new as the user's last `git fetch`."""
     settings = history_settings(project.settings)
     if not (settings.enabled and (root / ".git").exists()):

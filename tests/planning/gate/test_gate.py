@@ -102,7 +102,8 @@ def test_every_skip_has_its_reason(payload, reason, ignored):
         ("push", {"ref": "refs/heads/topic"}, False),
         ("push", {"ref": "refs/tags/main"}, False),
         ("pull_request_target", event(FULL), False),
-        ("schedule", {}, False),
+        ("schedule", {}, True),
+        ("release", {}, False),
     ],
 )
 def test_other_events(name, payload, sweep):

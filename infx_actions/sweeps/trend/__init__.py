@@ -1,0 +1,1 @@
+"""The trend page: each curve of the history over time."""
