@@ -62,7 +62,7 @@ def origins_sentence(origins: Collection[JobOrigin]) -> str:
 
 @dataclass(frozen=True, slots=True)
 class CarryOver:
-    """All by the job's id."""
+    """Each job's key, and the origin of each carried job, by the job's id."""
 
     keys: Mapping[str, str] = field(default_factory=dict)
     origins: Mapping[str, JobOrigin] = field(default_factory=dict)

@@ -53,7 +53,10 @@ class ListedJob:
 
     @property
     def has_started(self) -> bool:
-        """GitHub gives times even to a job that was cancelled in the queue, but no runner."""
+        """Whether a runner took the job.
+
+        GitHub gives times even to a job that was cancelled in the queue, but no runner.
+        """
         has_outcome = self.conclusion not in ("", "cancelled", "skipped")
         return bool(self.runner_name) or has_outcome or self.status == "in_progress"
 

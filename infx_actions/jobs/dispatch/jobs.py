@@ -177,7 +177,7 @@ class Schedule:
 
     @property
     def origins(self) -> dict[str, JobOrigin]:
-        """Of the carried jobs, by their ids."""
+        """Where each carried job's result comes from, by the job's id."""
         return {job.id: job.origin for job in self.carried if job.origin}
 
     @property

@@ -43,7 +43,7 @@ def job_title(job: Job) -> str:
     ]
     params = " ".join("=".join(map(_plain, pair)) for pair in job.params_key)
     parts = [
-        _plain(" ".join(word for word in words if word not in ("", "none"))),
+        _plain(" ".join(word for word in words if word not in ("", "none", "unknown"))),
         params[:_PARAMS_CHARACTERS],
         f"c{_joined(points)}",
         SEARCH_WORD if job.search else "",

@@ -59,7 +59,10 @@ def schedule(
     run_key: str,
     carry_over: CarryOver | None = None,
 ) -> Schedule:
-    """`run_key` tells this run and attempt from every other."""
+    """The jobs as a canary, shards and carried jobs.
+
+    `run_key` tells this run and attempt from every other.
+    """
     planned = planned if decision.sweep else []
     carry_over = carry_over or CarryOver()
     # Before the work on each job, which takes a while for so many. One may become the canary.

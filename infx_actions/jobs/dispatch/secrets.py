@@ -16,7 +16,7 @@ _BUNDLE = re.compile(rf"(?m)^ +{SECRET_BUNDLE}: .*\n")
 
 
 def lacking_secrets(workflow: str, names: Iterable[str]) -> list[str]:
-    """Empty too for a workflow that leads to no job."""
+    """The secrets that a workflow fails to pass on; none if it leads to no job."""
     if not _PLACES.search(workflow):
         return []
     return [name for name in names if not re.search(rf"secrets\.{name}\b", workflow)]

@@ -10,7 +10,7 @@ from infx_actions.jobs.dispatch.jobs import Schedule
 
 
 def carried_sentence(planned: Schedule) -> str:
-    """Empty if nothing was carried."""
+    """A sentence on what carry-over saved; empty if nothing was carried."""
     if not (origins := planned.origins):
         return ""
     saved = sum(gpu_hours(job, job.origin.seconds) for job in planned.carried if job.origin)
@@ -18,7 +18,10 @@ def carried_sentence(planned: Schedule) -> str:
 
 
 def used_sentence(planned: Schedule, executions: Iterable[ListedJob]) -> str:
-    """Failed jobs and every attempt count. Empty if GitHub lists none of the sweep's jobs."""
+    """A sentence on the GPU-hours that the sweep used.
+
+    Failed jobs and every attempt count. Empty if GitHub lists none of the sweep's jobs.
+    """
     jobs = {job.name: job for job in planned.jobs}
     jobs |= {job.retry_name: job for job in planned.jobs}
     jobs |= {job.again_name: job for job in (*planned.jobs, *planned.carried)}

@@ -41,7 +41,10 @@ class InputFiles(NamedTuple):
 
 
 class FileFinder:
-    """Reads each file of the tree at most once, however many jobs it is asked about."""
+    """Finds the files that jobs read.
+
+    Reads each file of the tree at most once, however many jobs it is asked about.
+    """
 
     def __init__(self, project: Project, tree: FileTree) -> None:
         self._project, self._tree = project, tree

@@ -45,7 +45,7 @@ class EnergyCounters(NamedTuple):
 
 
 def list_gpus(environment: Mapping[str, str]) -> list[Gpu]:
-    """In the order in which CUDA or HIP numbers them. Empty if no tool finds any."""
+    """The machine's GPUs, as CUDA or HIP numbers them. Empty if no tool finds any."""
     return _nvidia_smi(environment) or _amd_smi(environment) or _rocm_smi(environment)
 
 

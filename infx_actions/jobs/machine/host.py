@@ -83,7 +83,10 @@ class Host:
         return self._meter.row_keys(run, taken) if len(taken) == job.gpu_count else {}
 
     def provenance(self, job: PreparedJob, stated: Provenance) -> Provenance:
-        """That of a job which has just ended. `stated` is what its launcher said of the server."""
+        """The provenance of a job that has just ended.
+
+        That of a job which has just ended. `stated` is what its launcher said of the server.
+        """
         kinds = Counter((gpu.model, gpu.memory_mib, gpu.driver) for gpu in self._gpus if gpu.model)
         devices = (
             Devices(model, n, memory, driver) for (model, memory, driver), n in kinds.items()

@@ -89,7 +89,7 @@ def difference(total: float | None, part: float | None) -> float | None:
 def mean_in_flight(
     requests: int | None, mean_latency: float | None, seconds: float | None
 ) -> float | None:
-    """By Little's law."""
+    """How many requests were in flight on average, by Little's law."""
     return (
         positive(requests * mean_latency / seconds)
         if requests and mean_latency and seconds
@@ -98,7 +98,10 @@ def mean_in_flight(
 
 
 def in_seconds(statistics: Mapping[str, object], units_a_second: float) -> Spread:
-    """Clients write 0 or NaN for a latency that they could not measure. Those are left out."""
+    """A latency's statistics, in seconds.
+
+    Clients write 0 or NaN for a latency that they could not measure. Those are left out.
+    """
     seconds = {}
     for name, written in statistics.items():
         value = number(written)

@@ -46,7 +46,10 @@ def read(record: Record) -> list[ClientSummary]:
 
 
 def asked_load(record: Record) -> PlannedWork:
-    """An unlimited request rate is written as `inf` or `Infinity`."""
+    """The load that the client was asked for.
+
+    An unlimited request rate is written as `inf` or `Infinity`.
+    """
     rate = positive(record.get("request_rate"))
     return PlannedWork(conc=whole(record.get("max_concurrency")), request_rate=rate)
 

@@ -55,7 +55,10 @@ Lines = tuple[Sequence[str], list[list[str]]]
 
 
 def answer_text(review: SweepReview, commit: str, run_url: str) -> str:
-    """`commit` is the full id of what was swept, or empty."""
+    """The answer that leads a run's comment.
+
+    `commit` is the full id of what was swept, or empty.
+    """
     tables: list[Lines] = [
         (_CURVE_HEADERS, [_curve_line(curve) for curve in review.comparison.curves]),
         (_SCORE_HEADERS, _score_lines(review)),

@@ -19,7 +19,9 @@ MOST_RUNS = 30
 def earlier_attempts(
     github: GitHub, pull: Pull, workflows: Workflows, this_run: int, *, awaits: bool = False
 ) -> list[EarlierAttempt]:
-    """The attempts in runs of this pull request's branch, or for a fork in the approved ones.
+    """The jobs that earlier runs tried.
+
+    The attempts in runs of this pull request's branch, or for a fork in the approved ones.
 
     `awaits`: this run can wait for the unfinished jobs of an earlier commit.
     """

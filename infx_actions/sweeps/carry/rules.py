@@ -63,7 +63,7 @@ ArtifactFinder = Callable[[KeyedJob, EarlierAttempt], Sequence[CarriedArtifact]]
 
 
 def why_all_run(decision: Decision, labels: Labels, run_attempt: int) -> str:
-    """Empty if jobs may be carried into this run."""
+    """Why no job may be carried into this run; empty if jobs may."""
     if among([labels.fresh_label], decision.labels):
         return f"The label `{labels.fresh_label}` asks for a fresh sweep."
     if run_attempt > 1:

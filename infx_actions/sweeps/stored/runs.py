@@ -63,7 +63,10 @@ class Run:
         )
 
     def is_for(self, pull: Pull) -> bool:
-        """By branch, which a rebase keeps; a run's `pull_requests` empties when the head moves."""
+        """Whether the run belongs to a pull request.
+
+        By branch, which a rebase keeps; a run's `pull_requests` empties when the head moves.
+        """
         if self.approved:
             return self.approved[0] == pull.number
         if self.event == "push":
