@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import yaml
 
 from infx_actions.commands.console.options import stacked
 from infx_actions.commands.console.output import say
+from infx_actions.commands.console.result_options import goal_option, price_option
 from infx_actions.core.errors import OutsideError, UsageError
 from infx_actions.core.files import write_bytes
 from infx_actions.core.project import Project
@@ -23,6 +25,7 @@ from infx_actions.jobs.serving.aiperf import find_aiperf
 from infx_actions.jobs.serving.endpoint import KEY_VARIABLE, Endpoint, NotAnswering
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.expansion.expand import expand
+from infx_actions.planning.goals import parse_goals
 from infx_actions.planning.job import Job
 from infx_actions.planning.params import CLIENT_PARAMS, PROMPTS, REQUEST_RATE, TRACE
 from infx_actions.planning.plan.file import PlanJson
@@ -32,11 +35,22 @@ from infx_actions.planning.workloads import FIXED, LENGTH_NAMES
 CONFIG_KEY = "endpoint"
 _LENGTHS = (1024, 256)
 _CONCURRENCIES = (1, 4, 16)
+# With a goal and no --conc.
+_SEARCH = {"start": 1, "end": 256}
 # At a request rate, the most requests that may be in flight.
 _RATE_CEILING = 1024
 _SIZE = click.IntRange(min=1)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_OWN_OPTIONS = ("url", "model", "isl", "osl", "gpus", *(p.replace("-", "_") for p in CLIENT_PARAMS))
+_OWN_OPTIONS = (
+    "url",
+    "model",
+    "isl",
+    "osl",
+    "gpus",
+    "goal",
+    "dollars_per_gpu_hour",
+    *(p.replace("-", "_") for p in CLIENT_PARAMS),
+)
 # Options that otherwise select configs. Here each states what they would select by.
 _LABELS = ("model_prefix", "framework", "precision", "runner_type")
 _STATING = (*_LABELS, "conc", "seq_lens", "no_evals")
@@ -52,6 +66,8 @@ url_options = stacked(
     click.option("--shared-prefix", type=_SIZE, help="Tokens that all prompts start with."),
     click.option("--prompts", type=_FILE, help="Your own prompts, as JSON lines with `text`."),
     click.option("--trace", type=_FILE, help="Lengths and shared blocks, as a Mooncake trace."),
+    goal_option,
+    price_option,
 )
 
 
@@ -73,9 +89,12 @@ def url_project(options: Mapping[str, Any], selection: Mapping[str, Any]) -> Ite
         if name in _LABELS and len(value) > 1:
             raise UsageError(f"With --url, {_flag(name)} labels the results. Give one value.")
     config = _config(options, selection)
+    runners: dict[str, Any] = {"labels": {config["runner"]: ["local_0"]}}
+    if price := options.get("dollars_per_gpu_hour"):
+        runners["hardware"] = {config["runner"]: {"dollars-per-gpu-hour": price}}
     files = {
         "infx.yaml": {"profile": "plain", "history": {"enabled": False}},
-        "configs/runners.yaml": {"labels": {config["runner"]: ["local_0"]}},
+        "configs/runners.yaml": runners,
         "configs/url-master.yaml": {CONFIG_KEY: config},
     }
     with tempfile.TemporaryDirectory(prefix="infx-url-") as folder:
@@ -100,11 +119,17 @@ def _config(options: Mapping[str, Any], selection: Mapping[str, Any]) -> dict[st
     url = options["url"] if "://" in options["url"] else f"http://{options['url']}"
     if fault := url_fault(url):
         raise UsageError(f"--url {fault}")
+    goals = list(map(str, parse_goals(options.get("goal", ()))))
     find_aiperf(os.environ)
     model, context = _served_model(server_root(url), options.get("model"))
     params, lengths = _params(options), _lengths(options, selection, context)
     usual = [_RATE_CEILING] if REQUEST_RATE in params else _CONCURRENCIES
     item = {"tp": options.get("gpus", 1), "conc-list": sorted(set(selection["conc"] or usual))}
+    if goals:
+        item["goals"] = goals
+    if goals and not selection["conc"] and REQUEST_RATE not in params:
+        del item["conc-list"]
+        item["conc-search"] = _SEARCH
     short_name = re.sub(r"[^\w.]+", "-", model.rstrip("/").rpartition("/")[2], flags=re.ASCII)
     labels = {name: next(iter(selection[name]), "") for name in _LABELS}
     shown = listing(f"{isl:,} tokens in and {osl:,} out" for isl, osl in lengths)
@@ -120,7 +145,7 @@ def _config(options: Mapping[str, Any], selection: Mapping[str, Any]) -> dict[st
         "multinode": False,
         **({"params": params} if params else {}),
         "scenarios": {
-            FIXED: [{"isl": i, "osl": o, "search-space": [dict(item)]} for i, o in lengths]
+            FIXED: [{"isl": i, "osl": o, "search-space": [deepcopy(item)]} for i, o in lengths]
         },
     }
 

@@ -2,7 +2,7 @@
 
 A point at the edge of a goal falls to either side by chance, and a search moves its probes from
 run to run. So a capacity has changed only if the goals' figures moved beyond noise at the loads
-between the old capacity and the new. docs/operators/goals.md gives the rule.
+between the old capacity and the new. docs/judge/ranking.md gives the rule.
 """
 
 import math
@@ -127,7 +127,10 @@ def _judged(now: Standing, before: Standing) -> CapacityChange:
     if lower.capacity >= higher.capacity * (1 - _LEAST_CHANGE):
         return CapacityChange(now, before, "unchanged")
     missed = [load for load in lower.loads if lower.capacity < load.conc <= higher.capacity]
-    if not (shifts := _shifts(missed, higher)):
+    # A probe that failed left no row. Each counts as a measurement of its own.
+    failed = {conc for row in lower.rows if row.probe for conc in row.probe.failed}
+    failures = sum(lower.capacity < conc <= higher.capacity for conc in failed)
+    if not (shifts := [*_shifts(missed, higher), *[_SHIFT_OF_FAILURE] * failures]):
         return CapacityChange(now, before)
     if median(shifts) <= _LEAST_SHIFT:
         return CapacityChange(now, before, "unchanged")

@@ -134,7 +134,7 @@ def _compare_curve(
     after = Frontier([*(point.pair.result for point in points), *kept])
     replaces_curve = scope is CurveScope.WHOLE and settings.sweep_replaces_curve
     # A search moves its probes, so its capacity answers for the points that it leaves out.
-    searched = {r.deployment.key(LABELS_BUT_PARAMS) for r in results if "conc_search" in r.raw}
+    searched = {r.deployment.key(LABELS_BUT_PARAMS) for r in results if r.probe}
     wanted = [old for old in absent if old.deployment.key(LABELS_BUT_PARAMS) not in searched]
     lost = _lost_points(before, after, wanted, settings) if replaces_curve else []
     origins = {origin for past in pasts for origin in past.origins}

@@ -59,15 +59,16 @@ img { width: 100%; }
 summary { cursor: pointer; color: #0969da; }
 .card { border: 1px solid #d1d9e0; border-radius: 6px; padding: 10px 12px; margin: 12px 0; }
 .row { display: grid; gap: 0 12px; margin-top: 8px;
-  grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); }
+  grid-template-columns: repeat(auto-fit, minmax(min(280px, 100%), 1fr)); }
+.row img { max-width: 460px; }
 .answers { grid-template-columns: repeat(auto-fit, minmax(240px, 1fr)); }
 .answers .card { margin: 4px 0; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: 4px 8px;
   border-bottom: 1px solid #e6eaef; }
-.figures td, .legend td { white-space: nowrap; }
-.legend td:last-child { white-space: normal; min-width: 300px; }
+.figures td, .legend td:first-child, .legend td:nth-last-child(2) { white-space: nowrap; }
+.legend td:last-child { min-width: 240px; }
 .badge { font-size: 12px; padding: 1px 7px; border-radius: 9px; background: #e6eaef; }
 .PASS, .better { background: #dafbe1; color: #116329; }
 .WARN, .warning, .mixed, .unclear { background: #fff8c5; color: #7d4e00; }
@@ -79,7 +80,7 @@ th, td { text-align: left; vertical-align: top; padding: 4px 8px;
 @media (max-width: 700px) {
   .stacked tr:first-child, .stacked td:empty { display: none; }
   .stacked tr { display: block; padding: 6px 0; border-top: 1px solid #e6eaef; }
-  .stacked td, .legend .stacked td { display: flex; gap: 8px; padding: 1px 0; border: 0;
+  .stacked td, .legend .stacked tr td { display: flex; gap: 8px; padding: 1px 0; border: 0;
     white-space: normal; min-width: 0; overflow-wrap: anywhere; }
   .stacked i { display: block; flex: 0 0 140px; font-style: normal; color: #59636e; }
 }
@@ -139,7 +140,7 @@ def _lead(review: SweepReview) -> Iterator[str]:
     for ranking, table, sentence in zip(lead.rankings, lead.tables, lead.sentences, strict=True):
         rows = []
         for standing, cells in zip(ranking.standings, table.rows, strict=True):
-            shown, users = list(map(escape, cells)), list(table.headers).index(USERS)
+            shown, users = list(map(escape, cells)), table.headers.index(USERS)
             shown[users] = f'<b class="{lead.changes[standing].direction}">{shown[users]}</b>'
             rows.append(shown)
         yield f'<div class="card lead"><h3>{escape(sentence)}</h3>{_stacked(table.headers, rows)}'

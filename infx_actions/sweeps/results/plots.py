@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from matplotlib import rc_context
@@ -32,7 +33,8 @@ _AXES = {
 }
 # The room that a label needs, as shares of the plot's width and height.
 _LABEL_ROOM = (0.12, 0.07)
-_MOST_NAMED = 4
+# They tell apart the deployments of one curve, which share its colour.
+_MARKERS = "o^DvPX"
 # The axes' arithmetic overflows far outside this range, and no measurement lies there.
 _DRAWABLE = (1e-12, 1e15)
 
@@ -93,18 +95,18 @@ def goal_plot(curves: Mapping[str, CurveComparison], goal: Goal) -> bytes | None
         return None
 
     def draw(axes: Axes) -> None:
-        for color, change in changes:
-            now = _figures(change.now, goal)
+        for (color, change), marker in zip(changes, cycle(_MARKERS)):
+            now, users = _figures(change.now, goal), change.now.capacity
             before = _figures(change.before, goal) if change.before else {}
-            thin: dict[str, Any] = {"color": color, "ms": 4.5, "lw": 1.3}
-            axes.plot([*before], [*before.values()], "s--", mfc="none", alpha=0.6, **thin)
-            axes.plot([*now], [*now.values()], "o-", **thin)
-            if (users := change.now.capacity) in now:
+            thin: dict[str, Any] = {"color": color, "marker": marker, "ms": 4.5, "lw": 1.3}
+            axes.plot([*before], [*before.values()], "--", mfc="none", alpha=0.6, **thin)
+            # A legend leaves out a label that starts with `_`.
+            name = shorten(_safe(change.now.name), 30).lstrip("_")
+            axes.plot([*now], [*now.values()], label=f"{name}: {users:,}", **thin)
+            if users in now:
                 axes.plot([users], [now[users]], "o", color=color, mfc="none", ms=11)
-                if len(changes) <= _MOST_NAMED:
-                    name = shorten(_safe(change.now.deployment.layout_name), 24)
-                    label, place = f"{name}: {users:,}", (users, now[users])
-                    axes.annotate(label, place, (4, -16), textcoords="offset points", color=color)
+        if len(changes) <= len(_MARKERS):
+            axes.legend(fontsize=8, frameon=False, handlelength=1.2, labelspacing=0.2)
         axes.set(xscale="log", yscale="log")
         axes.set(xlabel="Concurrency", ylabel=f"{goal.figure} ({goal.unit})")
         axes.margins(0.15)

@@ -101,7 +101,8 @@ def ranking_sentence(ranking: Ranking, changes: Changes = _NO_CHANGES) -> str:
         then += [_cost(before, ranking.prices)] if before and before.best else []
     if then:
         said += f" (before: {', at '.join(each for each in then if each != _NONE)})"
-    lead = "Best for" if len(ranking.standings) > 1 else "For"
+    merit = "Cheapest" if ranking.ranked_by == "cost" else "Best"
+    lead = f"{merit} for" if len(ranking.standings) > 1 else "For"
     return f"{lead} {ranking.title}: {said}."
 
 

@@ -43,3 +43,16 @@ def test_url_refuses_what_it_cannot_tell(lab, options, cause):
 def test_a_missing_aiperf_is_named_with_its_command(lab):
     done = lab.repository.infx("run", "--url", "127.0.0.1:1", env={"PATH": lab.folder})
     assert "Run: pipx install 'aiperf>=0.13'" in done.stderr
+
+
+def test_a_goal_and_a_price_give_the_capacity_and_the_cost_of_a_running_server(lab):
+    with lab.running(lab.serve()) as url:
+        options = ("--url", url, "--osl", 8, "--goal", "p99_ttft<=600", "--dollars-per-gpu-hour", 2)
+        planned = lab.repository.infx("run", *options, "--dry-run", env=lab.env)
+        done = lab.repository.infx("run", *options, "--conc", 2, env=lab.env)
+    assert planned.json["cost"]["dollars"] > 0
+    assert '"conc": 256' in planned.stdout
+    [answer] = done.json["deployments"]
+    cost = 2 / 3600 / answer["output_tput_per_gpu"] * 1e6
+    assert (answer["rank"], answer["capacity"]) == (1, 2)
+    assert answer["dollars_per_million_output_tokens"] == pytest.approx(cost)

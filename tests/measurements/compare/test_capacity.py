@@ -73,6 +73,14 @@ def test_searches_are_compared_though_their_probes_differ():
     assert capacity(compared(slow, before)) == ("FAIL", 33, 26, "confirmed")
 
 
+@pytest.mark.parametrize(
+    ("failed", "verdict"), [([64], None), ([20, 64], "suspected"), ([17, 20], "confirmed")]
+)
+def test_probes_that_fail_at_loads_which_the_baseline_served_are_a_loss(failed, verdict):
+    now = sweep(1, (4, 16), conc_search={"start": 1, "end": 64, "failed": failed})
+    assert capacity(compared(now, sweep()))[1:] == (32, 16, verdict)
+
+
 def test_the_baseline_is_held_to_todays_goals():
     tighter = sweep(goals=["p90_ttft<=1"])
     assert capacity(compared(tighter, sweep(goals=[]))) == ("PASS", 16, 16, "unchanged")
