@@ -15,7 +15,7 @@ def test_the_guide_leads_to_a_verdict_in_a_pull_request(server, tools, parser, t
     repository = lab.repository
     engine = {
         "Makefile": "server:\n\tinstall -D src/server build/server\n",
-        "src/server": f"#!/bin/bash\n{lab.serve('delay=0.001')}\n",
+        "src/server": f"#!/bin/bash\n{lab.serve('delay=0.01')}\n",
         ".gitignore": "build/\n",
     }
     repository.commit(engine)

@@ -41,8 +41,8 @@ def test_a_slower_change_is_named_in_the_comment_and_fails_the_gate(pipeline, st
     sweep = pipeline.pull_request(7, "labeled", label=LABEL)
     assert sweep.code == 0
     (comment,) = pipeline.server.bodies(7)
-    assert "### ❌ 1 curve got worse" in comment
-    assert "| wren / 8k1k / h200 vllm / fp8 | Throughput -20.0%" in comment
+    assert "### ❌ It got worse" in comment
+    assert "| wren / 8k1k / h200 vllm / fp8 | Total throughput -20.0%" in comment
     statuses.announce(sweep)
     assert statuses.of_head()["state"] == "failure"
 

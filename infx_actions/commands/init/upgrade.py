@@ -16,6 +16,16 @@ from infx_actions.core.files import decode_leniently
 RELEASED_LINES = Path(__file__).with_name("released_lines.json")
 REPLACED_COPIES = (SWEEP, STATUS, *RETIRED_WORKFLOWS)
 _JOBS = re.compile(rb"(?m)^jobs:")
+# In the concurrency group: a push no longer cancels the run before it, nor a nightly run a merge's.
+_GROUP_CHANGES = {
+    b"sweep-${{ github.event.pull_request.number || github.sha }}-": (
+        b"sweep-${{ github.event.pull_request.number }}-"
+        b"${{ github.event.pull_request.head.sha || github.sha }}-"
+    ),
+    b"(github.event_name == 'workflow_dispatch' ||": (
+        b"(github.event_name == 'workflow_dispatch' || github.event_name == 'schedule' ||"
+    ),
+}
 _NOW_ON = {
     "sweep-history.yml": "Merges are now recorded, unless you set `history.enabled: false`.",
     "sweep-fork.yml": "A maintainer's `/sweep` now sweeps a fork, unless you delete e2e-tests.yml.",
@@ -38,6 +48,8 @@ def with_own_triggers(new: bytes, old: bytes) -> bytes:
     """The new run-sweep.yml under the old one's name, triggers and concurrency group."""
     if not (head := _head(old)):
         return new
+    for before, after in _GROUP_CHANGES.items():
+        head = head.replace(before, after)
     jobs = new[len(_head(new)) :]
     return head + (jobs.replace(b"\n", b"\r\n") if head.endswith(b"\r\n") else jobs)
 

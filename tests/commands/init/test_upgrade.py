@@ -8,6 +8,7 @@ import pytest
 from infx_actions.commands.init.old_workflows import read_workflows
 from infx_actions.commands.init.upgrade import RELEASED_LINES, REPLACED_COPIES, line_digests
 from infx_actions.core.revisions import WorkingTree
+from tests.support.commands import ROOT
 from tests.support.github_parser import GitHubParser
 from tests.support.released import RELEASED, released_json, released_repository
 from tests.support.repository import Repository
@@ -71,6 +72,11 @@ def test_unedited_copies_become_calls(released):
     assert b"sign-off: true\n      remind: true" in texts["sweep-status.yml"]
     with GitHubParser() as parser:
         sweep, *_ = (parser.read(released.root / FOLDER / n) for n in ["run-sweep.yml", *texts])
+        pull = {"pull_request": {"number": 7, "head": {"sha": "b"}}}
+        for name, event in (("pull_request", pull), ("push", {}), ("schedule", {})):
+            context = {"github": {"event_name": name, "event": event, "sha": "c", "run_id": "5"}}
+            groups = (each["concurrency"]["group"] for each in (sweep, parser.read(ROOT / SWEEP)))
+            assert len({parser.value(group, context) for group in groups}) == 1
     assert sweep["jobs"]["sweep"]["uses"] == "team/infx_actions/.github/workflows/sweep.yml@v2"
     # Its e2e-tests.yml still calls it, and nobody asked for a nightly run.
     assert "workflow_call" in sweep["on"] and "schedule" not in sweep["on"]
