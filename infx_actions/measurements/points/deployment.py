@@ -3,8 +3,9 @@
 A result states only some labels, and fewer the older it is. A label that it does not state is None.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any
 
 from infx_actions.core.document import dig
@@ -41,6 +42,18 @@ LABELS_BUT_PARAMS = tuple(label for label in BASELINE_LABELS if label != "params
 _USUAL = {"spec_decoding": "none", "disagg": False, "kv_offloading": "none"}
 _SIZES = ("tp", "ep", "pp", "dcp_size", "pcp_size", "dwdp_size")
 _OLD_OFFLOAD = {"on": "dram", "off": "none"}
+# A history states each deployment again in every run, so its labels are read only once.
+_REMEMBERED = 16_384
+_LABEL_FIELDS = (
+    *("hw", "infmax_model_prefix", "model_prefix", "model", "framework", "precision", "image"),
+    *("spec_decoding", "mtp", "isl", "osl", "disagg", "kv_offloading", "offload_mode"),
+)
+_WORKER_FIELDS = (*_SIZES, "dp_attention", "num_workers")
+# The fields of a result that each hold one label, by whether it ran on several nodes.
+_PLAIN_FIELDS = {
+    False: (*_LABEL_FIELDS, *_WORKER_FIELDS),
+    True: (*_LABEL_FIELDS, *(f"{role}_{name}" for role in ROLES for name in _WORKER_FIELDS)),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,30 +139,17 @@ class Deployment:
     @classmethod
     def stated(cls, result: Mapping[str, Any], settings: MeasurementSettings) -> "Deployment":
         """What a benchmark result, an eval result or an eval job's metadata says that it ran."""
-        hardware, kind = _hardware(result.get("hw")), _stated_scenario(result)
         multinode = flag(result.get("is_multinode"))
         if multinode is None and "prefill_tp" in result:
             multinode = True
-        old_spec = "mtp" if result.get("mtp") == "on" else None
-        old_offload = _OLD_OFFLOAD.get(text(result.get("offload_mode")))
-        return cls(
-            model_prefix=_word(result.get("infmax_model_prefix") or result.get("model_prefix")),
-            model_name=text(result.get("model")) or None,
-            hardware=hardware,
-            gpu=gpu_of(hardware, settings),
-            framework=_word(result.get("framework")),
-            precision=_word(result.get("precision")),
-            spec_decoding=_word(result.get("spec_decoding")) or old_spec,
-            image=_image(result.get("image")),
-            scenario=kind,
-            isl=(whole(result.get("isl")) or None) if workload_of(kind).has_lengths else None,
-            osl=(whole(result.get("osl")) or None) if workload_of(kind).has_lengths else None,
-            disagg=flag(result.get("disagg")),
-            kv_offloading=_word(result.get("kv_offloading")) or old_offload,
-            kv_offload_backend=_backend(result.get("kv_offload_backend")),
-            is_multinode=multinode,
-            workers=tuple(_stated_workers(r, result) for r in (ROLES if multinode else ("",))),
-            params=params_key(result) or None,
+        values = map(result.get, _PLAIN_FIELDS[bool(multinode)])
+        return _stated_deployment(
+            _stated_scenario(result),
+            multinode,
+            _backend(result.get("kv_offload_backend")),
+            params_key(result) or None,
+            tuple(settings.cluster_suffixes),
+            *[None if isinstance(value, (dict, list)) else value for value in values],
         )
 
     @property
@@ -176,13 +176,7 @@ class Deployment:
 
     def key(self, labels: Iterable[str]) -> Key:
         """Equal for two deployments that agree on these labels, such as `BASELINE_LABELS`."""
-        return tuple(self._key_part(label) for label in labels)
-
-    def _key_part(self, label: str) -> object:
-        if label == "workers":
-            return tuple(workers.key() for workers in self.workers)
-        value = getattr(self, label)
-        return _USUAL.get(label) if value is None else value
+        return _key(self, tuple(labels))
 
     def on_curve(self, framework_aliases: Mapping[str, str]) -> "Deployment":
         """As the dashboard plots it: a speculative method splits only a fixed-length curve."""
@@ -249,6 +243,51 @@ class Deployment:
         return " ".join(filter(None, words))
 
 
+@lru_cache(_REMEMBERED)
+def _key(deployment: Deployment, labels: tuple[str, ...]) -> Key:
+    def part(label: str) -> object:
+        if label == "workers":
+            return tuple(workers.key() for workers in deployment.workers)
+        value = getattr(deployment, label)
+        return _USUAL.get(label) if value is None else value
+
+    return tuple(map(part, labels))
+
+
+@lru_cache(_REMEMBERED, typed=True)
+def _stated_deployment(
+    kind: str,
+    multinode: bool | None,
+    backend: str | None,
+    params: ParamsKey | None,
+    cluster_suffixes: tuple[str, ...],
+    *values: object,
+) -> Deployment:
+    result = dict(zip(_PLAIN_FIELDS[bool(multinode)], values, strict=True))
+    hardware, has_lengths = _hardware(result["hw"]), workload_of(kind).has_lengths
+    old_spec = "mtp" if result["mtp"] == "on" else None
+    old_offload = _OLD_OFFLOAD.get(text(result["offload_mode"]))
+    return Deployment(
+        model_prefix=_word(result["infmax_model_prefix"] or result["model_prefix"]),
+        model_name=text(result["model"]) or None,
+        hardware=hardware,
+        gpu=_without_suffixes(hardware, cluster_suffixes),
+        framework=_word(result["framework"]),
+        precision=_word(result["precision"]),
+        spec_decoding=_word(result["spec_decoding"]) or old_spec,
+        image=_image(result["image"]),
+        scenario=kind,
+        isl=(whole(result["isl"]) or None) if has_lengths else None,
+        osl=(whole(result["osl"]) or None) if has_lengths else None,
+        disagg=flag(result["disagg"]),
+        kv_offloading=_word(result["kv_offloading"]) or old_offload,
+        kv_offload_backend=backend,
+        is_multinode=multinode,
+        workers=tuple(_stated_workers(r, result) for r in (ROLES if multinode else ("",))),
+        params=params,
+    )
+
+
 def _planned_workers(worker: Worker) -> Workers:
     if not worker.replicas:
         return Workers(worker.role, 0)
@@ -282,10 +321,14 @@ def _hardware(label: object) -> str | None:
 
 def gpu_of(label: str | None, settings: MeasurementSettings) -> str | None:
     """A label's GPU: `cluster:mi355x-amds` is `mi355x`, but `rtx-4090` stays whole."""
-    if not (hardware := _hardware(label)):
+    return _without_suffixes(_hardware(label), settings.cluster_suffixes)
+
+
+def _without_suffixes(hardware: str | None, cluster_suffixes: Collection[str]) -> str | None:
+    if not hardware:
         return None
     words = hardware.split("-")
-    while len(words) > 1 and words[-1] in settings.cluster_suffixes:
+    while len(words) > 1 and words[-1] in cluster_suffixes:
         words.pop()
     return "-".join(words)
 

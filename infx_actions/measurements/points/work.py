@@ -134,6 +134,8 @@ def _request_counts(row: Mapping[str, Any]) -> tuple[int | None, int | None]:
 
 def _measured_errors(accounting: object) -> int | None:
     """An agentic row counts its warm-up's errors too. Where its sums show them, they are spared."""
+    if accounting is None:
+        return None
     errors, total, profiled, dropped, warm_up = (
         whole(dig(accounting, f"records_{name}"))
         for name in ("error_dropped", "total", "profiled", "dropped_total", "warmup_dropped")
