@@ -9,7 +9,7 @@ from infx_actions.commands.console.options import Group
 from infx_actions.core.text import did_you_mean
 
 _SECTIONS = {
-    "Getting started": ("init", "run", "doctor"),
+    "Getting started": ("init", "run", "doctor", "shadow"),
     "Making a change": ("matrix", "changelog", "plan", "inputs", "lint", "explain", "golden"),
     "Results and merging": ("results", "evals", "history", "bisect", "reuse"),
     "Steps of the workflows, which you seldom type": (

@@ -1,11 +1,12 @@
 """Checking a pull request from the main branch's checkout. Its files are read from git as data."""
 
+from collections.abc import Callable
 from datetime import date
 from functools import cache
 
 from infx_actions.checks.changelog.check import CheckOptions, check_change
 from infx_actions.checks.lint.submission import lint_change
-from infx_actions.core.change import open_change
+from infx_actions.core.change import Change, open_change
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors
 from infx_actions.github.change import fetch_history
@@ -53,11 +54,19 @@ def _faults(finder: RunFinder, pull: Pull, today: date) -> list[Finding]:
         fetch_history(git, finder.environ, base, pull.base_sha)
         base = pull.base_sha if finder.clone.holds(pull.base_sha, base) else base
     data = Payload(github.get(f"pulls/{pull.number}"), "GitHub's pull request")
-    texts = {"title": data.text("title"), "description": data.text("body")}
-    options = CheckOptions(pr_number=pull.number, repository=github.repository)
+    return change_faults(lambda: open_change(git.root, base, pull.head_sha), data, github, today)
+
+
+def change_faults(
+    opened: Callable[[], Change], pull: Payload, github: GitHub, today: date
+) -> list[Finding]:
+    """The errors of the changelog check, or else of the lint. `pull` is GitHub's JSON."""
+    number = pull.need("number", int)
+    texts = {"title": pull.text("title"), "description": pull.text("body")}
+    options = CheckOptions(pr_number=number, repository=github.repository)
     try:
-        change = open_change(git.root, base, pull.head_sha)
+        change = opened()
         faults = errors(check_change(change, options).findings)
-        return faults or errors(lint_change(change, None, today, pull.number, texts).findings)
+        return faults or errors(lint_change(change, None, today, number, texts).findings)
     except InputError as error:
         return errors(error.findings)

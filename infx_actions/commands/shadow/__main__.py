@@ -1,0 +1,3 @@
+from infx_actions.entry import main
+
+main("shadow")

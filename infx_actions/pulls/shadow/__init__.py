@@ -1,0 +1,1 @@
+"""What we would have said of a sweep that InferenceX's own workflow ran."""
