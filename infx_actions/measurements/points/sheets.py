@@ -197,7 +197,7 @@ def _iso_dates(cells: Iterable[_Cell], name: str) -> dict[str, str]:
         doubt = (t for t in respelled if len({reading[t] for reading in readings}) != 1)
         text = next(doubt)
         days = listing(sorted({reading[text][:10] for reading in readings}))
-        fault = f"which fits both {days}." if readings else "and the dates have no form in common."
+        fault = f"which fits both {days}." if readings else "which is no date, or unlike the rest."
         raise respelled[text].refusal(name, f"{fault} Write dates as 2026-03-01.")
     return readings[0] if readings else {}
 

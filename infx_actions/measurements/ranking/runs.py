@@ -17,7 +17,12 @@ def after_each_run(rows: Iterable[DatedRow]) -> Iterator[list[DatedRow]]:
     known: list[DatedRow] = []
     for origin in sorted(runs):
         concs = {row.conc for _, row in runs[origin]}
-        kept = [old for old in known if old[1].conc not in concs] if origin.appends else []
+        kept = [old for old in known if old[1].conc not in concs]
+        # Where each row has its own time, a day's run goes on until a point comes again.
+        is_same_day = bool(known) and _day(known[-1][0]) == _day(origin)
+        goes_on = is_same_day and len(kept) == len(known) and not (origin.commit or origin.run_id)
+        if not (origin.appends or goes_on):
+            kept = []
         known = kept + runs[origin]
         yield known
 
@@ -30,7 +35,11 @@ def newest_rows(rows: Iterable[DatedRow]) -> list[DatedRow]:
         key = each.key(BASELINE_LABELS), each.hardware, each.model_name, row.is_synthetic
         known = deployments.setdefault(key, [])
         # A history comes oldest first and may be long, so what is replaced is dropped at once.
-        if known and not origin.appends and known[0][0] < origin:
-            known[:] = [old for old in known if old[0] >= origin]
+        if known and not origin.appends and _day(known[0][0]) < _day(origin):
+            known[:] = [old for old in known if _day(old[0]) >= _day(origin)]
         known.append((origin, row))
     return [dated for own in deployments.values() for dated in list(after_each_run(own))[-1]]
+
+
+def _day(origin: Origin) -> str:
+    return origin.date[:10]

@@ -23,7 +23,7 @@ from infx_actions.measurements.evals.tables import eval_place, percent
 from infx_actions.measurements.points.synthetic import marked
 from infx_actions.pulls.status.acceptance import ACCEPT_REGRESSION
 from infx_actions.sweeps.results.provenance import baseline_name
-from infx_actions.sweeps.results.ranking import ranking_sentence, ranking_table
+from infx_actions.sweeps.results.ranking import USERS, ranking_sentence, ranking_table
 from infx_actions.sweeps.results.review import SweepReview
 
 # The rest of a list is folded.
@@ -165,7 +165,12 @@ def _lead(review: SweepReview) -> list[str]:
     parts = []
     for ranking in rankings[:_SHOWN_RANKINGS]:
         table = ranking_table(ranking, lead.changes)
-        lines = [[_cell(c).replace(" → ", "&nbsp;→&nbsp;") for c in row] for row in table.rows]
+        lines, users = [list(map(_cell, row)) for row in table.rows], table.headers.index(USERS)
+        # The notes are in the last column, which a narrow window hides.
+        for line, standing in zip(lines, ranking.standings, strict=True):
+            change = lead.changes[standing]
+            sign = f"{_VERDICTS[change.direction][0]} " if change.has_moved else ""
+            line[users] = (sign + line[users]).replace(" ", "&nbsp;")
         parts.append(f"**{_cell(ranking_sentence(ranking, lead.changes))}**")
         parts += _fitted([(list(map(_cell, table.headers)), lines)], _RANKING_ROOM)
     if others := rankings[_SHOWN_RANKINGS:]:

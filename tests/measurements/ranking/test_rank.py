@@ -118,6 +118,13 @@ def test_only_a_deployments_newest_run_counts_with_what_was_appended_to_it():
         assert sorted(row.conc for _, row in newest_rows(order)) == [2, 8, 9]
 
 
+def test_rows_that_each_have_their_own_time_are_one_run_until_a_point_comes_again():
+    rows = measurements(*(point("a", conc, 1, 1) for conc in (4, 8, 64, 4, 8)))
+    dated = [(Origin(f"2026-03-01T0{hour}:00:00Z"), row) for hour, row in enumerate(rows)]
+    assert newest_rows(dated[:3]) == dated[:3]
+    assert newest_rows(dated) == dated[3:]
+
+
 def prices_of(hardware):
     labels = "{h200: [a, b], 'cluster:h200-lab': [a, b], any: [a, c], B200: [c], new: [a, d]}"
     text = f"labels: {labels}\nhardware: {hardware}\n"

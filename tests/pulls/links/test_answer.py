@@ -169,5 +169,5 @@ def test_goals_lead_with_capacity_and_cost(comment, tmp_path):
     )
     page = MarkdownIt().enable("table").render(body).replace("\xa0", " ").replace("\u200b", "")
     lead = page[: page.index("</table>")]
-    assert "<td>@all|** TP4</td>\n<td>32 → 16</td>\n<td>$18.75 → $37.50</td>" in lead
+    assert "<td>@all|** TP4</td>\n<td>🔴 32 → 16</td>\n<td>$18.75 → $37.50</td>" in lead
     assert "@all" not in body
