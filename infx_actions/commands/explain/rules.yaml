@@ -638,6 +638,7 @@ Comparing and publishing:
     level: warning or notice
     means: The ranking left out rows that are no measurement, or that a later run of their deployment replaces.
     remedy: Measure the failed points again. To rank an earlier run, give its rows alone.
+    see: judge/ranking.md#rows
   not-recorded:
     level: notice
     means: The history keeps only measurements. Failed points, made-up numbers and partial evals were left out.
