@@ -233,6 +233,8 @@ class Pipeline:
             "PATH": ":".join(map(str, folders)),
             "HOME": str(home),
             "ACT_DISABLE_VERSION_CHECK": "1",
+            # On several threads, two jobs that fetch an action at once can crash act.
+            "GOMAXPROCS": "1",
             "DOCKER_HOST": f"unix://{home}/none.sock",
         }
         run.code, output = act_namespace.run_isolated(command, self.server, environment, 900)
