@@ -79,6 +79,7 @@ jobs:
         uses: $/.github/actions/run-job
         with:
           job: ${{ matrix.job.id }}
+          download: ${{ matrix.job.download }}
           may-retry: ${{ !inputs.second-try }}
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}

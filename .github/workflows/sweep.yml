@@ -4,6 +4,11 @@ name: Sweep
 
 on:
   workflow_call:
+    inputs:
+      fingerprints-artifact:
+        description: The output of bind.yml, if the repository's own code gives the fingerprints.
+        type: string
+        default: ""
     secrets:
       HF_TOKEN:
         required: false
@@ -77,6 +82,7 @@ jobs:
           trim-conc: ${{ steps.gate.outputs.trim-conc }}
           all-evals: ${{ steps.gate.outputs.all-evals }}
           evals-only: ${{ steps.gate.outputs.evals-only }}
+          fingerprints-artifact: ${{ inputs.fingerprints-artifact }}
       - id: carry
         if: steps.gate.outputs.sweep == 'true' && steps.gate.outputs.pr-number && !steps.reuse.outputs.reused-run-id
         continue-on-error: true # then every job runs

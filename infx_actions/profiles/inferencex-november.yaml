@@ -96,6 +96,8 @@ dispatch:
       variables:
         HF_HUB_CACHE: /mnt/hf_hub_cache/
         RESULT_DIR: /workspace/results
+        # October's launcher refuses to start without it.
+        GPU_MONITOR_INTERVAL: "1"
         AIPERF_FAILED_REQUEST_THRESHOLD: "0.10"
         GITHUB_STEP_SUMMARY: ""
       artifacts:

@@ -19,6 +19,8 @@ inputs:
       Set to `true` on a first try, in a workflow that runs the shard `retry`. A failure that another
       try may mend then asks for one, and does not fail the step.
     default: "false"
+  download:
+    description: The job's `download`, from the shard action. The job runs without it if it is missing.
   plan-artifact:
     description: The artifact that the dispatch action uploaded.
     default: sweep-plan
@@ -45,6 +47,12 @@ runs:
       with:
         name: ${{ inputs.plan-artifact }}
         path: ${{ runner.temp }}/infx-plan
+    - if: inputs.download != ''
+      continue-on-error: true
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ inputs.download }}
+        path: ${{ runner.temp }}/infx-plan/download
     - id: job
       shell: bash
       env:

@@ -23,8 +23,10 @@ from infx_actions.github.runner import Runner
 from infx_actions.jobs.dispatch.jobs import RunFacts, read_schedule
 from infx_actions.jobs.dispatch.schedule import job_ids
 from infx_actions.jobs.dispatch.settings import dispatch_settings
+from infx_actions.jobs.dispatch.tooling import unpacked_tooling
 from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.running.cleanup import Cleanup, free_runner
+from infx_actions.jobs.running.downloads import take_download
 from infx_actions.jobs.running.environment import (
     bundled_secrets,
     inherited,
@@ -86,6 +88,7 @@ def _choose(
         raise InputError(faults)
     facts = replace(facts, agentx_fast=facts.agentx_fast or agentx_fast)
     placement = Placement.on_this_machine(runner_name, find_root() / project.folder, os.environ)
+    placement = replace(placement, tooling=unpacked_tooling(jobs_file))
     if not job.config_key:
         [job] = with_configs(project, [job])
     return prepare_job(project, job, job_id, facts, placement)
@@ -139,6 +142,7 @@ def run(output_format: str, clean_up: bool, may_retry: bool, **choice: Any) -> i
     """Run one job's launcher and post-processing, and fail unless it leaves a measurement."""
     project, runner = local_project(), Runner.from_environment()
     job = _choose(project, **choice)
+    take_download(job, choice["jobs_file"], say)
     staging = Path(tempfile.mkdtemp(prefix="infx-job-", dir=os.environ.get("RUNNER_TEMP")))
     mask_bundled_secrets(runner)
     environment = with_secrets(os.environ, job.settings.secrets, secret_names(project.settings))
@@ -242,7 +246,8 @@ def _clean_up_after(project: Project, choice: Mapping[str, Any], asked: bool) ->
     folder = find_root() / project.folder
     if choice["job_id"] or choice["row_json"]:
         job = _choose(project, **choice)
-        settings, variables, placeholders = job.settings, job.variables, job.placeholders
+        settings, placeholders = job.settings, job.placeholders
+        variables: Mapping[str, str] = {**job.variables, **job.tooling_variables}
     else:
         settings = job_settings(project.settings, None)
         variables = settings.variables

@@ -214,6 +214,14 @@ Configs, recipes and scripts:
       The recipe's context length is too short for the requests. It must hold the input and the
       output, or the input alone for a prefill worker.
     remedy: Raise `max-model-len`, `context-length` or `max_seq_len` in the recipe.
+  recipe-binding:
+    level: error
+    means: >-
+      A planned point would wait for a GPU and then fail, because the launcher cannot bind it to its
+      `srt-recipe`. It fits no variant or several, the recipe leaves out a parallel size that the
+      config states, or the recipe sets a key that the launcher writes, such as `model.container`.
+    remedy: Give the point exactly one variant with the config's sizes, and remove such keys.
+    see: inferencex/recipes.md#consistency
   recipe-variant:
     level: warning
     means: >-

@@ -31,7 +31,7 @@ from infx_actions.measurements.history.files import (
 )
 from infx_actions.measurements.history.marks import MarkKind
 from infx_actions.measurements.points.settings import measurement_settings
-from infx_actions.pulls.reuse.settings import reuse_settings
+from infx_actions.pulls.reuse.settings import merge_workflow
 from infx_actions.pulls.status.merged import acceptance_of_merge
 from infx_actions.sweeps.recording.merges import merge_results, require_merge
 from infx_actions.sweeps.recording.rows import imported_runs, kept_rows
@@ -89,7 +89,7 @@ def record(run_id: int, dry_run: bool, output_format: str) -> int:
     github = GitHub.from_environment(os.environ)
     run = Run.from_json(github.get(f"actions/runs/{run_id}"), github.repository)
     main_branch = project.layout.main_branch or github.get("")["default_branch"]
-    require_merge(run, reuse_settings(project.settings).workflow, main_branch)
+    require_merge(run, merge_workflow(project), main_branch)
     merged = merge_results(github, run, measurement_settings(project.settings), findings)
     # What was accepted for a merge does not excuse the nights after it.
     is_merge = merged and run.event == "push"

@@ -13,6 +13,9 @@ from infx_actions.pulls.reuse.settings import reuse_settings
 
 _SWEEP_JOB = re.compile(r"(?m)^  sweep:\n(?P<condition>    if: .*\n)?(?P<call>    uses: .*\n)")
 _PUSH = re.compile(r"(?m)^  push:\r?\n    branches: .*\n")
+_ONLY_FOR_PULLS = re.compile(
+    r"(?m)^    if: github\.event\..*\n|^  # .*\n  downloads:\n(?: .*\n)+\n"
+)
 _MERGE_TITLE = "Merge Ingest"
 _MERGE_HEAD = f"""\
 # Ingests a merge. The dashboard's callback accepts only a push run of a workflow with this name.
@@ -67,7 +70,7 @@ def _download_job(project: Project) -> str:
     text = project.revision.read(path) if name else None
     if not (text and b"workflow_call:" in text and b"upload:" in text):
         return ""
-    taken = [each for each in secret_names(project.settings) if f"{each}:".encode() in text]
+    taken = [each for each in secret_names(project.settings) if f" {each}:".encode() in text]
     secrets = "".join(f"      {each}: ${{{{ secrets.{each} }}}}\n" for each in taken)
     return _DOWNLOAD_JOB.format(workflow=path) + (secrets and f"    secrets:\n{secrets}") + "\n"
 
@@ -86,12 +89,10 @@ def without_others_triggers(workflow: str, project: Project) -> str:
 
 
 def merge_caller(sweep_caller: str) -> str:
-    """The jobs of run-sweep.yml, for its `push` alone."""
+    """The jobs of run-sweep.yml that a merge needs, for its `push` alone."""
     trigger = "".join(_PUSH.findall(sweep_caller))
     jobs = sweep_caller[sweep_caller.index("\njobs:\n") + 1 :]
-    return _MERGE_HEAD.format(trigger=trigger) + re.sub(
-        r"(?m)^    if: github\.event\..*\n", "", jobs
-    )
+    return _MERGE_HEAD.format(trigger=trigger) + _ONLY_FOR_PULLS.sub("", jobs)
 
 
 def takes_pushes(workflow: bytes) -> bool:

@@ -18,6 +18,9 @@ SECRET_BUNDLE = "JOB_SECRETS"
 _PRIVATE = re.compile(
     rf"(INFX|INPUT)_.*|(GH|GITHUB|ACTIONS)_\w*TOKEN\w*|GITHUB_OUTPUT|{SECRET_BUNDLE}"
 )
+_PASSED_ON = re.compile(
+    r"(?m)^(?P<name>\w+)(?:=(?P<line>.*)|<<(?P<end>.+)\n(?P<block>(?s:.*?))\n?^(?P=end))$"
+)
 _SOURCE = 'set -e; for file; do source "./$file" >&2; done; env -0'
 
 
@@ -35,6 +38,15 @@ def bundled_secrets(environ: Mapping[str, str]) -> dict[str, str]:
         f"{SECRET_BUNDLE} is no JSON object. Delete its line from the workflow, and run "
         "`infx dispatch secrets`."
     )
+
+
+def passed_on(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables that this step's commands have written to `GITHUB_ENV`, for later steps."""
+    file = Path(environ.get("GITHUB_ENV", ""))
+    text = os.fsdecode(file.read_bytes()) if file.is_file() else ""
+    return {
+        found["name"]: found["line"] or found["block"] or "" for found in _PASSED_ON.finditer(text)
+    }
 
 
 def with_secrets(

@@ -10,7 +10,7 @@ from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.text import listing
 from infx_actions.jobs.machine.host import Host
 from infx_actions.jobs.machine.stamp import add_provenance
-from infx_actions.jobs.running.environment import after_sourcing, make_interpreters
+from infx_actions.jobs.running.environment import after_sourcing, make_interpreters, passed_on
 from infx_actions.jobs.running.eval_labels import restore_labels, write_metadata
 from infx_actions.jobs.running.files import JobFiles
 from infx_actions.jobs.running.judge import require_measurements
@@ -171,7 +171,7 @@ class Launch:
             files.wait_for("launcher", pattern)
         if self._leaves_rows:
             self._take_results(files.wait_for("launcher", *self._raw_patterns), files)
-        if settings.verify and (self.job.folder / settings.verify_if_exists).exists():
+        if settings.verify and (self.job.tooling / settings.verify_if_exists).exists():
             self._command("verify", settings.verify)
         elif settings.verify:
             self._say(
@@ -233,7 +233,7 @@ class Launch:
         results, settings = raw_files, self.job.settings
         has_command = bool(settings.post_process or settings.post_process_all)
         if self._is_fixed and has_command:
-            results = post_process(self.job, raw_files, files, self._environment)
+            results = post_process(self.job, raw_files, files, self._tooling_environment)
         try:
             if self._is_fixed and not has_command:
                 # These rows keep the request counts, so the clients' files need no judging.
@@ -279,9 +279,16 @@ class Launch:
     def _environment(self) -> dict[str, str]:
         return {**self._inherited, **self.job.variables}
 
+    @property
+    def _tooling_environment(self) -> dict[str, str]:
+        """In a workflow of the repository's own, these commands were steps after the launcher's."""
+        return self._environment | passed_on(self._inherited) | self.job.tooling_variables
+
     def _command(self, setting: str, words: Sequence[str]) -> None:
         folder, placeholders = self.job.folder, self.job.placeholders
-        run_command(setting, words, folder, self._environment, placeholders, job_end=self._job_end)
+        run_command(
+            setting, words, folder, self._tooling_environment, placeholders, job_end=self._job_end
+        )
 
     def _set_aside(self, kind: str, paths: list[Path]) -> None:
         for path in filter(Path.is_file, paths):

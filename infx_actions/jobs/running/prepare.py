@@ -39,6 +39,8 @@ class Placement:
     run_id: str = ""
     attempt: int = 1
     check_run_id: str = ""
+    # Where `dispatch.tooling` is, if it comes from another commit than the checkout.
+    tooling: Path | None = None
 
     @classmethod
     def on_this_machine(
@@ -59,6 +61,7 @@ class Placement:
             "RUNNER_NAME": self.runner_name,
             "fleet": self.runner_name.partition("_")[0],
             "folder": str(self.folder),
+            "tooling": str(self.tooling or self.folder),
             "run-id": self.run_id,
             "attempt": str(self.attempt),
             "check-run-id": self.check_run_id,
@@ -78,6 +81,19 @@ class PreparedJob(Job):
     run: RunFacts
     variables: Mapping[str, str]
     placeholders: Mapping[str, str]
+
+    @property
+    def tooling(self) -> Path:
+        """The folder of the code that cleans up, verifies and post-processes."""
+        return Path(self.placeholders["tooling"])
+
+    @property
+    def tooling_variables(self) -> dict[str, str]:
+        """With these, Python imports that code from there, and not from the checkout."""
+        if self.tooling == self.folder:
+            return {}
+        return {"PYTHONPATH": str(self.tooling), "PYTHONSAFEPATH": "1"}
+
     # The same job as a plain point at another concurrency, under the same name.
     probe_at: Callable[[int], "PreparedJob"]
 

@@ -97,7 +97,7 @@ def _offloading(written: WrittenItem) -> Faults:
     offloads = item.get("kv-offloading") == "dram"
     if offloads and "kv-offload-backend" not in item:
         yield ("kv-offloading",), "`kv-offloading: dram` needs `kv-offload-backend`. Add it."
-    if not offloads and "kv-offload-backend" in item:
+    if item.get("kv-offloading", "none") == "none" and "kv-offload-backend" in item:
         message = "`kv-offload-backend` needs `kv-offloading: dram`. Set that, or remove it."
         yield ("kv-offload-backend",), message
     if not written.format.dram_fields:
