@@ -116,10 +116,11 @@ def test_a_bad_changelog_starts_nothing(pipeline):
     assert run.commands("error")[0]["kvPairs"]["file"] == CHANGELOG
 
 
-def test_a_labelled_change_that_leaves_the_changelog_alone_passes(pipeline):
+def test_a_labelled_change_that_selects_nothing_passes_and_is_told_so(pipeline):
     run = label(pipeline, {"notes.md": "Hello\n"})
-    assert run.jobs == VALIDATED
-    assert pipeline.server.writes == []
+    assert run.jobs == VALIDATED | {COMMENT: "success"}
+    (comment,) = pipeline.server.bodies(7)
+    assert "The label selected nothing" in comment
 
 
 def test_a_failed_canary_stops_the_sweep_and_an_unrelated_label_starts_none(pipeline):
