@@ -190,6 +190,8 @@ def _plan(
     if not selects:
         change = change_to_run(root, base_ref or against)
         say(change.explanation)
+        if against and not change.config_keys:
+            raise UsageError(f"Nothing is compared with {against}. Give --config-keys.")
         if not change.config_keys:
             return plan_without_entries([], ""), []
         if change.plan and not any(selection.values()):

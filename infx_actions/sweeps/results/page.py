@@ -299,7 +299,7 @@ def _folded(table: Table, unfolded: bool = False) -> str:
     rows = [[_badge(c) if c in _BADGES else escape(c) for c in row] for row in table.rows]
     return (
         f"<details{' open' if unfolded else ''}><summary>{escape(table.title)}</summary>"
-        f"{_table(table.headers, rows)}</details>"
+        f"{html_table(table.headers, rows)}</details>"
     )
 
 
@@ -312,10 +312,10 @@ def _stacked(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         ]
         for row in rows
     ]
-    return f'<div class="stacked">{_table(headers, named)}</div>'
+    return f'<div class="stacked">{html_table(headers, named)}</div>'
 
 
-def _table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def html_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """The cells are HTML already."""
     head = "".join(f"<th>{escape(header)}</th>" for header in headers)
     body = "\n".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)

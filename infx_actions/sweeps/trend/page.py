@@ -7,7 +7,7 @@ from html import escape
 from infx_actions.core.tables import Table
 from infx_actions.core.text import plural
 from infx_actions.github.events import is_sha
-from infx_actions.sweeps.results.page import _table as html_table
+from infx_actions.sweeps.results.page import html_table
 from infx_actions.sweeps.trend.chart import chart
 from infx_actions.sweeps.trend.curves import CurveStep, CurveTrend
 
