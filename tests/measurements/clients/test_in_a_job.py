@@ -4,7 +4,7 @@ from unittest.mock import ANY
 
 import pytest
 
-from infx_actions.jobs.running.post_process import add_params
+from infx_actions.jobs.running.post_process import add_job_labels
 from infx_actions.planning.job import Job
 from tests.jobs.dispatch.rows import EVAL, multi, single
 from tests.measurements.clients import samples
@@ -62,7 +62,7 @@ def test_a_finished_row_gains_only_its_provenance(tmp_path):
 def test_a_finished_row_gets_the_jobs_params(tmp_path):
     path = tmp_path / "R.json"
     path.write_text(json.dumps(ROW))
-    add_params(Job(single(params={"batch": 8})), [path])
+    add_job_labels(Job(single(params={"batch": 8})), [path])
     assert json.loads(path.read_bytes()) == ROW | {"params": {"batch": 8}}
 
 

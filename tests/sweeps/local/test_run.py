@@ -12,7 +12,7 @@ from subprocess import PIPE
 import pytest
 
 from infx_actions.core.errors import InfxError
-from infx_actions.sweeps.local.sweep import _time_limit
+from infx_actions.jobs.running.time_limit import time_limit
 from tests.jobs.dispatch.shaped import august
 from tests.measurements.clients import samples
 from tests.support.act_example import CHANGELOG, SMALL_CONFIG, with_entry
@@ -170,7 +170,7 @@ def test_ctrl_c_stops_the_launchers_children_and_keeps_what_is_finished(box):
 def test_a_job_is_stopped_at_its_time_limit():
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with pytest.raises(InfxError, match="timeout-minutes"), _time_limit(0.001):
+        with pytest.raises(InfxError, match="timeout-minutes"), time_limit(0.001):
             time.sleep(60)
     finally:
         signal.signal(signal.SIGTERM, before)
