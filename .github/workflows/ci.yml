@@ -42,6 +42,7 @@ jobs:
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
+          submodules: true # as in every job that runs a launcher
           persist-credentials: false
       - uses: ./
       - uses: ./.github/actions/lint
