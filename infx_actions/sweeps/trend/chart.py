@@ -64,6 +64,9 @@ def chart(trend: CurveTrend, link: Callable[[CurveStep], str]) -> str:
     parts += (polyline(line, "point") for line in trend.points[:_MOST_POINT_LINES])
     parts.append(polyline(trend.middle, "curve"))
     for run, share in trend.middle.items():
+        if not low <= share <= high:
+            x, edge = place(run, share)
+            parts.append(f'<text x="{x + 5:.1f}" y="{edge + 2:.1f}">{share:.0%}</text>')
         said = f"{_run_words(run)}: {share:.1%}, at most {trend.peaks[run]:,.0f} tokens/s/GPU"
         parts.append(
             '<circle cx="{}" cy="{}" r="2">'.format(*place(run, share))

@@ -51,7 +51,7 @@ _KEY = (
     "<p>Total throughput, as a share of the newest run's. The thick line is the median of a "
     "curve's points, which are the thin ones. A step is a lasting "
     '<span class="fall">▼ fall</span> or <span class="gain">▲ gain</span> of half or more of them. '
-    "A single run far off is drawn at the edge; point at it for its figure. Days are in UTC.</p>"
+    "A single run far off is drawn at the edge, with its figure. Days are in UTC.</p>"
 )
 _STEP_HEADERS = ("First measured", "Change", "Points", "Run before", "Commits")
 
