@@ -1,10 +1,10 @@
 smollm2-llamacpp:
   serve: >-
     exec "$DEMO_TOOLS/llama.cpp/bin/llama-server" --model "$DEMO_TOOLS/model/model.gguf"
-    --alias "$MODEL" --port "$PORT" --threads 1 --parallel 4 --ctx-size 1024
+    --alias "$MODEL" --port "$PORT" --threads 1 --parallel 8 --ctx-size 2048
     --ubatch-size "$PARAM_UBATCH_SIZE"
   # ubatch-size is the most tokens that llama.cpp works on at once.
-  params: { ubatch-size: 1, requests-per-user: 2 }
+  params: { ubatch-size: 1, requests-per-user: 1 }
   model: SmolLM2-135M-Instruct
   model-prefix: smollm2
   image: llama.cpp:b9222
@@ -17,4 +17,4 @@ smollm2-llamacpp:
       - isl: 64
         osl: 8
         search-space:
-          - { tp: 1, conc-list: [1, 2, 4] }
+          - { tp: 1, conc-list: [2, 4, 8] }
