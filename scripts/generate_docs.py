@@ -47,9 +47,10 @@ def _default(described: dict[str, Any]) -> str:
 def settings_page() -> Iterator[str]:
     yield from (NOTICE, "# Settings")
     yield (
-        "`infx.yaml`, at the repository's root, is optional: the defaults suit an InferenceX "
-        "checkout. A key that you write replaces its whole default, so to extend a list, copy it "
-        "from the schema first."
+        "`infx.yaml`, at the repository's root, is optional: these defaults follow InferenceX's "
+        "rules, and a profile overrides some. A list that you write replaces its default, so to "
+        "extend one, copy it from the schema or the profile first. So does a mapping, except that "
+        "those of `dispatch` are merged by name, and that a key with a dot below is set alone."
     )
     sections = dict(schema("settings")["properties"])
     profile = sections.pop("profile")

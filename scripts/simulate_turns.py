@@ -1,6 +1,6 @@
 """Measures the error rates of `infx run --against` on made-up machines.
 
-Usage: python scripts/simulate_turns.py [RUNS]. It prints the table of docs/judge/turns.md.
+Usage: python scripts/simulate_turns.py [RUNS]. It prints the table in docs/reference/figures.md.
 """
 
 import math

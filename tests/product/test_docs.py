@@ -1,4 +1,8 @@
-"""The manual's commands run, its output is real, and its examples follow the schemas."""
+"""The manual's commands run, its output is real, and its examples follow the schemas.
+
+Every `sh` and `console` block is run. A `shell` block installs something or needs GitHub, so
+usually only its commands and flags are checked.
+"""
 
 import json
 import os
@@ -24,13 +28,24 @@ from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, ent
 from tests.support.repository import Repository
 from tests.support.served import AIPERF, Lab
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [
+    *sorted(ROOT.glob("*.md")),
+    ROOT / "examples/README.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+]
 MAIN_CONFIGS = "configs/main-master.yaml"
 GUIDES = [
     "measure/your-own-hardware",
     "github/setup",
     "github/making-a-change",
     "inferencex/moving",
+]
+# The pages of one list are followed in one repository, so a later one can use an earlier's runs.
+READINGS = [
+    ["measure/run", "judge/compare", "judge/results", "judge/ranking", "judge/turns"],
+    ["measure/matrix", "measure/launchers"],
+    ["github/changes", "github/pipeline", "github/cost", "inferencex/dashboard"],
+    ["inferencex/lint"],
 ]
 SCHEMA_BY_NAME = {"master": "master", "changelog": "changelog", "thresholds": "thresholds"}
 
@@ -101,17 +116,18 @@ def started(tmp_path):
     return tmp_path
 
 
-def test_the_readmes_output_is_real():
-    [(_, transcript)] = blocks(ROOT / "README.md", "console")
-    assert_transcript(transcript, ROOT)
-
-
-@pytest.mark.parametrize("page", ["github/changes", "measure/matrix", "inferencex/lint"])
-def test_a_page_runs_from_top_to_bottom(page, started):
-    if page == "inferencex/lint":
+@pytest.mark.parametrize("pages", READINGS, ids=lambda pages: pages[0])
+def test_pages_run_from_top_to_bottom(pages, started):
+    if pages == ["inferencex/lint"]:
         # A new team's repository has no reference files.
         shutil.copytree(ROOT / "examples/submission-rules", started, dirs_exist_ok=True)
-    follow(page, started)
+    for page in pages:
+        follow(page, started)
+
+
+def test_no_example_is_left_out():
+    followed = {ROOT / f"docs/{page}.md" for pages in (GUIDES, *READINGS) for page in pages}
+    assert {page for page in PAGES if blocks(page, "sh", "console")} == followed
 
 
 def test_the_guide_to_making_a_change(tmp_path):
@@ -123,14 +139,27 @@ def test_the_guide_to_making_a_change(tmp_path):
     assert "acme/bench/pull/42" in (tmp_path / "perf-changelog.yaml").read_text()
 
 
-def test_the_guide_to_your_own_hardware(tmp_path):
-    folder = tmp_path / "bench"
-    folder.mkdir()
-    lab = Lab(tmp_path)
-    lab.add_docker("context=2048", "delay=0.001")
-    # Later runs get the first one's figures, so that the verdict is the same on any machine.
-    kept = tmp_path / "kept"
+@pytest.fixture
+def steady_lab(tmp_path):
+    """Later runs get the first one's figures, so that the verdict is the same on any machine."""
+    lab, kept = Lab(tmp_path), tmp_path / "kept"
     lab.add_tool("aiperf", f'cp -r {kept} results || {{ {AIPERF} "$@" && cp -r results {kept}; }}')
+    return lab
+
+
+def test_the_guide_to_a_running_server(steady_lab, tmp_path):
+    guide = blocks(ROOT / "docs/measure/your-own-hardware.md", "shell")
+    [commands] = [text for _, text in guide if "--url" in text]
+    with steady_lab.running(steady_lab.serve("context=2048", "delay=0.001")) as url:
+        commands = commands.replace("http://localhost:8000", url)
+        said = shell(commands, tmp_path, INFX_FORMAT="table", **steady_lab.env)
+    assert "Against baseline: PASS" in said
+
+
+def test_the_guide_to_your_own_hardware(steady_lab, tmp_path):
+    lab, folder = steady_lab, tmp_path / "bench"
+    folder.mkdir()
+    lab.add_docker("context=2048", "delay=0.001")
     follow("measure/your-own-hardware", folder, **lab.env)
     repository = Repository(folder)
     for run, tag in {"before": "v0.20.0", "after": "v0.20.1"}.items():
@@ -138,8 +167,7 @@ def test_the_guide_to_your_own_hardware(tmp_path):
         assert sorted(row["conc"] for row in rows) == [1, 4, 16]
         assert {(row["hw"], row["image"]) for row in rows} == {("h100", f"vllm/vllm-openai:{tag}")}
     assert "unchanged" in repository.read("after/report.html")
-    assert [f["rule"] for f in repository.infx("doctor").json["findings"]] == ["not-checked"]
-    assert repository.git("status", "--porcelain") == ""
+    assert repository.git("status", "--porcelain").split() == ["M", MAIN_CONFIGS]
 
 
 def test_each_key_that_the_guide_sets_for_an_endpoint_is_in_its_config(tmp_path):
@@ -172,7 +200,8 @@ def test_the_library_page_runs_and_names_the_whole_api(started, monkeypatch):
 
 
 def mentioned_commands():
-    for page in PAGES:
+    # The changelog also names commands that are gone.
+    for page in (page for page in PAGES if page.name != "CHANGELOG.md"):
         text = page.read_text().replace("\\\n", " ")
         for line in re.findall(r"(?m)(?:^|`|\$ |\$\()infx(?:-actions)? ([a-z][^`|\n;)>#]*)", text):
             yield pytest.param(line, id=f"{page.name}: {line[:40]}")

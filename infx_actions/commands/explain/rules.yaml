@@ -163,12 +163,12 @@ What a change will run:
       InferenceX's dashboard shows each curve from its newest run. This sweep would replace a curve
       that also holds another config's points, and those would disappear.
     remedy: Name that config in the entry too, or use `append-only`.
-    see: github/changes.md#published-points
+    see: inferencex/dashboard.md#published-points
   dropped-points:
     level: warning or notice
     means: The change removes points from a published curve. It is a warning if the curve gets shorter.
     remedy: Keep the points that are on the frontier.
-    see: github/changes.md#published-points
+    see: inferencex/dashboard.md#published-points
   policy:
     level: notice
     means: >-
@@ -518,7 +518,7 @@ Benchmark results:
       A result is no measurement. For example, too many of its requests failed, its throughput is
       zero, its answers were short, or its labels contradict the plan. The message says which.
     remedy: Follow the message, read the launcher's output and the server's log, and run the job again.
-    see: judge/results.md
+    see: measure/clients.md#what-counts-as-a-measurement
   workload-file:
     level: error
     means: A line of the file that the param `prompts` or `trace` names is no request.

@@ -1,7 +1,7 @@
 """The statistics of two versions that take turns on one machine.
 
-Figures are on a logarithmic scale where more is better. docs/judge/turns.md gives the method
-and its error rates, and scripts/simulate_turns.py measures those.
+Figures are on a logarithmic scale where more is better. docs/judge/turns.md gives the method,
+and scripts/simulate_turns.py measures its error rates.
 """
 
 import math

@@ -1,6 +1,6 @@
 """The work that a point asks of a client, and the rule that holds the real work against it.
 
-docs/measure/clients.md gives the real figures behind each tolerance.
+docs/reference/figures.md says what the tolerances were tried on.
 """
 
 import re

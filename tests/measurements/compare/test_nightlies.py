@@ -1,4 +1,4 @@
-"""The error rates that docs/judge/compare.md gives, on ROCm/ATOM's public nightlies."""
+"""The error rates that docs/reference/figures.md gives, on ROCm/ATOM's public nightlies."""
 
 import gzip
 import json
