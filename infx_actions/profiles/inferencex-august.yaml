@@ -12,6 +12,7 @@ taken-over:
           remove-containers: true
 
 dispatch:
+  names-are-labels: true
   timeout-minutes: 500
   cancel-slurm-jobs: ["{RUNNER_NAME}"]
   secrets:

@@ -26,6 +26,7 @@ reuse:
   merge-workflow: merge-ingest.yml
 
 dispatch:
+  names-are-labels: true
   node-label: true
   skip-queue-label: false
   fingerprint: ["{INFERENCEX_LAUNCH_PYTHON}", -m, infx.matrix.fingerprint]

@@ -31,7 +31,7 @@ from infx_actions.sweeps.stored.runs import Run
 CHECK_JOB, PLAN_JOB = "check-changelog", "setup"
 
 
-class Difference(NamedTuple):
+class Departure(NamedTuple):
     stage: Literal["check", "gate", "plan", "verdict"]
     theirs: str
     ours: str
@@ -41,7 +41,7 @@ class Difference(NamedTuple):
 class ShadowReport:
     # What was compared, and what could not be.
     notes: list[str] = field(default_factory=list)
-    differences: list[Difference] = field(default_factory=list)
+    differences: list[Departure] = field(default_factory=list)
 
 
 def shadow_run(finder: RunFinder, run: Run, today: date) -> ShadowReport:
@@ -60,21 +60,21 @@ def shadow_run(finder: RunFinder, run: Run, today: date) -> ShadowReport:
     report = ShadowReport([f"The checks of pull request {pull.number} were compared."])
     faults = change_faults(lambda: change, data, github, today)
     if ends[CHECK_JOB] == "success":
-        report.differences += (Difference("check", "Passed.", str(fault)) for fault in faults)
+        report.differences += (Departure("check", "Passed.", str(fault)) for fault in faults)
     elif not faults:
-        report.differences.append(Difference("check", f"`{CHECK_JOB}` failed.", "No error."))
+        report.differences.append(Departure("check", f"`{CHECK_JOB}` failed.", "No error."))
     if ends.get(PLAN_JOB) == "success":
         report.differences += _gate_differences(finder, pull, data)
         _compare_results(finder, run, pull, change, report)
     return report
 
 
-def _gate_differences(finder: RunFinder, pull: Pull, data: Payload) -> Iterator[Difference]:
+def _gate_differences(finder: RunFinder, pull: Pull, data: Payload) -> Iterator[Departure]:
     event = Payload({"action": "synchronize", "pull_request": data.data}, data.source)
     labels = sweep_labels(finder.project.settings)
     decision = decide("pull_request", event, labels, pull.base_branch)
     if pull.is_open and not decision.sweep:
-        yield Difference("gate", "Swept.", decision.reason)
+        yield Departure("gate", "Swept.", decision.reason)
 
 
 def _compare_results(
@@ -87,7 +87,7 @@ def _compare_results(
         results = read_run(finder.github, run.id, measurement_settings(settings)).results
         results = replace(results, evals=judged_today(results.evals, [change.head]))
     except InputError as error:
-        report.differences.append(Difference("plan", "Planned.", str(error.findings[0])))
+        report.differences.append(Departure("plan", "Planned.", str(error.findings[0])))
     except Unreadable as error:
         report.notes.append(f"No plan was compared. Run {run.id} {error}")
     else:
@@ -101,13 +101,13 @@ def _compare_results(
         report.differences += _point_differences(coverage, has_passed)
 
 
-def _point_differences(coverage: RunCoverage, has_passed: bool) -> Iterator[Difference]:
+def _point_differences(coverage: RunCoverage, has_passed: bool) -> Iterator[Departure]:
     for name in coverage.extra:
-        yield Difference("plan", f"Measured `{name}`.", "It is not planned.")
+        yield Departure("plan", f"Measured `{name}`.", "It is not planned.")
     for each in coverage.having("changed"):
-        yield Difference("plan", f"Measured `{each.point}`.", f"It differs. {each.detail}")
+        yield Departure("plan", f"Measured `{each.point}`.", f"It differs. {each.detail}")
     # A run that failed is expected to have gaps.
     for each in coverage.having("missing") if has_passed else ():
-        yield Difference("plan", f"Passed without `{each.point}`.", f"That {each.kind} is planned.")
+        yield Departure("plan", f"Passed without `{each.point}`.", f"That {each.kind} is planned.")
     for each in coverage.having("failed") if has_passed else ():
-        yield Difference("verdict", f"Passed with `{each.point}`.", each.detail)
+        yield Departure("verdict", f"Passed with `{each.point}`.", each.detail)
