@@ -3,6 +3,8 @@
 import hashlib
 import json
 
+import pytest
+
 from tests.jobs.dispatch.shaped import november
 from tests.support.act import Pipeline
 from tests.support.act_example import CHANGELOG, SMALL_CONFIG, with_entry
@@ -18,9 +20,8 @@ print(json.dumps([hashlib.sha256(b"%d" % row["conc"]).hexdigest() for row in jso
 EVENT = "import atexit\natexit.register(lambda: open('job_event.json', 'w').write('{}'))\n"
 
 
-def test_a_draft_is_swept_with_its_own_fingerprints_and_its_merge_reuses_that(
-    tools, server, tmp_path
-):
+@pytest.fixture
+def pipeline(tools, server, tmp_path):
     files = {path.removeprefix("inferencex-e2e/"): text for path, text in november().items()}
     files |= {
         "infx/launch/__main__.py": EVENT + files["infx/launch/__main__.py"],
@@ -33,7 +34,11 @@ def test_a_draft_is_swept_with_its_own_fingerprints_and_its_merge_reuses_that(
     repository = Repository.create(tmp_path / "origin", files)
     repository.infx("init")
     repository.commit()
-    pipeline = Pipeline(repository, server, tools, tmp_path)
+    return Pipeline(repository, server, tools, tmp_path)
+
+
+def test_a_draft_is_swept_with_its_own_fingerprints_and_its_merge_reuses_that(pipeline, server):
+    repository = pipeline.repository
     pull = pipeline.open_pull(7, with_entry(repository, "small"), labels=[LABEL], draft=True)
     run = pipeline.pull_request(7, "labeled", label=LABEL)
     assert run.code == 0
@@ -57,3 +62,12 @@ def test_a_draft_is_swept_with_its_own_fingerprints_and_its_merge_reuses_that(
     assert merge.code == 0
     assert merge.artifact("sweep-plan", "decision.json")["reused-run-id"] == run.id
     assert "changelog-metadata" in merge.artifacts
+
+
+def test_a_point_that_its_own_code_refuses_starts_no_gpu_job(pipeline):
+    refusal = {"infx/matrix/fingerprint.py": "raise ValueError('r.yaml: no variant')"}
+    pipeline.open_pull(7, with_entry(pipeline.repository, "small") | refusal, labels=[LABEL])
+    run = pipeline.pull_request(7, "labeled", label=LABEL)
+    assert "ValueError: r.yaml: no variant" in run.log
+    assert (run.jobs["bind"], run.jobs["setup"]) == ("failure", "failure")
+    assert [name for name in run.jobs if " | " in name] == []

@@ -45,8 +45,12 @@ _DOWNLOAD_JOB = """\
 """
 _BOUND = """\
     needs: bind
+    # After a refusal it still checks the change and stops the earlier run, then lacks the artifact.
+    if: ${{{{ !cancelled() && needs.bind.result != 'skipped' }}}}
 {call}    with:
-      fingerprints-artifact: ${{{{ needs.bind.outputs.artifact }}}}
+      fingerprints-artifact: >-
+        ${{{{ needs.bind.result == 'failure' && 'refused-by-bind' ||
+        needs.bind.outputs.artifact }}}}
 """
 
 
@@ -58,7 +62,6 @@ def with_own_jobs(workflow: str, project: Project, repo: ActionsRepo | None) -> 
         return workflow
     condition, bind = job["condition"] or "", f"/{WORKFLOW_FOLDER}/bind.yml"
     jobs = _BIND_JOB.format(condition=condition, workflow=(repo or UNPUBLISHED).uses(bind))
-    # Where `bind` is skipped or fails, so is the sweep.
     sweep = "  sweep:\n" + _BOUND.format(call=job["call"])
     return workflow.replace(job[0], jobs + _download_job(project) + sweep)
 

@@ -88,7 +88,9 @@ def _implied_sizes(job: MatrixJob, variant: Variant, tree: RecipeTree) -> Iterat
     for block in tree.shared_blocks(job):
         recipe = merged(block.data, recipe)
     role, worker = read_role(recipe, "agg"), job.workers[0]
-    for field in _DEFAULT_TO_ONE.get(job.framework, ()) if job.workload.makes_tokens else ():
+    # A recipe with none of the engine's arguments may take them from elsewhere.
+    is_stated = job.workload.makes_tokens and role.arguments
+    for field in _DEFAULT_TO_ONE.get(job.framework, ()) if is_stated else ():
         stated, wanted = role.size(field), worker.sizes[field]
         # vLLM's replicas add to its ranks.
         runs = (stated or 1) * (role.replicas if job.framework == "vllm" else 1)
