@@ -37,6 +37,9 @@ from tests.support.reuse_routes import ReuseRoutes
 WHEELS = ROOT / ".ci/cache/wheels"
 OFFLINE_PIP = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "PIP_CONFIG_FILE": os.devnull}
 
+# act names only a job's nearest caller, so the outermost is left out for every job.
+_UNNAMED = ("", "sweep", "follow-up")
+
 # Gives a job the environment that its first action would build, which saves seconds a job.
 _PYTHON = """#!/bin/sh
 if [ -n "$WARM_ENVIRONMENT" ] && mkdir "$RUNNER_TEMP/${{WARM_ENVIRONMENT##*/}}" 2>/dev/null; then
@@ -307,6 +310,6 @@ def _read_log(run, output, checkout):
         if record.get("jobResult") in ("success", "failure"):
             # act writes CALLER/WORKFLOW/JOB, and numbers the rows of a matrix.
             *callers, name = re.split(f"(?:^|/)(?:{'|'.join(titles)})/", record["job"].strip())
-            callers = [re.sub(r"-\d+$", "", caller) for caller in callers if caller]
+            callers = [re.sub(r"-\d+$", "", caller) for caller in callers if caller not in _UNNAMED]
             name = re.sub(r"-\d+$", "", name) if record.get("matrix") else name
-            run.jobs[" / ".join([*callers[1:], name])] = record["jobResult"]
+            run.jobs[" / ".join([*callers, name])] = record["jobResult"]
