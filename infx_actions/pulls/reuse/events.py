@@ -13,7 +13,6 @@ from infx_actions.github.pulls import Pull, get_pull, parse_pull, pulls_behind
 from infx_actions.planning.gate.labels import sweep_labels
 from infx_actions.planning.gate.rules import LABEL_ACTIONS
 from infx_actions.planning.plan.log_change import changelog_path
-from infx_actions.planning.settings import sweeps_touched
 from infx_actions.pulls.reuse.choice import RunChoice
 from infx_actions.pulls.reuse.finder import UPDATE_FIRST, RunFinder, no_request
 from infx_actions.pulls.reuse.next_step import (
@@ -135,10 +134,9 @@ def on_merge(finder: RunFinder) -> NextStep:
     github, settings = finder.github, reuse_settings(finder.project.settings)
     clone = finder.clone
     change = change_from_event(clone.git, finder.environ)
-    project = finder.project
-    selecting = "." if sweeps_touched(project.settings) else changelog_path(project, None)
+    log = changelog_path(finder.project, None)
     # A merge queue lands several pull requests in one push.
-    commits = clone.commits_touching(selecting, change.base, change.head) or [change.head]
+    commits = clone.commits_selecting(log, change.base, change.head) or [change.head]
     landed = {sha: pulls_behind(github, sha, clone.subject(sha)) for sha in commits}
     pulls = list({pull.number: pull for found in landed.values() for pull in found}.values())
     may_ask = writers(github)

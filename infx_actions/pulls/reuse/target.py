@@ -17,6 +17,7 @@ from infx_actions.planning.plan.file import PlanJson, plan_jobs
 from infx_actions.planning.plan.planner import analyse
 from infx_actions.planning.plan.selection import Modifiers
 from infx_actions.planning.rows import digest
+from infx_actions.planning.settings import sweeps_touched
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +74,18 @@ class Clone:
         own = self.plan_at(pull.head_sha, target.change.base_commit.sha)
         return own is not None and not _rows(target.plan) <= _rows(own)
 
-    def commits_touching(self, path: str, before: str, after: str) -> list[str]:
-        """Those of a push's own commits that change a file, newest first."""
+    def commits_selecting(self, changelog: str, before: str, after: str) -> list[str]:
+        """Those of a push's own commits that may select a config, newest first."""
         if before == NOTHING:
             return []
-        return self.git.text("rev-list", "--first-parent", f"{before}..{after}", "--", path).split()
+        listing = ("rev-list", "--first-parent", f"{before}..{after}", "--")
+        if not sweeps_touched(self.settings):
+            return self.git.text(*listing, changelog).split()
+        commits = self.git.text(*listing).split()
+        if len(commits) == 1:
+            return commits
+        plans = ((sha, self.plan_at(sha, f"{sha}~1")) for sha in commits)
+        return [sha for sha, plan in plans if plan is None or plan_jobs(plan)]
 
     def subject(self, sha: str) -> str:
         return self.git.text("log", "--no-show-signature", "-1", "--format=%s", sha, "--")

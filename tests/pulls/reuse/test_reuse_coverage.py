@@ -140,7 +140,7 @@ def test_a_launcher_edited_after_the_run_needs_a_pin(world):
 @pytest.mark.parametrize(
     ("path", "old", "new"),
     [
-        (".github/workflows/run-shard.yml", "jobs:", "env: {FAST: '1'}\njobs:"),
+        (".github/workflows/run-sweep.yml", "jobs:", "env: {FAST: '1'}\njobs:"),
         (CONFIGS, f"{FIXED_KEY}:\n", f"{FIXED_KEY}:\n  env: {{FAST: '1'}}\n"),
     ],
 )
