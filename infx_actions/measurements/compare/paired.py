@@ -84,7 +84,9 @@ def _outcome(pairs: Sequence[TurnPair], fit: _Fit, limit: float) -> Outcome:
     least, at_best = _LEAST_CHANGE * limit, _gain_at_best(pairs, fit.drift)
     is_certain = abs(fit.gain) > fit.margin(limit, _WEIGHT_TO_CONFIRM, _Z_TO_CONFIRM)
     is_steady = fit.variance(limit, _WEIGHT_TO_CONFIRM) < (_STEADY_NOISE * limit) ** 2
-    is_certain &= fit.kept >= (PAIRS_TO_CONFIRM if is_steady else _PAIRS_IF_UNSTEADY)
+    # Only a loss raises an alarm, so only a loss waits for more pairs on an unsteady machine.
+    needed = PAIRS_TO_CONFIRM if is_steady or fit.gain > 0 else _PAIRS_IF_UNSTEADY
+    is_certain &= fit.kept >= needed
     if is_certain and abs(fit.gain) >= least and at_best / fit.gain > 1 / 3:
         return "worse" if fit.gain < 0 else "better"
     margin = fit.margin(limit, _WEIGHT_TO_CLEAR, _Z_TO_CLEAR)

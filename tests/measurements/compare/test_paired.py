@@ -66,3 +66,9 @@ def test_a_version_that_once_kept_up_was_only_disturbed():
 
 def test_a_disturbed_base_does_not_clear_a_loss():
     assert paired_change(pairs_of([-0.3, 0, 0, 0], -0.04), 0.02).outcome == "unclear"
+
+
+def test_a_large_gain_on_an_unsteady_machine_is_better_after_four_pairs():
+    speeds = [0, 0.02, 0.03, 0, 0.01, 0.04, 0.02, 0]
+    assert paired_change(pairs_of(speeds, 0.7), 0.02).outcome == "better"
+    assert paired_change(pairs_of(speeds, -0.7), 0.02).outcome == "unclear"
