@@ -28,7 +28,6 @@ reuse:
 dispatch:
   names-are-labels: true
   node-label: true
-  names-are-labels: true
   skip-queue-label: false
   fingerprint: ["{INFERENCEX_LAUNCH_PYTHON}", -m, infx.matrix.fingerprint]
   fingerprint-if-exists: infx/matrix/fingerprint.py

@@ -82,3 +82,12 @@ def test_a_value_that_is_not_declared_is_refused(tmp_path):
     item = f"{NVME.replace('nvme', 'nvm')}, conc-list: [4]"
     files = {MASTER: config("old") + config("new", item, block=AGENTIC), "infx.yaml": NEW_VALUES}
     assert "matrix.extra-values" in refusals(changed(tmp_path, files, profile=""))[0].message
+
+
+@pytest.mark.parametrize(("month", "level"), [("november", "warning"), ("august", "error")])
+def test_a_misplaced_entry_only_warns_in_november(tmp_path, month, level):
+    old = {MASTER: config("old"), RUNNERS: CLUSTERS, CHANGELOG: entry("old", link=1)}
+    repository = Repository.create(tmp_path, old | {"infx.yaml": f"profile: inferencex-{month}"})
+    repository.commit({CHANGELOG: log(entry("old", text="Again."), old[CHANGELOG])})
+    found = check_change(open_change(tmp_path, "HEAD~1", "HEAD"), CheckOptions()).findings
+    assert [finding.level for finding in found if finding.rule == "not-at-end"] == [level]
