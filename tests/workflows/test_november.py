@@ -69,5 +69,6 @@ def test_a_point_that_its_own_code_refuses_starts_no_gpu_job(pipeline):
     pipeline.open_pull(7, with_entry(pipeline.repository, "small") | refusal, labels=[LABEL])
     run = pipeline.pull_request(7, "labeled", label=LABEL)
     assert "ValueError: r.yaml: no variant" in run.log
-    assert (run.jobs["bind"], run.jobs["setup"]) == ("failure", "failure")
+    # act starts no called workflow after a failed job, so `setup` is not seen to fail too.
+    assert set(run.jobs.values()) == {"failure"}
     assert [name for name in run.jobs if " | " in name] == []
