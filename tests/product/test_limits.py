@@ -6,9 +6,15 @@ import sys
 
 import pytest
 
+from infx_actions import api
 from infx_actions.core import limits
+from infx_actions.core.errors import InputError
+from infx_actions.core.project import local_project
+from infx_actions.planning.configs import fleet
+from infx_actions.planning.expansion.expand import Filters
+from infx_actions.planning.expansion.sweep import SweepRequest, build_sweep
 from tests.support.commands import Outcome, clean_environment
-from tests.support.fleets import CHANGELOG, MASTER, OLD, START, config, entry, log
+from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, config, entry, log
 from tests.support.repository import Repository
 
 MEMORY = 768 * 2**20
@@ -63,6 +69,28 @@ def test_a_change_past_a_limit_is_refused(files, tmp_path):
     )
     assert (done.returncode, done.stderr) == (1, "")
     assert Outcome(done.returncode, done.stdout, done.stderr).rules("error") == ["limit"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [api.plan, lambda root: api.expand(api.load(root))],
+)
+def test_too_many_rows_are_refused_before_any_item_is_read(command, tmp_path, monkeypatch):
+    files = {MASTER: TWO_CONFIGS + config("c"), CHANGELOG: log(OLD, entry("*"))}
+    Repository.create(tmp_path, START).write(files)
+    monkeypatch.setattr(limits, "ROWS", 6)
+    assert command(tmp_path)
+    monkeypatch.setattr(limits, "ROWS", 5)
+    monkeypatch.delattr(fleet, "read_config")
+    with pytest.raises(InputError, match="c: The sweep passes the limit"):
+        command(tmp_path)
+
+
+def test_rows_that_a_filter_leaves_out_do_not_count(tmp_path, monkeypatch):
+    Repository.create(tmp_path, START)
+    monkeypatch.setattr(limits, "ROWS", 3)
+    configs, request = fleet.Fleet(local_project(tmp_path)), SweepRequest(Filters(only_conc=[16]))
+    assert len(build_sweep(configs, configs.keys, request).jobs) == 2
 
 
 def test_a_flood_of_unknown_keys_is_all_reported_and_the_first_get_suggestions(tmp_path):

@@ -24,6 +24,7 @@ from infx_actions.core.revisions import WorkingTree
 from infx_actions.planning import tables
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
+from infx_actions.planning.configs.size import require_few_enough_rows
 from infx_actions.planning.expansion import sweep
 from infx_actions.planning.expansion.expand import Filters
 from infx_actions.planning.workloads import DEFAULT_SCENARIOS, SCENARIOS, length_name
@@ -123,6 +124,7 @@ def command(context: click.Context, output_format: str) -> None:
     fleet = Fleet(local_project())
     if not (fleet.runners.document and fleet.documents):
         fleet.require_readable()
+    require_few_enough_rows(fleet, fleet.keys, DEFAULT_SCENARIOS)
     faults = [*fleet.file_faults, *(f for key in fleet.keys for f in fleet.config(key).faults)]
     sound = [key for key in fleet.keys if not fleet.config(key).faults]
     if faults and not sound:

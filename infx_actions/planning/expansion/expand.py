@@ -9,6 +9,7 @@ from infx_actions.core import limits
 from infx_actions.core.errors import InputError
 from infx_actions.planning.aim import Aim, ConcSearch
 from infx_actions.planning.configs.model import Config, ConfigItem, MatrixJob
+from infx_actions.planning.configs.size import TOO_MANY_ROWS
 from infx_actions.planning.job import Job
 from infx_actions.planning.params import PARAMS
 from infx_actions.planning.rows import Row
@@ -54,8 +55,7 @@ def expand(
             every_row = _rows(item, filters, [label] if runners is None else runners[label])
             rows = list(islice(every_row, limits.ROWS + 1))
             if len(jobs) + len(rows) * prod(map(len, item.params.values())) > limits.ROWS:
-                message = f"The sweep passes the limit of {limits.ROWS:,} rows. Select fewer."
-                raise InputError([item.written.finding("limit", (), message)])
+                raise InputError([item.written.finding("limit", (), TOO_MANY_ROWS)])
             rows = _with_params(rows, item.params)
             serving, aim = item.template.serving, _narrowed(item.template.aim, filters)
             jobs += (

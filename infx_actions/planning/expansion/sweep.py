@@ -12,6 +12,7 @@ from infx_actions.planning.advice.recipes import recipe_findings, tree_findings
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.formats import EVAL_RULES
 from infx_actions.planning.configs.model import Config, MatrixJob
+from infx_actions.planning.configs.size import require_few_enough_rows
 from infx_actions.planning.expansion import eval_marks
 from infx_actions.planning.expansion.eval_picks import EvalPolicy
 from infx_actions.planning.expansion.expand import Filters, expand
@@ -84,6 +85,10 @@ def unmatched_values(fleet: Fleet, field: str, values: Sequence[str]) -> list[Fi
 
 
 def build_sweep(fleet: Fleet, keys: Sequence[str], request: SweepRequest) -> MatrixSweep:
+    scenarios = request.filters.scenarios
+    is_narrowed = any(request.filters._replace(scenarios=(), step_size=0))
+    if not (is_narrowed or request.runner_node_filter):
+        require_few_enough_rows(fleet, keys, scenarios)
     configs = fleet.sound_configs(keys)
     jobs = expand(configs, request.filters, _node_names(fleet, configs, request))
     jobs = _named(jobs, request.exp_names) if request.exp_names else jobs

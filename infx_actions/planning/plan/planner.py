@@ -8,6 +8,7 @@ from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding, errors, with_levels
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import MatrixJob
+from infx_actions.planning.configs.size import require_few_enough_rows
 from infx_actions.planning.diff.comparison import Comparison
 from infx_actions.planning.diff.diff import ConfigDiff, diffs
 from infx_actions.planning.expansion.fingerprints import with_fingerprint
@@ -20,6 +21,7 @@ from infx_actions.planning.plan.entries import Entry, read_entries
 from infx_actions.planning.plan.file import PlanJson, assemble, in_plan_order
 from infx_actions.planning.plan.log_change import LogChange, LogFiles, compare_logs, read_log_files
 from infx_actions.planning.plan.selection import Modifiers, Selection, select
+from infx_actions.planning.workloads import SCENARIOS
 
 
 class Scope(NamedTuple):
@@ -76,6 +78,10 @@ def analyse(
     findings += comparison.file_faults(any("*" in "".join(e.data["config-keys"]) for e in entries))
     selection, found, advised = Selection([], [], []), [], []
     if not comparison.file_faults():
+        for key in (key for key in comparison.edited if key in fleet.sources):
+            require_few_enough_rows(fleet, [key], SCENARIOS)
+        for entry in entries:
+            require_few_enough_rows(fleet, entry.keys, entry.scenarios)
         found, reasons = diffs(comparison), dict(due or {})
         if fleet.settings.sweep_touched:
             reasons |= touched.why_touched(comparison, found, entries)
