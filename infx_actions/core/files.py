@@ -11,6 +11,9 @@ from typing import Any
 from infx_actions.core import limits
 from infx_actions.core.errors import InputError, OutsideError
 
+_NOT_JSON = "The file is not valid JSON: {}. Produce it again; it may be cut short."
+_NOT_A_JSON_LINE = "The line is not valid JSON: {}. Write one whole object on each line."
+
 
 def too_large(name: str, most: int = limits.FILE_BYTES) -> InputError:
     message = f"The file is larger than the limit of {most // 2**20} MiB. Split or shorten it."
@@ -54,25 +57,24 @@ def _text(data: bytes, errors: str) -> str:
 
 def parse_json(data: bytes, name: str) -> Any:
     """Any JSON value. NaN and Infinity are read as floats, for the caller to judge."""
-    return _json_value(decode(data, name), name)
+    return _json_value(decode(data, name), name, _NOT_JSON)
 
 
 def json_lines(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """The value of each line that is not blank, after the line's number."""
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            yield number, _json_value(line, name, number - 1)
+            yield number, _json_value(line, name, _NOT_A_JSON_LINE, number - 1)
 
 
-def _json_value(text: str, name: str, lines_before: int = 0) -> Any:
+def _json_value(text: str, name: str, message: str, lines_before: int = 0) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line, cause = error.lineno, error.msg
     except (RecursionError, ValueError):
         line, cause = 1, "it nests too deeply or holds a number too long to read"
-    message = f"The file is not valid JSON: {cause}. Produce it again; it may be cut short."
-    raise InputError.at("json-syntax", name, lines_before + line, message)
+    raise InputError.at("json-syntax", name, lines_before + line, message.format(cause))
 
 
 def read_json(path: Path, name: str = "", most: int = limits.FILE_BYTES) -> Any:

@@ -1,5 +1,6 @@
 """Small JSON files that jobs leave to explain a run, and that must never fail it."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,10 @@ _RECORD_BYTES = 1024 * 1024
 
 
 def read_records(folder: Path, pattern: str, findings: list[Finding]) -> Iterator[dict[str, Any]]:
-    """The object in each matching file below `folder`. A damaged one adds a warning."""
+    """The object in each matching file below `folder`. A damaged one adds a warning.
+
+    NaN and Infinity become null, so that what is written of a record is JSON.
+    """
     for path in sorted(folder.rglob(pattern)):
         try:
             record = read_json(path, str(path), _RECORD_BYTES)
@@ -21,4 +25,4 @@ def read_records(folder: Path, pattern: str, findings: list[Finding]) -> Iterato
         except InputError as error:
             findings += (each.at_most_warning("It is left out.") for each in error.findings)
         else:
-            yield record
+            yield json.loads(json.dumps(record), parse_constant=lambda _: None)

@@ -14,4 +14,5 @@ class Table:
 
     def markdown(self) -> str:
         cells = ([markdown_text(shorten(cell, 400)) for cell in row] for row in self.rows)
-        return f"### {self.title}\n\n{markdown_table(self.headers, cells)}"
+        title, *headers = (markdown_text(shorten(t, 400)) for t in (self.title, *self.headers))
+        return f"### {title}\n\n{markdown_table(headers, cells)}"

@@ -125,10 +125,10 @@ def _nvidia_smi(environment: Mapping[str, str]) -> list[Gpu]:
     apps = _nvidia_table(environment, "compute-apps", "gpu_uuid,pid,process_name")
     gpus = []
     for index, uuid, driver, total, used, busy, mig_mode, model in listed:
-        if index.isdecimal():
+        if (number := _figure(index)) is not None:
             processes = tuple(f"{name} (pid {pid})" for on, pid, name in apps if on == uuid)
             figures = _figure(total), _figure(used), _figure(busy)
-            gpu = Gpu("NVIDIA", int(index), uuid, model, driver, *figures, processes)
+            gpu = Gpu("NVIDIA", number, uuid, model, driver, *figures, processes)
             gpus += _mig_instances(gpu, environment) if mig_mode == "Enabled" else [gpu]
     return gpus
 
@@ -180,7 +180,8 @@ def _amd_records(environment: Mapping[str, str], *arguments: str) -> dict[int, A
     """By the GPU's number. ROCm 6 prints a list, and ROCm 7 puts that under `gpu_data`."""
     printed = _json_in(tool_output(environment, "amd-smi", *arguments, "--json"))
     records = printed.get("gpu_data", [printed]) if isinstance(printed, dict) else printed
-    return {index: each for each in records if isinstance(index := dig(each, "gpu"), int)}
+    listed = records if isinstance(records, list) else []
+    return {index: each for each in listed if isinstance(index := dig(each, "gpu"), int)}
 
 
 def _rocm_smi(environment: Mapping[str, str]) -> list[Gpu]:
@@ -212,7 +213,7 @@ def _rocm_cards(printed: Any) -> dict[int, dict[str, Any]]:
         # Releases differ in their capitals.
         int(key.removeprefix("card")): {name.lower(): value for name, value in card.items()}
         for key, card in (printed.items() if isinstance(printed, dict) else ())
-        if re.fullmatch(r"card\d+", key) and isinstance(card, dict)
+        if re.fullmatch(r"card[0-9]{1,9}", key) and isinstance(card, dict)
     }
 
 
@@ -221,7 +222,7 @@ def _json_in(printed: str) -> Any:
     start = re.search(r"(?m)^[\[{]", printed)
     try:
         return json.JSONDecoder().raw_decode(printed, start.start())[0] if start else []
-    except ValueError:
+    except (RecursionError, ValueError):
         return []
 
 
@@ -236,7 +237,9 @@ def _name(value: object) -> str:
 
 def _figure(value: object) -> int | None:
     """Reads `283`, `"283 MB"` and `{"value": 283, "unit": "MB"}`. None for `[N/A]` and the like."""
-    digits = re.match(r"[0-9]+", str(value.get("value") if isinstance(value, dict) else value))
+    written = str(value.get("value") if isinstance(value, dict) else value)
+    # No counter has more than 64 bits.
+    digits = re.match(r"[0-9]{1,20}(?![0-9])", written)
     return int(digits[0]) if digits else None
 
 

@@ -6,6 +6,7 @@ token each in nearly every vocabulary. Every run sends the same words behind a t
 
 import json
 import random
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -22,6 +23,8 @@ from infx_actions.planning.params import PROMPTS, SHARED_PREFIX, TRACE
 TRACE_BLOCK_TOKENS = 512
 _FILE_BYTES = 256 * 1024 * 1024
 _LONGEST_TOKENS = 10_000_000
+# JSON can spell one, as where an emoji was cut in two, but UTF-8 cannot.
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _TAG_WORDS = 5
 # That is enough for a server to have run a batch of the point's size.
 _WARM_UP_ANSWER_TOKENS = 32
@@ -167,24 +170,26 @@ class _JsonLine(NamedTuple):
         return length
 
 
-def _json_lines(folder: Path, name: str) -> list[_JsonLine]:
-    content, lines = decode(read_bytes(folder / name, name, _FILE_BYTES), name), []
+def _json_lines(folder: Path, name: str) -> Iterator[_JsonLine]:
+    content = decode(read_bytes(folder / name, name, _FILE_BYTES), name)
+    if not content.strip():
+        raise _JsonLine(name, 1, None).fault("The file is empty. Write one request on each line.")
     for number, line in enumerate(content.split("\n"), 1):
         if line.strip():
             try:
-                lines.append(_JsonLine(name, number, json.loads(line)))
+                value = json.loads(line)
             except (RecursionError, ValueError):
                 message = "The line is not JSON. Write one object on each line."
                 raise _JsonLine(name, number, None).fault(message) from None
-    if not lines:
-        raise _JsonLine(name, 1, None).fault("The file is empty. Write one request on each line.")
-    return lines
+            yield _JsonLine(name, number, value)
 
 
 def _prompt(line: _JsonLine, osl: int) -> PlannedRequest:
     prompt = dig(line.value, "text") or dig(line.value, "prompt")
     if not isinstance(prompt, str):
         raise line.fault('The line has no prompt. Write it as `{"text": "..."}`.')
+    if _HALF_A_CHARACTER.search(prompt):
+        raise line.fault("The prompt holds half of a character, such as `\\ud83d`. Remove that.")
     return PlannedRequest(prompt, line.length("output_length", osl))
 
 

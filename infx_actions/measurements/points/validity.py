@@ -62,7 +62,10 @@ def figure_defects(
     elif needs_throughput and figures.throughput is None:
         defects.append(Defect("no-throughput", "It has no throughput."))
     if figures.output is not None and not positive(figures.output):
-        sentence = f"It generated no token: its output is {shown(figures.output)}."
+        fault = "It generated no token"
+        if isinstance(figures.output, str):
+            fault = "It has text where a number belongs"
+        sentence = f"{fault}: its output is {shown(figures.output)}."
         defects.append(Defect("no-output", sentence))
     if succeeded and failed and failed / (succeeded + failed) > settings.max_failed_share:
         total = succeeded + failed
