@@ -55,6 +55,7 @@ def test_rows_scores_and_the_report_say_where_they_come_from(tmp_path):
     for provenance in (row["provenance"], score["provenance"]):
         assert started <= datetime.fromisoformat(provenance.pop("time")) <= datetime.now(UTC)
         assert provenance == {
+            "config": "alpha",
             "commit": commit,
             "dirty": False,
             "host": socket.gethostname(),
