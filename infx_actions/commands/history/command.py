@@ -143,6 +143,12 @@ def import_rows(
         date = local_run_date(paths[0])
     fallback = Origin(in_utc(date or "") or "", Git(find_root()).commit(commit) if commit else "")
     runs = imported_runs(kept_rows([*results.benchmarks, *results.evals], findings), fallback)
+    if not runs:
+        message = (
+            "No row can be recorded. Each needs the keys of a result row, such as `tput_per_gpu`, "
+            "which in a CSV are the columns' names."
+        )
+        findings.append(Finding("not-recorded", "error", str(paths[0]), 1, message))
     added, line = _append(project, runs, dry_run)
     return finish(_TITLE, [line], [], findings, output_format, {"added": added})
 
@@ -223,4 +229,6 @@ def _append(
     line = f"{'Would add' if dry_run else 'Added'} {plural(added, 'result')} to `{branch.name}`."
     if held := sum(len(run.entries) for run in runs) - added:
         line += f" It had {held:,} of them already."
+    if added and not branch.has_remote:
+        line += f" There is no remote `origin`: once you add one, push `{branch.name}` to it."
     return added, line

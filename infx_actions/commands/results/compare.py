@@ -17,9 +17,13 @@ from infx_actions.measurements.compare.outcome import BaselineComparison
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.values import whole
 from infx_actions.planning.configs.prices import Prices, load_prices
+from infx_actions.planning.gate.labels import SweepKind
+from infx_actions.planning.plan.file import read_plan
+from infx_actions.sweeps.local.folder import RECORD_FILE
 from infx_actions.sweeps.results.baselines import load_baseline, result_files
 from infx_actions.sweeps.results.files import read_results
 from infx_actions.sweeps.results.ranking import CapacityLead
+from infx_actions.sweeps.results.review import scope_of
 
 
 @click.command("compare", cls=Command)
@@ -45,7 +49,7 @@ def compare_command(rows: Path, baseline: Path | None, partial: bool, output_for
     # A figure that is not a number makes its point a failed one, which is the comparison's to say.
     if errors(finding for finding in findings if finding.rule != "not-finite"):
         raise InputError(findings)
-    scope = CurveScope.PART if partial else CurveScope.WHOLE
+    scope = CurveScope.PART if partial else _scope_of(rows)
     found = compare(results.benchmarks, results.evals, earlier, project.settings, scope)
     remarks: list[Finding] = [finding.at_most_warning() for finding in findings]
     remarks += found.findings()
@@ -54,6 +58,14 @@ def compare_command(rows: Path, baseline: Path | None, partial: bool, output_for
     tables = [*CapacityLead.of(found, prices).tables, *_tables(found)]
     finish("Against the baseline", lines, tables, remarks, output_format, found.to_json())
     return int(found.blocks)
+
+
+def _scope_of(rows: Path) -> CurveScope:
+    """The folder of an `infx run` is judged as that run judged it: by what it was asked for."""
+    plan = rows / "plan.json"
+    if (rows / RECORD_FILE).is_file() and plan.is_file():
+        return scope_of(read_plan(plan), SweepKind())
+    return CurveScope.WHOLE
 
 
 def _tables(found: BaselineComparison) -> list[Table]:

@@ -159,7 +159,7 @@ def command(
     with progress_lines() as progress:
         run = LocalRun(request, folder, options, progress)
         ended = _run_until_stopped(run)
-    code = _report(run, output_format)
+    code = _report(run, ended, output_format)
     if server and not baseline and not code:
         where = shlex.quote(os.path.relpath(folder.path))
         say(f"To compare a later run with this one, give it `--baseline {where}`.")
@@ -195,7 +195,9 @@ def _plan(
         if not change.config_keys:
             return plan_without_entries([], ""), []
         if change.plan and not any(selection.values()):
-            warn("Plan", change.findings)
+            # Where no job has an eval, the run says that once for all configs.
+            has_eval = any(job.runs_eval for job in change.jobs)
+            warn("Plan", (f for f in change.findings if has_eval or f.rule != "no-eval"))
             return change.plan, change.jobs
         selection = selection | {"config_keys": change.config_keys}
     jobs = as_planned(selected_jobs(selection))
@@ -242,7 +244,7 @@ def _run_until_stopped(run: LocalRun) -> bool:
     return True
 
 
-def _report(run: LocalRun, output_format: str) -> int:
+def _report(run: LocalRun, has_ended: bool, output_format: str) -> int:
     project, planned, folder = run.request.project, run.request.planned, run.folder
     aggregates, findings = write_aggregates(project, folder, run.request.plan, run.further_rows)
     page = folder.path / "report.html"
@@ -256,6 +258,7 @@ def _report(run: LocalRun, output_format: str) -> int:
     outcome = f"{passed} of {plural(len(records), 'job')} passed"
     if unstarted := sum(record is None for record in records.values()):
         outcome += f", and {unstarted} did not start"
+    if unstarted or not has_ended:
         # An error for each point would push the cause off the screen. The report lists them.
         findings = [finding for finding in findings if finding.rule != "missing-result"]
     lead = report.review.lead

@@ -33,6 +33,7 @@ class ProgressLines:
         self._title = ""
         self._total = 0
         self._count = 0
+        self._warnings: set[str] = set()
         self._stop_ticking: Callable[[], None] = lambda: None
 
     def stage(self, title: str, jobs: int) -> None:
@@ -47,10 +48,13 @@ class ProgressLines:
         if self._stream.isatty():
             self._tick(log)
 
-    def ended(self, job: ScheduledJob, record: JobRecord, log: Path) -> None:
+    def ended(self, record: JobRecord, log: Path, measuring: float | None) -> None:
+        """`measuring` is the point's own time, if the job also started a server or a client."""
         self._stop_ticking()
         took = _duration(record.seconds)
         if record.passed:
+            if measuring is not None and (start := record.seconds - measuring) >= 1:
+                took = f"{_duration(measuring)}, after {_duration(start)} of start-up"
             self.remark(f"  passed in {took}")
             return
         lines = [f"  | {line}" for line in _tail(log)]
@@ -62,6 +66,11 @@ class ProgressLines:
         self.remark(f"  stopped after {_duration(record.seconds)}")
 
     def remark(self, text: str) -> None:
+        """A warning is said once, however many jobs or turns have cause for it."""
+        if text.startswith("warning:"):
+            if text in self._warnings:
+                return
+            self._warnings.add(text)
         clear = _CLEAR_LINE if self._stream.isatty() else ""
         print(clear + inert(text), file=self._stream, flush=True)
 

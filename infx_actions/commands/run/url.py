@@ -160,7 +160,11 @@ def _served_model(url: str, wanted: str | None) -> tuple[str, int | None]:
         return wanted, listed.get(wanted)
     if len(listed) == 1 and not wanted:
         return listed.popitem()
-    names = listing(f"`{name}`" for name in listed) or "no model"
+    if not listed:
+        raise UsageError(
+            f"{url}/v1/models lists no model. Correct --url, or name the model with --model."
+        )
+    names = listing(f"`{name}`" for name in listed)
     raise UsageError(f"The server lists {names}. Name the one to measure with --model.")
 
 

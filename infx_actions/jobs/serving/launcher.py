@@ -71,6 +71,15 @@ class BuiltInLauncher:
         }
         return -sum(measuring.values()) if job.name == self._first else measuring.get(job.name, 0)
 
+    def seconds_measuring(self, job: PreparedJob) -> float | None:
+        """How long the first job measured its own point, if the rest of its time was start-up."""
+        outcome = self._outcomes.get(job.name)
+        if job.name != self._first or job.evaluates or not isinstance(outcome, MeasuredPoint):
+            return None
+        if any(isinstance(each, InfxError) for each in self._outcomes.values()):
+            return None
+        return (outcome.end - outcome.start).total_seconds()
+
     def _run_from(self, first: PreparedJob, environment: Mapping[str, str]) -> None:
         """Runs this job and the group's later ones."""
         self._first, names = first.name, [job.name for job in self._group]

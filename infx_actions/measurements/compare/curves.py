@@ -1,5 +1,6 @@
 """What the comparison of one curve found, and how that is said."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -185,13 +186,13 @@ class CurveComparison:
     def _whole_curve(self) -> Iterator[str]:
         if paired := sum(bool(point.moves) for point in self.points):
             moved = ", ".join(map(str, beyond_noise(self.moves) or self.moves[:1]))
-            remark = "" if beyond_noise(self.moves) else ", within noise"
+            remark = "" if beyond_noise(self.moves) else _why_unchanged(self.moves[0])
             yield f"{capital(moved)} over {plural(paired, 'point')}{remark}."
         if self.slides:
             slid = ", ".join(map(str, self.slides))
             yield f"Against its best level, after small steps over earlier runs: {slid}."
         if move := self.frontier_move:
-            remark = ", within noise" if move.direction == "unchanged" else ""
+            remark = _why_unchanged(move) if move.direction == "unchanged" else ""
             yield f"At equal interactivity, {move}{remark}."
 
     def _parts_and_points(self) -> Iterator[str]:
@@ -246,6 +247,14 @@ class CurveComparison:
             "points": [point.to_json() for point in self.points],
             "lost": [str(each) for each in self.lost],
         }
+
+
+def _why_unchanged(move: Move) -> str:
+    """A change that is larger than its uncertainty is not called noise."""
+    if move.error < abs(move.gain) <= move.limit:
+        limit = move.metric.change(math.copysign(move.limit, move.gain))
+        return f", within the limit of {limit:+.1%}"
+    return ", within noise"
 
 
 def place_of(result: Measurement) -> str:

@@ -86,6 +86,7 @@ def compare(
         compare_scores(scores, baseline.scores, settings),
         settings.fail_on_regression,
         measurements,
+        baseline.has_measurements or bool(baseline.scores),
     )
 
 

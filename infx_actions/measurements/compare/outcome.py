@@ -28,6 +28,8 @@ class BaselineComparison:
     fail_on_regression: bool = False
     # The benchmark rows that were compared, in the order in which they were given.
     rows: Sequence[Measurement] = ()
+    # Whether there was any earlier result, even one that fits none of these.
+    has_baseline: bool = True
 
     @property
     def capacities(self) -> list[CapacityChange]:
@@ -76,6 +78,8 @@ class BaselineComparison:
             return "The numbers are made up, so they are not compared."
         if unlike := next((reason for curve in self.curves for reason in curve.unlike), ""):
             return f"Nothing is compared: the baseline {unlike}."
+        if not self.has_baseline:
+            return "There is no baseline: no earlier results were given or recorded."
         return "There is no baseline for these results: no earlier one has the same labels."
 
     def _certainty(self) -> str:

@@ -63,11 +63,11 @@ class HistoryBranch:
         self.git = git
         self.name = name
         self._environment = with_token(environ) | _AUTHOR
-        self._has_remote = "origin" in git.text("remote").split()
-        self._ref = f"refs/remotes/origin/{name}" if self._has_remote else f"refs/heads/{name}"
+        self.has_remote = "origin" in git.text("remote").split()
+        self._ref = f"refs/remotes/origin/{name}" if self.has_remote else f"refs/heads/{name}"
 
     def fetch(self) -> None:
-        if not self._has_remote:
+        if not self.has_remote:
             return
         remote = f"refs/heads/{self.name}"
         if self._run("ls-remote", "origin", remote):
@@ -208,7 +208,7 @@ class HistoryBranch:
 
     def _publish(self, commit: str, parent: str | None) -> str:
         """Never by force. Returns git's reason if the branch did not take the commit."""
-        if self._has_remote:
+        if self.has_remote:
             target = f"{commit}:refs/heads/{self.name}"
             command = ["push", "--porcelain", "--no-verify", "origin", target]
         else:

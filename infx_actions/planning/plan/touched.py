@@ -62,7 +62,10 @@ def why_untouched(fleet: Fleet) -> str:
     text = "The change touches no config's definition or `inputs`, so nothing is measured."
     declared = _declared_inputs(fleet)
     if blind := [f"`{key}`" for key in fleet.keys if key not in declared]:
-        text += f" These name no `inputs`, such as an engine's source: {listing(blind, 5)}."
+        text += (
+            " These configs have no key `inputs`, which lists files such as an engine's source: "
+            f"{listing(blind, 5)}."
+        )
     return text
 
 

@@ -25,6 +25,11 @@ _WRITTEN = (
 )
 
 
+def is_run_file(path: Path, folder: Path) -> bool:
+    """Whether a run with this output folder writes the file."""
+    return any(path.is_relative_to(folder / name) for name in (*_WRITTEN, RECORD_FILE, _LOCK_FILE))
+
+
 @dataclass(frozen=True, slots=True)
 class JobRecord:
     """How one job of a local run ended. schemas/run.schema.json describes each field."""

@@ -7,14 +7,18 @@ from pathlib import Path
 
 from infx_actions.core.errors import OutsideError
 from infx_actions.core.git import Git
-from infx_actions.sweeps.local.folder import RECORD_FILE
+from infx_actions.sweeps.local.folder import RECORD_FILE, is_run_file
 
 # Each would lead a launcher's git back to the checkout.
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def checkout_files(root: Path, output: Path) -> list[str]:
-    """What a fresh checkout would have once all is committed, and all of any clone inside it."""
+    """What a fresh checkout would have once all is committed, and all of any clone inside it.
+
+    Of the run's `output` folder, only the user's own files that git tracks.
+    """
+    tracked: Sequence[str] = ()
     if (root / ".git").exists():
         git = Git(root)
         tracked = git.paths("ls-files", "-z", "--recurse-submodules")
@@ -22,6 +26,9 @@ def checkout_files(root: Path, output: Path) -> list[str]:
     else:
         listed = [name for name in os.listdir(root) if name != ".venv"]
     files = {file for path in listed for file in _files_at(root / path, output)}
+    in_output = (file for path in tracked if (file := root / path).is_relative_to(output))
+    own = (file for file in in_output if not is_run_file(file, output))
+    files.update(file for file in own if file.is_symlink() or file.is_file())
     return sorted(file.relative_to(root).as_posix() for file in files)
 
 

@@ -13,6 +13,7 @@ from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.findings import errors
 from infx_actions.core.project import Project
 from infx_actions.core.revisions import WorkingTree
+from infx_actions.core.text import plural
 from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
 from infx_actions.jobs.inputs.keys import job_inputs
 from infx_actions.jobs.inputs.tree import tree_on_disk
@@ -36,7 +37,7 @@ from infx_actions.sweeps.local.snapshot import checkout_files, confined_to, copy
 class Progress(Protocol):
     def kept(self, job: ScheduledJob) -> None: ...
     def started(self, job: ScheduledJob, log: Path) -> None: ...
-    def ended(self, job: ScheduledJob, record: JobRecord, log: Path) -> None: ...
+    def ended(self, record: JobRecord, log: Path, measuring: float | None) -> None: ...
     def interrupted(self, record: JobRecord) -> None: ...
     def remark(self, text: str) -> None: ...
 
@@ -143,7 +144,7 @@ class LocalSweep:
             if unkeyed.issuperset(outdated):
                 reason = "a running server may have changed since"
             self.progress.remark(
-                f"The results of {passed} earlier job(s) go to earlier/: {reason}."
+                f"The results of {plural(passed, 'earlier job')} go to earlier/: {reason}."
             )
         for job_id in outdated:
             self.folder.set_aside(job_id)
@@ -185,7 +186,7 @@ class LocalSweep:
             )
             self.folder.record(job.id, record)
             if has_ended:
-                self.progress.ended(job, record, log)
+                self.progress.ended(record, log, launcher.seconds_measuring(prepared))
             else:
                 self.progress.interrupted(record)
         return record.passed

@@ -91,7 +91,8 @@ def ranking_sentence(ranking: Ranking, changes: Changes = _NO_CHANGES) -> str:
     users = plural(first.capacity if ranking.goals else first.best.conc, "user")
     if ranking.goals and not first.is_bounded:
         users += " or more"
-    said = f"{name} serves {users}"
+    # Without a goal, nothing says that the users are served well, or that more would not be.
+    said = f"{name} {'serves' if ranking.goals else 'gave the most throughput with'} {users}"
     before = changes[first].before if first in changes else None
     then = [f"{before.capacity:,}"] if before else []
     if (cost := _cost(first, ranking.prices)) != _NONE:

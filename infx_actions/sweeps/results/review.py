@@ -119,7 +119,8 @@ def scope_of(plan: PlanJson | None, kind: SweepKind) -> CurveScope:
 
 
 def _complete(results: Results, coverages: Sequence[Coverage[Any]]) -> ReviewAnswer:
-    sentences = [coverage.sentence() for coverage in coverages] or [
+    concerned = [each for each in coverages if each.planned or each.unplanned or each.unchecked]
+    sentences = [coverage.sentence() for coverage in concerned or coverages] or [
         f"{plural(len(results.benchmarks), 'benchmark row')} and "
         f"{plural(len(results.evals), 'eval row')}; no plan to check them against."
     ]
@@ -180,10 +181,15 @@ def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:
     if not curves:
         return ReviewAnswer("Frontiers", "N/A", "There are no curves.")
     passed = sum(curve.status == "PASS" for curve in curves)
+    is_doubtful = any(each.invalid or each.curve.synthetic_points for each in curves)
+    if not (passed or is_doubtful) and all(len(each.curve.points) == 1 for each in curves):
+        return ReviewAnswer("Frontiers", "N/A", "One point makes no curve.")
     reason = (
         f"{passed} of {plural(len(curves), 'curve')} with at least {curves[0].recommended} "
         "frontier points and no invalid one."
     )
+    if any(len(each.frontier) < each.recommended for each in curves):
+        reason += " A point is on the frontier unless another is as fast, with more throughput."
     if made_up := sum(bool(verdict.curve.synthetic_points) for verdict in curves):
         reason += f" {synthetic_sentence(made_up, 'curve')}"
     return ReviewAnswer("Frontiers", "PASS" if passed == len(curves) else "WARN", reason)

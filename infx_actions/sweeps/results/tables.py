@@ -12,6 +12,7 @@ from infx_actions.measurements.compare.pairs import (
     latency_difference,
     throughput_difference,
 )
+from infx_actions.measurements.compare.points import Repeats, repeats_of
 from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.evals.tables import percent
 from infx_actions.measurements.points.measurement import Measurement
@@ -31,8 +32,25 @@ def figure(value: object, factor: float = 1) -> str:
 
 
 def point_table(measurements: Iterable[Measurement]) -> Table:
-    cells = [_point_cells(each, "median") for each in _in_order(measurements)]
-    return Table("Benchmark results", ["Point", _THROUGHPUT, *_headings("median")], cells)
+    """A line for each point. One that was repeated shows its middle measurement."""
+    points = sorted(repeats_of(measurements), key=lambda each: in_number_order(str(each.first)))
+    headers = ["Point", _THROUGHPUT, *_headings("median")]
+    cells = [_point_cells(each.middle, "median") for each in points]
+    if any(len(each.rows) > 1 for each in points):
+        headers.append("Measured")
+        cells = [[*own, _times_measured(each)] for own, each in zip(cells, points, strict=True)]
+    return Table("Benchmark results", headers, cells)
+
+
+def _times_measured(point: Repeats) -> str:
+    if len(point.rows) == 1:
+        return "once"
+    said = plural(len(point.rows), "time")
+    if failed := len(point.rows) - len(point.sound):
+        said += f", {failed:,} failed"
+    if len(ordered := sorted(row.throughput or 0 for row in point.sound)) > 1:
+        said += f": {figure(ordered[0])} to {figure(ordered[-1])}"
+    return said
 
 
 def curve_table(verdicts: Iterable[CurveVerdict]) -> Table:

@@ -56,3 +56,9 @@ def test_a_goal_and_a_price_give_the_capacity_and_the_cost_of_a_running_server(l
     cost = 2 / 3600 / answer["output_tput_per_gpu"] * 1e6
     assert (answer["rank"], answer["capacity"]) == (1, 2)
     assert answer["dollars_per_million_output_tokens"] == pytest.approx(cost)
+
+
+def test_a_wrong_path_is_named_as_a_cause_of_no_model(lab):
+    with lab.running(lab.serve()) as url:
+        done = lab.repository.infx("run", "--url", f"{url}/v2", env=lab.env)
+    assert done.code == 2 and "/v2/v1/models lists no model. Correct --url" in done.stderr

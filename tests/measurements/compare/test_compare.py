@@ -206,3 +206,12 @@ def test_real_nights_without_a_change_pass_and_injected_losses_are_caught():
     counts = warned("tput_per_gpu", 1), warned("tput_per_gpu", 0.95), warned("median_ttft", 1.5)
     # In two pairs TTFT had fallen by a fifth on its own, which hides half of the injected rise.
     assert (len(pairs), counts) == (152, (0, 152, 150))
+
+
+def test_a_change_beyond_its_uncertainty_is_not_called_noise():
+    def said(factor):
+        one = {"concs": (4,)}
+        return compared(curve(**one, tput_per_gpu=factor), *[curve(**one)] * 3).curves[0].sentence
+
+    assert said(0.91).endswith("over 1 point, within the limit of -10.0%.")
+    assert said(0.98).endswith("over 1 point, within noise.")

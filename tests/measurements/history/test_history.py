@@ -208,3 +208,17 @@ def test_a_damaged_number_on_the_branch_does_not_stop_its_run_from_being_recorde
     branch = branch_of(clone_of(origin))
     branch.append([run_of(1, [benchmark(4) | {"median_ttft": float("nan")}])])
     assert branch.append([run_of(1, curve())]) == 3
+
+
+def test_an_import_that_can_record_nothing_fails(origin):
+    row = benchmark(4) | {"date": "2026-01-01"}
+    row["throughput"] = row.pop("tput_per_gpu")
+    origin.write({"old.json": json.dumps([row])})
+    done = origin.infx("history", "import", "old.json")
+    assert (done.code, done.rules("error")) == (1, ["not-recorded"])
+
+
+def test_an_import_without_a_remote_says_that_nothing_was_pushed(origin):
+    origin.write({"old.json": json.dumps(curve())})
+    done = origin.infx("history", "import", "old.json", "--date", "2026-01-01", "--format", "table")
+    assert "There is no remote `origin`" in done.stdout

@@ -131,3 +131,15 @@ def test_outside_git_another_runs_folder_is_no_input(tmp_path):
     runs = ["out/run.json", "earlier/run.json", "earlier/plan.json", "earlier/logs/job.log"]
     Repository(tmp_path).write(dict.fromkeys([*runs, "launch.sh", "tasks/run.json"], ""))
     assert checkout_files(tmp_path, tmp_path / "out") == ["launch.sh", "tasks/run.json"]
+
+
+def test_tracked_files_in_the_output_folder_reach_the_job_and_its_key(box):
+    box.repository.write({"engine/speed": "fast"})
+    box.repository.git("add", "engine")
+    box.output = box.repository.root / "engine"
+    hook = "grep fast engine/speed && [ ! -e engine/run.json ] || exit 1"
+    assert (box.run(*ONE_JOB, hook=hook).code, box.ran) == (0, [4])
+    box.repository.git("add", "engine")
+    assert (box.run(*ONE_JOB, hook=hook).code, box.ran) == (0, [])
+    box.repository.write({"engine/speed": "faster"})
+    assert (box.run(*ONE_JOB, hook=hook).code, box.ran) == (0, [4])
