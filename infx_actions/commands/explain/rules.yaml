@@ -648,8 +648,10 @@ Comparing and publishing:
     remedy: Measure the failed points again. To rank an earlier run, give its rows alone.
     see: judge/ranking.md#rows
   not-recorded:
-    level: notice
-    means: The history keeps only measurements. Failed points, made-up numbers and partial evals were left out.
+    level: error or notice
+    means: >-
+      The history keeps only measurements. Failed points, made-up numbers and partial evals were left out. It is an error
+      if an import has no other row.
     remedy: To give those points a baseline, measure them again.
   synthetic-result:
     level: error or warning
