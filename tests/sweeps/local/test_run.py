@@ -218,7 +218,7 @@ def test_a_slower_run_names_its_curve_and_loss_against_a_folder_or_the_history(b
     before = box.output.rename(box.outside / "before")
     box.repository.write({LAUNCHER: SCRIPT.replace("${CONC}00", "$((CONC * 90))")})
     done = box.run("--config-keys", "small", "--baseline", before, "--format", "table")
-    assert "Throughput -10.0% over 3 points." in done.stdout
+    assert "Total throughput -10.0% ±" in done.stdout
     box.repository.git("init", "--bare", str(box.outside / "origin"))
     box.repository.git("remote", "add", "origin", str(box.outside / "origin"))
     assert box.repository.infx("history", "import", before).json["added"] == 3
