@@ -17,22 +17,27 @@ from infx_actions import api
 from infx_actions.commands.cli import infx
 from infx_actions.core.errors import InfxError
 from infx_actions.core.project import local_project
+from infx_actions.core.settings import Settings
 from infx_actions.core.shell import parse_shell
 from infx_actions.jobs.machine import devices
 from infx_actions.jobs.serving.prompts import Ruler, read_traffic
 from infx_actions.measurements.clients.files import chosen_runs, read_client_file
 from infx_actions.measurements.clients.rows import RoleGpus, doubts, result_row
+from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.measurements.compare.turns import with_turn
+from infx_actions.measurements.history import files as history_files
+from infx_actions.measurements.history.files import HistoryEntry
 from infx_actions.measurements.history.marks import Mark
 from infx_actions.measurements.points.planned_work import PlannedWork, work_defects
+from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.sheets import csv_rows
 from infx_actions.planning.goals import Goal
 from infx_actions.planning.job import Job
 from infx_actions.pulls.links.answer import answer_text
 from infx_actions.pulls.status.acceptance import accept_lines
 from infx_actions.sweeps.results import report
-from infx_actions.sweeps.results.baselines import load_baseline
+from infx_actions.sweeps.results.files import parse_results
 from infx_actions.sweeps.results.job_events import EVENT_FILE, gather_events
 from infx_actions.sweeps.trend.curves import curve_trends
 from infx_actions.sweeps.trend.page import render_trend
@@ -223,10 +228,21 @@ def result_rows(chance, folder, plots=False):
         strict_json(text)
     cells = csv.reader(io.StringIO(run_in_process(folder, *ranked, "csv")))
     assert not [cell for line in cells for cell in line if cell.startswith(("=", "@"))]
-    project = local_project()
-    history = load_baseline(project, folder / "before.json", [])
-    if trends := curve_trends(history, compare_settings(project.settings)):
-        assert_inert(render_trend(trends, [], "https://example.invalid/a/b"))
+
+
+def trends(chance, _):
+    settings, history, (now, before) = Settings(), Baseline({}), odd_runs(chance)
+    for day, rows in enumerate([before[:2], before[2:4], before[4:6], before[6:], now], 1):
+        origin = Origin(f"2026-{chance.choice(['03'] * 20 + ['00'])}-0{day}T00:00:00Z", "a" * 40)
+        [content] = history_files.encode(origin, list(map(HistoryEntry, rows))).values()
+        if chance.random() < 0.1:
+            content = broken_json(json.loads(content), chance).encode()
+        origin, entries = history_files.decode(content, "a.json")
+        stored = [entry.row for entry in entries]
+        parsed = parse_results(stored, "a.json", measurement_settings(settings), [])
+        history.add(origin, (result for _, result in parsed))
+    if found := curve_trends(history, compare_settings(settings)):
+        assert_inert(render_trend(found, [], "https://example.invalid/a/b"))
 
 
 def comments(chance, folder):
@@ -251,7 +267,8 @@ SEEDS = {
     accept_comments: 200,
     job_events: 100,
     result_rows: 40,
-    comments: 100,
+    trends: 100,
+    comments: 60,
     plotted_rows: 1,
 }
 

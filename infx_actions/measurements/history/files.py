@@ -124,7 +124,11 @@ def decode(content: bytes, name: str) -> HistoryFile:
     # A damaged entry costs only itself: it becomes an empty row, which its reader reports.
     results = data.get("results") if isinstance(data, dict) else None
     head = data | {"results": []} if isinstance(results, list) else data
-    check_shape("history", head, name, "It is not used. Restore it, or withdraw it.")
+    remedy = "It is not used. Restore it, or withdraw it."
+    check_shape("history", head, name, remedy)
+    if in_utc(data["date"]) != data["date"]:
+        message = f"The `date` {data['date']} is in no calendar. {remedy}"
+        raise InputError.at("schema", name, 1, message)
     origin = Origin(data["date"], data["commit"], data["run-id"] or 0, data["append-only"])
     return HistoryFile(origin, [_entry(each) for each in data["results"]])
 
