@@ -1,5 +1,6 @@
 """The whole command refuses each limit of docs/measure/configs.md, under a memory cap."""
 
+import json
 import resource
 import subprocess
 import sys
@@ -7,14 +8,27 @@ import sys
 import pytest
 
 from infx_actions import api
+from infx_actions.commands.cli import infx
 from infx_actions.core import limits
-from infx_actions.core.errors import InputError
+from infx_actions.core.errors import InfxError, InputError
 from infx_actions.core.project import local_project
 from infx_actions.planning.configs import fleet
 from infx_actions.planning.expansion.expand import Filters
 from infx_actions.planning.expansion.sweep import SweepRequest, build_sweep
+from infx_actions.planning.job import Job
+from infx_actions.planning.plan.config_keys import with_configs
 from tests.support.commands import Outcome, clean_environment
-from tests.support.fleets import CHANGELOG, MASTER, OLD, START, TWO_CONFIGS, config, entry, log
+from tests.support.fleets import (
+    CHANGELOG,
+    MASTER,
+    OLD,
+    START,
+    TWO_CONFIGS,
+    config,
+    entry,
+    log,
+    write,
+)
 from tests.support.repository import Repository
 
 MEMORY = 768 * 2**20
@@ -86,6 +100,16 @@ def test_too_many_rows_are_refused_before_any_item_is_read(command, tmp_path, mo
         command(tmp_path)
 
 
+def test_a_plan_that_no_run_holds_is_refused_before_its_configs_are_read(tmp_path, monkeypatch):
+    Repository.create(tmp_path, START).write({CHANGELOG: log(OLD, entry("*"))})
+    (tmp_path / "plan.json").write_text(json.dumps(api.plan(tmp_path)))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("infx_actions.jobs.dispatch.schedule.MATRIX_JOBS", 1)
+    monkeypatch.delattr(fleet, "read_config")
+    with pytest.raises(InfxError, match="matrices, and one run holds 1"):
+        infx.main(["dispatch", "jobs", "--plan", "plan.json"], standalone_mode=False)
+
+
 def test_rows_that_a_filter_leaves_out_do_not_count(tmp_path, monkeypatch):
     Repository.create(tmp_path, START)
     monkeypatch.setattr(limits, "ROWS", 3)
@@ -100,3 +124,14 @@ def test_a_flood_of_unknown_keys_is_all_reported_and_the_first_get_suggestions(t
     assert len(messages) == 100
     assert "Did you mean `alpha`?" in messages[0]
     assert "Did you mean" not in messages[-1]
+
+
+def test_finding_the_configs_of_a_curve_grows_with_its_length_and_no_faster(tmp_path, monkeypatch):
+    concs = list(range(1, 201))
+    write(tmp_path, START | {MASTER: config("a", f"tp: 8, conc-list: {concs}")})
+    stored = [Job(row) for row in api.expand(api.load(tmp_path), evals="none")]
+    looks, concurrencies = [], Job.concurrencies.fget
+    counted = property(lambda job: looks.append(job) or concurrencies(job))
+    monkeypatch.setattr(Job, "concurrencies", counted)
+    assert {job.config_key for job in with_configs(local_project(tmp_path), stored)} == {"a"}
+    assert len(concs) <= len(looks) < 20 * len(concs)

@@ -14,7 +14,7 @@ from infx_actions.core.errors import InfxError, InputError, UsageError
 from infx_actions.core.files import read_bytes, write_bytes, write_json
 from infx_actions.core.findings import errors
 from infx_actions.core.git import Git
-from infx_actions.core.project import Project, find_root, local_project
+from infx_actions.core.project import find_root, local_project
 from infx_actions.core.text import markdown_message
 from infx_actions.github.runner import Runner
 from infx_actions.jobs.cost.estimate import estimate_in
@@ -28,7 +28,7 @@ from infx_actions.jobs.dispatch.manual import (
 )
 from infx_actions.jobs.dispatch.priority import CRITERIA, Priorities, read_weights
 from infx_actions.jobs.dispatch.queue import known_runners, queue_findings
-from infx_actions.jobs.dispatch.schedule import schedule, workflow_outputs
+from infx_actions.jobs.dispatch.schedule import require_room_in_a_run, schedule, workflow_outputs
 from infx_actions.jobs.dispatch.settings import dispatch_settings
 from infx_actions.jobs.dispatch.sharing import with_shared_servers
 from infx_actions.jobs.dispatch.summary import HEADERS, explanation, overview, summary_markdown
@@ -39,7 +39,7 @@ from infx_actions.planning.gate.decision import Decision, read_decision
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.job import Job
 from infx_actions.planning.plan.config_keys import jobs_with_configs
-from infx_actions.planning.plan.file import PLAN_BYTES, PlanJson, assemble, parse_plan
+from infx_actions.planning.plan.file import PLAN_BYTES, PlanJson, assemble, parse_plan, plan_jobs
 from infx_actions.sweeps.results.earlier_probes import with_earlier_probes
 
 PATH = click.Path(path_type=Path)
@@ -71,7 +71,12 @@ def jobs(
     decision = read_decision(decision_path) if decision_path else PREVIEW
     if matrix_arguments:
         decision = replace(decision, matrix_arguments=matrix_arguments)
-    plan, jobs, written = _plan(project, plan_path, decision.matrix_arguments)
+    carry_over = read_carry_over(carry_over_path) if carry_over_path else None
+    plan, jobs, written = _plan(plan_path, decision.matrix_arguments)
+    if decision.replaced_by(reused_run_id).sweep:
+        require_room_in_a_run(jobs, carry_over)
+    if plan_path:
+        jobs = jobs_with_configs(project, plan)
     if decision.options.alter_rows:
         jobs = [with_options(job, decision.options) for job in jobs]
         plan, written = assemble(jobs, plan["changelog_metadata"]), None
@@ -81,7 +86,6 @@ def jobs(
         read_weights(project, settings), decision.event, decision.labels, criteria
     )
     run_key = ":".join(os.environ.get(f"GITHUB_RUN_{part}", "") for part in ("ID", "ATTEMPT"))
-    carry_over = read_carry_over(carry_over_path) if carry_over_path else None
     # A GPU job's checkout has no history, so its search is told here where to start.
     started = with_earlier_probes(project, jobs)
     planned = schedule(started, decision, priorities, project.settings, run_key, carry_over)
@@ -125,16 +129,14 @@ def jobs(
     return 0
 
 
-def _plan(
-    project: Project, path: Path | None, arguments: str
-) -> tuple[PlanJson, list[Job], bytes | None]:
+def _plan(path: Path | None, arguments: str) -> tuple[PlanJson, list[Job], bytes | None]:
     """The plan, its jobs, and its bytes if it came from a file."""
     if bool(path) == bool(arguments):
         raise UsageError("Give either --plan or --matrix-arguments.")
     if path:
         written = read_bytes(path, most=PLAN_BYTES)
         plan = parse_plan(written, str(path))
-        return plan, jobs_with_configs(project, plan), written
+        return plan, plan_jobs(plan), written
     from infx_actions.commands.matrix.command import jobs_for_arguments
 
     jobs = as_planned(jobs_for_arguments(split_arguments(arguments)))

@@ -65,8 +65,7 @@ def schedule(
     """
     planned = planned if decision.sweep else []
     carry_over = carry_over or CarryOver()
-    # Before the work on each job, which takes a while for so many. One may become the canary.
-    _require_room(planned, spared=len(carry_over.origins) + 1)
+    require_room_in_a_run(planned, carry_over)
     sweep_settings = dispatch_settings(settings)
     skips_queue = priorities.skips_queue and sweep_settings.skip_queue_label
     skip_queue_pr = decision.pr_number if skips_queue else None
@@ -154,6 +153,12 @@ def _runs_on(
     skipping = [f"ci-skip-queue-pr-{skip_queue_pr}"] if skip_queue_pr else []
     nodes = [f"nodes:{job.node_count or 1}"] if settings.node_label else []
     return ["self-hosted", *labels, *nodes, queue_label, f"ci-attempt-{ATTEMPT}", *skipping]
+
+
+def require_room_in_a_run(planned: Sequence[Job], carry_over: CarryOver | None) -> None:
+    """A quick refusal of too many jobs, for before the work on each of them."""
+    # One may become the canary.
+    _require_room(planned, spared=len((carry_over or CarryOver()).origins) + 1)
 
 
 def _require_room(jobs: Sequence[Job], spared: int = 0) -> None:

@@ -43,23 +43,55 @@ def with_configs(
         alike[_lasting_shape(job)].append(job)
     found = []
     repeats: Counter[str] = Counter()
+    curves: dict[tuple[str, str], _PossibleSources] = {}
     for job in jobs:
-        fitting = _fitting_keys(fleet, job, alike[_lasting_shape(job)], named) or [""]
+        shape = _lasting_shape(job)
+        curve = shape, repr([job.row.get(field) for field in _ALTERABLE])
+        if curve not in curves:
+            fitting = _fitting_jobs(fleet, job, alike[shape], named)
+            curves[curve] = _PossibleSources(job, alike[shape], fitting)
+        keys = curves[curve].keys_for(job) or [""]
         # Equal rows of several configs get one of those configs each.
         content = digest(job.row)
-        key = fitting[repeats[content] % len(fitting)]
+        key = keys[repeats[content] % len(keys)]
         serving = Serving.from_json(fleet.config(key).data if key else {})
-        own = [each for each in alike[_lasting_shape(job)] if each.config_key == key]
-        found.append(replace(job, config_key=key, serving=serving, aim=_aim_of(job, own)))
+        aim = curves[curve].aim_of(job, key)
+        found.append(replace(job, config_key=key, serving=serving, aim=aim))
         repeats[content] += 1
     return found
 
 
-def _aim_of(stored: Job, alike: Sequence[Job]) -> Aim:
-    """That of the item with the job's concurrencies. A trimmed search keeps only its goals."""
-    alike = [job for job in alike if job.parallelism == stored.parallelism] or alike
-    same = (job.aim for job in alike if job.concurrencies == stored.concurrencies)
-    return next(same, Aim(alike[0].goals) if alike else Aim())
+class _PossibleSources:
+    """The expanded jobs behind stored ones that differ only in their concurrencies.
+
+    They are indexed once, since a search for each stored job would grow with a curve's square.
+    """
+
+    def __init__(self, stored: Job, alike: Sequence[Job], fitting: Sequence[Job]) -> None:
+        self._fitting = fitting
+        self._all_keys = list(dict.fromkeys(job.config_key for job in fitting))
+        self._places_by_conc: defaultdict[int, list[int]] = defaultdict(list)
+        for place, job in enumerate(fitting):
+            for conc in job.concurrencies:
+                self._places_by_conc[conc].append(place)
+        same_layout = [job for job in alike if job.parallelism == stored.parallelism]
+        # The first job of a config counts, and one of the same layout before any other.
+        matched = {job.config_key for job in same_layout}
+        own = [*same_layout, *(job for job in alike if job.config_key not in matched)][::-1]
+        self._aims = {(job.config_key, *job.concurrencies): job.aim for job in own}
+        self._goals = {job.config_key: job.goals for job in own}
+
+    def keys_for(self, stored: Job) -> list[str]:
+        """The configs with all of its concurrencies, else those with some, else all."""
+        concs = set(stored.concurrencies)
+        places = sorted({place for conc in concs for place in self._places_by_conc[conc]})
+        jobs = [self._fitting[place] for place in places]
+        jobs = [job for job in jobs if concs.issubset(job.concurrencies)] or jobs
+        return list(dict.fromkeys(job.config_key for job in jobs)) or self._all_keys
+
+    def aim_of(self, stored: Job, key: str) -> Aim:
+        """That of the item with the job's concurrencies. A trimmed search keeps only its goals."""
+        return self._aims.get((key, *stored.concurrencies), Aim(self._goals.get(key, ())))
 
 
 def _jobs_of_models(fleet: Fleet, models: set[str]) -> list[Job]:
@@ -73,7 +105,7 @@ def _jobs_of_models(fleet: Fleet, models: set[str]) -> list[Job]:
     return jobs
 
 
-def _fitting_keys(fleet: Fleet, stored: Job, alike: list[Job], named: set[str]) -> list[str]:
+def _fitting_jobs(fleet: Fleet, stored: Job, alike: list[Job], named: set[str]) -> list[Job]:
     def can_run(label: str) -> bool:
         return stored.runner in (label, *fleet.runners.labels.get(label, ()))
 
@@ -82,10 +114,7 @@ def _fitting_keys(fleet: Fleet, stored: Job, alike: list[Job], named: set[str]) 
     for field in _ALTERABLE:
         own = stored.row.get(field) or None
         jobs = [job for job in jobs if (job.row.get(field) or None) == own] or jobs
-    concs = set(stored.concurrencies)
-    jobs = [job for job in jobs if concs.intersection(job.concurrencies)] or jobs
-    jobs = [job for job in jobs if concs.issubset(job.concurrencies)] or jobs
-    return list(dict.fromkeys(job.config_key for job in jobs))
+    return jobs
 
 
 def _lasting_shape(job: Job) -> str:
