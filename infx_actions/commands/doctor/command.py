@@ -54,7 +54,9 @@ def command(create_labels: bool, dry_run: bool, output_format: str) -> int:
         findings += _label_findings(github, project, create_labels, dry_run)
         findings += _repository_findings(github, project, jobs)
     elif create_labels:
-        raise UsageError("--create-labels needs GITHUB_TOKEN, and GITHUB_REPOSITORY or an origin.")
+        raise UsageError(
+            "--create-labels needs GITHUB_TOKEN, and GITHUB_REPOSITORY or an `origin` on GitHub."
+        )
     else:
         message = (
             "Labels, runners, branch rules and access were not checked. Push to GitHub, then run "
@@ -92,7 +94,10 @@ def _repository_findings(
     repo = repo_named_in(workflows.values())
     if repo and repo != UNPUBLISHED and not has_copies(workflows):
         yield from access_findings(github, repo)
-    branch = project.layout.main_branch or github.get("")["default_branch"]
+    about = github.get("")
+    if about.get("has_issues") is False:
+        yield from repository.issues_off_findings(workflows.get(SWEEP, b""))
+    branch = project.layout.main_branch or about["default_branch"]
     rules = repository.branch_rules(github, branch)
     yield from repository.status_findings(rules, CONTEXT)
     signoff = signoff_settings(project.settings).status_context

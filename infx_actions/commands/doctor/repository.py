@@ -1,4 +1,4 @@
-"""What the repository on GitHub lacks for a first sweep: labels, runners and branch rules."""
+"""What the repository on GitHub lacks for a first sweep: labels, runners, issues and rules."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -62,6 +62,21 @@ def runner_findings(github: GitHub, wanted: Collection[str]) -> Iterator[Finding
             yield Finding("no-runner", "warning", "", 0, message, label, "offline")
 
 
+def issues_off_findings(sweep: bytes) -> Iterator[Finding]:
+    """For a repository whose Issues are turned off, as a fork's are at first."""
+    if _starts_on(sweep, b"schedule"):
+        message = (
+            "The repository has Issues turned off, so the nightly run cannot open one for a loss. "
+            "Turn them on under Settings > General > Features."
+        )
+        yield Finding("issues-off", "warning", "", 0, message)
+
+
+def _starts_on(workflow: bytes, event: bytes) -> bool:
+    """An event's name in single quotes is part of an expression, and no trigger."""
+    return bool(re.search(rb"(?m)^[^#\n]*\b%b\b(?!')" % event, workflow))
+
+
 class BranchRules(NamedTuple):
     branch: str
     required_statuses: set[str]
@@ -87,7 +102,8 @@ def status_findings(rules: BranchRules, status: str, caveat: str = "") -> Iterat
     if status not in rules.required_statuses:
         message = (
             f"`{rules.branch}` does not require the status `{status}`, so a pull request can be "
-            f"merged whatever it says. Require it under Settings > Rules{caveat}."
+            "merged whatever it says. Once the workflows are on that branch, require it under "
+            f"Settings > Rules{caveat}."
         )
         yield Finding("status-not-required", "warning", "", 0, message, status)
 
@@ -100,7 +116,7 @@ def queue_findings(rules: BranchRules, signoff_status: str, sweep: bytes) -> Ite
             "commit never gets. Stop requiring it, and require a code owner's review instead."
         )
         yield Finding("merge-queue", "error", "", 0, message, "sign-off")
-    if sweep and not re.search(rb"(?m)^[^#\n]*\bmerge_group\b", sweep):
+    if sweep and not _starts_on(sweep, b"merge_group"):
         message = (
             f"`{rules.branch}` has a merge queue, but this workflow does not start for it, so the "
             "queue's commit gets no status. Add `merge_group:` under `on`."

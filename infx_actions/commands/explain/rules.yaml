@@ -400,6 +400,11 @@ Setting up a repository:
     means: No runner of the repository has a config's label, or all that have it are offline.
     cannot-see: Runners that belong to the organisation.
     remedy: Start the runner, or add one with that label under Settings > Actions > Runners.
+  issues-off:
+    level: warning
+    means: The repository has Issues turned off, so the nightly run cannot open one for a loss.
+    remedy: Turn them on under Settings > General > Features.
+    see: github/nightly.md#the-nightly-run
   status-not-required:
     level: warning
     means: A pull request can be merged whatever the sweep or the sign-off says.

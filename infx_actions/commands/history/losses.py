@@ -42,5 +42,6 @@ def tell_of_losses(
     except GitHubError as error:
         raise OutsideError(
             f"The run is recorded, but no issue tells of its loss: {losses[0].curve.name}. "
-            f"{losses[0].curve.sentence} The job needs `issues: write`. {error}"
+            f"{losses[0].curve.sentence} The job needs `issues: write`, and the repository must "
+            f"have Issues turned on. {error}"
         ) from None

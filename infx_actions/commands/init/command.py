@@ -208,6 +208,11 @@ def _notes(project: Project, setup: Setup) -> Iterator[str]:
         yield f"Look over {path}: it stays, and mentions {', '.join(names)}."
     if setup.actions_repo:
         yield f"The workflows call {setup.actions_repo}."
+    status = f"{WORKFLOW_FOLDER}/sweep-status.yml"
+    written = {file.path for file in setup.written}
+    is_kept = status not in written and b"sign-off:" not in (project.revision.read(status) or b"")
+    if is_kept and f"{WORKFLOW_FOLDER}/signoff.yml" in written:
+        yield f"Add `sign-off: true` and `remind: true` under `with` in your {status}."
     attributes = project.revision.read(".gitattributes")
     has_changelog = any(file.path == ".gitattributes" for file in setup.files)
     if has_changelog and attributes is not None and DRIVER.encode() not in attributes:

@@ -126,6 +126,15 @@ def test_with_a_token_it_checks_github_and_can_create_the_labels(ready, server):
     assert ready.infx("doctor", env=server.environment).rules() == []
 
 
+def test_a_nightly_run_needs_issues(ready, server):
+    server.route(
+        "GET", "", lambda _: {"default_branch": "main", "private": False, "has_issues": False}
+    )
+    assert "issues-off" not in ready.infx("doctor", env=server.environment).rules()
+    ready.write({SWEEP: ready.read(SWEEP).replace("# schedule:", "schedule:")})
+    assert "issues-off" in ready.infx("doctor", env=server.environment).rules()
+
+
 def test_runners_that_the_token_may_not_list_are_said_to_be_unchecked(ready, server):
     server.fail("GET", "actions/runners", 403)
     assert ready.infx("doctor", env=server.environment).rules("notice") == ["not-checked"]

@@ -30,6 +30,14 @@ def test_the_first_run_that_init_suggests_needs_only_what_it_names(tmp_path, lau
     assert "pipx install 'aiperf" in said and ("`url`" in said) == (launcher == "endpoint")
 
 
+@pytest.mark.parametrize("has_pipeline", [False, True])
+def test_adding_the_rest_later_names_the_inputs_that_it_needs(tmp_path, has_pipeline):
+    repository = Repository.create(tmp_path)
+    if has_pipeline:
+        repository.infx("init")
+    assert ("Add `sign-off: true`" in repository.infx("init", "--all").stderr) == has_pipeline
+
+
 @pytest.mark.parametrize(
     ("settings", "rules"),
     [
