@@ -21,6 +21,8 @@ jobs:
 def run_action(pipeline, name, inputs="", files=None):
     workflow = {".github/workflows/one.yml": WORKFLOW.format(name=name, inputs=inputs)}
     pipeline.repository.commit(workflow | (files or {}))
+    # Ingest asks whether a job of its run has failed.
+    pipeline.server.route("GET", "actions/runs/{run_id}/jobs", lambda _: {"jobs": []})
     return pipeline.run("workflow_dispatch", {}, "one.yml")
 
 

@@ -23,6 +23,7 @@ from infx_actions.pulls.reuse.settings import reuse_settings
 
 SCHEMA_FOLDER = ".github/infx-schemas"
 EXAMPLE_LAUNCHER = "runners/launch_example.sh"
+_FOR_A_DASHBOARD = "ingest-report.yml"
 _NOT_NEEDED = "an example, and there are configs already"
 _FIRST_SETTINGS = """\
 # yaml-language-server: $schema=schemas/settings.schema.json
@@ -57,7 +58,8 @@ def starter_files(project: Project, choices: Choices) -> list[Starter]:
     is_example = not (choices.launcher or has_own_configs)
     # Nobody starts a sweep of made-up numbers by hand, or from a fork.
     count = len(copied.WORKFLOWS) if choices.everything else 2 if is_example else 3
-    workflows = [caller(project, choices, name) for name in copied.WORKFLOWS[:count]]
+    names = [name for name in copied.WORKFLOWS[:count] if not is_plain or name != _FOR_A_DASHBOARD]
+    workflows = [caller(project, choices, name) for name in names]
     files = [_nightly(file) for file in workflows] if is_plain and not is_example else workflows
     files += merge_callers(project, choices)
     if choices.everything or is_example:

@@ -110,7 +110,7 @@ def test_the_wheel_ships_what_init_copies():
 
 
 def test_every_workflow_but_our_own_ci_is_written_or_called(tmp_path):
-    Repository.create(tmp_path).infx("init", "--all")
+    Repository.create(tmp_path, START).infx("init")
     ours = {path.name for path in (ROOT / copied.WORKFLOW_FOLDER).iterdir()}
     theirs = {path.name for path in (tmp_path / copied.WORKFLOW_FOLDER).iterdir()}
     unstated = ours - theirs - {"ci.yml", *copied.CALLED_WORKFLOWS}

@@ -124,7 +124,7 @@ def test_the_changelogs_steps_from_26b12d5_give_todays_workflows(tmp_path):
     old.write({f"{FOLDER}{name}.yml": None for name in ("e2e-tests", "ingest-again", "signoff")})
     old.infx("init", "--all")
     new.infx("init", "--all", *UPGRADE[2:])
-    assert workflows(old).keys() == workflows(new).keys()
+    assert workflows(old).keys() == {*workflows(new), "ingest-report.yml"}
     assert workflows(old)["run-sweep.yml"] == workflows(new)["run-sweep.yml"]
 
 
