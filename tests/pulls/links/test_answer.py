@@ -61,7 +61,7 @@ def planned_curve(**labels):
     return [planned(conc=conc, **labels) for conc in CONCS]
 
 
-def test_the_readme_shows_the_comment_as_it_is_written(comment):
+def test_the_guide_shows_the_comment_as_it_is_written(comment):
     frameworks = {"vllm": 0.91, "sglang": 1.12, "trt": 1.003}
     body = comment(
         [row for name, factor in frameworks.items() for row in curve(factor, framework=name)],
@@ -71,10 +71,10 @@ def test_the_readme_shows_the_comment_as_it_is_written(comment):
         GITHUB_SERVER_URL="https://github.com",
     )
     answer = body[body.index("###") : body.index("\n\nView ")]
-    # The example's run does not exist, so the README leaves its address out.
+    # The example's run does not exist, so the guide leaves its address out.
     answer = re.sub(r"\[(.*?)\]\(.*?\)", r"\1", answer)
     quoted = "\n".join(f"> {line}".rstrip() for line in answer.split("\n"))
-    assert quoted in (ROOT / "README.md").read_text(), quoted
+    assert quoted in (ROOT / "docs/github/making-a-change.md").read_text(), quoted
     assert body.endswith("/evaluation?unofficialRun=123")
 
 
