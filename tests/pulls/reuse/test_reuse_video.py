@@ -29,6 +29,8 @@ VIDEO_CONFIGS = "configs/video-master.yaml"
 @pytest.fixture
 def record(world):
     settings = world.origin.read("infx.yaml") + "\nmeasurement: {video-bundle-prefix: clips-}\n"
+    # A first recipe gives every multi-node row a `node-count`, so those would be swept too.
+    settings += "matrix: {sweep-touched: false}\n"
     recipe = "benchmarks/single_node/srt-slurm-recipes/wren/clips.yaml"
     world.origin.commit({"infx.yaml": settings, recipe: "name: clips\n"})
     world.rebase()
