@@ -213,7 +213,7 @@ def test_an_edited_input_is_never_carried(world):
     assert "runners/launch_example.sh" in scripts
     edits = [
         (path, "\n", f"\n# {rng.random()}\n")
-        for path in {*scripts, *rng.choices(files, k=3), ".github/workflows/run-shard.yml"}
+        for path in {*scripts, *rng.choices(files, k=3), ".github/workflows/run-sweep.yml"}
         if not path.endswith(".json")
     ]
     edits += [
