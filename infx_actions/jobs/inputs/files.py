@@ -28,7 +28,9 @@ _NOT_FOLLOWED = (".md", ".jsonl", ".csv", ".lock", ".patch")
 _FOLLOWED_IF_SMALL = (".json", ".txt", ".toml", ".jinja")
 _SMALL_CHARACTERS = 16 * 1024
 # The workflows whose steps and variables reach every job, and those that only our pipeline has.
-_JOB_WORKFLOWS = (".github/workflows/run-shard.yml", ".github/workflows/run-sweep.yml")
+_JOB_WORKFLOWS = tuple(
+    f".github/workflows/{name}.yml" for name in ("run-shard", "run-sweep", "sweep")
+)
 _OUR_WORKFLOWS = (".github/workflows/run-shard.yml", ".github/workflows/sweep-status.yml")
 
 
