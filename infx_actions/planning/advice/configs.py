@@ -10,10 +10,10 @@ from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.configs.model import Config, ConfigItem, MatrixJob
 from infx_actions.planning.configs.runners import CLUSTER, family, label_findings
 from infx_actions.planning.expansion.expand import Filters, expand
+from infx_actions.planning.job import Job
 from infx_actions.planning.workloads import SCENARIOS
 
 _PRECISION = re.compile(r"(?:nv|mx)?(?:fp|bf|int)[0-9]{1,2}|w[0-9]{1,2}a[0-9]{1,2}")
-_AT_A_GLANCE = ("image", "model", "model-prefix", "runner", "framework", "spec-decoding", "dp-attn")
 
 
 def runner_findings(fleet: Fleet, config: Config) -> list[Finding]:
@@ -45,17 +45,30 @@ def precision_findings(config: Config) -> list[Finding]:
     return [config.finding("precision-mismatch", "precision", message, "warning", precision)]
 
 
+def _glance(job: Job) -> Hashable:
+    engine = (job.image, job.model, job.framework, job.spec_decoding)
+    return (
+        *engine,
+        job.isl,
+        job.kv_offloading,
+        *((w.replicas, w.tp, w.ep, w.dp_attention) for w in job.workers),
+    )
+
+
 def repeated_points(jobs: Iterable[MatrixJob]) -> Iterator[Finding]:
     # A whole shape is slow to work out, so only rows that are alike at a glance are compared.
-    alike: dict[tuple[int, Hashable], list[MatrixJob]] = {}
+    alike: dict[tuple[int, str, Hashable], list[MatrixJob]] = {}
+    item: ConfigItem | None = None
+    glance: Hashable = ()
     for job in jobs:
-        worker = job.workers[0]
-        glance = (*map(job.row.get, _AT_A_GLANCE), worker.tp, worker.ep, worker.replicas)
+        # The jobs of an item follow each other, and differ in nothing that the glance holds.
+        if job.item is not item:
+            item, glance = job.item, _glance(job.item.template)
         for value in job.concurrencies:
-            alike.setdefault((value, glance), []).append(job)
+            alike.setdefault((value, job.runner, glance), []).append(job)
     first: dict[tuple[str, int], str] = {}
     repeats: dict[tuple[int, str], tuple[ConfigItem, list[int]]] = {}
-    for (value, _), group in alike.items():
+    for (value, *_), group in alike.items():
         for job in group if len(group) > 1 else ():
             if (point := (job.shape, value)) in first:
                 repeats.setdefault((id(job.item), first[point]), (job.item, []))[1].append(value)

@@ -9,8 +9,12 @@ from infx_actions.planning.configs.model import WrittenItem
 from infx_actions.planning.goals import Goal, GoalError
 from infx_actions.planning.params import REQUEST_RATE
 
+_UNSTATED = Aim()
+
 
 def read_aim(written: WrittenItem, params: Mapping[str, object]) -> Aim:
+    if written.item.keys().isdisjoint((GOALS, CONC_SEARCH)):
+        return _UNSTATED
     if faults := [written.finding("schema", *fault) for fault in _faults(written, params)]:
         raise InputError(faults)
     return Aim.from_json(written.item)

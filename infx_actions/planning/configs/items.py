@@ -38,16 +38,18 @@ def read_item(written: WrittenItem, context: ConfigContext) -> ConfigItem:
     row |= _optional_fields(written, references)
     stated = config | item
     row |= {key: stated[key] for key in context.settings.extra_fields if key in stated}
+    # It sees the fields that are added to `row` below.
+    job = Job(row)
     if not config["multinode"]:
-        _require_fit(written, Job(row), context.runners)
-    budgets = _budgets(written, Job(row), context)
+        _require_fit(written, job, context.runners)
+    budgets = _budgets(written, job, context)
     row |= _scenario_fields(written, budgets, context.settings)
     if written.format.has_recipes:
         for reference in references:
             context.recipes.variants(written, reference)
         if config["multinode"]:
             row["node-count"] = node_count(
-                written, Job(row), references, context.recipes, context.runners
+                written, job, references, context.recipes, context.runners
             )
     bounds = (item["conc-start"], item["conc-end"]) if "conc-start" in item else None
     concs = tuple(item.get("conc-list", ()))

@@ -9,8 +9,12 @@ from infx_actions.planning.configs.model import WrittenItem
 from infx_actions.planning.params import PARAMS
 from infx_actions.planning.serving import Serving, param_faults, url_fault
 
+_UNSTATED = Serving()
+
 
 def read_serving(written: WrittenItem, params: Mapping[str, Sequence[Any]]) -> Serving:
+    if written.config.keys().isdisjoint(("serve", "url", "env", "mounts")):
+        return _UNSTATED
     serving = Serving.from_json(written.config)
     key, document = written.key, written.document
     findings = [

@@ -1,6 +1,6 @@
 """The one expander: items to rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, product
 from math import prod
 from typing import Any, NamedTuple
@@ -97,8 +97,9 @@ def _rows(item: ConfigItem, filters: Filters, runners: list[str]) -> Iterator[Ro
             return
         template = template.with_fields({"ep": min(worker.ep, filters.max_ep or worker.ep)})
     field = "conc-list" if workload.whole_item_on_one_node else "conc"
+    name_at = _exp_names(template)
     for point in _points(template, _concurrencies(item, filters)):
-        name = _exp_name(template, point[0] if isinstance(point, list) else point)
+        name = name_at(point[0] if isinstance(point, list) else point)
         for runner in runners:
             yield {**template.row, "runner": runner, field: point, "exp-name": name}
 
@@ -133,19 +134,22 @@ def _concurrencies(item: ConfigItem, filters: Filters) -> list[int]:
     return [value for value in values if not filters.only_conc or value in filters.only_conc]
 
 
-def _exp_name(job: Job, conc: int) -> str:
-    prefix = job.model_prefix
+def _exp_names(job: Job) -> Callable[[int], str]:
+    """What gives the `exp-name` of an item's job at a concurrency."""
+    name = f"{job.model_prefix}_{job.workload_name}"
     if job.workload.has_lengths:
-        return f"{prefix}_{job.workload_name}"
+        return lambda _: name
     if not job.workload.makes_tokens:
         spec = job.video_spec.rpartition(".")[0]
-        return f"{prefix}_{job.workload_name}_{spec}_{job.video_set}_g{job.gpu_count}"
-    offload = f"_kvdram-{job.kv_offload_backend}" if job.kv_offload_backend else ""
+        return lambda _: f"{name}_{spec}_{job.video_set}_g{job.gpu_count}"
+    ending = f"_kvdram-{job.kv_offload_backend}" if job.kv_offload_backend else ""
     if job.is_multinode:
         prefill, decode = map(_tag, job.workers)
-        return f"{prefix}_p{prefill}_d{decode}_conc{conc}{offload}"
-    method = f"_spec-{job.spec_decoding}" if job.spec_decoding != "none" else ""
-    return f"{prefix}_tp{job.workers[0].tp}_conc{conc}{offload or '_kvnone'}{method}"
+        layout = f"p{prefill}_d{decode}"
+    else:
+        method = f"_spec-{job.spec_decoding}" if job.spec_decoding != "none" else ""
+        layout, ending = f"tp{job.workers[0].tp}", f"{ending or '_kvnone'}{method}"
+    return lambda conc: f"{job.model_prefix}_{layout}_conc{conc}{ending}"
 
 
 def _tag(worker: Worker) -> str:
