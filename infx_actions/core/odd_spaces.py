@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-ODD_SPACE = "[\u00a0\u2000-\u200b\u202f\u3000\ufeff]"
+_ODD_SPACES = "\u00a0\u202f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200C)))
+ODD_SPACE = f"[{_ODD_SPACES}]"
 _INDENT = re.compile(f"(?: |{ODD_SPACE})*(-?)")
 _COMMENT = re.compile("(?:^| )#.*")
 
@@ -15,7 +16,8 @@ def odd_space_remedy(character: str) -> str:
 
 def odd_space_hints(text: str) -> dict[int, str]:
     """A sentence for each line that holds such a character, and for the lines it is nested in."""
-    if text.isascii() or not re.search(ODD_SPACE, text):
+    # On a long changelog this is much quicker than the pattern.
+    if not any(character in text for character in _ODD_SPACES):
         return {}
     hints: dict[int, str] = {}
     enclosing: list[tuple[int, int]] = []

@@ -10,7 +10,6 @@ from infx_actions.core.document import Document, KeyPath
 from infx_actions.core.errors import InputError
 from infx_actions.core.findings import Finding
 from infx_actions.core.resources import resource
-from infx_actions.core.schema_messages import explain
 
 
 @cache
@@ -40,6 +39,8 @@ def schema_faults(name: str, value: Any) -> list[tuple[KeyPath, str]]:
     try:
         if conforms(name, value):
             return []
+        from infx_actions.core.schema_messages import explain  # Sound input needs none of it.
+
         faults = explain(_compiled(name).iter_errors(value), schema(name), value)
     except ValueError:
         return [((), "The data nests too deeply or holds text that is not valid Unicode.")]

@@ -99,7 +99,7 @@ class Job:
 
     @property
     def workload(self) -> Workload:
-        return WORKLOADS[self.scenario]
+        return WORKLOADS[self.row.get("scenario-type", FIXED)]
 
     @property
     def workload_name(self) -> str:

@@ -31,6 +31,8 @@ def gpu_count_faults(
     worker: Mapping[str, Any], params: Mapping[str, list[Any]], command: str
 ) -> Iterator[tuple[str, str]]:
     """The param at fault (empty for the `serve` command), and the message. At most one."""
+    if not (params or command):
+        return
     layout = {"tp": worker["tp"], "pp": worker.get("pp", 1), "pcp": worker.get("pcp-size", 1)}
     planned = worker.get("gpus-per-worker") or math.prod(layout.values())
     if command:

@@ -21,7 +21,9 @@ def parse_master(text: str, file: str, extra_fields: Sequence[str]) -> Document:
     """
     document = parse_yaml(text, file)
     names = "|".join(map(re.escape, (PARAMS, *extra_fields)))
-    if re.search(rf"""(?:{names})["']?\s*:""", text) and isinstance(document.data, dict):
+    may_have = any(name in text for name in (PARAMS, *extra_fields))
+    has_one = may_have and re.search(rf"""(?:{names})["']?\s*:""", text)
+    if has_one and isinstance(document.data, dict):
         spelt = parse_yaml(text, file, _value_as_spelt).data
         for key, config in document.data.items():
             for own, as_spelt, depth in _mappings(config, spelt[key]):

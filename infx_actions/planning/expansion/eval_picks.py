@@ -127,7 +127,7 @@ class Picks:
 
 
 def _deployment(job: Job) -> str:
-    return job.with_fields({}, drop=[_ENVIRONMENT]).shape
+    return (job.with_fields({}, drop=[_ENVIRONMENT]) if _ENVIRONMENT in job.row else job).shape
 
 
 def _values_of(fields: tuple[str, ...]) -> Callable[[Job], Hashable]:
