@@ -34,7 +34,8 @@ class _Stored(Generic[_Value]):
         return value
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed in place, but not frozen: planning makes thousands, and that would slow it.
+@dataclass(slots=True)
 class Job:
     """One call of a launcher."""
 
@@ -109,7 +110,7 @@ class Job:
 
     @property
     def concurrencies(self) -> list[int]:
-        value = self.row[self._concurrency_field]
+        value = self.row.get("conc-list") or self.row["conc"]
         return value if isinstance(value, list) else [value]
 
     @property
@@ -118,10 +119,6 @@ class Job:
         if "eval-conc" in self.row and not self.row.get("eval-all-concs"):
             return [self.row["eval-conc"]]
         return sorted(set(self.concurrencies))
-
-    @property
-    def _concurrency_field(self) -> str:
-        return "conc-list" if "conc-list" in self.row else "conc"
 
     @property
     def kv_offload_backend(self) -> str:
@@ -176,7 +173,7 @@ class Job:
 
     def at(self, concurrencies: list[int]) -> Self:
         """A copy that runs only these concurrencies. A job of one point takes one."""
-        name = self._concurrency_field
+        name = "conc-list" if "conc-list" in self.row else "conc"
         value = concurrencies if isinstance(self.row[name], list) else concurrencies[0]
         return self.with_fields({name: value})
 

@@ -32,7 +32,7 @@ COPY_PREFIX = "carry "
 RETRY_MARK = "retry | "
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ScheduledJob(Job):
     """A job with its place in a run."""
 

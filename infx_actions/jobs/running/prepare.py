@@ -69,7 +69,7 @@ class Placement:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PreparedJob(Job):
     """A job with all that it needs to start on one runner."""
 

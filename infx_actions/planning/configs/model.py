@@ -96,7 +96,7 @@ class Config(NamedTuple):
         return self.document.finding(rule, path, text, level, subject=self.key, cause=cause)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class MatrixJob(Job):
     """A job as expansion makes it, with the item that it came from."""
 

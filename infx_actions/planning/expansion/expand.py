@@ -136,7 +136,8 @@ def _concurrencies(item: ConfigItem, filters: Filters) -> list[int]:
 
 def _exp_names(job: Job) -> Callable[[int], str]:
     """What gives the `exp-name` of an item's job at a concurrency."""
-    name = f"{job.model_prefix}_{job.workload_name}"
+    prefix = job.model_prefix
+    name = f"{prefix}_{job.workload_name}"
     if job.workload.has_lengths:
         return lambda _: name
     if not job.workload.makes_tokens:
@@ -149,7 +150,7 @@ def _exp_names(job: Job) -> Callable[[int], str]:
     else:
         method = f"_spec-{job.spec_decoding}" if job.spec_decoding != "none" else ""
         layout, ending = f"tp{job.workers[0].tp}", f"{ending or '_kvnone'}{method}"
-    return lambda conc: f"{job.model_prefix}_{layout}_conc{conc}{ending}"
+    return lambda conc: f"{prefix}_{layout}_conc{conc}{ending}"
 
 
 def _tag(worker: Worker) -> str:

@@ -42,7 +42,7 @@ class EarlierAttempt:
     is_live: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class KeyedJob(Job):
     id: str
     key: str
