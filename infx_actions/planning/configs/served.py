@@ -1,6 +1,7 @@
 """The rules for a config's `serve`, `url`, `env` and `mounts`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 from infx_actions.core.document import KeyPath
@@ -10,10 +11,11 @@ from infx_actions.planning.params import PARAMS
 from infx_actions.planning.serving import Serving, param_faults, url_fault
 
 _UNSTATED = Serving()
+_KEYS = [field.name for field in fields(Serving)]
 
 
 def read_serving(written: WrittenItem, params: Mapping[str, Sequence[Any]]) -> Serving:
-    if written.config.keys().isdisjoint(("serve", "url", "env", "mounts")):
+    if written.config.keys().isdisjoint(_KEYS):
         return _UNSTATED
     serving = Serving.from_json(written.config)
     key, document = written.key, written.document
