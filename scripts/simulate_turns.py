@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from infx_actions.measurements.compare.paired import (
+from infx_actions.measurements.compare.moves import Verdict
+from infx_actions.measurements.compare.turn_statistics import (
     MOST_PAIRS,
-    Outcome,
     TurnPair,
     base_goes_first,
     paired_change,
@@ -31,6 +31,8 @@ class Machine:
     wander: float = 0
     has_step: bool = False
     outliers: float = 0
+    # Another process takes half of the card, for the whole turn or a part of it.
+    shared: float = 0
     burst_starts: float = 0
     burst_lasts: float = 0
 
@@ -50,6 +52,7 @@ class Machine:
             )
             slowed = size * chance.uniform(0.7, 1) if is_disturbed else 0
             slowed += chance.uniform(0.03, 0.4) if chance.random() < self.outliers else 0
+            slowed += min(chance.uniform(0, 1.2), 0.7) if chance.random() < self.shared else 0
             yield level - slowed + chance.gauss(0, self.noise)
 
 
@@ -61,29 +64,31 @@ MACHINES = {
     "One turn in seven is 3 to 33% slow": Machine(outliers=0.15),
     "Bursts of up to 40%, a third of the time": Machine(burst_starts=0.2, burst_lasts=0.6),
     "Every other turn disturbed, at random": Machine(burst_starts=0.5, burst_lasts=0.5),
+    "Noise of 0.9%, and the card is shared in 3 turns of 10": Machine(noise=0.009, shared=0.3),
     "Noise of 1.5%": Machine(noise=0.015),
+    "Noise of 3%": Machine(noise=0.03),
 }
 
 
-def take_turns(machine: Machine, change: float, seed: str) -> tuple[Outcome, int]:
-    """The outcome, and the pairs that it took."""
+def take_turns(machine: Machine, change: float, seed: str) -> tuple[Verdict, int]:
+    """The verdict, and the pairs that it took."""
     speeds, gain = machine.speeds(random.Random(seed)), math.log1p(change)
     pairs: list[TurnPair] = []
-    outcome: Outcome = "unclear"
-    while outcome == "unclear" and len(pairs) < MOST_PAIRS:
+    while True:
         first, second, base_first = next(speeds), next(speeds), base_goes_first(len(pairs))
         base, head = (first, second) if base_first else (second, first)
         pairs.append(TurnPair(base, head + gain, base_first))
-        outcome = paired_change(pairs, LIMIT).outcome
-    return outcome, len(pairs)
+        found = paired_change(pairs, LIMIT)
+        if found.is_settled or len(pairs) == MOST_PAIRS:
+            return found.verdict, len(pairs)
 
 
 def cell(name: str, change: float, runs: int) -> str:
     ended = [take_turns(MACHINES[name], change, f"{name} {change} {run}") for run in range(runs)]
-    counts = Counter(outcome for outcome, _ in ended)
-    shares = (counts["unchanged"] + counts["better"], counts["unclear"], counts["worse"])
-    pairs = sum(pairs for _, pairs in ended) / runs
-    return " / ".join(f"{100 * share / runs:.1f}" for share in shares) + f" ({pairs:.1f})"
+    counts = Counter(verdict for verdict, _ in ended)
+    passed, failed = counts["unchanged"] + counts["better"], counts["confirmed"]
+    shares = (f"{100 * count / runs:.1f}" for count in (passed, runs - passed - failed, failed))
+    return f"{' / '.join(shares)} ({sum(pairs for _, pairs in ended) / runs:.1f})"
 
 
 if __name__ == "__main__":

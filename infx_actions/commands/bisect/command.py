@@ -19,7 +19,7 @@ from infx_actions.core.project import find_root, local_project
 from infx_actions.core.tables import Table
 from infx_actions.core.text import listing, plural
 from infx_actions.jobs.dispatch.manual import as_planned
-from infx_actions.measurements.compare.paired import MOST_PAIRS
+from infx_actions.measurements.compare.turn_statistics import MOST_PAIRS
 from infx_actions.measurements.compare.turns import MOST_PAIRS_READ
 from infx_actions.planning.gate.decision import Decision
 from infx_actions.sweeps.again.series import SeriesPlace

@@ -22,7 +22,7 @@ from infx_actions.core.text import plural
 from infx_actions.github.runner import Runner
 from infx_actions.jobs.dispatch.budget import deciding_project
 from infx_actions.jobs.dispatch.jobs import read_schedule
-from infx_actions.measurements.compare.paired import MOST_PAIRS
+from infx_actions.measurements.compare.turn_statistics import MOST_PAIRS
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.measurements.points.values import whole
 from infx_actions.planning.gate.decision import read_decision
@@ -115,10 +115,7 @@ def again(
         series = measure_again(AgainJob(job, rounds, base), find_root(), local_project(), place)
     write_json(folder / "rows.json", [row.raw for row in series.rows])
     lines = [f"Measured {plural(series.times_measured(job) - 1, 'more time')}."]
-    lines += (
-        f"In {plural(verdict.pairs, 'pair')} of turns, `{verdict.base}` is {verdict.outcome}."
-        for verdict in series.verdicts(job.id)
-    )
+    lines += (f"In turns, `{verdict.base}` is {verdict}." for verdict in series.verdicts(job.id))
     # What stays unsettled is the gate's to judge. The sweep itself has passed.
     findings = [finding.at_most_warning() for finding in series.findings]
     return finish("Measured again", lines, [], findings, output_format, {"rows": len(series.rows)})

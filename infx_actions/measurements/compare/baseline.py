@@ -32,7 +32,7 @@ class PastFigures(NamedTuple):
     setup: Key
     repeat: int
     # One for each of `METRICS`.
-    values: tuple[float | None, ...]
+    merits: tuple[float | None, ...]
 
 
 def setup_of(result: Measurement | EvalScore) -> Key:
@@ -73,9 +73,9 @@ class Baseline:
 
     def _add_measurement(self, origin: Origin, result: Measurement) -> None:
         key, conditions = result.baseline_key, Conditions.of(result)
-        values = tuple(metric.of(result) for metric in METRICS)
+        merits = [m.merit(figure) if (figure := m.of(result)) else None for m in METRICS]
         self._past[key].append(
-            PastFigures(origin, conditions, setup_of(result), result.repeat, values)
+            PastFigures(origin, conditions, setup_of(result), result.repeat, tuple(merits))
         )
         runs = self._recent.setdefault(key, {}).setdefault(conditions.names, {})
         runs.setdefault(origin, []).append(result)

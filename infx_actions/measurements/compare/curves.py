@@ -25,8 +25,9 @@ from infx_actions.measurements.points.measurement import Measurement
 
 _REMARKS: Mapping[Verdict, str] = {
     "confirmed": "The loss repeated when it was measured again.",
-    "suspected": "The loss is only suspected: it was measured once.",
+    "suspected": "The loss is only suspected: it needs more measurements.",
     "noisy": "The measurements are too noisy to tell.",
+    "early": "There were too few pairs of turns to tell.",
     "cleared": "A suspected loss did not repeat.",
 }
 
@@ -169,8 +170,8 @@ class CurveComparison:
         """The verdict as plain text, which may hold labels from result rows."""
         if self.is_synthetic:
             return "Its numbers are made up, so they are not compared."
-        parts = [*self._whole_curve(), *self._parts_and_points(), *self._gaps()]
-        parts = [*self._capacities(), *parts]
+        parts = [*self._whole_curve(), *self._parts_and_points(), *self._worst_point()]
+        parts = [*self._capacities(), *parts, *self._gaps()]
         if not parts and self.baseline:
             parts = ["No point pairs with the baseline, and neither frontier beats the other."]
         parts = parts or ["The baseline does not have this curve."]
@@ -210,6 +211,16 @@ class CurveComparison:
             said.update((move.metric, move.verdict) for move, _ in apart)
             if apart:
                 yield f"{capital(listing((words for _, words in apart), 3))}."
+
+    def _worst_point(self) -> Iterator[str]:
+        """A loss that is too small for one point's limit is still said, or the median hides it."""
+        if len(self.points) < 2 or not self.moves or self.direction not in ("better", "unchanged"):
+            return
+        whole = self.moves[0]
+        own = ((m, p.place) for p in self.points for m in p.moves if m.metric is whole.metric)
+        move, place = min(own, key=lambda each: each[0].gain)
+        if move.verdict == "unchanged" and move.gain < -whole.limit:
+            yield f"The worst point is {place}, with {move.amount}{_why_unchanged(move)}."
 
     def _gaps(self) -> Iterator[str]:
         if broken := [point.place for point in self.points if point.broke]:

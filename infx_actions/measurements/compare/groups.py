@@ -7,7 +7,14 @@ from typing import Literal
 
 from infx_actions.measurements.compare.curves import PartMove
 from infx_actions.measurements.compare.metrics import Metric
-from infx_actions.measurements.compare.moves import Evidence, Move, cautious_median, judge_move
+from infx_actions.measurements.compare.moves import (
+    Evidence,
+    Move,
+    cautious_median,
+    judge_move,
+    scatter_of,
+)
+from infx_actions.measurements.compare.scatter import Scatter
 from infx_actions.measurements.compare.settings import CompareSettings
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.planning.params import params_name
@@ -27,27 +34,28 @@ class CurveMoves:
     points: defaultdict[Measurement, list[Move]] = field(default_factory=lambda: defaultdict(list))
 
     def judge(self, metric: Metric, points: Sequence[Evidence]) -> None:
-        whole = self._move(metric, points)
+        scatter = scatter_of(points)
+
+        def move_of(own: Sequence[Evidence]) -> Move:
+            return judge_move(metric, own, self.settings.limit(metric, len(own)), scatter)
+
+        whole = move_of(points)
         self.whole.append(whole)
-        wider = {point.result: [(whole, _first_gain(points))] for point in points}
+        wider = {point.result: [whole] for point in points}
         for kind, name, own in _parts(points):
-            move = _answered(self._move(metric, own), own, wider[own[0].result][:1])
+            move = _answered(move_of(own), [whole])
             self.parts.append(PartMove(kind, name, move))
-            part = (move, _first_gain(own))
             for point in own:
-                wider[point.result].append(part)
+                wider[point.result].append(move)
         for point in points:
-            move = self._move(metric, [point])
+            move = move_of([point])
             if len(points) > 1:
-                move = _answered(move, [point], wider[point.result])
+                move = _answered(move, wider[point.result])
             self.points[point.result].append(move)
         if whole.direction != "worse":
-            self.slides += self._slide(metric, points)
+            self.slides += self._slide(metric, points, scatter)
 
-    def _move(self, metric: Metric, points: Sequence[Evidence]) -> Move:
-        return judge_move(metric, points, self.settings.limit(metric, len(points)))
-
-    def _slide(self, metric: Metric, points: Sequence[Evidence]) -> list[Move]:
+    def _slide(self, metric: Metric, points: Sequence[Evidence], scatter: Scatter) -> list[Move]:
         """The worst loss of the curve or one of its parts against its best level, if it has one."""
         losses = []
         for own in (points, *(own for _, _, own in _parts(points))):
@@ -59,7 +67,7 @@ class CurveMoves:
                 point._replace(gains=tuple(g - point.slide for g in point.gains), in_turns=None)
                 for point in own
             ]
-            move = judge_move(metric, slid, setting * _SLIDE_MARGIN)
+            move = judge_move(metric, slid, setting * _SLIDE_MARGIN, scatter)
             if move.direction == "worse":
                 # Turns show what this change did. The slide is then said, and not held against it.
                 is_answered = any(point.in_turns for point in own)
@@ -90,18 +98,11 @@ def _parts(
             yield "layout", name, own
 
 
-def _first_gain(points: Sequence[Evidence]) -> float:
-    return cautious_median([point.gains[0] for point in points])
-
-
-def _answered(move: Move, own: Sequence[Evidence], wider: Sequence[tuple[Move, float]]) -> Move:
-    """An open move that is only its share of a wider loss is settled with that loss.
-
-    `wider` has each move that takes these points in, with the gain of its first measurements.
-    """
+def _answered(move: Move, wider: Sequence[Move]) -> Move:
+    """An open move that is only its share of a wider loss is settled with that loss."""
     if move.suspects:
-        for other, first_gain in wider:
-            if first_gain < -other.limit and _first_gain(own) > first_gain - move.limit:
+        for other in wider:
+            if other.first_gain < -other.limit and move.first_gain > other.first_gain - move.limit:
                 verdict = "cleared" if other.verdict == "better" else other.verdict
                 return replace(move, verdict=verdict, suspects=())
     return move

@@ -14,7 +14,13 @@ from infx_actions.measurements.compare.frontier import Frontier, gain_over
 from infx_actions.measurements.compare.groups import CurveMoves
 from infx_actions.measurements.compare.likeness import Conditions
 from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metric
-from infx_actions.measurements.compare.moves import DIRECTIONS, Evidence, Move, Verdict, judge_move
+from infx_actions.measurements.compare.moves import (
+    DIRECTIONS,
+    Evidence,
+    Move,
+    judge_move,
+    scatter_of,
+)
 from infx_actions.measurements.compare.outcome import BaselineComparison
 from infx_actions.measurements.compare.pairs import BaselinePair
 from infx_actions.measurements.compare.points import (
@@ -37,12 +43,6 @@ from infx_actions.measurements.ranking.standing import Standing, by_deployment, 
 
 # Straight lines between points are only a guess at a frontier, so it gets twice a curve's limit.
 _FRONTIER_MARGIN = 2
-_VERDICT_OF_TURNS: dict[str, Verdict] = {
-    "worse": "confirmed",
-    "unclear": "noisy",
-    "better": "better",
-    "unchanged": "unchanged",
-}
 
 
 class CurveScope(Enum):
@@ -74,7 +74,8 @@ def compare(
     curves = []
     for key, rows in by_curve(measurements, baseline.framework_aliases).items():
         measured = [
-            each._replace(turns=judge_turns(each.rows, limits)) for each in repeats_of(rows)
+            each._replace(turns=judge_turns(each.rows, limits, settings))
+            for each in repeats_of(rows)
         ]
         curve = _compare_curve(key, measured, earlier.get(key, []), baseline, settings, scope)
         standings = map(Standing.of, by_deployment(rows) if has_goals else ())
@@ -181,21 +182,15 @@ def _point(repeats: Repeats, past: PointPast) -> PointComparison:
 def _evidence(point: PointComparison, metric: Metric) -> Evidence | None:
     level = point.past.levels.get(metric)
     figures = [figure for row in point.repeats.sound if (figure := metric.of(row))]
-    in_turns = _move_in_turns(point.repeats, metric)
+    turned = point.repeats.turns.moves if point.repeats.turns else ()
+    in_turns = next((move for move in turned if move.metric is metric), None)
     if not (level and figures):
         if not in_turns:
             return None
         return Evidence(point.repeats.first, (in_turns.gain,), in_turns=in_turns)
     gains = tuple(metric.merit(figure) - level.merit for figure in figures)
-    return Evidence(point.repeats.first, gains, level.runs, level.noise, level.slide, in_turns)
-
-
-def _move_in_turns(repeats: Repeats, metric: Metric) -> Move | None:
-    for each in repeats.turns.changes if repeats.turns else ():
-        if each.metric is metric:
-            error = abs(metric.gain(each.high) - metric.gain(each.low)) / 2
-            return Move(metric, each.change, error, error, _VERDICT_OF_TURNS[each.outcome])
-    return None
+    first = point.repeats.first
+    return Evidence(first, gains, level.runs, level.noise, level.slide, level.repeats, in_turns)
 
 
 def _frontier_move(
@@ -219,7 +214,8 @@ def _frontier_move(
     if not (evidence := [Evidence(result, tuple(own)) for result, own in gains.items() if own]):
         return None
     widest = settings.limit(THROUGHPUT, 2) * _FRONTIER_MARGIN
-    return judge_move(THROUGHPUT, evidence, max(widest, settings.limit(THROUGHPUT, len(evidence))))
+    setting = max(widest, settings.limit(THROUGHPUT, len(evidence)))
+    return judge_move(THROUGHPUT, evidence, setting, scatter_of(evidence))
 
 
 def _frontiers(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-# The level is the median of this many runs at most.
+# The level is the median of this many runs at most. It is odd.
 LEVEL_RUNS = 5
 # Older runs say little about today's noise.
 NOISE_RUNS = 30
@@ -19,9 +19,9 @@ class Sample(NamedTuple):
     """One run's figure."""
 
     # One for each repeat.
-    merits: tuple[float, ...]
-    # A maintainer accepted the run as the new level.
-    is_accepted: bool = False
+    merits: Sequence[float]
+    # It is the new level: a maintainer accepted it, or the point's throughput stepped there.
+    starts_anew: bool = False
     # It ran another image or recipe than the run before it.
     is_retuned: bool = False
 
@@ -42,6 +42,8 @@ class Level(NamedTuple):
     # How far it has slid below the best level since the last step. Never negative.
     slide: float
     steps: tuple[Step, ...]
+    # The merits of each of its runs that has repeats.
+    repeats: tuple[Sequence[float], ...]
 
 
 def level_of(samples: Sequence[Sample], least_step: float, least_runs: int) -> Level:
@@ -49,17 +51,17 @@ def level_of(samples: Sequence[Sample], least_step: float, least_runs: int) -> L
 
     `samples` are oldest first. The noise is known from `least_runs` of them.
     """
-    merits = [median(sample.merits) for sample in samples]
+    merits = [median(own) if len(own) > 1 else own[0] for own, _, _ in samples]
     noise = _noise(merits[-NOISE_RUNS:]) if len(merits) >= least_runs else None
     least = _STEP_MARGIN * (noise or 0)
     steps = _steps(samples, merits, max(least_step, least))
     held = merits[steps[-1].start :] if steps else merits
-    windows = range(max(len(held) - LEVEL_RUNS, 0) + 1)
-    levels = [median(held[start : start + LEVEL_RUNS]) for start in windows]
+    windows = zip(*(held[start:] for start in range(LEVEL_RUNS)), strict=False)
+    levels = [window[LEVEL_RUNS // 2] for window in map(sorted, windows)] or [median(held)]
     slide = max(levels) - levels[-1]
-    return Level(
-        levels[-1], min(len(held), LEVEL_RUNS), noise, slide if slide > least else 0, steps
-    )
+    runs = min(len(held), LEVEL_RUNS)
+    repeats = tuple(sample.merits for sample in samples[-runs:] if len(sample.merits) > 1)
+    return Level(levels[-1], runs, noise, slide if slide > least else 0, steps, repeats)
 
 
 def _noise(merits: Sequence[float]) -> float:
@@ -69,7 +71,7 @@ def _noise(merits: Sequence[float]) -> float:
     comes to about one standard deviation.
     """
     threes = zip(merits, merits[1:], merits[2:], strict=False)
-    spikes = sorted(abs(three[1] - sorted(three)[1]) for three in threes)
+    spikes = sorted([abs(three[1] - sorted(three)[1]) for three in threes])
     return spikes[(len(spikes) - 1) * 3 // 4]
 
 
@@ -79,7 +81,7 @@ def _steps(samples: Sequence[Sample], merits: Sequence[float], least: float) -> 
     for place, sample in enumerate(samples[1:], 1):
         # A slide moves away from the level too, but never by a jump.
         jumps = abs(merits[place] - merits[place - 1]) > least
-        if not (jumps or sample.is_accepted):
+        if not (jumps or sample.starts_anew):
             continue
         level = median(merits[max(start, place - LEVEL_RUNS) : place])
         gain = merits[place] - level
@@ -88,7 +90,7 @@ def _steps(samples: Sequence[Sample], merits: Sequence[float], least: float) -> 
         holds = len(witnesses) > 1 and all(side * (each - level) > least for each in witnesses)
         # A level of one run has no more right than the run after it.
         is_first_rival = place - start == 1 and abs(gain) > least
-        if sample.is_accepted or holds or is_first_rival or (sample.is_retuned and gain > least):
+        if sample.starts_anew or holds or is_first_rival or (sample.is_retuned and gain > least):
             steps.append(Step(place, gain))
             start = place
     return tuple(steps)

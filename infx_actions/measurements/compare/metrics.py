@@ -20,7 +20,7 @@ class Metric(NamedTuple):
         if self.latency:
             return measurement.latency(self.statistic or measurement.curve_statistic, self.latency)
         if self is SUCCESS:
-            failed = failed_share(measurement)
+            failed = measurement.figures.work.failed_share
             return None if failed is None else 1 - failed
         return measurement.throughput
 
@@ -47,8 +47,12 @@ E2EL = Metric("e2el", "end-to-end latency", more_is_better=False, latency="e2el"
 TTFT = Metric("ttft", "TTFT", more_is_better=False, latency="ttft")
 P99_TTFT = Metric("p99-ttft", "P99 TTFT", more_is_better=False, latency="ttft", statistic="p99")
 P99_TPOT = Metric("p99-tpot", "P99 TPOT", more_is_better=False, latency="tpot", statistic="p99")
+P99_ITL = Metric("p99-itl", "P99 ITL", more_is_better=False, latency="itl", statistic="p99")
+P99_E2EL = Metric(
+    "p99-e2el", "P99 end-to-end latency", more_is_better=False, latency="e2el", statistic="p99"
+)
 SUCCESS = Metric("success", "successful requests", more_is_better=True)
-METRICS = (THROUGHPUT, INTERACTIVITY, E2EL, TTFT, P99_TTFT, P99_TPOT, SUCCESS)
+METRICS = (THROUGHPUT, INTERACTIVITY, E2EL, TTFT, P99_TTFT, P99_TPOT, P99_ITL, P99_E2EL, SUCCESS)
 
 
 def failed_share(*measurements: Measurement) -> float | None:
@@ -61,11 +65,3 @@ def failed_share(*measurements: Measurement) -> float | None:
     ]
     sent = sum(map(sum, counts))
     return sum(failed for failed, _ in counts) / sent if sent > 0 else None
-
-
-def change_between(before: float, after: float) -> float:
-    """The relative change between two figures.
-
-    0.1 for a tenth more. Kept finite, and above -1, for figures of any size.
-    """
-    return min(max(after / before, 1e-9), 1e9) - 1

@@ -76,6 +76,8 @@ class BaselineComparison:
     def _why_not_compared(self) -> str:
         if any(curve.is_synthetic for curve in self.curves):
             return "The numbers are made up, so they are not compared."
+        if not (self.curves or self.scores):
+            return "Nothing was measured, so nothing is compared."
         if unlike := next((reason for curve in self.curves for reason in curve.unlike), ""):
             return f"Nothing is compared: the baseline {unlike}."
         if not self.has_baseline:
@@ -92,6 +94,8 @@ class BaselineComparison:
             return f"A loss is suspected.{remedy}"
         if "noisy" in found:
             return f"The measurements are too noisy to tell.{remedy}"
+        if "early" in found:
+            return "There were too few pairs of turns to tell."
         return "A suspected loss did not repeat." if "cleared" in found else ""
 
     def findings(self) -> Iterator[Finding]:

@@ -82,7 +82,7 @@ def ambiguity_findings(pairs: Iterable[BaselinePair[Reported]]) -> Iterator[Find
             message = (
                 f"`{pair.result}` is not compared: {plural(pair.candidates, 'result')} of the "
                 "baseline could be its own, and nothing says which results belong together. "
-                "Give a baseline of one run, with fingerprints."
+                "Number the repeats of a point in `repeat`, and give look-alikes fingerprints."
             )
             source = pair.result.source
             yield Finding("ambiguous-baseline", "warning", source, 1, message, str(pair.result))

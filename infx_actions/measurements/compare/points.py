@@ -1,7 +1,7 @@
 """Each point of a run, with its repeats, beside the level of its earlier results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
@@ -112,10 +112,12 @@ def past_like(
 ) -> PointPast:
     """The baseline that ends in an earlier result."""
     runs = baseline.past_of(newest, like)[-_MOST_RUNS:]
-    levels, steps = {}, {}
+    levels: dict[Metric, Level] = {}
+    steps: dict[Origin, float] = {}
     for metric in METRICS:
-        if samples := samples_of(runs, metric, baseline):
-            least_step = metric.step_of_loss(settings.curve_limits[metric.key])
+        # Throughput comes first. What made it step may have moved the others by less than a step.
+        if samples := samples_of(runs, metric, baseline.accepted | steps.keys()):
+            least_step = settings.least_step(metric)
             levels[metric] = level_of(list(samples.values()), least_step, settings.history_runs)
             if metric is THROUGHPUT:
                 origins = list(samples)
@@ -129,16 +131,16 @@ def past_like(
 
 
 def samples_of(
-    runs: Sequence[Sequence[PastFigures]], metric: Metric, baseline: Baseline
+    runs: Sequence[Sequence[PastFigures]], metric: Metric, new_levels: Container[Origin]
 ) -> dict[Origin, Sample]:
     """One figure of a point in each run that states it, oldest first."""
     column = METRICS.index(metric)
     samples, setup = {}, runs[0][0].setup if runs else ()
     for run in runs:
-        if merits := tuple(metric.merit(value) for each in run if (value := each.values[column])):
-            origin = run[0].origin
-            samples[origin] = Sample(merits, origin in baseline.accepted, run[0].setup != setup)
-            setup = run[0].setup
+        if merits := [merit for each in run if (merit := each.merits[column]) is not None]:
+            first = run[0]
+            samples[first.origin] = Sample(merits, first.origin in new_levels, first.setup != setup)
+            setup = first.setup
     return samples
 
 

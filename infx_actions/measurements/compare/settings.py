@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from infx_actions.core.settings import Settings
 from infx_actions.measurements.compare.metrics import Metric
+from infx_actions.measurements.compare.moves import GROUP_RULE
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,10 @@ class CompareSettings:
         """The merit that the median of this many points may lose as noise."""
         limits = self.point_limits if points == 1 else self.curve_limits
         return metric.step_of_loss(limits[metric.key])
+
+    def least_step(self, metric: Metric) -> float:
+        """Whatever can be a loss can be a step, or it would count against every later run."""
+        return metric.step_of_loss(self.curve_limits[metric.key]) * GROUP_RULE.floor
 
 
 def compare_settings(settings: Settings) -> CompareSettings:

@@ -4,42 +4,53 @@ Each of the change's rows holds its partner under `turn`, so no row of the base 
 where it could be taken for a result of the change.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from infx_actions.core.document import dig
+from infx_actions.core.text import plural
 from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metric
-from infx_actions.measurements.compare.paired import Outcome, TurnPair, paired_change
+from infx_actions.measurements.compare.moves import VERDICTS, Move
+from infx_actions.measurements.compare.settings import CompareSettings
+from infx_actions.measurements.compare.turn_statistics import (
+    PairedChange,
+    SetAside,
+    TurnPair,
+    paired_change,
+)
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import MeasurementSettings
 from infx_actions.measurements.points.values import whole
 
-# By metric, the smallest loss that turns must see. Tails are far noisier than medians.
-_LIMITS = {"throughput": 0.02, "success": 0.02, "interactivity": 0.04, "e2el": 0.04, "ttft": 0.3}
-_TAIL_LIMIT = 0.6
-# Rows are untrusted, and the work grows with the cube of the pairs.
+# Turns cancel the drift, so they see a loss of throughput of 2% where a baseline's limit is 3.5%.
+_SHARE_OF_THROUGHPUT_LIMIT = 4 / 7
+# Rows are untrusted, so the work for one point has a bound.
 MOST_PAIRS_READ = 50
-
-
-class TurnChange(NamedTuple):
-    """How one metric moved. 0.1 is a tenth more, and `low` to `high` is the 95% interval."""
-
-    metric: Metric
-    change: float
-    low: float
-    high: float
-    outcome: Outcome
 
 
 @dataclass(frozen=True, slots=True)
 class TurnsVerdict:
-    outcome: Outcome
     pairs: int
+    # Whether more pairs are of no use.
+    is_settled: bool
     # The base's measurement of middling throughput.
     base: Measurement
-    changes: tuple[TurnChange, ...]
+    # One for each metric that both versions state.
+    moves: tuple[Move, ...]
+    # Of the first of those metrics.
+    set_aside: SetAside
+
+    def __str__(self) -> str:
+        """In our own words only, with no label of a row."""
+        pairs = plural(self.pairs, "pair")
+        if not self.moves:
+            return f"the two versions share no figure after {pairs}"
+        move = min(self.moves, key=lambda each: VERDICTS.index(each.verdict))
+        direction = move.direction if self.is_settled else "not clear"
+        disturbed = sum(self.set_aside)
+        aside = f", without {plural(disturbed, 'disturbed turn')}" if disturbed else ""
+        return f"{direction} after {pairs}: {move}{aside}"
 
 
 class _MeasuredPair(NamedTuple):
@@ -53,17 +64,23 @@ def with_turn(head: Mapping[str, Any], base: Mapping[str, Any], base_first: bool
     return {**head, "turn": {"first": "base" if base_first else "head", "base": dict(base)}}
 
 
-def judge_turns(rows: Sequence[Measurement], settings: MeasurementSettings) -> TurnsVerdict | None:
+def judge_turns(
+    rows: Sequence[Measurement], limits: MeasurementSettings, settings: CompareSettings
+) -> TurnsVerdict | None:
     """The verdict on one point's measurements. None if none of them was taken in turns."""
-    pairs = list(_sound_pairs(rows, settings))[:MOST_PAIRS_READ]
+    pairs = list(_sound_pairs(rows, limits))[:MOST_PAIRS_READ]
     if not pairs:
         return None
-    changes = tuple(filter(None, (_change(metric, pairs) for metric in METRICS)))
-    outcomes = {change.outcome for change in changes} or {"unclear"}
-    gravest_first: tuple[Outcome, ...] = ("worse", "unclear", "better", "unchanged")
-    outcome = next(each for each in gravest_first if each in outcomes)
+    changes = {metric: found for metric in METRICS if (found := _change(metric, pairs, settings))}
+    moves = tuple(
+        Move(metric, metric.change(found.gain), found.least, found.error, found.verdict)
+        for metric, found in changes.items()
+    )
+    is_confirmed = any(move.verdict == "confirmed" for move in moves)
+    is_settled = is_confirmed or all(found.is_settled for found in changes.values())
     bases = sorted((pair.base for pair in pairs), key=lambda base: base.throughput or 0)
-    return TurnsVerdict(outcome, len(pairs), bases[len(bases) // 2], changes)
+    set_aside = next((found.set_aside for found in changes.values()), SetAside())
+    return TurnsVerdict(len(pairs), is_settled, bases[len(bases) // 2], moves, set_aside)
 
 
 def base_rows(rows: Sequence[Measurement], settings: MeasurementSettings) -> list[Measurement]:
@@ -81,21 +98,14 @@ def _sound_pairs(
                 yield _MeasuredPair(base, head, dig(head.raw, "turn", "first") == "base")
 
 
-def _change(metric: Metric, measured: Sequence[_MeasuredPair]) -> TurnChange | None:
-    sign = 1 if metric.more_is_better else -1
+def _change(
+    metric: Metric, measured: Sequence[_MeasuredPair], settings: CompareSettings
+) -> PairedChange | None:
     pairs = [
-        TurnPair(sign * math.log(base), sign * math.log(head), pair.base_first)
+        TurnPair(metric.merit(base), metric.merit(head), pair.base_first)
         for pair in measured
         if (base := metric.of(pair.base)) and (head := metric.of(pair.head))
     ]
-    if not pairs:
-        return None
-    found = paired_change(pairs, metric.step_of_loss(_LIMITS.get(metric.key, _TAIL_LIMIT)))
-    outcome = found.outcome
-    # Only throughput must be shown to be no worse. Another metric holds up the verdict while it
-    # looks worse, since a noisy tail would otherwise never let the turns end.
-    if outcome == "unclear" and metric is not THROUGHPUT and not found.looks_worse:
-        outcome = "unchanged"
-    steps = (sign * found.gain + offset for offset in (0, -found.error, found.error))
-    change, low, high = (math.expm1(min(max(step, -20), 20)) for step in steps)
-    return TurnChange(metric, change, low, high, outcome)
+    is_throughput = metric is THROUGHPUT
+    share = settings.curve_limits[metric.key] * (_SHARE_OF_THROUGHPUT_LIMIT if is_throughput else 1)
+    return paired_change(pairs, metric.step_of_loss(share), is_throughput) if pairs else None

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from infx_actions.core.findings import Finding
-from infx_actions.core.text import plural
 from infx_actions.jobs.dispatch.jobs import RunFacts, Schedule, ScheduledJob, Shard
 from infx_actions.jobs.dispatch.names import job_title
 from infx_actions.jobs.search.history import repeating, starting_from
-from infx_actions.measurements.compare.paired import base_goes_first
+from infx_actions.measurements.compare.settings import compare_settings
+from infx_actions.measurements.compare.turn_statistics import base_goes_first
 from infx_actions.measurements.compare.turns import TurnsVerdict, judge_turns, with_turn
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
@@ -58,8 +58,8 @@ class Series:
         self._goes = 0
         # By a search's id: the concurrencies that it is to measure again.
         self._probes: dict[str, list[int]] = {}
-        # The base's own searches, which came before the turns.
-        self.base_probes: list[Measurement] = []
+        # What the base measured outside the turns: its searches, and layouts that were replaced.
+        self.base_rows: list[Measurement] = []
         shutil.rmtree(place.folder / "once", ignore_errors=True)
 
     @property
@@ -90,6 +90,11 @@ class Series:
             self._keep(job_id, measured)
             self._probes.setdefault(job_id, [row.conc for row in measured.rows])
 
+    def measure_base(self, base: MeasuredVersion, jobs: Sequence[ScheduledJob]) -> None:
+        """Measure jobs of the base once, with no partner."""
+        for measured in self._measure(base, jobs, f"The old layouts, {base.name}").values():
+            self.base_rows += measured.rows
+
     def take_turns(
         self,
         jobs: Sequence[ScheduledJob],
@@ -109,7 +114,7 @@ class Series:
                 self._keep(job_id, head, measured[base].get(job_id), base_first)
             passed = [{i for i, m in each.items() if m.rows} for each in measured.values()]
             jobs = [job for job in jobs if all(job.id in ids for ids in passed)]
-            if not (jobs := [job for job in jobs if not self._is_clear(job, pair + 1)]):
+            if not (jobs := [job for job in jobs if not self._is_clear(job)]):
                 return
 
     def verdicts(self, job_id: str) -> list[TurnsVerdict]:
@@ -117,7 +122,9 @@ class Series:
         by_conc = defaultdict(list)
         for row in self._rows[job_id]:
             by_conc[row.conc].append(row)
-        return list(filter(None, (judge_turns(own, self._limits) for own in by_conc.values())))
+        settings = compare_settings(self.head.project.settings)
+        judged = (judge_turns(own, self._limits, settings) for own in by_conc.values())
+        return list(filter(None, judged))
 
     def _find_capacities(
         self, job: ScheduledJob, base: MeasuredVersion, partner: ScheduledJob
@@ -134,7 +141,7 @@ class Series:
         base_rows = self._measure(base, [partner], f"Searching, {base.name}")[job.id].rows
         if not base_rows:
             return False
-        self.base_probes += base_rows
+        self.base_rows += base_rows
         self._probes[job.id] = [_best_conc(job, rows) for rows in (head.rows, base_rows)]
         return True
 
@@ -146,14 +153,11 @@ class Series:
         results = [path for path in kept if path.is_relative_to(folder.benchmarks)]
         return read_results(results, self._limits).benchmarks if record.passed else []
 
-    def _is_clear(self, job: ScheduledJob, pairs: int) -> bool:
-        outcomes = [verdict.outcome for verdict in self.verdicts(job.id)]
-        if "unclear" in outcomes:
-            return False
-        if outcomes:
-            said = ", ".join(dict.fromkeys(outcomes))
-            self.place.progress.remark(f"{job_title(job)}: {said}, by {plural(pairs, 'pair')}.")
-        return True
+    def _is_clear(self, job: ScheduledJob) -> bool:
+        verdicts = self.verdicts(job.id)
+        for verdict in verdicts:
+            self.place.progress.remark(f"`{verdict.base}` is {verdict}.")
+        return all(verdict.is_settled for verdict in verdicts)
 
     def _keep(
         self, job_id: str, head: _Measured, base: _Measured | None = None, base_first: bool = False

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from infx_actions.core.settings import Settings
 from infx_actions.jobs.dispatch.jobs import ScheduledJob
 from infx_actions.measurements.compare.baseline import Baseline
-from infx_actions.measurements.compare.paired import MOST_PAIRS
+from infx_actions.measurements.compare.moves import MOST_MEASUREMENTS
+from infx_actions.measurements.compare.turn_statistics import MOST_PAIRS, PAIRS_IF_DISTURBED
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson
 from infx_actions.sweeps.results.files import Results
 from infx_actions.sweeps.results.review import review
 
-# With the sweep's own measurement these make three, which settle a point against the history.
-MOST_REPEATS = 2
-# Turns with a lower cap would too often end unclear.
-LEAST_PAIRS = 6
+# Beside the sweep's own measurement.
+MOST_REPEATS = MOST_MEASUREMENTS - 1
+# Turns with a lower cap could settle nothing once one of them is disturbed.
+LEAST_PAIRS = PAIRS_IF_DISTURBED
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from infx_actions.core.project import Project
 from infx_actions.jobs.dispatch.jobs import ScheduledJob
 from infx_actions.jobs.serving.groups import sharing_a_server
 from infx_actions.measurements.compare.metrics import METRICS
-from infx_actions.measurements.compare.turns import TurnChange
+from infx_actions.measurements.compare.moves import Move
 from infx_actions.sweeps.again.partners import is_one_server, partners
 from infx_actions.sweeps.again.series import Series, SeriesPlace
 from infx_actions.sweeps.again.versions import MeasuredVersion, copy_of_commit, project_at
@@ -24,11 +24,19 @@ class _Reading(NamedTuple):
 
     job: ScheduledJob
     conc: int
-    figure: TurnChange
+    figure: Move
 
     @property
     def gain(self) -> float:
-        return self.figure.metric.gain(self.figure.change)
+        return self.figure.gain
+
+    @property
+    def is_loss(self) -> bool:
+        return self.figure.verdict == "confirmed"
+
+    @property
+    def is_unclear(self) -> bool:
+        return self.figure.verdict in ("suspected", "noisy", "early")
 
     def __str__(self) -> str:
         return f"{self.figure.metric.title} {self.figure.change:+.1%} at conc {self.conc}"
@@ -77,9 +85,9 @@ class Bisection:
     ) -> _Reading | None:
         """The worst of the plainest metric. Only its job is measured from here on."""
         readings = self._readings(jobs, base, bad)
-        worse = (each for each in readings if each.figure.outcome == "worse")
+        worse = (each for each in readings if each.is_loss)
         loss = min(worse, key=lambda r: (METRICS.index(r.figure.metric), r.gain), default=None)
-        if not loss and any(each.figure.outcome == "unclear" for each in readings):
+        if not loss and any(each.is_unclear for each in readings):
             raise InfxError(
                 "The measurements are too noisy to tell whether the bad commit is slower. Try a "
                 "quieter machine, or raise --repeats."
@@ -96,8 +104,7 @@ class Bisection:
         metric, half = loss.figure.metric, loss.gain / 2
         for each in readings:
             if (each.conc, each.figure.metric) == (loss.conc, metric):
-                least, most = sorted(map(metric.gain, (each.figure.low, each.figure.high)))
-                if each.figure.outcome == "unclear" and least <= half <= most:
+                if each.is_unclear and abs(each.gain - half) <= each.figure.error:
                     return self._note(commit, "skipped", f"{each}, too noisy to tell")
                 return self._note(commit, "bad" if each.gain <= half else "good", str(each))
         return self._note(commit, "skipped", f"It gave no {metric.title}.")
@@ -116,7 +123,7 @@ class Bisection:
         shutil.rmtree(head.root, ignore_errors=True)
         readings = list(_readings_of(series, {job.id: job for job in jobs}))
         # A job that failed may be the very one that has the loss.
-        if series.findings and not any(each.figure.outcome == "worse" for each in readings):
+        if series.findings and not any(each.is_loss for each in readings):
             raise _Unmeasured(series.findings[0].message)
         if not readings:
             raise _Unmeasured(f"{head.name} and {base.name} share no measurement of these points.")
@@ -139,4 +146,4 @@ class _Unmeasured(InfxError):
 def _readings_of(series: Series, jobs: Mapping[str, ScheduledJob]) -> Iterator[_Reading]:
     for job_id, job in jobs.items():
         for verdict in series.verdicts(job_id):
-            yield from (_Reading(job, verdict.base.conc, each) for each in verdict.changes)
+            yield from (_Reading(job, verdict.base.conc, each) for each in verdict.moves)

@@ -51,7 +51,7 @@ def _last_run_before(move: Move, point: PointComparison, baseline: Baseline) -> 
     runs = baseline.past_of(point.past.typical, Conditions.of(point.repeats.first))
     better = (
         origin
-        for origin, sample in samples_of(runs, metric, baseline).items()
+        for origin, sample in samples_of(runs, metric, baseline.accepted).items()
         if median(merits) - median(sample.merits) <= loss / 2
     )
     return max(better, default=None)

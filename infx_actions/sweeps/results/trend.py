@@ -7,7 +7,7 @@ from typing import NamedTuple
 from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.compare.curves import CurveComparison
 from infx_actions.measurements.compare.likeness import Conditions
-from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, change_between
+from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT
 
 
 class PastRun(NamedTuple):
@@ -33,9 +33,10 @@ def trend_of(curve: CurveComparison, baseline: Baseline) -> list[PastRun]:
             continue
         steps.update(point.past.steps.keys())
         for run in baseline.past_of(earlier, Conditions.of(result)):
-            figures = [figure for each in run if (figure := each.values[column])]
-            if run[0].origin.date and figures:
-                shares[run[0].origin].append(1 + change_between(result.throughput, median(figures)))
+            merits = [merit for each in run if (merit := each.merits[column]) is not None]
+            if run[0].origin.date and merits:
+                gain = median(merits) - THROUGHPUT.merit(result.throughput)
+                shares[run[0].origin].append(1 + THROUGHPUT.change(gain))
     return [
         PastRun(origin, median(own), len(own), steps[origin] * 2 >= len(own))
         for origin, own in sorted(shares.items())

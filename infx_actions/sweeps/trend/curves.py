@@ -71,9 +71,9 @@ def _point_trend(
     newest: Measurement, baseline: Baseline, settings: CompareSettings
 ) -> _PointTrend | None:
     runs = baseline.past_of(newest, Conditions.of(newest))
-    if not (samples := samples_of(runs, THROUGHPUT, baseline)):
+    if not (samples := samples_of(runs, THROUGHPUT, baseline.accepted)):
         return None
-    least_step = THROUGHPUT.step_of_loss(settings.curve_limits[THROUGHPUT.key])
+    least_step = settings.least_step(THROUGHPUT)
     level, origins = level_of([*samples.values()], least_step, settings.history_runs), [*samples]
     return _PointTrend(
         {origin: median(sample.merits) for origin, sample in samples.items()},

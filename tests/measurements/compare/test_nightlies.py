@@ -46,8 +46,8 @@ def scored(held_out, speeds):
 @pytest.mark.parametrize(
     ("held_out", "expected"),
     [
-        (False, {"nights": 123, "points": 753, "again": 37, 1: 2, 0.98: 22, 0.97: 82, 0.95: 122}),
-        (True, {"nights": 82, "points": 585, "again": 9, 1: 0, 0.98: 12, 0.97: 62, 0.95: 82}),
+        (False, {"nights": 123, "points": 753, "again": 43, 1: 2, 0.98: 21, 0.97: 82, 0.95: 121}),
+        (True, {"nights": 82, "points": 585, "again": 9, 1: 0, 0.98: 15, 0.97: 64, 0.95: 82}),
     ],
 )
 def test_false_alarms_and_losses_caught(held_out, expected):

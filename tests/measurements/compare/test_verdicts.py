@@ -7,6 +7,7 @@ import pytest
 from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.levels import Sample, level_of
+from infx_actions.measurements.compare.turn_statistics import base_goes_first
 from infx_actions.measurements.compare.turns import with_turn
 from infx_actions.sweeps.results.files import measurement_findings
 from infx_actions.sweeps.results.pareto import curves_of
@@ -65,8 +66,50 @@ def test_one_point_is_named_alone_and_must_lose_its_whole_limit_again():
     slow = at((1, 1, 0.7, 1, 1, 1))
     suspected = compared(slow, *STEADY)
     assert suspected.to_json()["measure-again"] == [2]
-    statuses = [compared(slow + again(suspected, at(s)), *STEADY).status for s in (0.89, 0.91)]
+    statuses = [compared(slow + again(suspected, at(s)), *STEADY).status for s in (0.94, 0.96)]
     assert statuses == ["FAIL", "PASS"]
+
+
+def test_a_dip_at_the_worst_points_does_not_clear_a_loss_at_the_others():
+    concs = (*WIDE, 256, 512)
+    first, true = at((0.92,) * 5 + (0.85,) * 3, concs), at((0.92,) * 5 + (1,) * 3, concs)
+    suspected = compared(first, at(concs=concs))
+    assert compared(first + again(suspected, true), at(concs=concs)).status == "FAIL"
+
+
+@pytest.mark.parametrize(("third", "status"), [(0.6, "FAIL"), (1, "PASS")])
+def test_a_loss_in_the_second_measurement_is_suspected(third, status):
+    rows = at() + at(0.6, repeat=2)
+    suspected = compared(rows, *STEADY)
+    assert "-40.0%" in suspected.curves[0].sentence
+    assert (suspected.status, len(suspected.measure_again)) == ("WARN", 3)
+    assert compared(rows + again(suspected, at(third), 3), *STEADY).status == status
+
+
+def repeated(*speeds, **more):
+    return [row for n, speed in enumerate(speeds, 1) for row in at(speed, repeat=n, **more)]
+
+
+def test_repeats_that_scatter_confirm_no_loss_and_no_gain_within_that():
+    steady, scattered = repeated(1, 1, 1), repeated(0.9, 1.1, 1.3)
+    for found in (compared(steady, scattered), compared(scattered, steady)):
+        assert (found.status, found.curves[0].direction) == ("WARN", "unclear")
+    assert compared(repeated(0.3, 0.3, 0.3), scattered).status == "FAIL"
+    assert compared(steady, repeated(1, 0.7, 1)).status == "PASS"
+
+
+def test_two_slow_measurements_far_apart_ask_for_a_third():
+    assert len(compared(repeated(0.6, 0.9), at()).measure_again) == 3
+
+
+def test_no_change_on_a_machine_with_much_noise_is_rarely_confirmed():
+    chance = random.Random(25)
+
+    def noisy():
+        speeds = (tuple(chance.gauss(1, 0.07) for _ in range(3)) for _ in range(3))
+        return repeated(*speeds, concs=WIDE[:3])
+
+    assert sum(compared(noisy(), noisy()).status == "FAIL" for _ in range(100)) <= 4
 
 
 def test_of_three_measurements_the_middle_one_counts():
@@ -164,11 +207,29 @@ def test_a_curves_limit_follows_its_noise_between_a_floor_and_a_cap(past, passes
     assert [compared(at(s), *runs(*past)).status for s in (passes, warns)] == ["PASS", "WARN"]
 
 
-@pytest.mark.parametrize(("noise", "passes", "warns"), [(0, 0.91, 0.89), (0.03, 0.86, 0.85)])
-def test_a_points_limit_only_widens(noise, passes, warns):
+@pytest.mark.parametrize(("noise", "passes", "warns"), [(0, 0.96, 0.94), (0.03, 0.91, 0.89)])
+def test_a_quiet_history_halves_a_points_limit(noise, passes, warns):
     past = runs(*[1 + noise, 1 - noise] * 4, 1, 1, 1, concs=(4,))
     statuses = [compared(at(speed, concs=(4,)), *past).status for speed in (passes, warns)]
     assert statuses == ["PASS", "WARN"]
+
+
+def test_a_loss_at_high_load_does_not_hide_behind_gains_at_low_load():
+    rows = at((1.05, 1.05, 0.91), WIDE[:3])
+    assert compared(rows, *runs(*[1] * 8, concs=WIDE[:3])).curves[0].direction == "mixed"
+    [found] = compared(rows, at(concs=WIDE[:3])).curves
+    assert "The worst point is TP4 conc 16, with -9.0%" in found.sentence
+
+
+@pytest.mark.parametrize("step", [0.97, 0.92, 0.78, 0.69])
+def test_after_a_confirmed_step_no_figure_is_held_against_the_next_run(step):
+    def at_speed(speed, **more):
+        tails = {"p99_tpot": 0.01 / speed, "p99_ttft": 1 / speed}
+        rows = curve(4, WIDE, tput_per_gpu=speed, median_ttft=1 / speed, median_e2el=1 / speed)
+        return [row | tails | more for row in rows]
+
+    past = [*[at_speed(1)] * 8, at_speed(step) + at_speed(step, repeat=2)]
+    assert compared(at_speed(step), *past).status == "PASS"
 
 
 def test_a_gain_within_its_uncertainty_is_not_called_better():
@@ -219,6 +280,8 @@ def test_many_small_losses_are_a_slide():
         (at(0.7, (4,), params={"a": 1}), at(1, (4,)), "-30.0%"),
         (at(p99_ttft=10), at(p99_ttft=1), "P99 TTFT +900.0%"),
         (at(p99_tpot=1.2), at(p99_tpot=1), "P99 TPOT +20.0%"),
+        (at(p99_itl=3), at(p99_itl=1), "P99 ITL +200.0%"),
+        (at(p99_e2el=30), at(p99_e2el=20), "P99 end-to-end latency +50.0%"),
         (curve(8, tput_per_gpu=0.05, median_intvty=0.05), curve(), "At equal interactivity"),
         (at() + curve(2, tput_per_gpu=1.5), at() + curve(8, tput_per_gpu=2), "-25.0%"),
         (
@@ -227,7 +290,7 @@ def test_many_small_losses_are_a_slide():
             "3.0% of the requests failed, against 0.0% before",
         ),
     ],
-    ids=["layout", "param", "p99-ttft", "p99-tpot", "no overlap", "one new layout", "failures"],
+    ids=["layout", "param", "ttft", "tpot", "itl", "e2el", "no overlap", "new layout", "failures"],
 )
 def test_no_loss_hides(rows, before, words):
     suspected = compared(rows, before, scope=CurveScope.PART)
@@ -297,3 +360,35 @@ def test_turns_with_the_base_take_the_place_of_the_history(base, status):
         )
     ]
     assert compared(at(0.9) + turns, *STEADY).status == compared(turns).status == status
+
+
+def in_turns(heads, bases, pairs=4):
+    return [
+        with_turn(head | {"repeat": pair + 1}, base, base_goes_first(pair))
+        for pair in range(pairs)
+        for head, base in zip(heads, bases, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("figure", ["p99_tpot", "p99_e2el", "p99_itl", "p99_ttft", "median_ttft"])
+def test_turns_confirm_the_least_loss_that_a_history_suspects(figure):
+    before = at(**{figure: 1})
+    losses = (at(**{figure: 1 + percent / 100}) for percent in range(1, 100))
+    slow = next(rows for rows in losses if compared(rows, *[before] * 8).status == "WARN")
+    assert compared(in_turns(slow, before)).status == "FAIL"
+
+
+def test_in_turns_one_points_change_is_not_called_the_curves():
+    found = compared(in_turns(at((1, 1, 1, 1, 1, 0.96)), at()))
+    assert found.status == "FAIL"
+    assert found.curves[0].sentence.startswith("Total throughput +0.0%")
+    assert "at TP4 conc 128." in found.curves[0].sentence
+
+
+@pytest.mark.parametrize(
+    ("speed", "pairs", "status", "words"),
+    [(0.5, 3, "WARN", "is suspected"), (1, 1, "WARN", "too few pairs"), (1.5, 2, "PASS", "better")],
+)
+def test_turns_that_end_early_say_what_they_have_seen(speed, pairs, status, words):
+    found = compared(in_turns(at(speed), at(), pairs))
+    assert (found.status, words in found.sentence) == (status, True)

@@ -68,8 +68,8 @@ def test_imported_rows_become_the_baseline_of_another_clone(origin):
     compare = ("results", "compare", "new.json")
     [found] = second.infx(*compare, env={"GITHUB_ACTIONS": "true"}).json["curves"]
     assert (found["reason"], found["baseline"]["date"]) == (
-        "Total throughput -10.0% ±3.0% over 3 points. The loss is only suspected: it was "
-        "measured once.",
+        "Total throughput -10.0% ±3.0% over 3 points. The loss is only suspected: it needs "
+        "more measurements.",
         "2026-02-01T00:00:00Z",
     )
     second.write({"infx.yaml": "history: {enabled: false}"})

@@ -13,14 +13,14 @@ def suspects(*hours, takes_turns=True):
 
 def test_a_small_sweep_can_still_settle_its_worst_suspect():
     assert share_out(suspects(1), 0.5, math.inf) == {0: 12}
-    assert share_out(suspects(1, 1, 1), 0.5, math.inf) == {0: 6, 1: 6}
+    assert share_out(suspects(1, 0.5, 1), 0.5, math.inf) == {0: 8, 1: 8}
     assert share_out(suspects(1, 1, takes_turns=False), 0.5, math.inf) == {0: 2}
 
 
 def test_the_budget_is_never_passed():
     assert share_out(suspects(1), 100, 15) == {0: 7}
     assert share_out(suspects(1), 100, 11) == {}
-    assert share_out(suspects(8, 1), 100, 12) == {1: 6}
+    assert share_out(suspects(8, 1), 100, 14) == {1: 7}
     assert share_out(suspects(1), 100, -1) == {}
 
 
@@ -32,4 +32,4 @@ def test_what_is_granted_fits_and_is_enough_to_settle():
         rounds = share_out(found, allowance, budget)
         spent = sum(found[place].hours_of_round * count for place, count in rounds.items())
         assert spent <= min(budget, max(allowance, 24 * found[0].gpu_hours)) + 1e-6
-        assert all(6 <= count <= 12 for count in rounds.values())
+        assert all(7 <= count <= 12 for count in rounds.values())
