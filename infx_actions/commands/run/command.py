@@ -51,6 +51,7 @@ from infx_actions.sweeps.local.folder import RunFolder
 from infx_actions.sweeps.local.selection import change_to_run
 from infx_actions.sweeps.local.sweep import LocalOptions
 from infx_actions.sweeps.results.earlier_probes import with_earlier_probes
+from infx_actions.sweeps.results.headline import headline
 from infx_actions.sweeps.results.report import NO_PLOTS, can_plot, write_report
 from infx_actions.sweeps.results.tables import comparison_table, point_table
 
@@ -271,6 +272,8 @@ def _report(run: LocalRun, has_ended: bool, output_format: str) -> int:
     if passed < len(records) and can_resume:
         where = shlex.quote(os.path.relpath(folder.path))
         lines.append(f"To run only the others, repeat the command with `--output {where}`.")
+    # A terminal shows the end of the output.
+    lines.append(headline(report.review))
     comparison = report.review.comparison
     data = {
         "output": str(folder.path),

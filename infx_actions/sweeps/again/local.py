@@ -1,7 +1,7 @@
 """A whole local run: its sweep, and then whatever is measured again."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,15 +13,15 @@ from infx_actions.jobs.dispatch.jobs import Schedule, ScheduledJob
 from infx_actions.jobs.dispatch.names import job_title
 from infx_actions.jobs.serving.groups import sharing_a_server
 from infx_actions.measurements.compare.baseline import Baseline
-from infx_actions.measurements.compare.paired import MOST_PAIRS
+from infx_actions.measurements.compare.turn_statistics import MOST_PAIRS
 from infx_actions.measurements.points.measurement import Measurement
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.gate.labels import SweepKind
 from infx_actions.planning.plan.file import PlanJson
-from infx_actions.sweeps.again.partners import is_one_server, partners
+from infx_actions.sweeps.again.partners import forerunners, is_one_server, partners
 from infx_actions.sweeps.again.series import Series, SeriesPlace, StagedProgress
 from infx_actions.sweeps.again.suspects import MOST_REPEATS, suspected_jobs
-from infx_actions.sweeps.again.versions import copy_of_commit, copy_of_working_tree
+from infx_actions.sweeps.again.versions import MeasuredVersion, copy_of_commit, copy_of_working_tree
 from infx_actions.sweeps.local.folder import RunFolder
 from infx_actions.sweeps.local.sweep import LocalOptions, LocalSweep
 from infx_actions.sweeps.results.baselines import load_baseline
@@ -108,7 +108,9 @@ class LocalRun:
             self._sweep(request.planned)
             return
         series = self._start_series()
-        passed = self._sweep(request.planned)
+        self._settle(series, self._sweep(request.planned), baseline)
+
+    def _settle(self, series: Series, passed: Sequence[ScheduledJob], baseline: Baseline) -> None:
         series.note_first(passed, self.folder)
         while not self._must_stop() and (suspects := self._suspects(series, passed, baseline)):
             series.repeat(suspects, "Measuring again what looks worse")
@@ -132,8 +134,9 @@ class LocalRun:
         found = partners(self._benchmarks, request.project, against)
         series, base = self._start_series(), copy_of_commit(against, self._copies / "base")
         self._remarks += _partner_findings(self._benchmarks, found, base.name)
-        self._sweep(_without(request.planned, found))
+        passed = self._sweep(_without(request.planned, found))
         try:
+            self._compare_layouts(series, base, [job for job in passed if job.id not in found])
             paired = [job for job in self._benchmarks if job.id in found]
             for group in sharing_a_server(paired, request.project.settings):
                 if self._must_stop():
@@ -143,13 +146,28 @@ class LocalRun:
             verdicts = (verdict for job_id in found for verdict in series.verdicts(job_id))
             in_turns = [verdict.base for verdict in verdicts]
             paired_points = {row.point_key for row in in_turns}
-            probes = (row for row in series.base_probes if row.point_key not in paired_points)
-            write_json(self.baseline, [row.raw for row in (*in_turns, *probes)])
-            self._record_turns(series)
+            others = (row for row in series.base_rows if row.point_key not in paired_points)
+            write_json(self.baseline, [row.raw for row in (*in_turns, *others)])
+            self._record_turns(series, found)
 
-    def _record_turns(self, series: Series) -> None:
+    def _compare_layouts(
+        self, series: Series, base: MeasuredVersion, alone: Sequence[ScheduledJob]
+    ) -> None:
+        """A new layout cannot take turns at a point, so its frontier answers to the old one's."""
+        project = self.request.project
+        assert self.baseline
+        if self._must_stop() or not (old := forerunners(alone, project, base.project)):
+            return
+        distinct = {(job.shape, tuple(job.concurrencies)): job for job in old.values()}
+        series.measure_base(base, list(distinct.values()))
+        write_json(self.baseline, [row.raw for row in series.base_rows])
+        self._settle(series, alone, load_baseline(project, self.baseline, []))
+
+    def _record_turns(self, series: Series, in_turns: Container[str]) -> None:
         """Each job's last turn, under a key that never matches: a later run starts anew."""
         for job_id, record in series.records.items():
+            if job_id not in in_turns:
+                continue
             # A record names only files that stand right in the run's own folders.
             log = shutil.copy(self._place.folder / record.log, self.folder.logs)
             own = replace(record, key="turns", artifacts=[], log=f"logs/{Path(log).name}")
@@ -183,8 +201,8 @@ def _partner_findings(
 ) -> Iterator[Finding]:
     if alone := [f"`{job_title(job)}`" for job in jobs if job.id not in found]:
         message = (
-            f"{base} has no such point as {listing(alone, 3)}, so it takes no turns there. To "
-            "compare other layouts, run each version and use --baseline."
+            f"{base} has no such point as {listing(alone, 3)}, so it takes no turns there. If "
+            "that replaces a layout, both are measured and their frontiers are compared."
         )
         yield Finding("no-partner", "warning", "", 0, message)
     if urls := {j.serving.url for j in jobs if j.id in found and is_one_server(j, found[j.id])}:

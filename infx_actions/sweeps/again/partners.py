@@ -7,7 +7,13 @@ from dataclasses import fields, replace
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
 from infx_actions.jobs.dispatch.jobs import ScheduledJob
-from infx_actions.measurements.points.deployment import BASELINE_LABELS, Deployment, Key
+from infx_actions.measurements.points.deployment import (
+    BASELINE_LABELS,
+    CURVE_LABELS,
+    LABELS_BUT_PARAMS,
+    Deployment,
+    Key,
+)
 from infx_actions.measurements.points.settings import measurement_settings
 from infx_actions.planning.configs.fleet import Fleet
 from infx_actions.planning.expansion.expand import Filters, expand
@@ -16,13 +22,27 @@ from infx_actions.planning.job import Job
 from infx_actions.planning.rows import EVAL_FIELDS
 from infx_actions.planning.workloads import SCENARIOS
 
-_BUT_FOR_PARAMS = tuple(label for label in BASELINE_LABELS if label != "params")
 # What a run gives a job, whatever its config says.
 _OF_THE_RUN = ("runner", "duration", "require-power")
 
 
 def partners(jobs: Sequence[ScheduledJob], head: Project, base: Project) -> dict[str, ScheduledJob]:
     """By a job's id, the base's job for the same point. A new layout or config has none."""
+    # A changed param must not hide a loss.
+    return _of_the_base(jobs, head, base, LABELS_BUT_PARAMS)
+
+
+def forerunners(
+    jobs: Sequence[ScheduledJob], head: Project, base: Project
+) -> dict[str, ScheduledJob]:
+    """By the id of a job in a new layout, the base's job in the layout that it replaces."""
+    return _of_the_base(jobs, head, base, CURVE_LABELS)
+
+
+def _of_the_base(
+    jobs: Sequence[ScheduledJob], head: Project, base: Project, shared_labels: Sequence[str]
+) -> dict[str, ScheduledJob]:
+    """The same point, or else one that the change replaces and that has these labels."""
     limits, prefixes = measurement_settings(head.settings), {job.model_prefix for job in jobs}
 
     def key(job: Job, labels: Sequence[str]) -> Key:
@@ -33,12 +53,12 @@ def partners(jobs: Sequence[ScheduledJob], head: Project, base: Project) -> dict
     kept = {key(job, BASELINE_LABELS) for job in _jobs_of(head, prefixes)}
     for job in _jobs_of(base, prefixes):
         same.setdefault(key(job, BASELINE_LABELS), []).append(job)
-        # A changed param must not hide a loss. But one more value of an axis replaces nothing.
+        # One more value of an axis, or one more layout, replaces nothing.
         if key(job, BASELINE_LABELS) not in kept:
-            replaced.setdefault(key(job, _BUT_FOR_PARAMS), []).append(job)
+            replaced.setdefault(key(job, shared_labels), []).append(job)
     found = {}
     for job in jobs:
-        alike = same.get(key(job, BASELINE_LABELS)) or replaced.get(key(job, _BUT_FOR_PARAMS), [])
+        alike = same.get(key(job, BASELINE_LABELS)) or replaced.get(key(job, shared_labels), [])
         if partner := _nearest(job, alike):
             given = {name: job.row[name] for name in _OF_THE_RUN if name in job.row}
             partner = partner.with_fields({**given, "run-eval": False}, drop=EVAL_FIELDS)

@@ -11,9 +11,7 @@ from infx_actions.core.text import plural
 from infx_actions.measurements.compare.baseline import Baseline
 from infx_actions.measurements.compare.judge import CurveScope, compare
 from infx_actions.measurements.compare.outcome import BaselineComparison, Status
-from infx_actions.measurements.compare.pairs import (
-    BaselinePair,
-)
+from infx_actions.measurements.compare.pairs import BaselinePair
 from infx_actions.measurements.compare.scores import ScoreComparison
 from infx_actions.measurements.evals.judge import Judgement, judge, validity_findings
 from infx_actions.measurements.evals.tables import score_table, verdict_table
@@ -101,7 +99,7 @@ def review(
     answers = ReviewAnswers(
         _complete(results, coverages),
         _accurate(evals, judgement, comparison.scores),
-        ReviewAnswer("Against baseline", comparison.status, comparison.sentence),
+        _against_baseline(comparison, len(coverages[0].missing) if coverages else 0),
         _covered(curves),
     )
     return SweepReview(answers, findings, curves, evals, judgement, comparison, baseline)
@@ -175,6 +173,15 @@ def _accurate(
         return ReviewAnswer("Accurate", "N/A", reason)
     has_doubts = partial or made_up or unjudged or fallen
     return ReviewAnswer("Accurate", "WARN" if has_doubts else "PASS", reason)
+
+
+def _against_baseline(comparison: BaselineComparison, missing: int) -> ReviewAnswer:
+    """A point whose job crashed has no row to compare, and may be the worst loss of all."""
+    status, reason = comparison.status, comparison.sentence
+    if missing and status != "N/A":
+        status = "WARN" if status == "PASS" else status
+        reason += f" That leaves out {plural(missing, 'planned point')} with no result."
+    return ReviewAnswer("Against baseline", status, reason)
 
 
 def _covered(curves: Sequence[CurveVerdict]) -> ReviewAnswer:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from infx_actions.core.tables import Table
 from infx_actions.core.text import in_number_order, plural
 from infx_actions.measurements.compare.curves import CurveComparison
-from infx_actions.measurements.compare.metrics import failed_share
+from infx_actions.measurements.compare.metrics import P99_TTFT, failed_share
 from infx_actions.measurements.compare.pairs import (
     BaselinePair,
     Difference,
@@ -36,6 +36,9 @@ def point_table(measurements: Iterable[Measurement]) -> Table:
     points = sorted(repeats_of(measurements), key=lambda each: in_number_order(str(each.first)))
     headers = ["Point", _THROUGHPUT, *_headings("median")]
     cells = [_point_cells(each.middle, "median") for each in points]
+    if any(tails := [P99_TTFT.of(each.middle) for each in points]):
+        headers.append("P99 TTFT (ms)")
+        cells = [[*own, figure(tail, 1000)] for own, tail in zip(cells, tails, strict=True)]
     if any(len(each.rows) > 1 for each in points):
         headers.append("Measured")
         cells = [[*own, _times_measured(each)] for own, each in zip(cells, points, strict=True)]

@@ -78,7 +78,7 @@ def test_the_guide_shows_the_comment_as_it_is_written(comment):
     assert body.endswith("/evaluation?unofficialRun=123")
 
 
-FELL_ONCE = "total throughput fell by 20.0% (±2.7%), but that was measured only once"
+FELL_ONCE = "total throughput fell by 20.0% (±2.7%), but that is not confirmed"
 
 
 @pytest.mark.parametrize(

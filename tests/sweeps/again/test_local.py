@@ -48,10 +48,10 @@ def test_turns_tell_a_loss_from_a_drift_and_leave_the_checkout_alone(bench):
     assert not (bench.output / "logs/again/versions").exists()
 
 
-def test_no_change_passes_in_three_pairs_and_is_never_resumed(bench):
+def test_no_change_passes_in_two_pairs_and_is_never_resumed(bench):
     for _ in range(2):
         done = bench.run("--against", "main", steer=DRIFT)
-        assert (done.code, status(done), len(bench.log)) == (0, "PASS", 12)
+        assert (done.code, status(done), len(bench.log)) == (0, "PASS", 8)
     assert all(record["passed"] for record in done.json["jobs"].values())
     assert all((bench.output / record["log"]).exists() for record in done.json["jobs"].values())
     assert (bench.run().code, len(bench.log), len(bench.rows)) == (0, 2, 2)
@@ -75,11 +75,35 @@ def test_the_base_runs_its_own_config_and_a_new_param_hides_no_loss(bench):
     assert (done.code, status(done)) == (1, "FAIL")
 
 
-def test_a_new_layout_takes_no_turns_and_says_so(bench):
+@pytest.mark.parametrize(("speed", "ended"), [(1, (0, "PASS", 4)), (0.3, (1, "FAIL", 6))])
+def test_a_new_layout_answers_to_the_frontier_of_the_one_that_it_replaces(bench, speed, ended):
     bench.edit(CONFIGS, SMALL_CONFIG.replace("tp: 2", "tp: 4"))
+    done = bench.run("--against", "main", steer=f"speed *= {speed} if env['TP'] == '4' else 1")
+    assert (done.code, status(done), len(bench.log)) == ended
+    assert "no-partner" in done.stderr
+    assert {row["tp"] for row in bench.rows} == {4}
+
+
+def test_a_new_curve_has_nothing_to_answer_to(bench):
+    bench.edit(CONFIGS, SMALL_CONFIG.replace("fp8", "fp4"))
     done = bench.run("--against", "main")
     assert (done.code, status(done), len(bench.log)) == (0, "N/A", 2)
-    assert "no-partner" in done.stderr
+
+
+def test_a_point_that_crashes_is_no_pass_and_the_last_line_says_so(bench):
+    bench.edit(SPEED, "1.001\n")
+    crash = "if speed != 1 and conc == 16: exit(1)"
+    done = bench.run("--against", "main", "--format", "table", steer=crash)
+    assert (done.code, done.stdout.splitlines()[-1]) == (1, "❌ The sweep is incomplete")
+    assert "Against baseline: WARN. Of 1 curve: 1 unchanged. That leaves out 1 pl" in done.stdout
+
+
+def test_a_disturbed_turn_is_set_aside_and_counted(bench):
+    bench.edit(SPEED, "0.96\n")
+    done = bench.run("--against", "main", "--conc", "4", steer="speed /= 1 + (count in (0, 2))")
+    assert (done.code, status(done)) == (1, "FAIL")
+    assert "worse after 7 pairs: total throughput -4.0%" in done.stderr
+    assert "without 2 disturbed turns" in done.stderr
 
 
 def test_a_base_that_fails_is_named_and_passes_nothing(bench):
