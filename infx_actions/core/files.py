@@ -61,10 +61,13 @@ def parse_json(data: bytes, name: str) -> Any:
 
 
 def json_lines(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """The value of each line that is not blank, after the line's number."""
+    """The value of each line that is not blank, or its `InputError`, after the line's number."""
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            yield number, _json_value(line, name, _NOT_A_JSON_LINE, number - 1)
+            try:
+                yield number, _json_value(line, name, _NOT_A_JSON_LINE, number - 1)
+            except InputError as error:
+                yield number, error
 
 
 def _json_value(text: str, name: str, message: str, lines_before: int = 0) -> Any:

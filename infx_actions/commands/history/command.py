@@ -194,6 +194,11 @@ def _mark(kind: MarkKind, word: str, reason: str, dry_run: bool, output_format: 
     if len(names) > 1:
         raise UsageError(f"`{word}` fits several runs. Give one of {listing(names, 10)}.")
     [name] = names
+    if kind == "accepted" and not branch.unmarked("withdrawn", name):
+        raise UsageError(
+            f"The run {name} is withdrawn, so it cannot be the new level. To bring it back, delete "
+            f"its mark from `marks/` on `{branch.name}`."
+        )
     if dry_run:
         is_new = bool(branch.unmarked(kind, name))
     else:

@@ -19,7 +19,8 @@ _REVERTED = re.compile(f"{_REVERT}([0-9a-f]{{40,}})")
 class Ancestry:
     """What git knows of the commits behind a change."""
 
-    commits: frozenset[str]
+    # For each of them: the commits that it has, and that were reverted only after it.
+    reverted_later: Mapping[str, frozenset[str]]
     reverted: frozenset[str]
     # In a shallow clone, the date at which git's knowledge ends. Empty in a whole one.
     cut: str
@@ -28,16 +29,17 @@ class Ancestry:
 
     @classmethod
     def of(cls, git: Git, commit: str, main_branch: str) -> "Ancestry":
-        commits = frozenset(git.text("rev-list", commit).split())
+        reverts = _reverts(git, commit)
         roots = _dates(git, "--max-parents=0", commit) if git.is_shallow() else []
         main = git.main_branches(main_branch)[:1]
         lacked = _dates(git, "--first-parent", f"{commit}..{main[0]}") if main else []
-        return cls(commits, _reverted(git, commit), max(roots, default=""), min(lacked, default=""))
+        cut, parted = max(roots, default=""), min(lacked, default="")
+        return cls(_reverted_later(git, commit, reverts), frozenset(reverts), cut, parted)
 
     def includes(self, run: Origin) -> bool:
         """A run with no commit, or with one that a shallow clone cannot place, counts by date."""
-        if run.commit in self.commits:
-            return run.commit not in self.reverted
+        if run.commit in self.reverted_later:
+            return True
         if run.commit:
             return run.date <= self.cut and run.commit not in self.reverted
         return not self.parted or run.date < self.parted
@@ -65,13 +67,31 @@ def _dates(git: Git, *arguments: str) -> list[str]:
     return list(filter(None, map(in_utc, dates)))
 
 
-def _reverted(git: Git, commit: str) -> frozenset[str]:
-    """A revert that was itself reverted undoes nothing."""
+def _reverts(git: Git, commit: str) -> dict[str, str]:
+    """Each reverted commit, with its revert. A revert that was itself reverted undoes nothing."""
     search = ("--topo-order", "--fixed-strings", f"--grep={_REVERT}")
     log = git.text("log", "--no-show-signature", "-z", "--format=%H %B", *search, commit, "--")
-    reverted: set[str] = set()
+    reverts: dict[str, str] = {}
     for entry in log.split("\0"):
         own, _, message = entry.partition(" ")
-        if own not in reverted:
-            reverted.update(_REVERTED.findall(message))
-    return frozenset(reverted)
+        if own not in reverts:
+            reverts |= dict.fromkeys(_REVERTED.findall(message), own)
+    return reverts
+
+
+def _reverted_later(git: Git, commit: str, reverts: Mapping[str, str]) -> dict[str, frozenset[str]]:
+    involved = {*reverts, *reverts.values()}
+    # Which of those each commit has. Most have the very set of their parent.
+    has: dict[str, frozenset[str]] = {}
+    for line in git.text("rev-list", "--topo-order", "--reverse", "--parents", commit).splitlines():
+        own, *parents = line.split()
+        inherited = [has[parent] for parent in parents if parent in has]
+        if len(inherited) == 1 and own not in involved:
+            has[own] = inherited[0]
+        else:
+            has[own] = frozenset(involved & {own}).union(*inherited)
+    not_yet = {
+        held: frozenset(each for each in held if each in reverts and reverts[each] not in held)
+        for held in set(has.values())
+    }
+    return {own: not_yet[held] for own, held in has.items()}

@@ -1,8 +1,9 @@
 """Finding the baseline of a comparison: the files that are named, or else the history branch."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from infx_actions.core.text import listing, plural
 from infx_actions.github.events import is_sha
 from infx_actions.github.runner import Runner
 from infx_actions.measurements.compare.baseline import Baseline, Origin
+from infx_actions.measurements.compare.settings import compare_settings
 from infx_actions.measurements.history.ancestry import Ancestry, fetch_ancestors
 from infx_actions.measurements.history.branch import HistoryBranch, history_settings
 from infx_actions.measurements.history.files import (
@@ -25,6 +27,7 @@ from infx_actions.measurements.history.files import (
     name_prefix,
     run_name,
 )
+from infx_actions.measurements.history.reverts import RevertFilter
 from infx_actions.measurements.points.defects import sentences
 from infx_actions.measurements.points.eval_score import EvalScore
 from infx_actions.measurements.points.measurement import Measurement
@@ -35,7 +38,7 @@ from infx_actions.sweeps.results.files import parse_results, read_results, read_
 from infx_actions.sweeps.results.settings import result_settings
 
 AGGREGATES = (Path("agg_bmk.json"), Path("agg_eval_all.json"))
-_FUTURE_DATE = "future-date"
+_FUTURE_DATE, _ONE_ROW = "future-date", "one-row"
 
 
 def load_baseline(
@@ -61,9 +64,7 @@ def load_baseline(
         is_usable = baseline.has_measurements or baseline.scores
         findings += (_of_one_row(fault) if is_usable else fault for fault in faults)
     elif branch := fetched_history(project, find_root(root), findings):
-        runs = _runs_before(project, branch, decision, findings)
-        others = (run for run in runs if not except_run or run.origin.run_id != except_run)
-        _add_runs(baseline, branch, others, limits, findings)
+        _add_ancestors(baseline, project, branch, decision, except_run, findings)
     return baseline
 
 
@@ -76,12 +77,35 @@ def whole_history(project: Project, findings: list[Finding]) -> Baseline:
     return history
 
 
+def _add_ancestors(
+    baseline: Baseline,
+    project: Project,
+    branch: HistoryBranch,
+    decision: Decision | None,
+    except_run: int,
+    findings: list[Finding],
+) -> None:
+    ancestry = _ancestry(project, branch.git, decision, findings) if branch.paths() else None
+    settings = compare_settings(project.settings)
+    reverts = RevertFilter(ancestry, baseline, settings) if ancestry else None
+    runs = _runs_before(branch, ancestry, findings)
+    others = (run for run in runs if not except_run or run.origin.run_id != except_run)
+    _add_runs(baseline, branch, others, measurement_settings(project.settings), findings, reverts)
+    if reverts and reverts.count:
+        message = (
+            f"The baseline leaves out {plural(reverts.count, 'result')} of the history that "
+            "measured a commit which was reverted later."
+        )
+        findings.append(Finding("not-in-baseline", "notice", "", 0, message))
+
+
 def _add_runs(
     baseline: Baseline,
     branch: HistoryBranch,
     runs: Iterable[HistoryFile],
     limits: MeasurementSettings,
     findings: list[Finding],
+    reverts: RevertFilter | None = None,
 ) -> None:
     accepted = set(map(run_name, branch.marked("accepted")))
     for origin, entries in runs:
@@ -89,25 +113,23 @@ def _add_runs(
             baseline.accepted.add(origin)
         rows, faults = [entry.row for entry in entries], list[Finding]()
         parsed = parse_results(rows, f"{branch.name}:{origin.date}", limits, faults)
-        baseline.add(origin, (result for _, result in parsed))
+        results = (result for _, result in parsed)
+        baseline.add(origin, reverts.kept(origin, results) if reverts else results)
         findings += map(_of_one_row, faults)
 
 
 def _of_one_row(fault: Finding) -> Finding:
     """A damaged row costs only itself."""
-    is_of_row = fault.rule == "result-format" or fault.cause == _FUTURE_DATE
+    is_of_row = fault.rule == "result-format" or fault.cause in (_FUTURE_DATE, _ONE_ROW)
     return fault.at_most_warning() if is_of_row else fault
 
 
 def _runs_before(
-    project: Project, branch: HistoryBranch, decision: Decision | None, findings: list[Finding]
+    branch: HistoryBranch, ancestry: Ancestry | None, findings: list[Finding]
 ) -> Iterator[HistoryFile]:
     """The recorded runs that the change was built on."""
-    ancestry: Ancestry | None = None
     left_out: set[Origin] = set()
-    for number, run in enumerate(branch.read(findings)):
-        if number == 0:
-            ancestry = _ancestry(project, branch.git, decision, findings)
+    for run in branch.read(findings):
         if is_in_future(run.origin.date) or (ancestry and not ancestry.includes(run.origin)):
             left_out.add(run.origin)
         else:
@@ -115,7 +137,7 @@ def _runs_before(
     if left_out:
         message = (
             f"The baseline leaves out {plural(len(left_out), 'run')} of the history: of a commit "
-            "that this change lacks or that was reverted, or dated in the future."
+            "that this change lacks, or dated in the future."
         )
         findings.append(Finding("not-in-baseline", "notice", "", 0, message))
 
@@ -188,7 +210,7 @@ def _add_named_rows(
     baseline: Baseline, results: Iterable[Measurement | EvalScore], findings: list[Finding]
 ) -> None:
     # All rows of a run share their date, and one finding is enough for them.
-    unread_dates: set[Finding] = set()
+    unread_dates: Counter[Finding] = Counter()
     unusable: defaultdict[str, list[Measurement | EvalScore]] = defaultdict(list)
     for result in results:
         if result.defects or result.is_synthetic:
@@ -198,7 +220,11 @@ def _add_named_rows(
             baseline.add(checked_origin(result), [result])
         except InputError as error:
             unread_dates.update(error.findings)
-    findings += in_reading_order(unread_dates)
+    # Without a whole run, an older one would pass for the newest. One row costs only itself.
+    findings += (
+        replace(fault, cause=_ONE_ROW) if unread_dates[fault] == 1 else fault
+        for fault in in_reading_order(unread_dates)
+    )
     for source, left_out in unusable.items():
         names = listing((f"`{result}`" for result in left_out), 3)
         message = (
@@ -233,8 +259,9 @@ def _results_at(
         yield from results.evals
         return
     try:
-        rows = read_rows(path)
+        rows = read_rows(path, damaged := list[Finding]())
     except InputError as error:
         findings += error.findings
     else:
+        findings += (replace(fault, cause=_ONE_ROW) for fault in damaged)
         yield from (result for _, result in parse_results(rows, path.as_posix(), limits, findings))

@@ -35,6 +35,8 @@ RUN_STATS_FILE = "run_stats.json"
 CHANGELOG_METADATA_FILE = "changelog_metadata.json"
 _COMPANIONS = {RUN_STATS_FILE, CHANGELOG_METADATA_FILE, "plan.json", "decision.json"}
 _READERS = {".csv": csv_rows, ".tsv": csv_rows, ".jsonl": json_lines, ".ndjson": json_lines}
+# With more, it is the file that is wrong.
+_MOST_DAMAGED_LINES = 20
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -97,8 +99,11 @@ def read_results(
     return results
 
 
-def read_rows(path: Path) -> Any:
-    """What a JSON file holds, or by its suffix the rows of a CSV or JSON lines file."""
+def read_rows(path: Path, damaged: list[Finding] | None = None) -> Any:
+    """What a JSON file holds, or by its suffix the rows of a CSV or JSON lines file.
+
+    A line that is no row is an error. With `damaged`, the first few are named there and left out.
+    """
     name, suffix = path.as_posix(), path.suffix.lower()
     if suffix in _WORKBOOKS:
         raise InputError.at("result-format", name, 1, "This is a workbook. Save its sheet as CSV.")
@@ -106,10 +111,15 @@ def read_rows(path: Path) -> Any:
         return read_json(path, name, AGGREGATE_BYTES)
     rows = []
     for line, row in _READERS[suffix](decode(read_bytes(path, name, AGGREGATE_BYTES), name), name):
-        if not (is_result_row(row) or is_eval_row(row)):
-            message = "The line is no result row, which has `hw`, `conc` and a model. Remove it."
-            raise InputError.at("result-format", name, line, message)
-        rows.append(row)
+        if is_result_row(row) or is_eval_row(row):
+            rows.append(row)
+            continue
+        message = "The line is no result row, which has `hw`, `conc` and a model. Remove it."
+        error = InputError.at("result-format", name, line, message)
+        error = row if isinstance(row, InputError) else error
+        if damaged is None or len(damaged) == _MOST_DAMAGED_LINES:
+            raise error
+        damaged += error.findings
     return rows
 
 

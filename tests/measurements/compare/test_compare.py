@@ -215,3 +215,21 @@ def test_a_change_beyond_its_uncertainty_is_not_called_noise():
 
     assert said(0.91).endswith("over 1 point, within the limit of -10.0%.")
     assert said(0.98).endswith("over 1 point, within noise.")
+
+
+def test_one_damaged_row_of_a_named_baseline_costs_only_itself(tmp_path):
+    (tmp_path / "new.json").write_text(json.dumps(curve()))
+    rows = [row | {"date": f"2026-01-0{day}"} for day in (1, 2) for row in curve()]
+
+    def compared_with(*lines):
+        (tmp_path / "old.jsonl").write_text("\n".join([*map(json.dumps, rows), *lines]))
+        return infx("results", "compare", "new.json", "--baseline", "old.jsonl", cwd=tmp_path)
+
+    undated = [json.dumps(row | {"date": "yesterday"}) for row in curve()]
+    done = compared_with(undated[0], undated[1][:30], "7")
+    assert (done.code, done.json["status"]) == (0, "PASS")
+    assert [each["level"] for each in done.json["findings"]] == ["warning"] * 3
+    # A whole run may be the newest one, and with many such lines the file is of another kind.
+    for lines in (undated, ["{"] * 21):
+        refused = compared_with(*lines)
+        assert (refused.code, refused.stdout) == (1, "")

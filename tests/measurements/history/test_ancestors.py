@@ -102,6 +102,44 @@ def test_a_reverted_merge_is_no_baseline_until_the_revert_is_reverted(main):
     assert level() == 2
 
 
+@pytest.mark.parametrize("speed", [0.8, 1.25])
+@pytest.mark.parametrize("has_own_run", [True, False], ids=["merges", "nights"])
+def test_later_runs_that_had_a_reverted_change_are_no_baseline(main, speed, has_own_run):
+    for day in (1, 2, 3):
+        merge(main, day, 1)
+    change = merge(main, 4, speed) if has_own_run else main.commit({"engine.txt": "x"})
+    merge(main, 5, speed)
+    merge(main, 6, speed)
+    assert level() == speed
+    main.git("revert", "--no-edit", change)
+    assert level(findings=(findings := [])) == 1
+    assert f"leaves out {9 if has_own_run else 6} results" in findings[0].message
+    merge(main, 7, 2)
+    merge(main, 8, 2)
+    assert level() == 2
+
+
+def test_the_revert_of_a_change_that_moved_nothing_costs_no_later_run(main):
+    merge(main, 1, 1)
+    typo = merge(main, 2, 1)
+    merge(main, 3, 2)
+    merge(main, 4, 2)
+    main.git("revert", "--no-edit", typo)
+    assert level() == 2
+
+
+def test_a_run_after_a_merged_revert_counts_though_a_side_branch_lacked_the_revert(main):
+    merge(main, 1, 1)
+    change = merge(main, 2, 0.5)
+    main.git("switch", "-qc", "side")
+    main.commit({"side.txt": "x"})
+    main.git("switch", "-q", "main")
+    main.git("revert", "--no-edit", change)
+    main.git("merge", "--no-edit", "side")
+    merge(main, 3, 2)
+    assert level() == 2
+
+
 def test_a_run_dated_in_the_future_is_neither_used_nor_imported(main):
     merge(main, 1, 0.5, year=2962)
     merge(main, 2, 1)
@@ -138,6 +176,8 @@ def test_a_withdrawn_run_stays_on_the_branch_and_is_never_read(main):
     assert not main.infx("history", "withdraw", "2").json["changed"]
     assert main.infx("history", "list").json["withdrawn"] == [f"20200102T000000Z-{bad[:12]}-2"]
     assert main.infx("history", "withdraw", "3").code == 2
+    refused = main.infx("history", "accept", "2")
+    assert (refused.code, "is withdrawn" in refused.stderr) == (2, True)
 
 
 def test_an_accepted_run_is_the_new_level_at_once(main):
