@@ -4,7 +4,7 @@ import io
 import json
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -60,14 +60,16 @@ def parse_json(data: bytes, name: str) -> Any:
     return _json_value(decode(data, name), name, _NOT_JSON)
 
 
-def json_lines(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """The value of each line that is not blank, or its `InputError`, after the line's number."""
+def json_lines(
+    text: str, name: str, on_fault: Callable[[InputError], None]
+) -> Iterator[tuple[int, Any]]:
+    """The value of each line that is not blank, after the line's number."""
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             try:
                 yield number, _json_value(line, name, _NOT_A_JSON_LINE, number - 1)
             except InputError as error:
-                yield number, error
+                on_fault(error)
 
 
 def _json_value(text: str, name: str, message: str, lines_before: int = 0) -> Any:

@@ -11,8 +11,8 @@ from infx_actions.measurements.compare.capacity import CapacityChange
 from infx_actions.measurements.compare.metrics import SUCCESS, THROUGHPUT, failed_share
 from infx_actions.measurements.compare.moves import (
     DIRECTIONS,
+    MOST_MEASUREMENTS,
     VERDICTS,
-    WITNESSES,
     Direction,
     Move,
     Verdict,
@@ -59,13 +59,19 @@ class PointComparison:
 
     @property
     def broke(self) -> bool:
-        """Whether the baseline measured it, and it failed each time now."""
-        return bool(self.pair.baseline and not self.repeats.sound)
+        """Whether the baseline measured it, and it now failed mostly, or the second time of two."""
+        rows = self.repeats.rows
+        is_open = len(rows) == 2 and bool(rows[1].defects)
+        return bool(self.pair.baseline) and (self.failures * 2 > len(rows) or is_open)
+
+    @property
+    def failures(self) -> int:
+        return len(self.repeats.rows) - len(self.repeats.sound)
 
     @property
     def verdicts(self) -> list[Verdict]:
         if self.broke:
-            return ["confirmed" if len(self.repeats.rows) > 1 else "suspected"]
+            return ["confirmed" if self.failures > 1 else "suspected"]
         return [move.verdict for move in self.moves]
 
     @property
@@ -149,12 +155,13 @@ class CurveComparison:
     @property
     def measure_again(self) -> list[Measurement]:
         """The fewest points whose repeat would settle all that is open. One may serve several."""
-        broken = (p.repeats.first for p in self.points if p.broke and len(p.repeats.rows) == 1)
-        chosen = dict.fromkeys(broken)
+        chosen = dict.fromkeys(p.repeats.first for p in self.points if p.broke and p.failures == 1)
         chosen.update(dict.fromkeys(row for each in self.capacities for row in each.suspects))
-        for move in sorted(self.all_moves, key=lambda move: len(move.suspects)):
-            others = [each for each in move.suspects if each not in chosen]
-            lacking = WITNESSES - (len(move.suspects) - len(others))
+        spent = {p.repeats.first for p in self.points if len(p.repeats.rows) >= MOST_MEASUREMENTS}
+        wanted = (move.suspects for move in self.all_moves)
+        for points, needed in sorted(wanted, key=lambda suspects: len(suspects.points)):
+            lacking = needed - sum(each in chosen for each in points)
+            others = [each for each in points if each not in chosen and each not in spent]
             chosen.update(dict.fromkeys(others[: max(lacking, 0)]))
         return list(chosen)
 
@@ -186,15 +193,21 @@ class CurveComparison:
 
     def _whole_curve(self) -> Iterator[str]:
         if paired := sum(bool(point.moves) for point in self.points):
-            moved = ", ".join(map(str, beyond_noise(self.moves) or self.moves[:1]))
-            remark = "" if beyond_noise(self.moves) else _why_unchanged(self.moves[0])
-            yield f"{capital(moved)} over {plural(paired, 'point')}{remark}."
+            yield self._median(plural(paired, "point"))
         if self.slides:
             slid = ", ".join(map(str, self.slides))
             yield f"Against its best level, after small steps over earlier runs: {slid}."
         if move := self.frontier_move:
             remark = _why_unchanged(move) if move.direction == "unchanged" else ""
             yield f"At equal interactivity, {move}{remark}."
+
+    def _median(self, points: str) -> str:
+        if moved := beyond_noise(self.moves):
+            return f"{capital(', '.join(map(str, moved)))} over {points}."
+        whole = self.moves[0]
+        if any(self._parts_and_points()):
+            return f"At the median of {points}, {whole}."
+        return f"{capital(str(whole))} over {points}{_why_unchanged(whole)}."
 
     def _parts_and_points(self) -> Iterator[str]:
         """Only what a wider move does not already say."""
@@ -230,6 +243,9 @@ class CurveComparison:
             yield f"The new frontier does not cover the baseline's {places}."
         if ambiguous := sum(bool(point.pair.candidates) for point in self.points):
             yield f"{plural(ambiguous, 'point')} could not be told from look-alikes."
+        turns = filter(None, (point.repeats.turns for point in self.points))
+        if disturbed := sum(sum(each.set_aside) for each in turns):
+            yield f"That is without {plural(disturbed, 'disturbed turn')}."
         if self.unlike:
             count = sum(bool(point.past.unlike) for point in self.points)
             subject = f"Not compared at {plural(count, 'point')}" if count else "Not compared"

@@ -6,14 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from infx_actions.measurements.compare.curves import PartMove
+from infx_actions.measurements.compare.evidence import Evidence, scatter_of, with_shared_noise
+from infx_actions.measurements.compare.looks import judge_move
 from infx_actions.measurements.compare.metrics import Metric
-from infx_actions.measurements.compare.moves import (
-    Evidence,
-    Move,
-    cautious_median,
-    judge_move,
-    scatter_of,
-)
+from infx_actions.measurements.compare.moves import Move, Suspects, Verdict, cautious_median
 from infx_actions.measurements.compare.scatter import Scatter
 from infx_actions.measurements.compare.settings import CompareSettings
 from infx_actions.measurements.points.measurement import Measurement
@@ -34,7 +30,7 @@ class CurveMoves:
     points: defaultdict[Measurement, list[Move]] = field(default_factory=lambda: defaultdict(list))
 
     def judge(self, metric: Metric, points: Sequence[Evidence]) -> None:
-        scatter = scatter_of(points)
+        points, scatter = with_shared_noise(points), scatter_of(points)
 
         def move_of(own: Sequence[Evidence]) -> Move:
             return judge_move(metric, own, self.settings.limit(metric, len(own)), scatter)
@@ -43,7 +39,7 @@ class CurveMoves:
         self.whole.append(whole)
         wider = {point.result: [whole] for point in points}
         for kind, name, own in _parts(points):
-            move = _answered(move_of(own), [whole])
+            move = _answered_part(move_of(own), own, whole)
             self.parts.append(PartMove(kind, name, move))
             for point in own:
                 wider[point.result].append(move)
@@ -71,9 +67,7 @@ class CurveMoves:
             if move.direction == "worse":
                 # Turns show what this change did. The slide is then said, and not held against it.
                 is_answered = any(point.in_turns for point in own)
-                losses.append(
-                    replace(move, verdict="unchanged", suspects=()) if is_answered else move
-                )
+                losses.append(_settled(move, "unchanged") if is_answered else move)
         return sorted(losses, key=lambda move: move.gain)[:1]
 
 
@@ -98,11 +92,28 @@ def _parts(
             yield "layout", name, own
 
 
+def _answered_part(move: Move, own: Sequence[Evidence], whole: Move) -> Move:
+    """Its curve's dip may cover a loss of its own, so one of a part's points must recover."""
+    if whole.verdict == "confirmed" or not _is_share_of(move, whole):
+        return _answered(move, [whole])
+    again = [point.gains[-1] for point in own if point.gains[0] < -move.limit and point.gains[1:]]
+    if not again:
+        return replace(move, suspects=Suspects(move.suspects.points[:1], 1))
+    return _answered(move, [whole]) if whole.suspects.needed or min(again) >= -move.limit else move
+
+
 def _answered(move: Move, wider: Sequence[Move]) -> Move:
     """An open move that is only its share of a wider loss is settled with that loss."""
-    if move.suspects:
-        for other in wider:
-            if other.first_gain < -other.limit and move.first_gain > other.first_gain - move.limit:
-                verdict = "cleared" if other.verdict == "better" else other.verdict
-                return replace(move, verdict=verdict, suspects=())
+    for other in wider:
+        if _is_share_of(move, other):
+            return _settled(move, "cleared" if other.verdict == "better" else other.verdict)
     return move
+
+
+def _is_share_of(move: Move, wider: Move) -> bool:
+    is_open, had_loss = bool(move.suspects.needed), wider.first_gain < -wider.limit
+    return is_open and had_loss and move.first_gain > wider.first_gain - move.limit
+
+
+def _settled(move: Move, verdict: Verdict) -> Move:
+    return replace(move, verdict=verdict, suspects=Suspects())

@@ -10,17 +10,13 @@ from infx_actions.core.text import in_number_order
 from infx_actions.measurements.compare.baseline import Baseline
 from infx_actions.measurements.compare.capacity import compare_capacity
 from infx_actions.measurements.compare.curves import CurveComparison, PointComparison
+from infx_actions.measurements.compare.evidence import Evidence, scatter_of
 from infx_actions.measurements.compare.frontier import Frontier, gain_over
 from infx_actions.measurements.compare.groups import CurveMoves
 from infx_actions.measurements.compare.likeness import Conditions
+from infx_actions.measurements.compare.looks import judge_move
 from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT, Metric
-from infx_actions.measurements.compare.moves import (
-    DIRECTIONS,
-    Evidence,
-    Move,
-    judge_move,
-    scatter_of,
-)
+from infx_actions.measurements.compare.moves import DIRECTIONS, Move
 from infx_actions.measurements.compare.outcome import BaselineComparison
 from infx_actions.measurements.compare.pairs import BaselinePair
 from infx_actions.measurements.compare.points import (
@@ -33,7 +29,7 @@ from infx_actions.measurements.compare.points import (
 )
 from infx_actions.measurements.compare.scores import compare_scores
 from infx_actions.measurements.compare.settings import CompareSettings, compare_settings
-from infx_actions.measurements.compare.turns import judge_turns
+from infx_actions.measurements.compare.turns import is_turn, judge_turns
 from infx_actions.measurements.points.curves import by_curve
 from infx_actions.measurements.points.deployment import BASELINE_LABELS, LABELS_BUT_PARAMS, Key
 from infx_actions.measurements.points.eval_score import EvalScore
@@ -141,6 +137,9 @@ def _compare_curve(
     lost = _lost_points(before, after, wanted, settings) if replaces_curve else []
     origins = {origin for past in pasts for origin in past.origins}
     is_new = not (origins or absent)
+    layouts = {result.deployment.key(LABELS_BUT_PARAMS) for result in results}
+    replaces_layout = any(old.deployment.key(LABELS_BUT_PARAMS) not in layouts for old in absent)
+    frontier = _frontier_move(before, points, kept, replaces_layout, settings) if absent else None
     return CurveComparison(
         key=key,
         name=name,
@@ -148,7 +147,7 @@ def _compare_curve(
         moves=tuple(moves.whole),
         part_moves=tuple(moves.parts),
         slides=tuple(moves.slides),
-        frontier_move=_frontier_move(before, points, kept, settings) if absent else None,
+        frontier_move=frontier,
         baseline=[*earlier, *absent],
         origins=sorted(origins or {origin for past in absent_pasts for origin in past.origins}),
         lost=lost,
@@ -180,40 +179,45 @@ def _point(repeats: Repeats, past: PointPast) -> PointComparison:
 
 
 def _evidence(point: PointComparison, metric: Metric) -> Evidence | None:
-    level = point.past.levels.get(metric)
-    figures = [figure for row in point.repeats.sound if (figure := metric.of(row))]
-    turned = point.repeats.turns.moves if point.repeats.turns else ()
+    repeats, level = point.repeats, point.past.levels.get(metric)
+    turned = repeats.turns.moves if repeats.turns else ()
     in_turns = next((move for move in turned if move.metric is metric), None)
+    over_base = (in_turns.gain,) if in_turns else ()
+    # A turn is never held against the history: its base says how fast the machine was.
+    alone = (row for row in repeats.sound if not (in_turns and is_turn(row)))
+    figures = [figure for row in alone if (figure := metric.of(row))]
     if not (level and figures):
-        if not in_turns:
-            return None
-        return Evidence(point.repeats.first, (in_turns.gain,), in_turns=in_turns)
-    gains = tuple(metric.merit(figure) - level.merit for figure in figures)
-    first = point.repeats.first
-    return Evidence(first, gains, level.runs, level.noise, level.slide, level.repeats, in_turns)
+        return Evidence(repeats.first, over_base, in_turns=in_turns) if in_turns else None
+    gains = (*(metric.merit(figure) - level.merit for figure in figures), *over_base)
+    past = level.runs, level.noise, level.slide, level.repeats
+    return Evidence(repeats.first, gains, *past, in_turns)
 
 
 def _frontier_move(
     before: Frontier,
     points: Sequence[PointComparison],
     kept: Sequence[Measurement],
+    replaces_layout: bool,
     settings: CompareSettings,
 ) -> Move | None:
-    """Judges the points that have no baseline of their own, where they are on the new frontier."""
+    """Judges the points that have no baseline of their own, where they are on the new frontier.
+
+    In place of an old layout, a point behind the others also answers for what is lost there.
+    """
+    widest = settings.limit(THROUGHPUT, 2) * _FRONTIER_MARGIN
     new = [point.repeats for point in points if not point.pair.baseline and point.repeats.sound]
     gains: defaultdict[Measurement, list[float]] = defaultdict(list)
     for count, after in enumerate(_frontiers(points, kept)):
         on_frontier = {point.measurement for point in after.points}
         for repeats in new:
             own = gains[repeats.first]
-            is_due = len(own) == count < len(repeats.sound) and (
-                own or repeats.first in on_frontier
-            )
-            if is_due and (gain := gain_over(before, after, repeats.sound[count])) is not None:
+            is_due = len(own) == count < len(repeats.sound)
+            if not is_due or (gain := gain_over(before, after, repeats.sound[count])) is None:
+                continue
+            if own or repeats.first in on_frontier or (replaces_layout and gain < -widest):
                 own.append(gain)
     if not (evidence := [Evidence(result, tuple(own)) for result, own in gains.items() if own]):
         return None
-    widest = settings.limit(THROUGHPUT, 2) * _FRONTIER_MARGIN
     setting = max(widest, settings.limit(THROUGHPUT, len(evidence)))
     return judge_move(THROUGHPUT, evidence, setting, scatter_of(evidence))
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-# The level is the median of this many runs at most. It is odd.
+# The level is the median of this many runs at most.
 LEVEL_RUNS = 5
 # Older runs say little about today's noise.
 NOISE_RUNS = 30
@@ -56,8 +56,8 @@ def level_of(samples: Sequence[Sample], least_step: float, least_runs: int) -> L
     least = _STEP_MARGIN * (noise or 0)
     steps = _steps(samples, merits, max(least_step, least))
     held = merits[steps[-1].start :] if steps else merits
-    windows = zip(*(held[start:] for start in range(LEVEL_RUNS)), strict=False)
-    levels = [window[LEVEL_RUNS // 2] for window in map(sorted, windows)] or [median(held)]
+    windows = range(max(len(held) - LEVEL_RUNS, 0) + 1)
+    levels = [median(held[start : start + LEVEL_RUNS]) for start in windows]
     slide = max(levels) - levels[-1]
     runs = min(len(held), LEVEL_RUNS)
     repeats = tuple(sample.merits for sample in samples[-runs:] if len(sample.merits) > 1)

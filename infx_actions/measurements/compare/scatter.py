@@ -16,7 +16,7 @@ class Scatter(NamedTuple):
     # A change must stand out from this one.
     likely: float = 0
     # One disturbed measurement does not raise this one, so it says whether the machine is noisy.
-    least: float = 0
+    sure: float = 0
 
     @classmethod
     def of(cls, samples: Iterable[Sequence[float]]) -> "Scatter":
@@ -26,8 +26,8 @@ class Scatter(NamedTuple):
         # Of two measurements that differ, either may be the odd one.
         telling = _gaps(sample for sample in repeated if len(sample) > 2)
         likely = all_gaps[len(all_gaps) // 2] / _MEDIAN_GAP if all_gaps else 0
-        least = telling[(len(telling) - 1) // 4] / _LOW_GAP if telling else 0
-        return cls(likely, min(least, likely))
+        sure = telling[(len(telling) - 1) // 4] / _LOW_GAP if telling else 0
+        return cls(likely, min(sure, likely))
 
 
 def _gaps(samples: Iterable[Sequence[float]]) -> list[float]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from infx_actions.core.settings import Settings
+from infx_actions.measurements.compare.evidence import GROUP_RULE
 from infx_actions.measurements.compare.metrics import Metric
-from infx_actions.measurements.compare.moves import GROUP_RULE
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,14 +25,15 @@ _LEAST_DISTURBANCE = 3
 # Standard deviations of a normal distribution. The question is asked after each pair, and a false
 # alarm costs trust, so confirming takes far more than one look would.
 _Z_TO_CONFIRM, _Z_TO_CLEAR, _Z_SHOWN, _Z_OF_DISTURBANCE = 3.2, 2.05, 1.96, 3
+_Z_OF_BLAME = 1.7
 # How many degrees of freedom the usual noise counts for, beside the noise that was measured.
 _WEIGHT_TO_CONFIRM, _WEIGHT_TO_CLEAR = 1, 2
 # Two steps in a row share a turn, so a step is less than a whole degree of freedom.
 _FREEDOM_OF_STEP = 0.7
 # A turn is held against this many of its version's on each side. Beyond, the level may have moved.
 _NEIGHBOURS = 3
-# So many slow turns of the change, and none of the base, may be the change's own doing.
-_ONE_SIDED = 3
+# A real change shows between the versions' best turns too, by at least this share of its size.
+_SHARE_AT_BEST = 1 / 3
 
 
 class TurnPair(NamedTuple):
@@ -49,10 +50,6 @@ class SetAside(NamedTuple):
     base: int = 0
     head: int = 0
 
-    @property
-    def blames_the_change(self) -> bool:
-        return self.head >= _ONE_SIDED and not self.base
-
 
 @dataclass(frozen=True, slots=True)
 class PairedChange:
@@ -63,7 +60,7 @@ class PairedChange:
     # Half the width of the 95% interval.
     error: float
     # A smaller change is not confirmed.
-    least: float
+    limit: float
     set_aside: SetAside
 
 
@@ -105,8 +102,8 @@ def paired_change(pairs: Sequence[TurnPair], limit: float, must_clear: bool = Tr
     found = _best_estimate(turns, limit)
     reading = _Reading(found, len(pairs), _gain_at_best(turns), limit)
     verdict, is_settled = reading.verdict(must_clear)
-    least = reading.least_certain
-    return PairedChange(verdict, is_settled, found.gain, reading.error, least, found.set_aside)
+    limit = reading.least_certain
+    return PairedChange(verdict, is_settled, found.gain, reading.error, limit, found.set_aside)
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +120,7 @@ class _Reading:
         gain = self.found.gain
         if self.is_certain and gain < 0:
             return "confirmed", True
-        if self.found.set_aside.blames_the_change:
+        if self.may_be_its_own_disturbance:
             return ("early" if self.is_early else "noisy"), False
         if self.is_certain:
             return "better", True
@@ -132,22 +129,28 @@ class _Reading:
         if self.rules_out_a_loss:
             # A few more pairs may show that it is a gain.
             pairs_to_wait = PAIRS_TO_CONFIRM * (2 if gain >= self.limit else 1)
-            is_hopeful = must_clear and gain >= self.least and self.pairs_taken < pairs_to_wait
+            is_hopeful = (
+                must_clear and gain >= self.least_change and self.pairs_taken < pairs_to_wait
+            )
             return "unchanged", not is_hopeful
         # A loss gets less and less benefit of the doubt.
-        if not must_clear and -gain < max(self.least, self.error * self.pairs_taken / MOST_PAIRS):
+        if not must_clear and -gain < max(
+            self.least_change, self.error * self.pairs_taken / MOST_PAIRS
+        ):
             return "unchanged", True
-        if -gain > max(self.least, self.error) and self.pairs_taken < MOST_PAIRS:
+        if -gain > max(self.least_change, self.error) and self.pairs_taken < MOST_PAIRS:
             return "suspected", False
         return ("early" if self.is_early else "noisy"), False
 
     @property
-    def least(self) -> float:
+    def least_change(self) -> float:
         return _LEAST_CHANGE * self.limit
 
     @property
     def least_certain(self) -> float:
-        return max(self.least, self.found.margin(self.limit, _WEIGHT_TO_CONFIRM, _Z_TO_CONFIRM))
+        return max(
+            self.least_change, self.found.margin(self.limit, _WEIGHT_TO_CONFIRM, _Z_TO_CONFIRM)
+        )
 
     @property
     def error(self) -> float:
@@ -157,6 +160,12 @@ class _Reading:
     def is_disturbed(self) -> bool:
         is_unsteady = self.found.noise * _Z_OF_DISTURBANCE > _LEAST_DISTURBANCE * self.limit
         return is_unsteady or self.found.pairs < self.pairs_taken
+
+    @property
+    def may_be_its_own_disturbance(self) -> bool:
+        """Whether the change's turns were slow mostly, or more often than chance would have it."""
+        base, head = self.found.set_aside
+        return head * 2 > self.pairs_taken or head - base > _Z_OF_BLAME * math.sqrt(head + base)
 
     @property
     def is_early(self) -> bool:
@@ -170,13 +179,17 @@ class _Reading:
     def is_certain(self) -> bool:
         gain = self.found.gain
         is_large = abs(gain) > self.least_certain
-        return self.has_enough_pairs and is_large and self.at_best / gain > 1 / 3
+        return self.has_enough_pairs and is_large and self.at_best / gain > _SHARE_AT_BEST
 
     @property
     def rules_out_a_loss(self) -> bool:
         gain, margin = self.found.gain, self.found.margin(self.limit, _WEIGHT_TO_CLEAR, _Z_TO_CLEAR)
         can_tell = self.has_enough_pairs if self.is_disturbed else self.pairs_taken > 1
-        return can_tell and gain > -self.least and min(gain - margin, self.at_best) > -self.limit
+        return (
+            can_tell
+            and gain > -self.least_change
+            and min(gain - margin, self.at_best) > -self.limit
+        )
 
 
 def _turns(pairs: Sequence[TurnPair]) -> Iterator[_Turn]:

@@ -64,6 +64,10 @@ def with_turn(head: Mapping[str, Any], base: Mapping[str, Any], base_first: bool
     return {**head, "turn": {"first": "base" if base_first else "head", "base": dict(base)}}
 
 
+def is_turn(row: Measurement) -> bool:
+    return "turn" in row.raw
+
+
 def judge_turns(
     rows: Sequence[Measurement], limits: MeasurementSettings, settings: CompareSettings
 ) -> TurnsVerdict | None:
@@ -73,7 +77,7 @@ def judge_turns(
         return None
     changes = {metric: found for metric in METRICS if (found := _change(metric, pairs, settings))}
     moves = tuple(
-        Move(metric, metric.change(found.gain), found.least, found.error, found.verdict)
+        Move(metric, metric.change(found.gain), found.limit, found.error, found.verdict)
         for metric, found in changes.items()
     )
     is_confirmed = any(move.verdict == "confirmed" for move in moves)

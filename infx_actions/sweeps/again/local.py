@@ -156,10 +156,10 @@ class LocalRun:
         """A new layout cannot take turns at a point, so its frontier answers to the old one's."""
         project = self.request.project
         assert self.baseline
-        if self._must_stop() or not (old := forerunners(alone, project, base.project)):
+        if self._must_stop() or not (layouts := forerunners(alone, project, base.project)):
             return
-        distinct = {(job.shape, tuple(job.concurrencies)): job for job in old.values()}
-        series.measure_base(base, list(distinct.values()))
+        for jobs in layouts:
+            series.measure_base(base, jobs)
         write_json(self.baseline, [row.raw for row in series.base_rows])
         self._settle(series, alone, load_baseline(project, self.baseline, []))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
+from itertools import chain
 
 from infx_actions.core.errors import InputError
 from infx_actions.core.project import Project
@@ -26,46 +27,65 @@ from infx_actions.planning.workloads import SCENARIOS
 _OF_THE_RUN = ("runner", "duration", "require-power")
 
 
+class _BaseJobs:
+    """The base's jobs for the models of some jobs of the change."""
+
+    def __init__(self, jobs: Sequence[Job], head: Project, base: Project) -> None:
+        self._limits, prefixes = measurement_settings(head.settings), {j.model_prefix for j in jobs}
+        self.by_deployment: dict[Key, list[Job]] = {}
+        for job in _jobs_of(base, prefixes):
+            self.by_deployment.setdefault(self.key(job, BASELINE_LABELS), []).append(job)
+        self._kept = {self.key(job, BASELINE_LABELS) for job in _jobs_of(head, prefixes)}
+
+    def key(self, job: Job, labels: Sequence[str]) -> Key:
+        return Deployment.planned(job, self._limits).key(labels)
+
+    def replaced(self, labels: Sequence[str]) -> dict[Key, list[list[Job]]]:
+        """By these labels, the jobs of each deployment that the change no longer has.
+
+        One more value of an axis, or one more layout, replaces nothing.
+        """
+        found: dict[Key, list[list[Job]]] = {}
+        for deployment, own in self.by_deployment.items():
+            if deployment not in self._kept:
+                found.setdefault(self.key(own[0], labels), []).append(own)
+        return found
+
+
 def partners(jobs: Sequence[ScheduledJob], head: Project, base: Project) -> dict[str, ScheduledJob]:
     """By a job's id, the base's job for the same point. A new layout or config has none."""
+    olds, found = _BaseJobs(jobs, head, base), {}
     # A changed param must not hide a loss.
-    return _of_the_base(jobs, head, base, LABELS_BUT_PARAMS)
+    retuned = olds.replaced(LABELS_BUT_PARAMS)
+    for job in jobs:
+        alike = olds.by_deployment.get(olds.key(job, BASELINE_LABELS))
+        alike = alike or list(chain(*retuned.get(olds.key(job, LABELS_BUT_PARAMS), [])))
+        if partner := _nearest(job, alike):
+            found[job.id] = _in_place_of(job, partner)
+    return found
 
 
 def forerunners(
     jobs: Sequence[ScheduledJob], head: Project, base: Project
-) -> dict[str, ScheduledJob]:
-    """By the id of a job in a new layout, the base's job in the layout that it replaces."""
-    return _of_the_base(jobs, head, base, CURVE_LABELS)
-
-
-def _of_the_base(
-    jobs: Sequence[ScheduledJob], head: Project, base: Project, shared_labels: Sequence[str]
-) -> dict[str, ScheduledJob]:
-    """The same point, or else one that the change replaces and that has these labels."""
-    limits, prefixes = measurement_settings(head.settings), {job.model_prefix for job in jobs}
-
-    def key(job: Job, labels: Sequence[str]) -> Key:
-        return Deployment.planned(job, limits).key(labels)
-
-    same: dict[Key, list[Job]] = {}
-    replaced: dict[Key, list[Job]] = {}
-    kept = {key(job, BASELINE_LABELS) for job in _jobs_of(head, prefixes)}
-    for job in _jobs_of(base, prefixes):
-        same.setdefault(key(job, BASELINE_LABELS), []).append(job)
-        # One more value of an axis, or one more layout, replaces nothing.
-        if key(job, BASELINE_LABELS) not in kept:
-            replaced.setdefault(key(job, shared_labels), []).append(job)
-    found = {}
+) -> list[list[ScheduledJob]]:
+    """For each layout that these jobs replace on their curves, the base's jobs at their loads."""
+    olds = _BaseJobs(jobs, head, base)
+    replaced = olds.replaced(CURVE_LABELS)
+    found: dict[Key, dict[Key, ScheduledJob]] = {}
     for job in jobs:
-        alike = same.get(key(job, BASELINE_LABELS)) or replaced.get(key(job, shared_labels), [])
-        if partner := _nearest(job, alike):
-            given = {name: job.row[name] for name in _OF_THE_RUN if name in job.row}
-            partner = partner.with_fields({**given, "run-eval": False}, drop=EVAL_FIELDS)
-            of_its_config = {field.name: getattr(partner, field.name) for field in fields(Job)}
-            # Both are held to the change's goals.
-            found[job.id] = replace(replace(job, **of_its_config), aim=job.aim)
-    return found
+        for layout in replaced.get(olds.key(job, CURVE_LABELS), []):
+            if old := _nearest(job, layout):
+                own = found.setdefault(olds.key(old, BASELINE_LABELS), {})
+                own.setdefault(tuple(job.concurrencies), _in_place_of(job, old))
+    return [list(own.values()) for own in found.values()]
+
+
+def _in_place_of(job: ScheduledJob, old: Job) -> ScheduledJob:
+    """The base's job, as the run would have scheduled it. Both are held to the change's goals."""
+    given = {name: job.row[name] for name in _OF_THE_RUN if name in job.row}
+    old = old.with_fields({**given, "run-eval": False}, drop=EVAL_FIELDS)
+    of_its_config = {field.name: getattr(old, field.name) for field in fields(Job)}
+    return replace(replace(job, **of_its_config), aim=job.aim)
 
 
 def is_one_server(job: Job, partner: Job) -> bool:

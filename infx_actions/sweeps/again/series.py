@@ -92,7 +92,7 @@ class Series:
 
     def measure_base(self, base: MeasuredVersion, jobs: Sequence[ScheduledJob]) -> None:
         """Measure jobs of the base once, with no partner."""
-        for measured in self._measure(base, jobs, f"The old layouts, {base.name}").values():
+        for measured in self._measure(base, jobs, f"An old layout, {base.name}").values():
             self.base_rows += measured.rows
 
     def take_turns(

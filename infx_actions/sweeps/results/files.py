@@ -34,7 +34,7 @@ AGGREGATE_BYTES = 128 * 1024 * 1024
 RUN_STATS_FILE = "run_stats.json"
 CHANGELOG_METADATA_FILE = "changelog_metadata.json"
 _COMPANIONS = {RUN_STATS_FILE, CHANGELOG_METADATA_FILE, "plan.json", "decision.json"}
-_READERS = {".csv": csv_rows, ".tsv": csv_rows, ".jsonl": json_lines, ".ndjson": json_lines}
+_SHEETS, _JSON_LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 # With more, it is the file that is wrong.
 _MOST_DAMAGED_LINES = 20
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -107,19 +107,23 @@ def read_rows(path: Path, damaged: list[Finding] | None = None) -> Any:
     name, suffix = path.as_posix(), path.suffix.lower()
     if suffix in _WORKBOOKS:
         raise InputError.at("result-format", name, 1, "This is a workbook. Save its sheet as CSV.")
-    if suffix not in _READERS:
+    if suffix not in (*_SHEETS, *_JSON_LINES):
         return read_json(path, name, AGGREGATE_BYTES)
-    rows = []
-    for line, row in _READERS[suffix](decode(read_bytes(path, name, AGGREGATE_BYTES), name), name):
-        if is_result_row(row) or is_eval_row(row):
-            rows.append(row)
-            continue
-        message = "The line is no result row, which has `hw`, `conc` and a model. Remove it."
-        error = InputError.at("result-format", name, line, message)
-        error = row if isinstance(row, InputError) else error
+
+    def leave_out(error: InputError) -> None:
         if damaged is None or len(damaged) == _MOST_DAMAGED_LINES:
             raise error
-        damaged += error.findings
+        damaged.extend(error.findings)
+
+    text, rows = decode(read_bytes(path, name, AGGREGATE_BYTES), name), []
+    for line, row in (
+        csv_rows(text, name) if suffix in _SHEETS else json_lines(text, name, leave_out)
+    ):
+        if is_result_row(row) or is_eval_row(row):
+            rows.append(row)
+        else:
+            message = "The line is no result row, which has `hw`, `conc` and a model. Remove it."
+            leave_out(InputError.at("result-format", name, line, message))
     return rows
 
 

@@ -72,7 +72,7 @@ def _plainest(comparison: BaselineComparison, verdict: Verdict) -> str:
 def _in_words(move: Move) -> str:
     subject = "the share of requests that succeed" if move.metric is SUCCESS else move.metric.title
     verb = "rose" if move.change > 0 else "fell"
-    return f"{subject} {verb} by {abs(move.change):.1%} (±{move.uncertainty:.1%})"
+    return f"{subject} {verb} by {abs(move.change):.1%} ({move.margin})"
 
 
 def _where(comparison: BaselineComparison, verdict: Verdict) -> str:

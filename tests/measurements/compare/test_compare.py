@@ -73,7 +73,7 @@ def swept(seqs, **factors):
 @pytest.mark.parametrize(
     ("at_64", "at_128", "direction", "ending"),
     [
-        (1, 0.9, "worse", "within noise. Total throughput -10.0% ±3.0% with seqs=128."),
+        (1, 0.9, "worse", "+0.0% ±3.4%. Total throughput -10.0% ±3.0% with seqs=128."),
         (1.1, 0.9, "mixed", "with seqs=128 and total throughput +10.0% ±3.7% with seqs=64."),
         (0.9, 0.9, "worse", "throughput -10.0% ±3.0% over 6 points."),
         (1, (0.91, 0.99, 1), "unchanged", "within noise."),

@@ -46,7 +46,7 @@ def scored(held_out, speeds):
 @pytest.mark.parametrize(
     ("held_out", "expected"),
     [
-        (False, {"nights": 123, "points": 753, "again": 43, 1: 2, 0.98: 21, 0.97: 82, 0.95: 121}),
+        (False, {"nights": 123, "points": 753, "again": 42, 1: 2, 0.98: 21, 0.97: 82, 0.95: 121}),
         (True, {"nights": 82, "points": 585, "again": 9, 1: 0, 0.98: 15, 0.97: 64, 0.95: 82}),
     ],
 )

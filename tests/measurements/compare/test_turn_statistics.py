@@ -122,6 +122,11 @@ def test_a_change_that_is_slow_every_other_time_does_not_pass():
     assert said(pairs_of_versions([0] * 12, [0, -0.2] * 6), must_clear=False) == ("noisy", False)
 
 
+def test_one_disturbed_turn_of_the_base_does_not_excuse_a_change_that_is_mostly_slow():
+    pairs = pairs_of_versions([-0.1] + [0] * 11, [-0.7, -0.7, 0] * 4)
+    assert not any(paired_change(pairs[:count], 0.02).is_settled for count in range(1, 13))
+
+
 def test_one_pair_that_is_left_does_not_pass_for_a_precise_one():
     assert paired_change(pairs_of_versions([0, 0.6], [0.1, 0.3]), 0.02).error > 0.2
 

@@ -1,6 +1,7 @@
 """Suspected, then confirmed: against which level, with how much noise, and what cannot hide."""
 
 import random
+import re
 
 import pytest
 
@@ -92,8 +93,8 @@ def repeated(*speeds, **more):
 
 def test_repeats_that_scatter_confirm_no_loss_and_no_gain_within_that():
     steady, scattered = repeated(1, 1, 1), repeated(0.9, 1.1, 1.3)
-    for found in (compared(steady, scattered), compared(scattered, steady)):
-        assert (found.status, found.curves[0].direction) == ("WARN", "unclear")
+    assert compared(steady, scattered).curves[0].direction == "unclear"
+    assert compared(scattered, steady).curves[0].direction == "unchanged"
     assert compared(repeated(0.3, 0.3, 0.3), scattered).status == "FAIL"
     assert compared(steady, repeated(1, 0.7, 1)).status == "PASS"
 
@@ -381,7 +382,7 @@ def test_turns_confirm_the_least_loss_that_a_history_suspects(figure):
 def test_in_turns_one_points_change_is_not_called_the_curves():
     found = compared(in_turns(at((1, 1, 1, 1, 1, 0.96)), at()))
     assert found.status == "FAIL"
-    assert found.curves[0].sentence.startswith("Total throughput +0.0%")
+    assert found.curves[0].sentence.startswith("At the median of 6 points, total throughput +0.0%")
     assert "at TP4 conc 128." in found.curves[0].sentence
 
 
@@ -392,3 +393,68 @@ def test_in_turns_one_points_change_is_not_called_the_curves():
 def test_turns_that_end_early_say_what_they_have_seen(speed, pairs, status, words):
     found = compared(in_turns(at(speed), at(), pairs))
     assert (found.status, words in found.sentence) == (status, True)
+
+
+def test_a_turn_is_never_held_against_the_history():
+    """The machine is slow. Two witnesses equal their base, and the third has no base to meet."""
+    slow = at(0.9)
+    places = compared(slow, *STEADY).to_json()["measure-again"]
+    turned = [slow[place] for place in places[:2]]
+    rows = slow + [row | {"repeat": row["repeat"] + 1} for row in in_turns(turned, turned)]
+    unsettled = compared(rows, *STEADY)
+    assert len(unsettled.measure_again) == 1
+    settled = compared(rows + again(unsettled, slow), *STEADY)
+    assert settled.curves[0].moves[0].verdict == "cleared"
+
+
+def test_a_very_wide_interval_is_shown_by_its_ends():
+    found = compared(at(p99_ttft=10) + at(p99_ttft=100, repeat=2), at(p99_ttft=1))
+    assert re.search(r"P99 TTFT \+[0-9.]+% \(-\d+% to \+\d+%\)", found.curves[0].sentence)
+
+
+def followed(rows, measure, *past):
+    """Measures again whatever is named. `measure` gives a point's row anew, from its first."""
+    first = list(rows)
+    for _ in range(10):
+        found = compared(rows, *past)
+        if not (places := found.to_json()["measure-again"]):
+            return found, max(row.get("repeat", 1) for row in rows)
+        for row in [rows[place] for place in places]:
+            count = sum((each["tp"], each["conc"]) == (row["tp"], row["conc"]) for each in rows)
+            rows = [*rows, measure(row) | {"repeat": count + 1}]
+    raise AssertionError(f"It never settles: {first}")
+
+
+@pytest.mark.parametrize("first", [0.92, 0.9])
+def test_a_dip_of_the_whole_curve_does_not_clear_a_loss_in_one_layout(first):
+    def true(row):
+        return at(first if row["tp"] == 8 else 1, (row["conc"],), row["tp"])[0]
+
+    rows = at(0.95 if first > 0.9 else 0.9) + at(first, WIDE[:3], 8)
+    assert followed(rows, true, at() + at(1, WIDE[:3], 8))[0].status == "FAIL"
+
+
+@pytest.mark.parametrize(
+    ("speeds", "status"),
+    [((0.7, 0, 0), "FAIL"), ((1, 0, 0), "FAIL"), ((1, 0), "WARN"), ((1, 0, 1), "PASS")],
+)
+def test_a_point_that_fails_when_it_is_repeated_is_settled(speeds, status):
+    found = compared(repeated(*speeds, concs=(4,)), at(concs=(4,)))
+    assert (found.status, len(found.measure_again)) == (status, len(speeds) == 2)
+
+
+def test_whatever_is_named_settles_within_three_measurements_and_no_change_rarely_fails():
+    statuses = []
+    for seed in range(120):
+        chance = random.Random(seed)
+        concs, noise = WIDE[: chance.randint(1, 6)], chance.choice((0.01, 0.02, 0.03))
+
+        def measure(row, chance=chance, noise=noise):
+            return at(chance.gauss(1, noise), (row["conc"],), row["tp"])[0]
+
+        points = at(concs=concs) + at(concs=concs, tp=8)
+        rows, *past = ([*map(measure, points)] for _ in range(chance.choice((2, 9))))
+        found, measurements_taken = followed(rows, measure, *past)
+        assert measurements_taken <= 3
+        statuses.append(found.status)
+    assert statuses.count("FAIL") <= 5

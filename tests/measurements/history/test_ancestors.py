@@ -128,6 +128,31 @@ def test_the_revert_of_a_change_that_moved_nothing_costs_no_later_run(main):
     assert level() == 2
 
 
+def merge_rows(repository, day, rows):
+    origin = Origin(f"2020-01-{day:02}T00:00:00Z", repository.commit({f"{day}.txt": "x"}), day)
+    branch_of(repository).append([HistoryFile(origin, [*map(HistoryEntry, rows)])])
+
+
+@pytest.mark.parametrize(
+    ("before", "with_it", "expected"),
+    [
+        ([], [curve(tput_per_gpu=2)], 2),
+        ([curve()], [curve(median_ttft=1.3), *[curve(tput_per_gpu=2)] * 2], 2),
+        ([curve() + curve(8)], [curve(8), curve(tput_per_gpu=0.8)], 1),
+        ([curve()], [curve(8), [row | {"image": "a/b:new"} for row in curve(tput_per_gpu=2)]], 2),
+    ],
+    ids=["older than the history", "a blip", "measured later", "another change"],
+)
+def test_what_a_reverted_commit_is_blamed_for(main, before, with_it, expected):
+    for rows in before:
+        merge_rows(main, 1, rows)
+    commit = main.commit({"engine.txt": "x"})
+    for day, rows in enumerate(with_it, 2):
+        merge_rows(main, day, rows)
+    main.git("revert", "--no-edit", commit)
+    assert level() == expected
+
+
 def test_a_run_after_a_merged_revert_counts_though_a_side_branch_lacked_the_revert(main):
     merge(main, 1, 1)
     change = merge(main, 2, 0.5)

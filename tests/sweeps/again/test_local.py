@@ -84,6 +84,20 @@ def test_a_new_layout_answers_to_the_frontier_of_the_one_that_it_replaces(bench,
     assert {row["tp"] for row in bench.rows} == {4}
 
 
+@pytest.mark.parametrize(
+    ("before", "after"), [((2, 8), (4,)), ((8, 2), (4,)), ((2, 8), (2, 4))], ids=str
+)
+def test_the_fastest_layout_is_not_replaced_unseen(bench, before, after):
+    def with_layouts(sizes):
+        line = "          - { tp: 2, conc-list: [4, 16] }\n"
+        return SMALL_CONFIG.replace(line, "".join(line.replace("2", str(tp)) for tp in sizes))
+
+    bench.repository.commit({CONFIGS: with_layouts(before)})
+    bench.edit(CONFIGS, with_layouts(after))
+    done = bench.run("--against", "main", steer="speed *= {'2': 1, '4': 0.9, '8': 2}[env['TP']]")
+    assert (done.code, status(done)) == (1, "FAIL")
+
+
 def test_a_new_curve_has_nothing_to_answer_to(bench):
     bench.edit(CONFIGS, SMALL_CONFIG.replace("fp8", "fp4"))
     done = bench.run("--against", "main")
