@@ -7,7 +7,6 @@ from typing import Any
 from infx_actions.measurements.points.defects import Defect
 from infx_actions.measurements.points.deployment import (
     BASELINE_LABELS,
-    CURVE_LABELS,
     POINT_LABELS,
     Deployment,
     Key,
@@ -86,7 +85,7 @@ class Measurement:
         return self.deployment.workload.curve_statistic
 
     def curve_key(self, framework_aliases: Mapping[str, str]) -> Key:
-        return self.on_curve(framework_aliases).key(CURVE_LABELS)
+        return self.deployment.curve_key(framework_aliases)
 
     def on_curve(self, framework_aliases: Mapping[str, str]) -> Deployment:
         return self.deployment.on_curve(framework_aliases)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from infx_actions.core.settings import Settings
 from infx_actions.jobs.dispatch.jobs import ScheduledJob
 from infx_actions.measurements.compare.baseline import Baseline
-from infx_actions.measurements.compare.moves import MOST_MEASUREMENTS
+from infx_actions.measurements.compare.moves import MOST_MEASUREMENTS, WITNESSES
 from infx_actions.measurements.compare.turn_statistics import MOST_PAIRS, PAIRS_IF_DISTURBED
 from infx_actions.measurements.points.reconcile import reconcile_benchmarks
 from infx_actions.planning.gate.labels import SweepKind
@@ -62,11 +62,11 @@ def suspected_jobs(
 def share_out(suspects: Sequence[Suspect], allowance: float, budget_left: float) -> dict[str, int]:
     """By a job's id, the most rounds that it may take. The worst suspects come first.
 
-    The allowance, in GPU-hours, is raised to what the worst suspect may need, or a small sweep
-    could settle nothing. The budget is never passed.
+    The allowance, in GPU-hours, is raised to what the witnesses of one curve may need, or a small
+    sweep could settle nothing. The budget is never passed.
     """
-    first = suspects[0].hours_of_round * suspects[0].most_rounds if suspects else 0
-    allowance, spent = min(max(allowance, first), budget_left) * (1 + 1e-9), 0.0
+    one_curve = sum(each.hours_of_round * each.most_rounds for each in suspects[:WITNESSES])
+    allowance, spent = min(max(allowance, one_curve), budget_left) * (1 + 1e-9), 0.0
     rounds = dict.fromkeys((suspect.job.id for suspect in suspects), 0)
 
     def grant(suspect: Suspect, more: int) -> None:

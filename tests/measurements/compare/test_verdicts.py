@@ -407,6 +407,17 @@ def test_a_turn_is_never_held_against_the_history():
     assert settled.curves[0].moves[0].verdict == "cleared"
 
 
+@pytest.mark.parametrize(("true", "status"), [(1, "PASS"), (0.9, "FAIL")])
+def test_one_round_of_turns_settles_a_dip_of_two_layouts(true, status):
+    slow, past = at(0.9) + at(0.9, tp=8), at() + at(tp=8)
+    named = [slow[place] for place in compared(slow, past).to_json()["measure-again"]]
+    assert (len(named), {row["tp"] for row in named}) == (3, {4, 8})
+    heads = [at(true if row["tp"] == 8 else 1, (row["conc"],), row["tp"])[0] for row in named]
+    bases = [at(1, (row["conc"],), row["tp"])[0] for row in named]
+    turns = [row | {"repeat": row["repeat"] + 1} for row in in_turns(heads, bases)]
+    assert compared(slow + turns, past).status == status
+
+
 def test_a_very_wide_interval_is_shown_by_its_ends():
     found = compared(at(p99_ttft=10) + at(p99_ttft=100, repeat=2), at(p99_ttft=1))
     assert re.search(r"P99 TTFT \+[0-9.]+% \(-\d+% to \+\d+%\)", found.curves[0].sentence)

@@ -11,10 +11,10 @@ def suspects(*hours, takes_turns=True):
     return [Suspect(SimpleNamespace(id=n), each, takes_turns) for n, each in enumerate(hours)]
 
 
-def test_a_small_sweep_can_still_settle_its_worst_suspect():
-    assert share_out(suspects(1), 0.5, math.inf) == {0: 12}
-    assert share_out(suspects(1, 0.5, 1), 0.5, math.inf) == {0: 8, 1: 8}
-    assert share_out(suspects(1, 1, takes_turns=False), 0.5, math.inf) == {0: 2}
+def test_a_small_sweep_can_still_settle_one_curve():
+    assert share_out(suspects(1, 1, 1), 0.5, math.inf) == {0: 12, 1: 12, 2: 12}
+    assert share_out(suspects(*[1] * 6), 0.5, math.inf) == {0: 8, 1: 7, 2: 7, 3: 7, 4: 7}
+    assert share_out(suspects(*[1] * 4, takes_turns=False), 0.5, math.inf) == {0: 2, 1: 2, 2: 2}
 
 
 def test_the_budget_is_never_passed():
@@ -31,5 +31,6 @@ def test_what_is_granted_fits_and_is_enough_to_settle():
         allowance, budget = chance.uniform(0, 200), chance.uniform(0, 200)
         rounds = share_out(found, allowance, budget)
         spent = sum(found[place].hours_of_round * count for place, count in rounds.items())
-        assert spent <= min(budget, max(allowance, 24 * found[0].gpu_hours)) + 1e-6
+        one_curve = 24 * sum(suspect.gpu_hours for suspect in found[:3])
+        assert spent <= min(budget, max(allowance, one_curve)) + 1e-6
         assert all(7 <= count <= 12 for count in rounds.values())
