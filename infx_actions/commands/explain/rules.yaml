@@ -471,7 +471,7 @@ Running a sweep:
     means: >-
       A point cannot take turns with the base, which lacks it, cannot be checked out, or calls the
       same running server.
-    remedy: Run each version by itself and compare them with `--baseline`, or give the config a `serve` command.
+    remedy: A new layout needs none. For a running server, give the config a `serve` command, or each version its own `url`.
   failed-again:
     level: error or warning
     means: A job failed in a repeat or a turn, for the change or for its base. It is measured no more.
