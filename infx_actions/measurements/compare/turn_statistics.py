@@ -127,20 +127,23 @@ class _Reading:
         if self.is_early and gain > max(self.limit, self.error) and self.at_best > self.limit:
             return "better", False
         if self.rules_out_a_loss:
-            # A few more pairs may show that it is a gain.
-            pairs_to_wait = PAIRS_TO_CONFIRM * (2 if gain >= self.limit else 1)
-            is_hopeful = (
-                must_clear and gain >= self.least_change and self.pairs_taken < pairs_to_wait
-            )
-            return "unchanged", not is_hopeful
-        # A loss gets less and less benefit of the doubt.
-        if not must_clear and -gain < max(
-            self.least_change, self.error * self.pairs_taken / MOST_PAIRS
-        ):
+            return "unchanged", not (must_clear and self.may_yet_be_a_gain)
+        if not (must_clear or self.looks_worse):
             return "unchanged", True
         if -gain > max(self.least_change, self.error) and self.pairs_taken < MOST_PAIRS:
             return "suspected", False
         return ("early" if self.is_early else "noisy"), False
+
+    @property
+    def may_yet_be_a_gain(self) -> bool:
+        pairs_to_wait = PAIRS_TO_CONFIRM * (2 if self.found.gain >= self.limit else 1)
+        return self.found.gain >= self.least_change and self.pairs_taken < pairs_to_wait
+
+    @property
+    def looks_worse(self) -> bool:
+        """With each pair, a loss must stand out further from its error."""
+        doubt = self.error * self.pairs_taken / MOST_PAIRS
+        return -self.found.gain >= max(self.least_change, doubt)
 
     @property
     def least_change(self) -> float:
@@ -148,9 +151,8 @@ class _Reading:
 
     @property
     def least_certain(self) -> float:
-        return max(
-            self.least_change, self.found.margin(self.limit, _WEIGHT_TO_CONFIRM, _Z_TO_CONFIRM)
-        )
+        margin = self.found.margin(self.limit, _WEIGHT_TO_CONFIRM, _Z_TO_CONFIRM)
+        return max(self.least_change, margin)
 
     @property
     def error(self) -> float:
@@ -183,13 +185,10 @@ class _Reading:
 
     @property
     def rules_out_a_loss(self) -> bool:
-        gain, margin = self.found.gain, self.found.margin(self.limit, _WEIGHT_TO_CLEAR, _Z_TO_CLEAR)
+        gain = self.found.gain
+        at_worst = gain - self.found.margin(self.limit, _WEIGHT_TO_CLEAR, _Z_TO_CLEAR)
         can_tell = self.has_enough_pairs if self.is_disturbed else self.pairs_taken > 1
-        return (
-            can_tell
-            and gain > -self.least_change
-            and min(gain - margin, self.at_best) > -self.limit
-        )
+        return can_tell and gain > -self.least_change and min(at_worst, self.at_best) > -self.limit
 
 
 def _turns(pairs: Sequence[TurnPair]) -> Iterator[_Turn]:
