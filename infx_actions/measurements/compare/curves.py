@@ -177,7 +177,8 @@ class CurveComparison:
         """The verdict as plain text, which may hold labels from result rows."""
         if self.is_synthetic:
             return "Its numbers are made up, so they are not compared."
-        parts = [*self._whole_curve(), *self._parts_and_points(), *self._worst_point()]
+        apart = list(self._parts_and_points())
+        parts = [*self._whole_curve(bool(apart)), *apart, *self._worst_point()]
         parts = [*self._capacities(), *parts, *self._gaps()]
         if not parts and self.baseline:
             parts = ["No point pairs with the baseline, and neither frontier beats the other."]
@@ -191,9 +192,9 @@ class CurveComparison:
         if words := [f"{each} at {each.now.deployment.layout_name}" for each in moved]:
             yield f"{capital(listing(words, 3))}."
 
-    def _whole_curve(self) -> Iterator[str]:
+    def _whole_curve(self, has_exceptions: bool) -> Iterator[str]:
         if paired := sum(bool(point.moves) for point in self.points):
-            yield self._median(plural(paired, "point"))
+            yield self._median(plural(paired, "point"), has_exceptions)
         if self.slides:
             slid = ", ".join(map(str, self.slides))
             yield f"Against its best level, after small steps over earlier runs: {slid}."
@@ -201,11 +202,11 @@ class CurveComparison:
             remark = _why_unchanged(move) if move.direction == "unchanged" else ""
             yield f"At equal interactivity, {move}{remark}."
 
-    def _median(self, points: str) -> str:
+    def _median(self, points: str, has_exceptions: bool) -> str:
         if moved := beyond_noise(self.moves):
             return f"{capital(', '.join(map(str, moved)))} over {points}."
         whole = self.moves[0]
-        if any(self._parts_and_points()):
+        if has_exceptions:
             return f"At the median of {points}, {whole}."
         return f"{capital(str(whole))} over {points}{_why_unchanged(whole)}."
 

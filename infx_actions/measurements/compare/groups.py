@@ -94,12 +94,15 @@ def _parts(
 
 def _answered_part(move: Move, own: Sequence[Evidence], whole: Move) -> Move:
     """Its curve's dip may cover a loss of its own, so one of a part's points must recover."""
-    if whole.verdict == "confirmed" or not _is_share_of(move, whole):
-        return _answered(move, [whole])
+    if not _is_share_of(move, whole):
+        return move
+    if whole.verdict == "confirmed":
+        return _settled(move, "confirmed")
     again = [point.gains[-1] for point in own if point.gains[0] < -move.limit and point.gains[1:]]
     if not again:
         return replace(move, suspects=Suspects(move.suspects.points[:1], 1))
-    return _answered(move, [whole]) if whole.suspects.needed or min(again) >= -move.limit else move
+    is_curve_open, has_recovered = bool(whole.suspects.needed), min(again) >= -move.limit
+    return _answered(move, [whole]) if is_curve_open or has_recovered else move
 
 
 def _answered(move: Move, wider: Sequence[Move]) -> Move:

@@ -53,6 +53,7 @@ class Series:
         # By a job's id: how its last go ended, with its log's path from the series' folder.
         self.records: dict[str, JobRecord] = {}
         self._limits = measurement_settings(head.project.settings)
+        self._settings = compare_settings(head.project.settings)
         self._counts: Counter[str] = Counter()
         self._rows: defaultdict[str, list[Measurement]] = defaultdict(list)
         self._goes = 0
@@ -122,8 +123,7 @@ class Series:
         by_conc = defaultdict(list)
         for row in self._rows[job_id]:
             by_conc[row.conc].append(row)
-        settings = compare_settings(self.head.project.settings)
-        judged = (judge_turns(own, self._limits, settings) for own in by_conc.values())
+        judged = (judge_turns(own, self._limits, self._settings) for own in by_conc.values())
         return list(filter(None, judged))
 
     def _find_capacities(

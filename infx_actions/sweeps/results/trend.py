@@ -7,7 +7,8 @@ from typing import NamedTuple
 from infx_actions.measurements.compare.baseline import Baseline, Origin
 from infx_actions.measurements.compare.curves import CurveComparison
 from infx_actions.measurements.compare.likeness import Conditions
-from infx_actions.measurements.compare.metrics import METRICS, THROUGHPUT
+from infx_actions.measurements.compare.metrics import THROUGHPUT
+from infx_actions.measurements.compare.points import samples_of
 
 
 class PastRun(NamedTuple):
@@ -24,7 +25,6 @@ def trend_of(curve: CurveComparison, baseline: Baseline) -> list[PastRun]:
 
     Oldest first. Each point is set against itself, so adding or dropping one moves nothing.
     """
-    column = METRICS.index(THROUGHPUT)
     shares: defaultdict[Origin, list[float]] = defaultdict(list)
     steps: Counter[Origin] = Counter()
     for point in curve.points:
@@ -32,11 +32,11 @@ def trend_of(curve: CurveComparison, baseline: Baseline) -> list[PastRun]:
         if not (point.moves and earlier and result.throughput):
             continue
         steps.update(point.past.steps.keys())
-        for run in baseline.past_of(earlier, Conditions.of(result)):
-            merits = [merit for each in run if (merit := each.merits[column]) is not None]
-            if run[0].origin.date and merits:
-                gain = median(merits) - THROUGHPUT.merit(result.throughput)
-                shares[run[0].origin].append(1 + THROUGHPUT.change(gain))
+        runs = baseline.past_of(earlier, Conditions.of(result))
+        for origin, sample in samples_of(runs, THROUGHPUT, baseline.accepted).items():
+            if origin.date:
+                gain = median(sample.merits) - THROUGHPUT.merit(result.throughput)
+                shares[origin].append(1 + THROUGHPUT.change(gain))
     return [
         PastRun(origin, median(own), len(own), steps[origin] * 2 >= len(own))
         for origin, own in sorted(shares.items())
